@@ -1,0 +1,15 @@
+//! Element types, and arrays in memory whose type is known only at run time.
+
+mod any;
+mod element;
+mod fill;
+mod region;
+mod strided;
+
+pub use any::AnyArray;
+pub(crate) use any::{byte_size, zeroed};
+pub(crate) use element::with_element;
+pub use element::{DType, Element};
+pub use fill::Fill;
+pub(crate) use region::{Run, Runs, Shape, describe_shape, for_each_index};
+pub(crate) use strided::{Strided, Target};

@@ -1,0 +1,179 @@
+//! Boxes of elements in byte buffers, and the copy from one to another.
+
+use super::{DType, Run, Shape};
+use std::ops::Range;
+
+fn c_order_strides(shape: &[usize], dtype: DType) -> Shape {
+    let mut strides = Shape::from(shape);
+    let mut stride = dtype.size();
+    for slot in strides.iter_mut().rev() {
+        (*slot, stride) = (stride, stride * *slot);
+    }
+    strides
+}
+
+/// Elements to read, in any memory order, alignment and byte order.
+#[derive(Clone)]
+pub struct Strided<'a> {
+    /// Begins at the first element.
+    pub bytes: &'a [u8],
+    /// In bytes.
+    pub strides: Shape,
+    /// Whether the byte order is the opposite of this machine's.
+    pub swapped: bool,
+}
+
+impl<'a> Strided<'a> {
+    pub fn c_order(bytes: &'a [u8], shape: &[usize], dtype: DType) -> Self {
+        Self { bytes, strides: c_order_strides(shape, dtype), swapped: false }
+    }
+
+    /// The part that a non-empty `region` selects.
+    pub fn select(&self, region: &[Run]) -> Self {
+        let along = || region.iter().zip(&self.strides);
+        let offset: usize = along().map(|(run, stride)| run.start * stride).sum();
+        // The step of a single element may be any size, and is never taken.
+        let strides = along().map(|(run, stride)| stride.saturating_mul(run.step)).collect();
+        Self { bytes: &self.bytes[offset..], strides, swapped: self.swapped }
+    }
+}
+
+/// Memory to fill: a box inside an aligned C-order array of native byte order, often one slot of
+/// a batch. Its last dimension is contiguous; the others may have gaps that must stay untouched.
+pub struct Target<'a> {
+    bytes: &'a mut [u8],
+    shape: Shape,
+    strides: Shape,
+    dtype: DType,
+}
+
+impl<'a> Target<'a> {
+    /// A whole array.
+    pub fn new(bytes: &'a mut [u8], shape: &[usize], dtype: DType) -> Self {
+        debug_assert_eq!(bytes.len(), shape.iter().product::<usize>() * dtype.size());
+        Self { bytes, shape: shape.into(), strides: c_order_strides(shape, dtype), dtype }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The bytes from the first element to the last, and the strides in bytes.
+    pub fn raw(&mut self) -> (&mut [u8], &[usize]) {
+        (self.bytes, &self.strides)
+    }
+
+    /// All the bytes, if there are no gaps between them.
+    pub fn contiguous(&mut self) -> Option<&mut [u8]> {
+        let size = self.shape.iter().product::<usize>() * self.dtype.size();
+        (self.bytes.len() == size).then_some(self.bytes)
+    }
+
+    /// A non-empty box inside this one.
+    pub fn part(&mut self, ranges: impl IntoIterator<Item = Range<usize>>) -> Target<'_> {
+        let (mut first, mut last, mut shape) = (0, 0, Shape::new());
+        for (range, stride) in ranges.into_iter().zip(&self.strides) {
+            first += range.start * stride;
+            last += (range.end - 1) * stride;
+            shape.push(range.len());
+        }
+        debug_assert_eq!(shape.len(), self.shape.len());
+        let bytes = &mut self.bytes[first..last + self.dtype.size()];
+        Target { bytes, shape, strides: self.strides.clone(), dtype: self.dtype }
+    }
+
+    /// The line of elements along the last dimension, at an index of the others.
+    pub fn line(&mut self, outer: &[usize]) -> &mut [u8] {
+        let offset: usize = outer.iter().zip(&self.strides).map(|(at, stride)| at * stride).sum();
+        let len = self.shape.last().unwrap_or(&1) * self.dtype.size();
+        &mut self.bytes[offset..offset + len]
+    }
+
+    /// Sets every element to `element`, given as its bytes.
+    pub fn fill(&mut self, element: &[u8]) {
+        let strides = self.shape.iter().map(|_| 0).collect();
+        self.copy_from(&Strided { bytes: element, strides, swapped: false });
+    }
+
+    /// Copies elements of this target's shape and type.
+    pub fn copy_from(&mut self, source: &Strided<'_>) {
+        if self.shape.contains(&0) {
+            return;
+        }
+        let size = self.dtype.size();
+        let word = if source.swapped { self.dtype.word_size() } else { 1 };
+        let mut axes: smallvec::SmallVec<[CopyAxis; 4]> = smallvec::SmallVec::new();
+        let mut line = CopyAxis { len: 1, from: size, to: size };
+        for axis in (0..self.shape.len()).rev().filter(|&axis| self.shape[axis] > 1) {
+            let next = CopyAxis {
+                len: self.shape[axis],
+                from: source.strides[axis],
+                to: self.strides[axis],
+            };
+            // Dimensions that continue the line on both sides are copied as part of it.
+            let continues = axes.is_empty() && next.to == line.len * size;
+            if continues && line.len == 1 {
+                line = next;
+            } else if continues && next.from == line.len * line.from {
+                line.len *= next.len;
+            } else {
+                axes.insert(0, next);
+            }
+        }
+        copy_axes(&axes, source.bytes, self.bytes, &mut |from, to| {
+            let to = &mut to[..line.len * size];
+            match size {
+                _ if line.from == size => to.copy_from_slice(&from[..to.len()]),
+                1 => gather::<1>(from, line.from, to),
+                2 => gather::<2>(from, line.from, to),
+                4 => gather::<4>(from, line.from, to),
+                8 => gather::<8>(from, line.from, to),
+                _ => gather::<16>(from, line.from, to),
+            }
+            match word {
+                2 => swap_words::<2>(to),
+                4 => swap_words::<4>(to),
+                8 => swap_words::<8>(to),
+                _ => {}
+            }
+        });
+    }
+}
+
+#[derive(Clone, Copy)]
+struct CopyAxis {
+    len: usize,
+    from: usize,
+    to: usize,
+}
+
+fn copy_axes(
+    axes: &[CopyAxis],
+    from: &[u8],
+    to: &mut [u8],
+    copy_line: &mut impl FnMut(&[u8], &mut [u8]),
+) {
+    match axes {
+        [] => copy_line(from, to),
+        [axis] => {
+            (0..axis.len).for_each(|at| copy_line(&from[at * axis.from..], &mut to[at * axis.to..]))
+        }
+        [axis, inner @ ..] => (0..axis.len).for_each(|at| {
+            copy_axes(inner, &from[at * axis.from..], &mut to[at * axis.to..], copy_line);
+        }),
+    }
+}
+
+fn gather<const SIZE: usize>(from: &[u8], stride: usize, to: &mut [u8]) {
+    for (at, element) in to.as_chunks_mut::<SIZE>().0.iter_mut().enumerate() {
+        element.copy_from_slice(&from[at * stride..][..SIZE]);
+    }
+}
+
+fn swap_words<const SIZE: usize>(bytes: &mut [u8]) {
+    bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|word| word.reverse());
+}

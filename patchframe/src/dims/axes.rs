@@ -1,0 +1,134 @@
+//! Tuples of coordinates, and what rustc checks about them.
+
+use super::{Axis, Coordinate, Dimension, Position, Span};
+use crate::error::Result;
+use crate::names::{Both, Empty, Found, Leaf, Lookup, Name};
+use crate::sealed::Seal;
+
+/// One coordinate or a tuple of them: what a slice or a grid spans. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a coordinate or a tuple of coordinates",
+    note = "name the dimension of each position, as in `(Y(256), X(256))`"
+)]
+pub trait Axes: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Names;
+    #[doc(hidden)]
+    type Spans: Copy + Eq + AsRef<[Span]> + AsMut<[Span]> + Send + Sync;
+    #[doc(hidden)]
+    const WHOLE: Self::Spans;
+    #[doc(hidden)]
+    fn axes() -> Vec<Axis>;
+    #[doc(hidden)]
+    fn to_ticks(self) -> Result<Vec<i64>>;
+    #[doc(hidden)]
+    fn from_ticks(ticks: impl Fn(usize) -> i64) -> Self;
+}
+
+/// One dimension or a tuple of different ones: the layout of an array, outermost first. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a dimension or a tuple of dimensions",
+    note = "arrays are declared in samples (`Time`); units (`Seconds`) are for slices"
+)]
+pub trait Dims: Axes {
+    /// The matching `ndarray` dimension.
+    type Rank: ndarray::Dimension + 'static;
+}
+
+/// Axes that all lie along dimensions of `D`. Sealed.
+pub trait Within<D: Axes>: Axes {
+    #[doc(hidden)]
+    const INSIDE: Seal;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{C}` does not measure any dimension of `{D}`",
+    label = "no such dimension"
+)]
+pub trait AxisFound<D, C> {}
+impl<T, D, C> AxisFound<D, C> for Found<T> {}
+
+#[diagnostic::on_unimplemented(message = "`{D}` has the dimension `{C}` twice")]
+pub trait AxisOnce<D, C> {}
+impl<T, D, C> AxisOnce<D, C> for Found<T> {}
+
+pub trait OnceIn<D> {}
+impl<C: Coordinate, D: Axes> OnceIn<D> for C where
+    D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: AxisOnce<D, C>>
+{
+}
+
+type KeyOf<C> = <<C as Coordinate>::Along as Name>::Key;
+
+#[diagnostic::do_not_recommend]
+impl<C: Coordinate> Axes for C {
+    type Names = Leaf<KeyOf<C>, C>;
+    type Spans = [Span; 1];
+    const WHOLE: Self::Spans = [Span::WHOLE];
+
+    fn axes() -> Vec<Axis> {
+        vec![Axis::of::<C>()]
+    }
+
+    fn to_ticks(self) -> Result<Vec<i64>> {
+        Ok(vec![self.get().to_ticks()?])
+    }
+
+    fn from_ticks(ticks: impl Fn(usize) -> i64) -> Self {
+        C::new(Position::from_ticks(ticks(0)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Dimension> Dims for D {
+    type Rank = ndarray::Ix1;
+}
+
+impl<C: Coordinate, D: Axes> Within<D> for C
+where
+    D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: AxisFound<D, C>>,
+{
+    const INSIDE: Seal = Seal(());
+}
+
+macro_rules! names {
+    () => { Empty };
+    ($head:ident $($rest:ident)*) => { Both<Leaf<KeyOf<$head>, $head>, names!($($rest)*)> };
+}
+
+macro_rules! tuple {
+    ($len:literal $rank:ident: $($c:ident $i:tt),*) => {
+        impl<$($c: Coordinate),*> Axes for ($($c,)*) {
+            type Names = names!($($c)*);
+            type Spans = [Span; $len];
+            const WHOLE: Self::Spans = [Span::WHOLE; $len];
+
+            fn axes() -> Vec<Axis> {
+                vec![$(Axis::of::<$c>()),*]
+            }
+
+            fn to_ticks(self) -> Result<Vec<i64>> {
+                Ok(vec![$(self.$i.get().to_ticks()?),*])
+            }
+
+            fn from_ticks(ticks: impl Fn(usize) -> i64) -> Self {
+                ($($c::new(Position::from_ticks(ticks($i))),)*)
+            }
+        }
+
+        impl<$($c: Dimension),*> Dims for ($($c,)*)
+        where
+            $($c: OnceIn<Self>,)*
+        {
+            type Rank = ndarray::$rank;
+        }
+
+        impl<Outer: Axes, $($c: Coordinate + Within<Outer>),*> Within<Outer> for ($($c,)*) {
+            const INSIDE: Seal = Seal(());
+        }
+    };
+}
+tuple!(2 Ix2: A 0, B 1);
+tuple!(3 Ix3: A 0, B 1, C 2);
+tuple!(4 Ix4: A 0, B 1, C 2, D 3);
+tuple!(5 Ix5: A 0, B 1, C 2, D 3, E 4);

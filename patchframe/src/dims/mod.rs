@@ -1,0 +1,20 @@
+//! Dimensions, units and slices.
+//!
+//! Dimensions are types, and their values are positions: `Y(512)`, `Seconds(1.5)`.
+
+mod axes;
+mod axis;
+mod coordinate;
+mod rate;
+mod slice;
+mod span;
+
+pub use axes::{Axes, Dims, Within};
+pub(crate) use axis::{Axis, Ticks, Unit};
+pub use coordinate::{
+    Band, Channel, Coordinate, Dimension, Distance, Metres, Position, Seconds, Time, Utc, X, Y,
+};
+pub use rate::Rate;
+pub(crate) use rate::Scale;
+pub use slice::{AnySlice, AxisRange, Bounds, Slice};
+pub(crate) use span::Span;

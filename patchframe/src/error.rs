@@ -1,0 +1,283 @@
+//! Failures that depend on data, files or the outside world, and warnings that do not stop work.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The result of anything that can fail at run time.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and in which file, row and field.
+///
+/// ```
+/// use patchframe::{Error, ErrorKind};
+///
+/// let error = Error::new(ErrorKind::Format, "the header is cut short").in_file("a.raw");
+/// assert_eq!(error.to_string(), "a.raw: the header is cut short");
+/// assert_eq!(error.kind(), ErrorKind::Format);
+/// ```
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    file: Option<PathBuf>,
+    line: Option<u64>,
+    /// Where the row is among those being worked on, until a caller that knows its label names it.
+    position: Option<usize>,
+    row: Option<String>,
+    field: Option<String>,
+    cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+/// The classes of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system refused a read or a write.
+    Io,
+    /// A file is damaged, or is not what it claims to be.
+    Format,
+    /// A file or a source needs a feature that is missing.
+    Unsupported,
+    /// A file changed after it was first read.
+    Changed,
+    /// An argument makes no sense, whatever the data.
+    InvalidArgument,
+    /// Names, types or dimensions differ from those declared.
+    SchemaMismatch,
+    /// An index label repeats.
+    DuplicateIndex,
+    /// No row has that label or position.
+    MissingRow,
+    /// A value that is needed is null.
+    Null,
+    /// A plan was made for another dataset.
+    ForeignPlan,
+    /// An expression was used outside the verb that made it.
+    ForeignHandle,
+    /// Two inputs disagree.
+    Conflict,
+    /// Couplings form a cycle, or would lose an input.
+    Coupling,
+    /// A slice leaves its array, or reads into a gap.
+    OutOfBounds,
+    /// Arrays do not have the shapes, rates or grids that they need.
+    Shape,
+    /// A number does not fit its type.
+    Overflow,
+    /// The input passes a stated limit of size or nesting.
+    Limit,
+    /// A source or a function cannot leave this process.
+    Unsaveable,
+    /// A failure in your own code.
+    Other,
+}
+
+impl Error {
+    /// A failure of this kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            file: None,
+            line: None,
+            position: None,
+            row: None,
+            field: None,
+            cause: None,
+        }))
+    }
+
+    /// Wraps a failure from your own source, operator or computed field.
+    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::caused(ErrorKind::Other, cause)
+    }
+
+    pub(crate) fn caused(
+        kind: ErrorKind,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        let cause = cause.into();
+        let mut error = Self::new(kind, cause.to_string());
+        error.0.cause = Some(cause.into());
+        error
+    }
+
+    /// Names the file at fault, unless one is named already.
+    #[must_use]
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.file.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// Names the field at fault, unless one is named already.
+    #[must_use]
+    pub fn in_field(mut self, name: &str) -> Self {
+        self.0.field.get_or_insert_with(|| name.to_owned());
+        self
+    }
+
+    /// Names the line of a text file, counted from 1.
+    pub(crate) fn at_line(mut self, line: u64) -> Self {
+        self.0.line = Some(line);
+        self
+    }
+
+    pub(crate) fn at_position(mut self, position: usize) -> Self {
+        self.0.position = Some(position);
+        self
+    }
+
+    pub(crate) fn position(&self) -> Option<usize> {
+        self.0.position
+    }
+
+    /// Names the row by its label, unless one is named already.
+    pub(crate) fn at_row(mut self, label: impl fmt::Display) -> Self {
+        self.0.position = None;
+        self.0.row.get_or_insert_with(|| label.to_string());
+        self
+    }
+
+    /// The class of this failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause alone, without the file, row and field.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
+    /// The label of the row at fault.
+    pub fn row(&self) -> Option<&str> {
+        self.0.row.as_deref()
+    }
+
+    /// The field at fault.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { message, file, line, position, row, field, .. } = &*self.0;
+        let places = [
+            file.as_ref().map(|file| file.display().to_string()),
+            line.map(|line| format!("line {line}")),
+            row.as_ref().map(|row| format!("row {row}")),
+            position.filter(|_| row.is_none()).map(|at| format!("row at position {at}")),
+            field.as_ref().map(|name| match line {
+                Some(_) => format!("column {name:?}"),
+                None => format!("field `{name}`"),
+            }),
+        ];
+        let places: Vec<_> = places.into_iter().flatten().collect();
+        match places.is_empty() {
+            true => f.write_str(message),
+            false => write!(f, "{}: {message}", places.join(", ")),
+        }
+    }
+}
+
+// `fn main() -> Result` prints this form, so it is the readable one.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.as_deref().map(|cause| cause as _)
+    }
+}
+
+macro_rules! causes {
+    ($($cause:ty => $kind:ident,)*) => {$(
+        impl From<$cause> for Error {
+            fn from(cause: $cause) -> Self {
+                Self::caused(ErrorKind::$kind, cause)
+            }
+        }
+    )*};
+}
+causes! {
+    std::io::Error => Io,
+    ndarray::ShapeError => Shape,
+    arrow_schema::ArrowError => InvalidArgument,
+}
+
+/// An [`Error`] of a kind, with a formatted message.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`Error`] of a kind.
+macro_rules! bail {
+    ($($error:tt)+) => { return Err($crate::error::error!($($error)+)) };
+}
+
+/// Returns an [`Error`] of a kind unless a condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($error:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            $crate::error::bail!($($error)+);
+        }
+    };
+}
+pub(crate) use {bail, ensure, error};
+
+/// Something worth knowing that did not stop the work. It is also sent to the `log` crate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    kind: WarningKind,
+    message: String,
+}
+
+/// The classes of [`Warning`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// A file's header disagrees with its contents, and the contents were believed.
+    Header,
+    /// Some rows were too small to give a window.
+    NoWindow,
+    /// Windows were planned over a plan, so they point at that plan's rows.
+    PlanOverPlan,
+    /// A plan's own couplings were left behind when it was applied.
+    PlanCouplings,
+    /// A recorded step holds something that cannot be saved.
+    Unsaveable,
+}
+
+impl Warning {
+    pub(crate) fn new(kind: WarningKind, message: String) -> Self {
+        log::warn!("{message}");
+        Self { kind, message }
+    }
+
+    /// The class of this warning.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}

@@ -1,0 +1,70 @@
+//! What every built-in format provides, and the options it is opened with.
+
+use crate::error::Result;
+use crate::sealed::Sealed;
+use crate::source::{FileAccess, Reader};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// A built-in file format. Sealed: a format of your own is a [`Source`](crate::Source).
+pub trait Format: Sealed + Send + Sync + 'static {
+    /// Its name in saved files and on the command line.
+    const NAME: &'static str;
+    /// The endings of its files' names, in lower case and without the dot.
+    const SUFFIXES: &'static [&'static str];
+
+    /// Whether a file that begins with `head` is of this format.
+    #[doc(hidden)]
+    fn recognises(head: &[u8]) -> bool;
+
+    /// Parses the header.
+    #[doc(hidden)]
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>>;
+}
+
+/// Which array of a file to open, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct OpenOptions {
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) access: FileAccess,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) variable: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) dialect: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) overview: usize,
+}
+
+// Defaults are left out of a recipe, so that adding an option changes no source's id.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl OpenOptions {
+    /// The file's only array, at full resolution.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How to get at the file's bytes.
+    pub fn access(self, access: FileAccess) -> Self {
+        Self { access, ..self }
+    }
+
+    /// The path of an array inside a container, such as HDF5, Zarr or NPZ.
+    pub fn variable(self, path: impl Into<String>) -> Self {
+        Self { variable: Some(path.into()), ..self }
+    }
+
+    /// The instrument's layout inside the container.
+    pub fn dialect(self, name: impl Into<String>) -> Self {
+        Self { dialect: Some(name.into()), ..self }
+    }
+
+    /// A TIFF's reduced copy: 1 is the largest overview, and 0 the image itself.
+    pub fn overview(self, level: usize) -> Self {
+        Self { overview: level, ..self }
+    }
+}

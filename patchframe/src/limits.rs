@@ -1,0 +1,14 @@
+//! The sizes past which input is refused, with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+
+/// The most rows in a dataset or a plan.
+pub const ROWS: usize = u32::MAX as usize;
+/// The most dimensions of an array.
+pub const DIMENSIONS: usize = 32;
+/// The most bytes in one array or batch that is read into memory.
+pub const ARRAY_BYTES: u64 = 64 << 30;
+/// The most bytes that one chunk of a file may decode to.
+pub const CHUNK_BYTES: u64 = 2 << 30;
+/// The deepest nesting of an expression, its couplings included.
+pub const EXPRESSION_DEPTH: usize = 512;
+/// The most operations in an expression, counting a reused part each time it is used.
+pub const EXPRESSION_SIZE: usize = 100_000;

@@ -1,0 +1,205 @@
+//! A lazy array whose element type and dimensions are known only at run time.
+
+use super::{ArrayInfo, Descriptor, Item, Lazy, OutOfBounds, Padding, ReadContext, Resolved, view};
+use crate::array::{AnyArray, DType, Element, Fill, Target, describe_shape};
+use crate::dims::{AnySlice, Axis, Dims, Span};
+use crate::error::{Result, ensure};
+use std::fmt;
+use std::ops::Range;
+
+/// A [`Lazy`] of any element type and dimensions. Cheap to clone.
+///
+/// ```
+/// use patchframe::dims::AnySlice;
+/// use patchframe::ndarray::array;
+/// use patchframe::prelude::*;
+///
+/// let any = Lazy::<i16, Time>::from_array(array![1, 2, 3]).erase();
+/// let tail = any.slice(&AnySlice::new().samples("time", Some(1), None)?)?;
+/// assert_eq!(tail.load()?.to_array::<i16>()?, array![2, 3].into_dyn());
+/// assert!(any.narrow::<f32, Time>().is_err());
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct AnyLazy {
+    pub(crate) item: Item,
+    pub(crate) view: AnySlice,
+    pub(crate) padding: Padding,
+}
+
+impl AnyLazy {
+    pub(crate) fn whole(item: Item) -> Self {
+        Self { item, view: AnySlice::new(), padding: Padding::default() }
+    }
+
+    /// The header of the whole item, whatever part is in view.
+    ///
+    /// # Errors
+    /// If the item cannot be opened.
+    pub fn info(&self) -> Result<&ArrayInfo> {
+        self.item.info()
+    }
+
+    /// The source that it reads from.
+    pub fn source(&self) -> &Descriptor {
+        self.item.descriptor()
+    }
+
+    /// The shape that [`load`](Self::load) gives.
+    ///
+    /// # Errors
+    /// If the item cannot be opened, or the view does not suit it.
+    pub fn shape(&self) -> Result<Vec<usize>> {
+        Ok(self.resolve()?.shape.to_vec())
+    }
+
+    /// Along each dimension of what is loaded, the part that is data and not padding.
+    ///
+    /// # Errors
+    /// As for [`shape`](Self::shape).
+    pub fn real_part(&self) -> Result<Vec<Range<usize>>> {
+        Ok(self.resolve()?.real().collect())
+    }
+
+    /// Reads the part in view.
+    ///
+    /// # Errors
+    /// As for [`shape`](Self::shape), or if the data is damaged.
+    pub fn load(&self) -> Result<AnyArray> {
+        let resolved = self.resolve()?;
+        let array = AnyArray::zeros(&resolved.shape, self.info()?.dtype);
+        let mut array = array.map_err(|error| self.item.blame(error))?;
+        self.read_into(&resolved, &mut array.target(), &ReadContext::default())?;
+        Ok(array)
+    }
+
+    /// Intersects the view with `slice`, given in the item's coordinates. Opens nothing.
+    ///
+    /// # Errors
+    /// If two slices in one unit, such as seconds, meet and either has a step.
+    pub fn slice(&self, slice: &AnySlice) -> Result<Self> {
+        Ok(Self { view: self.view.clone().cut(slice)?, ..self.clone() })
+    }
+
+    /// Like [`slice`](Self::slice), but counts elements from the start of the view.
+    ///
+    /// # Errors
+    /// If the item cannot be opened, or `slice` leaves the view.
+    pub fn slice_relative(&self, slice: &AnySlice) -> Result<Self> {
+        let view = view::cut_relative(&self.view, self.padding.outside, self.info()?, slice);
+        Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.clone() })
+    }
+
+    /// Says what happens if the view leaves the item.
+    #[must_use]
+    pub fn out_of_bounds(&self, outside: OutOfBounds) -> Self {
+        Self { padding: Padding { outside, ..self.padding }, ..self.clone() }
+    }
+
+    /// Pads with `value` instead of zero, and reads it in gaps.
+    #[must_use]
+    pub fn fill(&self, value: impl Into<Fill>) -> Self {
+        Self { padding: Padding { fill: Some(value.into()), ..self.padding }, ..self.clone() }
+    }
+
+    /// The same cell, typed.
+    ///
+    /// # Errors
+    /// If the item cannot be opened, or has another element type or other dimensions.
+    pub fn narrow<T: Element, D: Dims>(&self) -> Result<Lazy<T, D>> {
+        self.check(T::DTYPE, &D::axes())?;
+        Ok(Lazy::assume(self.clone()))
+    }
+
+    pub(crate) fn check(&self, dtype: DType, dims: &[Axis]) -> Result {
+        self.info()?.check_declared(dtype, dims).map_err(|error| self.item.blame(error))
+    }
+
+    pub(crate) fn resolve(&self) -> Result<Resolved> {
+        Resolved::new(&self.view, self.padding.outside, self.info()?)
+            .map_err(|error| self.item.blame(error))
+    }
+
+    pub(crate) fn extent_along(&self, axis: &Axis) -> Result<Span> {
+        view::extent(&self.view, self.padding.outside, self.info()?, axis)
+            .map_err(|error| self.item.blame(error))
+    }
+
+    /// Writes every element of `out`, which has the item's type and the resolved shape.
+    pub(crate) fn read_into(
+        &self,
+        resolved: &Resolved,
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Result {
+        if resolved.is_padded() || self.padding.fill.is_some() {
+            let fill = self.padding.fill.unwrap_or(0.into()).encode(out.dtype());
+            let fill = fill.map_err(|error| self.item.blame(error))?;
+            if resolved.is_padded() {
+                out.fill(&fill);
+            }
+        }
+        if resolved.region.iter().any(|run| run.len == 0) {
+            return Ok(());
+        }
+        let mut context = *context;
+        context.gap_fill = self.padding.fill.as_ref();
+        self.item.read(&resolved.region, &mut out.part(resolved.real()), &context)
+    }
+
+    /// Reads the part in view into a cell of its own, whose coordinates start at zero.
+    pub(crate) fn materialized(&self) -> Result<Self> {
+        let (array, resolved, whole) = (self.load()?, self.resolve()?, self.info()?);
+        let mut info = ArrayInfo { shape: resolved.shape, chunks: None, ..whole.clone() };
+        for (dim, scale) in &mut info.scales {
+            let span = resolved.spans[*dim];
+            if scale.unit != crate::dims::Unit::SECONDS {
+                scale.origin = scale.position(span.start)?;
+            }
+            let units = scale.rate.units().saturating_mul(span.step as u64);
+            scale.rate = crate::dims::Rate::new(scale.rate.samples(), units)?;
+        }
+        if let (Some(t), Ok(y), Ok(x)) = (&mut info.geotransform, whole.dim("y"), whole.dim("x")) {
+            let (y, x) = (resolved.spans[y], resolved.spans[x]);
+            for [origin, per_x, per_y] in t.as_chunks_mut().0 {
+                *origin += x.start as f64 * *per_x + y.start as f64 * *per_y;
+                (*per_x, *per_y) = (*per_x * x.step as f64, *per_y * y.step as f64);
+            }
+        }
+        Ok(Self { padding: self.padding, ..Self::in_memory(array, info) })
+    }
+}
+
+impl ArrayInfo {
+    /// Refuses an array that is not what a typed cell or source declares.
+    pub(crate) fn check_declared(&self, dtype: DType, dims: &[Axis]) -> Result {
+        let found = self.dtype;
+        ensure!(found == dtype, SchemaMismatch, "the array holds {found}, but {dtype} is declared");
+        let declared = || dims.iter().map(|axis| &*axis.dim);
+        ensure!(
+            self.dims().eq(declared()),
+            SchemaMismatch,
+            "the array has the dimensions ({}), but ({}) are declared",
+            self.dims.join(", "),
+            declared().collect::<Vec<_>>().join(", ")
+        );
+        Ok(())
+    }
+}
+
+/// The element type and shape, such as `uint8 3×256×256`. It reads a header, and no samples.
+impl fmt::Display for AnyLazy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.info(), self.resolve()) {
+            (Ok(info), Ok(view)) => write!(f, "{} {}", info.dtype, describe_shape(&view.shape)),
+            (Ok(info), Err(_)) => write!(f, "{} (bad slice)", info.dtype),
+            (Err(_), _) => f.write_str("(unreadable)"),
+        }
+    }
+}
+
+impl fmt::Debug for AnyLazy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Lazy({}[{}])", self.item, self.view)
+    }
+}

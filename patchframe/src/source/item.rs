@@ -1,0 +1,141 @@
+//! One array of one source, opened on first use.
+
+use super::chunks::read_by_chunk;
+use super::{ArrayInfo, Descriptor, ReadContext, Reader};
+use crate::array::{Run, Target};
+use crate::error::{Error, Result, error};
+use crate::sealed::Sealed;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+/// What names an item of a [`Source`](super::Source): a path, a string or an integer. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot name an item",
+    note = "use `PathBuf`, `String` or an integer, and keep other details in the source"
+)]
+pub trait ItemName: Sealed + Clone + fmt::Debug + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn into_key(self) -> ItemKey;
+    #[doc(hidden)]
+    fn from_key(key: &ItemKey) -> Option<Self>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ItemKey {
+    Path(PathBuf),
+    Text(String),
+    Number(i128),
+}
+
+impl Sealed for PathBuf {}
+impl Sealed for String {}
+
+macro_rules! item_names {
+    ($($variant:ident: $($ty:ty),*;)*) => {$($(
+        #[allow(clippy::useless_conversion, clippy::clone_on_copy)]
+        impl ItemName for $ty {
+            fn into_key(self) -> ItemKey {
+                ItemKey::$variant(self.into())
+            }
+
+            fn from_key(key: &ItemKey) -> Option<Self> {
+                match key {
+                    ItemKey::$variant(name) => name.clone().try_into().ok(),
+                    _ => None,
+                }
+            }
+        }
+    )*)*};
+}
+item_names! {
+    Path: PathBuf;
+    Text: String;
+    Number: i32, i64, u32, u64;
+}
+
+impl ItemKey {
+    pub fn typed<T: ItemName>(&self) -> Result<T> {
+        let wanted = std::any::type_name::<T>();
+        T::from_key(self).ok_or_else(|| error!(SchemaMismatch, "{self:?} is not a `{wanted}`"))
+    }
+}
+
+/// A source with its types forgotten.
+pub trait Opener: Send + Sync {
+    fn descriptor(&self) -> &Descriptor;
+    fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>>;
+}
+
+/// Shared by every cell that views it, so that its header is parsed once.
+#[derive(Clone)]
+pub struct Item(Arc<Shared>);
+
+struct Shared {
+    source: Arc<dyn Opener>,
+    key: ItemKey,
+    reader: OnceLock<Box<dyn Reader>>,
+}
+
+impl Item {
+    pub fn new(source: Arc<dyn Opener>, key: ItemKey) -> Self {
+        Self(Arc::new(Shared { source, key, reader: OnceLock::new() }))
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        self.0.source.descriptor()
+    }
+
+    pub fn key(&self) -> &ItemKey {
+        &self.0.key
+    }
+
+    /// The same for clones of one item, for as long as any of them lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Opens the item if need be. A failure is not remembered, so a mended file reads.
+    pub fn reader(&self) -> Result<&dyn Reader> {
+        if let Some(reader) = self.0.reader.get() {
+            return Ok(&**reader);
+        }
+        let opened = self.0.source.open(&self.0.key).map_err(|error| self.blame(error))?;
+        opened.info().check().map_err(|error| self.blame(error))?;
+        Ok(&**self.0.reader.get_or_init(|| opened))
+    }
+
+    pub fn info(&self) -> Result<&ArrayInfo> {
+        self.reader().map(Reader::info)
+    }
+
+    /// Fills `out` with a region that is in bounds and not empty.
+    pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        let reader = self.reader()?;
+        let read = match reader.decode_unit() {
+            Some(unit) => read_by_chunk(reader, unit, region, out, context),
+            None => reader.read(region, out, context),
+        };
+        read.map_err(|error| self.blame(error))
+    }
+
+    /// Names this item in `error`.
+    pub fn blame(&self, error: Error) -> Error {
+        match &self.0.key {
+            ItemKey::Path(path) => error.in_file(path),
+            _ => error.in_file(self.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source = self.descriptor().name();
+        match &self.0.key {
+            ItemKey::Path(path) => path.display().fmt(f),
+            ItemKey::Text(name) => write!(f, "{source} item {name:?}"),
+            ItemKey::Number(number) => write!(f, "{source} item {number}"),
+        }
+    }
+}

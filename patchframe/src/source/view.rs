@@ -1,0 +1,183 @@
+//! Resolves the slices on a cell to samples of its item.
+
+use super::ArrayInfo;
+use crate::array::{Fill, Run, Runs, Shape};
+use crate::dims::{AnySlice, Axis, Span};
+use crate::error::{Result, bail, error};
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+
+/// What happens to a slice that leaves its array.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum OutOfBounds {
+    /// Reading it is an error.
+    #[default]
+    Error,
+    /// It is cut to the part inside.
+    Clip,
+    /// It keeps its shape, and the fill value stands outside.
+    Pad,
+}
+
+/// A cell's answer to missing elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Padding {
+    pub outside: OutOfBounds,
+    /// Zero if absent, except in a gap, which is then an error.
+    pub fill: Option<Fill>,
+}
+
+/// Where a view's elements come from.
+pub struct Resolved {
+    /// The bounded span of each dimension, in samples.
+    pub spans: SmallVec<[Span; 4]>,
+    /// The shape that is read, padding included.
+    pub shape: Shape,
+    /// The elements of the item.
+    pub region: Runs,
+    /// The padding before them.
+    pub lead: Shape,
+}
+
+impl Resolved {
+    pub fn new(view: &AnySlice, outside: OutOfBounds, info: &ArrayInfo) -> Result<Self> {
+        let mut spans: SmallVec<[Span; 4]> = smallvec![Span::WHOLE; info.shape.len()];
+        let cuts = view.iter().filter(|(_, span)| span.padding == 0);
+        // A padded window goes last, so that it keeps its padding.
+        for (axis, span) in cuts.chain(view.iter().filter(|(_, span)| span.padding > 0)) {
+            let dim = info.dim(&axis.dim)?;
+            if span != Span::WHOLE {
+                spans[dim] = spans[dim].cut(in_samples(axis, span, info)?);
+            }
+        }
+        let (mut shape, mut region, mut lead) = (Shape::new(), Runs::new(), Shape::new());
+        for (dim, span) in spans.iter_mut().enumerate() {
+            let len = info.shape[dim] as i64;
+            let open_past_end = span.stop == i64::MAX && span.start > len;
+            let open_before_start = span.start == i64::MIN && span.stop < 0;
+            let asked = *span;
+            span.start = if span.start == i64::MIN { span.stop.min(0) } else { span.start };
+            span.stop = if span.stop == i64::MAX { span.start.max(len) } else { span.stop };
+            let leaves =
+                span.start < span.real_stop() && (span.start < 0 || span.real_stop() > len);
+            match outside {
+                OutOfBounds::Error if leaves || open_past_end || open_before_start => {
+                    let asked = Axis::samples(info.dims[dim].clone()).describe(asked);
+                    let given = if view.axes.iter().all(|axis| axis.unit.is_samples()) {
+                        String::new()
+                    } else {
+                        format!(" (from {view})")
+                    };
+                    bail!(
+                        OutOfBounds,
+                        "the slice {asked}{given} leaves the extent 0..{len}; clip or pad to allow it"
+                    );
+                }
+                OutOfBounds::Clip if leaves => {
+                    let stop = if span.real_stop() > len { len } else { i64::MAX };
+                    *span = span.cut(Span::new(0, stop));
+                }
+                _ => {}
+            }
+            let count = |limit| {
+                usize::try_from(span.count_before(limit))
+                    .map_err(|_| error!(Limit, "the slice {view} is too long"))
+            };
+            let before = count(0)?;
+            let real = count(span.real_stop().min(len))?.saturating_sub(before);
+            let first = i128::from(span.start) + before as i128 * i128::from(span.step);
+            let start = if real > 0 { first as usize } else { 0 };
+            region.push(Run {
+                start,
+                len: real,
+                step: if real > 1 { span.step as usize } else { 1 },
+            });
+            shape.push(count(span.stop)?);
+            lead.push(before);
+        }
+        Ok(Self { spans, shape, region, lead })
+    }
+
+    /// Where the item's elements lie in what is read.
+    pub fn real(&self) -> impl Iterator<Item = Range<usize>> {
+        self.lead.iter().zip(&self.region).map(|(&lead, run)| lead..lead + run.len)
+    }
+
+    pub fn is_padded(&self) -> bool {
+        self.region.iter().zip(&self.shape).any(|(run, &len)| run.len != len)
+    }
+}
+
+fn in_samples(axis: &Axis, span: Span, info: &ArrayInfo) -> Result<Span> {
+    if axis.unit.is_samples() {
+        return Ok(span);
+    }
+    info.scale(axis)?.to_samples(span, info.shape[info.dim(&axis.dim)?] as i64)
+}
+
+/// The part of the item in view along one axis, in that axis's unit.
+pub fn extent(
+    view: &AnySlice,
+    outside: OutOfBounds,
+    info: &ArrayInfo,
+    axis: &Axis,
+) -> Result<Span> {
+    let dim = info.dim(&axis.dim)?;
+    let samples = Resolved::new(view, outside, info)?.spans[dim];
+    if axis.unit.is_samples() {
+        return Ok(samples);
+    }
+    let scale = info.scale(axis)?;
+    let mut cuts = view.iter().filter(|(cut, span)| cut.dim == axis.dim && *span != Span::WHOLE);
+    // A view given in this very unit is not rounded to samples and back.
+    if let (Some((cut, span)), None) = (cuts.next(), cuts.next())
+        && cut == axis
+        && span.is_bounded()
+        && in_samples(cut, span, info)? == samples
+    {
+        return Ok(span);
+    }
+    let (start, stop) = (scale.position(samples.start)?, scale.position(samples.stop)?);
+    Ok(Span { padding: stop - scale.position(samples.real_stop())?, ..Span::new(start, stop) })
+}
+
+/// `view`, cut by a slice that counts from the view's start and must stay inside it.
+pub fn cut_relative(
+    view: &AnySlice,
+    outside: OutOfBounds,
+    info: &ArrayInfo,
+    relative: &AnySlice,
+) -> Result<AnySlice> {
+    let resolved = Resolved::new(view, outside, info)?;
+    let mut absolute = view.clone();
+    for (axis, asked) in relative.iter() {
+        let dim = info.dim(&axis.dim)?;
+        let (current, len) = (resolved.spans[dim], resolved.shape[dim] as i64);
+        let mut span = asked;
+        if !axis.unit.is_samples() {
+            if axis.unit.ticks == crate::dims::Ticks::Instant {
+                bail!(InvalidArgument, "an instant cannot count from the start of a view");
+            }
+            let mut scale = info.scale(axis)?.clone();
+            let units = scale.rate.units().saturating_mul(current.step as u64);
+            (scale.origin, scale.rate) = (0, crate::dims::Rate::new(scale.rate.samples(), units)?);
+            span = scale.to_samples(asked, len)?;
+        }
+        let start = if span.start == i64::MIN { 0 } else { span.start };
+        let stop = if span.stop == i64::MAX { len } else { span.stop };
+        let real_stop = stop - span.padding;
+        if start < 0 || start > stop || real_stop > len {
+            let asked = axis.describe(asked);
+            bail!(OutOfBounds, "the relative slice {asked} leaves a view of {len} elements");
+        }
+        let at = |index: i64| current.start.saturating_add(index.saturating_mul(current.step));
+        let real_stop = at(real_stop).min(current.stop);
+        let stop = if span.padding > 0 { at(stop) } else { real_stop };
+        let step = current.step.saturating_mul(span.step);
+        let span = Span { start: at(start).min(stop), stop, step, padding: stop - real_stop };
+        absolute = absolute.along(Axis::samples(axis.dim.clone()), span)?;
+    }
+    Ok(absolute)
+}
