@@ -139,6 +139,18 @@ impl Scale {
         narrow(Some((doubled + self.period() - 1 + half).div_euclid(2 * self.period())))
     }
 
+    /// The sample nearest to a position, with halves rounded down.
+    pub fn nearest_sample(&self, position: i64) -> Result<i64> {
+        self.samples_between(self.origin, position, 0)
+    }
+
+    /// Whether `position` is less than half a sample from the end of `len` samples from `first`.
+    pub fn predicts(&self, first: i64, len: usize, position: i64) -> bool {
+        let found = (i128::from(position) - i128::from(first)) * i128::from(self.rate.samples);
+        let miss = (len as i128).checked_mul(self.period()).map(|due| due.abs_diff(found));
+        miss.is_some_and(|miss| miss.saturating_mul(2) < self.period().unsigned_abs())
+    }
+
     /// Where a sample lies, to the nearest tick.
     pub fn position(&self, sample: i64) -> Result<i64> {
         let samples = i128::from(self.rate.samples);

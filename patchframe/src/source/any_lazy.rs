@@ -151,6 +151,7 @@ impl AnyLazy {
     pub(crate) fn materialized(&self) -> Result<Self> {
         let (array, resolved, whole) = (self.load()?, self.resolve()?, self.info()?);
         let mut info = ArrayInfo { shape: resolved.shape, chunks: None, ..whole.clone() };
+        (info.gaps, info.overlaps) = Default::default();
         for (dim, scale) in &mut info.scales {
             let span = resolved.spans[*dim];
             if scale.unit != crate::dims::Unit::SECONDS {

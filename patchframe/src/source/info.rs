@@ -1,5 +1,6 @@
 //! What is known of an array before any of it is read.
 
+use super::Discontinuity;
 use crate::array::{DType, Shape};
 use crate::dims::{Axis, Rate, Scale, Unit};
 use crate::error::{Result, Warning, bail, ensure, error};
@@ -20,6 +21,8 @@ pub struct ArrayInfo {
     pub(crate) chunks: Option<Shape>,
     /// Each with the number of its dimension.
     pub(crate) scales: Vec<(usize, Scale)>,
+    pub(crate) gaps: Vec<Discontinuity>,
+    pub(crate) overlaps: Vec<Discontinuity>,
     pub(crate) geotransform: Option<[f64; 6]>,
     pub(crate) epsg: Option<u32>,
     pub(crate) nodata: Option<f64>,
@@ -46,6 +49,8 @@ impl ArrayInfo {
             dtype,
             chunks: None,
             scales: Vec::new(),
+            gaps: Vec::new(),
+            overlaps: Vec::new(),
             geotransform: None,
             epsg: None,
             nodata: None,

@@ -1,0 +1,135 @@
+//! Where an item's samples are missing or doubled, and how its pieces join into runs.
+
+use super::{ArrayInfo, ReadContext};
+use crate::array::Target;
+use crate::dims::Scale;
+use crate::error::{Result, bail, error};
+use std::ops::Range;
+
+/// Samples of one dimension that were never recorded, or were recorded twice.
+///
+/// A gap is empty where the clock jumped by half a sample or more and the next run still begins
+/// on the next sample.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Discontinuity {
+    pub(crate) dim: usize,
+    pub(crate) samples: Range<usize>,
+    pub(crate) channel: Option<usize>,
+}
+
+impl Discontinuity {
+    /// The number of its dimension.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// The samples concerned.
+    pub fn samples(&self) -> Range<usize> {
+        self.samples.clone()
+    }
+
+    /// Its place along the dimension `channel`, if it concerns one channel only.
+    pub fn channel(&self) -> Option<usize> {
+        self.channel
+    }
+}
+
+/// Lays pieces, such as files or records, on the samples of one clock.
+///
+/// A piece continues a run if it starts less than half a sample from where the run's first piece
+/// predicts. Otherwise it begins a run of its own, at the clock's nearest sample.
+pub struct Placer {
+    clock: Scale,
+    /// The run that reaches furthest: when it starts, and its samples.
+    leading: Option<(i64, Range<usize>)>,
+    gaps: Vec<Range<usize>>,
+    overlaps: Vec<Range<usize>>,
+}
+
+/// Where a piece lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placed {
+    /// The index of its first sample.
+    pub at: usize,
+    /// False if it begins a run.
+    pub continues: bool,
+}
+
+impl Placer {
+    /// No piece may start before the origin of `clock`.
+    pub fn new(clock: Scale) -> Self {
+        Self { clock, leading: None, gaps: Vec::new(), overlaps: Vec::new() }
+    }
+
+    /// Places `len` samples that start at `start`, in ticks. Pieces come in order of start.
+    pub fn place(&mut self, start: i64, len: usize) -> Result<Placed> {
+        let too_far = || error!(Overflow, "a piece lies too far from the start of its array");
+        let after = |at: usize| at.checked_add(len).filter(|&end| end as u64 <= i64::MAX as u64);
+        let reach = self.end();
+        if let Some((first, run)) = &mut self.leading
+            && self.clock.predicts(*first, run.len(), start)
+        {
+            run.end = after(reach).ok_or_else(too_far)?;
+            return Ok(Placed { at: reach, continues: true });
+        }
+        let at = usize::try_from(self.clock.nearest_sample(start)?).map_err(|_| too_far())?;
+        let end = after(at).ok_or_else(too_far)?;
+        if len == 0 {
+            return Ok(Placed { at, continues: false });
+        }
+        if at < reach {
+            self.overlaps.push(at..end.min(reach));
+        } else if at > 0 {
+            self.gaps.push(reach..at);
+        }
+        if end > reach {
+            self.leading = Some((start, at..end));
+        }
+        Ok(Placed { at, continues: false })
+    }
+
+    /// Just past the last sample placed.
+    pub fn end(&self) -> usize {
+        self.leading.as_ref().map_or(0, |(_, run)| run.end)
+    }
+}
+
+impl ArrayInfo {
+    /// Records what `placer` found along dimension number `dim`, in one channel or in all.
+    /// Samples between its last piece and the end of the array are a gap too.
+    pub(crate) fn add_discontinuities(
+        &mut self,
+        dim: usize,
+        channel: Option<usize>,
+        placer: Placer,
+    ) {
+        let tail = Some(placer.end()..self.shape[dim]).filter(|tail| !tail.is_empty());
+        let at = |samples| Discontinuity { dim, samples, channel };
+        self.gaps.extend(placer.gaps.into_iter().chain(tail).map(at));
+        self.overlaps.extend(placer.overlaps.into_iter().map(at));
+    }
+
+    /// The samples that were never recorded. Reading one is an error unless a fill is given.
+    pub fn gaps(&self) -> &[Discontinuity] {
+        &self.gaps
+    }
+
+    /// The samples that were recorded more than once.
+    pub fn overlaps(&self) -> &[Discontinuity] {
+        &self.overlaps
+    }
+}
+
+impl ReadContext<'_> {
+    /// Fills `out`, which lies in the gap `samples` of the dimension `dim`, or refuses to.
+    pub fn fill_gap(&self, dim: &str, samples: Range<usize>, out: &mut Target<'_>) -> Result {
+        let Some(fill) = self.gap_fill else {
+            bail!(
+                OutOfBounds,
+                "nothing was recorded at {dim}={samples:?}; give a fill to read this gap"
+            );
+        };
+        out.fill(&fill.encode(out.dtype())?);
+        Ok(())
+    }
+}
