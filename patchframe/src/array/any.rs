@@ -54,6 +54,15 @@ impl AnyArray {
         Ok(Self { words, shape: shape.into(), dtype })
     }
 
+    /// An array to be overwritten, in the memory of `spare` if that is large enough.
+    pub(crate) fn reusing(spare: Option<Self>, shape: &[usize], dtype: DType) -> Result<Self> {
+        let words = byte_size(shape, dtype)?.div_ceil(8);
+        match spare.filter(|spare| spare.words.len() >= words) {
+            Some(spare) => Ok(Self { shape: shape.into(), dtype, ..spare }),
+            None => Self::zeros(shape, dtype),
+        }
+    }
+
     /// The type of its elements.
     pub fn dtype(&self) -> DType {
         self.dtype

@@ -62,6 +62,11 @@ impl<'a> Target<'a> {
         self.dtype
     }
 
+    /// The bytes in its elements, without the gaps.
+    pub fn byte_len(&self) -> usize {
+        self.shape.iter().product::<usize>() * self.dtype.size()
+    }
+
     /// The bytes from the first element to the last, and the strides in bytes.
     pub fn raw(&mut self) -> (&mut [u8], &[usize]) {
         (self.bytes, &self.strides)
@@ -69,8 +74,7 @@ impl<'a> Target<'a> {
 
     /// All the bytes, if there are no gaps between them.
     pub fn contiguous(&mut self) -> Option<&mut [u8]> {
-        let size = self.shape.iter().product::<usize>() * self.dtype.size();
-        (self.bytes.len() == size).then_some(self.bytes)
+        (self.bytes.len() == self.byte_len()).then_some(self.bytes)
     }
 
     /// A non-empty box inside this one.

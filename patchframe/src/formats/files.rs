@@ -5,8 +5,8 @@ use crate::array::{AnyArray, Element, Run, Target};
 use crate::dims::Dims;
 use crate::error::Result;
 use crate::source::{
-    ArrayInfo, Buffer, Handle, ItemInfo, Lazy, Loaded, Portable, ReadContext, Reader, Region,
-    Source,
+    ArrayInfo, Buffer, ChunkUse, Handle, ItemInfo, Lazy, Loaded, Portable, ReadContext, Reader,
+    Region, Source,
 };
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
@@ -92,6 +92,10 @@ impl Reader for Renamed {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.1.decode_unit()
+    }
+
+    fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        self.1.inner_chunks(region, visit)
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {

@@ -1,34 +1,155 @@
-//! Reads a region of an item that decodes in whole blocks.
+//! Reads a region of an item that decodes in whole blocks, through the chunk cache.
 
+use super::cache::{Bypass, Chunk, Lookup};
 use super::{ReadContext, Reader};
 use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_index};
 use crate::error::Result;
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::time::Instant;
 
-pub fn read_by_chunk(
-    reader: &dyn Reader,
-    unit: &[usize],
-    region: &[Run],
-    out: &mut Target<'_>,
-    context: &ReadContext<'_>,
-) -> Result {
-    let info = reader.info();
-    let touched: Vec<Shape> =
-        region.iter().zip(unit).map(|(run, &size)| run.blocks(size).collect()).collect();
-    let counts: Shape = touched.iter().map(|blocks| blocks.len()).collect();
-    for_each_index(&counts, |index| {
-        let (mut chunk, mut inside, mut places) = (Runs::new(), Runs::new(), Vec::new());
-        for (axis, run) in region.iter().enumerate() {
-            let start = touched[axis][index[axis]] * unit[axis];
-            let block = start..info.shape[axis].min(start + unit[axis]);
-            let (place, part) = run.within(block.clone()).expect("the run touches this block");
-            chunk.push(block.into());
-            inside.push(part);
-            places.push(place);
+/// Names one chunk of one opened item, within this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChunkKey {
+    item: u64,
+    number: usize,
+}
+
+/// A chunk that a read needs, and its size once decoded.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkUse {
+    pub key: ChunkKey,
+    pub bytes: usize,
+}
+
+/// An item that decodes in blocks of the shape `unit`.
+pub struct Chunked<'a> {
+    pub item: u64,
+    pub reader: &'a dyn Reader,
+    pub unit: &'a [usize],
+}
+
+/// The part of a region that lies in one chunk.
+struct Piece {
+    chunk: ChunkUse,
+    /// The whole chunk, in the item's coordinates.
+    block: Runs,
+    /// The part wanted, in the chunk's.
+    inside: Runs,
+    /// Where that part goes, in the region's.
+    place: SmallVec<[Range<usize>; 4]>,
+}
+
+impl Piece {
+    fn shape(&self) -> Shape {
+        self.block.iter().map(|run| run.len).collect()
+    }
+
+    fn copy(&self, decoded: &AnyArray, out: &mut Target<'_>) {
+        out.part(self.place.iter().cloned()).copy_from(&decoded.strided().select(&self.inside));
+    }
+}
+
+impl Chunked<'_> {
+    pub fn chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        self.for_each_piece(region, |piece| {
+            visit(piece.chunk);
+            Ok(())
+        })
+    }
+
+    pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        // With no plan to go by, a whole item or a flood of chunks is taken to be read once.
+        let one_off = out.shape() == self.reader.info().shape()
+            || out.byte_len() > context.cache.capacity() / 4;
+        // Chunks that other threads are decoding come last, when they are likely to be ready.
+        let mut busy = Vec::new();
+        self.for_each_piece(region, |piece| {
+            if let Some(chunk) = self.try_read(&piece, one_off, out, context)? {
+                busy.push((piece, chunk));
+            }
+            Ok(())
+        })?;
+        for (piece, chunk) in busy {
+            // The decoder may itself be waiting for a thread of rayon's pool, so those never wait.
+            if rayon::current_thread_index().is_none() {
+                let began = Instant::now();
+                chunk.wait();
+                context.count(|tally| &tally.chunk_wait_nanos, began.elapsed().as_nanos() as u64);
+            }
+            match chunk.get() {
+                Some(Some(decoded)) => {
+                    context.count(|tally| &tally.cache_hits, 1);
+                    piece.copy(decoded, out);
+                }
+                _ => piece.copy(&self.decode_apart(&piece, None, context)?, out),
+            }
         }
-        let shape: Shape = chunk.iter().map(|run| run.len).collect();
-        let mut decoded = AnyArray::zeros(&shape, info.dtype)?;
-        reader.read(&chunk, &mut decoded.target(), context)?;
-        out.part(places).copy_from(&decoded.strided().select(&inside));
         Ok(())
-    })
+    }
+
+    /// Reads a piece, or returns its chunk if another thread has yet to decode it.
+    fn try_read(
+        &self,
+        piece: &Piece,
+        one_off: bool,
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Result<Option<Chunk>> {
+        let whole = piece.inside.iter().zip(&piece.block).all(|(part, all)| part.len == all.len);
+        let bypass = Bypass { if_last_use: whole, if_unforeseen: whole && one_off };
+        match context.cache.look_up(piece.chunk, context.step, bypass) {
+            Lookup::Bypass => {
+                self.decode(piece, &mut out.part(piece.place.iter().cloned()), context)?;
+            }
+            Lookup::Missing(claim, spare) => {
+                piece.copy(claim.fulfil(self.decode_apart(piece, spare, context)?), out);
+            }
+            Lookup::Found(chunk) => {
+                let Some(Some(decoded)) = chunk.get() else { return Ok(Some(chunk)) };
+                context.count(|tally| &tally.cache_hits, 1);
+                piece.copy(decoded, out);
+            }
+        }
+        Ok(None)
+    }
+
+    fn decode_apart(
+        &self,
+        piece: &Piece,
+        spare: Option<AnyArray>,
+        context: &ReadContext<'_>,
+    ) -> Result<AnyArray> {
+        let mut decoded = AnyArray::reusing(spare, &piece.shape(), self.reader.info().dtype)?;
+        self.decode(piece, &mut decoded.target(), context)?;
+        Ok(decoded)
+    }
+
+    fn decode(&self, piece: &Piece, out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        context.count(|tally| &tally.chunks_decoded, 1);
+        context.read_counted(self.reader, &piece.block, out)
+    }
+
+    fn for_each_piece(&self, region: &[Run], mut visit: impl FnMut(Piece) -> Result) -> Result {
+        let info = self.reader.info();
+        let touched: SmallVec<[Shape; 4]> =
+            region.iter().zip(self.unit).map(|(run, &size)| run.blocks(size).collect()).collect();
+        let counts: Shape = touched.iter().map(|blocks| blocks.len()).collect();
+        for_each_index(&counts, |index| {
+            let (mut block, mut inside, mut place) = (Runs::new(), Runs::new(), SmallVec::new());
+            let (mut number, mut bytes) = (0, info.dtype.size());
+            for (axis, run) in region.iter().enumerate() {
+                let (at, size, len) =
+                    (touched[axis][index[axis]], self.unit[axis], info.shape[axis]);
+                let range = at * size..len.min((at * size).saturating_add(size));
+                let (to, from) = run.within(range.clone()).expect("the run touches this block");
+                (number, bytes) = (number * len.div_ceil(size) + at, bytes * range.len());
+                block.push(range.into());
+                inside.push(from);
+                place.push(to);
+            }
+            let chunk = ChunkUse { key: ChunkKey { item: self.item, number }, bytes };
+            visit(Piece { chunk, block, inside, place })
+        })
+    }
 }

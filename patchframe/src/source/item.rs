@@ -1,13 +1,14 @@
 //! One array of one source, opened on first use.
 
-use super::chunks::read_by_chunk;
-use super::{ArrayInfo, Descriptor, ReadContext, Reader};
+use super::chunks::Chunked;
+use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
 use crate::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 /// What names an item of a [`Source`](super::Source): a path, a string or an integer. Sealed.
@@ -73,6 +74,8 @@ pub trait Opener: Send + Sync {
 pub struct Item(Arc<Shared>);
 
 struct Shared {
+    /// Never reused, unlike an address, so cached chunks cannot pass to a later item.
+    serial: u64,
     source: Arc<dyn Opener>,
     key: ItemKey,
     reader: OnceLock<Box<dyn Reader>>,
@@ -80,7 +83,9 @@ struct Shared {
 
 impl Item {
     pub fn new(source: Arc<dyn Opener>, key: ItemKey) -> Self {
-        Self(Arc::new(Shared { source, key, reader: OnceLock::new() }))
+        static ITEMS: AtomicU64 = AtomicU64::new(0);
+        let serial = ITEMS.fetch_add(1, Ordering::Relaxed);
+        Self(Arc::new(Shared { serial, source, key, reader: OnceLock::new() }))
     }
 
     pub fn descriptor(&self) -> &Descriptor {
@@ -114,10 +119,19 @@ impl Item {
     pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
         let reader = self.reader()?;
         let read = match reader.decode_unit() {
-            Some(unit) => read_by_chunk(reader, unit, region, out, context),
-            None => reader.read(region, out, context),
+            Some(unit) => Chunked { item: self.0.serial, reader, unit }.read(region, out, context),
+            None => context.read_counted(reader, region, out),
         };
         read.map_err(|error| self.blame(error))
+    }
+
+    /// Names each chunk that [`read`](Self::read) would need for `region`.
+    pub fn chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        let reader = self.reader()?;
+        match reader.decode_unit() {
+            Some(unit) => Chunked { item: self.0.serial, reader, unit }.chunks(region, visit),
+            None => reader.inner_chunks(region, visit),
+        }
     }
 
     /// Names this item in `error`.

@@ -2,10 +2,13 @@
 
 mod adapter;
 mod any_lazy;
+mod cache;
 mod capability;
-pub(crate) mod chunks;
+mod chunks;
+mod context;
 mod descriptor;
 pub(crate) mod file;
+mod forecast;
 pub(crate) mod gaps;
 mod handle;
 mod info;
@@ -18,7 +21,11 @@ mod traits;
 mod view;
 
 pub use any_lazy::AnyLazy;
+pub use cache::ChunkCache;
+pub(crate) use cache::ReadPlan;
 pub use capability::{Capability, Portable, Reach, Reopenable, Runtime};
+pub(crate) use chunks::{ChunkKey, ChunkUse};
+pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};
 pub use file::FileAccess;
 pub use gaps::Discontinuity;
@@ -29,7 +36,7 @@ pub(crate) use item::{Item, ItemKey, Opener};
 pub use item_info::ItemInfo;
 pub use lazy::{Lazy, Loaded, Stacked};
 pub use memory::InMemory;
-pub(crate) use reader::{ReadContext, Reader};
+pub(crate) use reader::Reader;
 pub use traits::{ArrayOf, Buffer, LazyOf, Region, Source};
 pub use view::OutOfBounds;
 pub(crate) use view::{Padding, Resolved};

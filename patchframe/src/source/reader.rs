@@ -1,7 +1,7 @@
 //! The untyped interface that every format, and every user's source, is read through.
 
-use super::ArrayInfo;
-use crate::array::{Fill, Run, Target};
+use super::{ArrayInfo, ChunkUse, ReadContext};
+use crate::array::{Run, Target};
 use crate::error::Result;
 
 /// One opened item: its parsed header, and the means to read its elements.
@@ -16,14 +16,14 @@ pub trait Reader: Send + Sync {
         None
     }
 
+    /// For a reader that reads other items: calls [`Item::chunks`](super::Item::chunks) on each
+    /// part of them that `region` needs, so that the cache can foresee the read. Chunks are known
+    /// by their `Item`, so it must be the one that [`read`](Self::read) will use.
+    fn inner_chunks(&self, _region: &[Run], _visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        Ok(())
+    }
+
     /// Writes every element of `out`, which has the item's type and the shape of `region`.
     /// The region is in bounds and not empty.
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result;
-}
-
-/// What one read may use besides the item.
-#[derive(Clone, Copy, Default)]
-pub struct ReadContext<'a> {
-    /// What stands in for samples that were never recorded. Without it, a gap is an error.
-    pub gap_fill: Option<&'a Fill>,
 }

@@ -1,0 +1,264 @@
+//! Decoded chunks, shared by threads and bounded in bytes.
+
+use super::chunks::{ChunkKey, ChunkUse};
+use super::forecast::Forecast;
+use crate::array::AnyArray;
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// What the bookkeeping of one chunk is charged, so that tiny chunks are bounded too.
+const ENTRY_BYTES: usize = 256;
+/// One ranking of all chunks picks one in this many to evict, which spreads its cost.
+const EVICTED_SHARE: usize = 64;
+
+/// Decoded chunks, shared by any number of loaders and threads. Cheap to clone.
+///
+/// A loader tells the cache what it will read, and the chunks needed latest are evicted first.
+/// Those with no known use go before them, least recently used first. A chunk larger than the
+/// whole cache is not kept.
+///
+/// ```
+/// use patchframe::source::ChunkCache;
+///
+/// let cache = ChunkCache::new(2 << 30);
+/// assert_eq!((cache.capacity(), cache.held()), (2 << 30, 0));
+/// ```
+#[derive(Clone)]
+pub struct ChunkCache {
+    capacity: usize,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    entries: HashMap<ChunkKey, Entry>,
+    held: usize,
+    lookups: u64,
+    /// The next to evict is last. One that was used since it was ranked is spared.
+    victims: Vec<(ChunkKey, u64)>,
+    forecasts: HashMap<u64, Forecast>,
+    plans_begun: u64,
+    steps_finished: usize,
+}
+
+struct Entry {
+    chunk: Chunk,
+    /// Zero for a chunk that found no room, and is listed only while it is being decoded.
+    charge: usize,
+    used_at: u64,
+}
+
+/// Empty while it is being decoded, and `None` if that failed.
+pub type Chunk = Arc<OnceLock<Option<AnyArray>>>;
+
+pub enum Lookup<'a> {
+    /// Decoded, or being decoded by another thread.
+    Found(Chunk),
+    /// For the caller to decode, into the memory of an evicted chunk if there is one.
+    Missing(Claim<'a>, Option<AnyArray>),
+    /// Absent, and not worth keeping.
+    Bypass,
+}
+
+/// When a chunk that is absent should be left out of the cache.
+#[derive(Clone, Copy)]
+pub struct Bypass {
+    pub if_last_use: bool,
+    pub if_unforeseen: bool,
+}
+
+impl ChunkCache {
+    /// A cache of at most this many bytes. Memory is taken as chunks arrive.
+    pub fn new(bytes: usize) -> Self {
+        Self { capacity: bytes, state: Arc::default() }
+    }
+
+    /// The cache of 128 MiB that reads outside a loader use, such as [`Lazy::load`](super::Lazy::load).
+    pub fn global() -> &'static Self {
+        static GLOBAL: LazyLock<ChunkCache> = LazyLock::new(|| ChunkCache::new(128 << 20));
+        &GLOBAL
+    }
+
+    /// The most bytes that it holds.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// The bytes that it holds now.
+    pub fn held(&self) -> usize {
+        self.state.lock().held
+    }
+
+    /// Frees every chunk that is not being read.
+    pub fn clear(&self) {
+        let mut state = self.state.lock();
+        state.entries.retain(|_, entry| entry.in_use());
+        state.held = state.entries.values().map(|entry| entry.charge).sum();
+    }
+
+    pub(crate) fn look_up(
+        &self,
+        chunk: ChunkUse,
+        step: Option<Step>,
+        bypass: Bypass,
+    ) -> Lookup<'_> {
+        // Declared before the lock, so that memory is freed after the lock is released.
+        let mut evicted = Vec::new();
+        let state = &mut *self.state.lock();
+        let again = step.and_then(|Step { plan, number }| {
+            state.forecasts.get_mut(&plan)?.read(number, chunk.key)
+        });
+        state.lookups += 1;
+        if let Some(entry) = state.entries.get_mut(&chunk.key) {
+            entry.used_at = state.lookups;
+            return Lookup::Found(Arc::clone(&entry.chunk));
+        }
+        if again.map_or(bypass.if_unforeseen, |again| bypass.if_last_use && !again) {
+            return Lookup::Bypass;
+        }
+        let charge = chunk.bytes.saturating_add(ENTRY_BYTES);
+        let room = self.capacity.checked_sub(charge);
+        while room.is_some_and(|room| state.held > room)
+            && let Some(victim) = state.evict()
+        {
+            evicted.push(victim);
+        }
+        let charge = if room.is_some_and(|room| state.held <= room) { charge } else { 0 };
+        state.held += charge;
+        let entry = Entry { chunk: Chunk::default(), charge, used_at: state.lookups };
+        let claim = Claim { cache: self, key: chunk.key, chunk: Arc::clone(&entry.chunk), charge };
+        state.entries.insert(chunk.key, entry);
+        let fitting = evicted.iter().position(|spare| spare.bytes().len() == chunk.bytes);
+        Lookup::Missing(claim, fitting.map(|at| evicted.swap_remove(at)))
+    }
+
+    /// Begins a plan, whose reads the cache can be told in advance.
+    pub(crate) fn plan(&self) -> ReadPlan {
+        let state = &mut *self.state.lock();
+        state.plans_begun += 1;
+        state.forecasts.entry(state.plans_begun).or_default().active_at = state.steps_finished;
+        ReadPlan { cache: self.clone(), id: state.plans_begun }
+    }
+}
+
+impl Entry {
+    fn in_use(&self) -> bool {
+        Arc::strong_count(&self.chunk) > 1
+    }
+}
+
+impl State {
+    fn evict(&mut self) -> Option<AnyArray> {
+        loop {
+            if self.victims.is_empty() {
+                self.rank_victims();
+            }
+            let (key, used_at) = self.victims.pop()?;
+            if self.entries.get(&key).is_some_and(|entry| entry.used_at == used_at) {
+                let entry = self.entries.remove(&key)?;
+                self.held -= entry.charge;
+                return Arc::into_inner(entry.chunk)?.into_inner()?;
+            }
+        }
+    }
+
+    fn rank_victims(&mut self) {
+        let idle = self.entries.iter().filter(|(_, entry)| !entry.in_use());
+        let mut ranked: Vec<_> = idle
+            .map(|(&key, entry)| {
+                let forecasts = self.forecasts.values();
+                let next = forecasts.filter_map(|plan| plan.distance(key, self.steps_finished));
+                (Reverse(next.min().unwrap_or(usize::MAX)), entry.used_at, key)
+            })
+            .collect();
+        let count = ranked.len().div_ceil(EVICTED_SHARE);
+        if count < ranked.len() {
+            ranked.select_nth_unstable(count);
+        }
+        ranked[..count].sort_unstable();
+        self.victims.extend(ranked[..count].iter().rev().map(|&(_, used_at, key)| (key, used_at)));
+    }
+}
+
+impl fmt::Debug for ChunkCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ChunkCache({} of {} bytes)", self.held(), self.capacity)
+    }
+}
+
+/// The duty to decode a chunk. Dropped unfulfilled, by an error or a panic, it frees those waiting.
+pub struct Claim<'a> {
+    cache: &'a ChunkCache,
+    key: ChunkKey,
+    chunk: Chunk,
+    charge: usize,
+}
+
+impl Claim<'_> {
+    pub fn fulfil(&self, decoded: AnyArray) -> &AnyArray {
+        self.chunk.get_or_init(|| Some(decoded)).as_ref().expect("only a drop fails a claim")
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        if self.charge == 0 || self.chunk.get().is_none() {
+            let mut state = self.cache.state.lock();
+            state.entries.remove(&self.key);
+            state.held -= self.charge;
+        }
+        self.chunk.get_or_init(|| None);
+    }
+}
+
+/// One step of a [`ReadPlan`].
+#[derive(Clone, Copy)]
+pub struct Step {
+    plan: u64,
+    number: usize,
+}
+
+/// A numbered series of steps that read through one cache.
+pub struct ReadPlan {
+    cache: ChunkCache,
+    id: u64,
+}
+
+impl ReadPlan {
+    pub fn cache(&self) -> &ChunkCache {
+        &self.cache
+    }
+
+    pub fn step(&self, number: usize) -> Step {
+        Step { plan: self.id, number }
+    }
+
+    /// A step in `now..end` whose reads the cache would like to know.
+    pub fn claim(&self, now: usize, end: usize) -> Option<usize> {
+        self.cache.state.lock().forecasts.get_mut(&self.id)?.claim(now, end, self.cache.capacity)
+    }
+
+    pub fn announce(&self, step: usize, uses: Vec<ChunkUse>) {
+        if let Some(forecast) = self.cache.state.lock().forecasts.get_mut(&self.id) {
+            forecast.announce(step, uses);
+        }
+    }
+
+    pub fn finish(&self, step: usize) {
+        let state = &mut *self.cache.state.lock();
+        state.steps_finished += 1;
+        if let Some(forecast) = state.forecasts.get_mut(&self.id) {
+            forecast.finish(step);
+            forecast.active_at = state.steps_finished;
+        }
+    }
+}
+
+impl Drop for ReadPlan {
+    fn drop(&mut self) {
+        self.cache.state.lock().forecasts.remove(&self.id);
+    }
+}
