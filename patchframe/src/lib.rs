@@ -12,6 +12,7 @@ mod error;
 pub mod formats;
 pub mod limits;
 mod names;
+pub mod schema;
 mod sealed;
 pub mod source;
 mod time;

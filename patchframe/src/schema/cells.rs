@@ -1,0 +1,134 @@
+//! Slices and lazy arrays as fields.
+
+use super::column::{Arrays, Data, Slices};
+use super::stack::Stacker;
+use super::value::{Storable, load_all, present};
+use super::{ArrayType, Column, Kind, Present, Required, Value};
+use crate::array::{AnyArray, Element};
+use crate::dims::{AnySlice, Axes, Dims, Slice};
+use crate::error::Result;
+use crate::sealed::Sealed;
+use crate::source::{AnyLazy, Lazy, Loaded, Stacked};
+
+/// A [`Slice`] of any axes. Sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `Slice`")]
+pub trait SliceValue: Sealed + Present {
+    /// The axes spanned.
+    type Axes: Axes;
+}
+
+impl<A: Axes> SliceValue for Slice<A> {
+    type Axes = A;
+}
+
+present!([A: Axes] Slice<A> => Vec<Self> {
+    fn kind() -> Kind {
+        Kind::Slice(A::axes().into())
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        let (values, axes): (Vec<_>, _) = (values.collect(), A::axes());
+        let along = |at| values.iter().map(|slice| slice.map_or(A::WHOLE, |s| s.0).as_ref()[at]).collect();
+        let spans = (0..axes.len()).map(along).collect();
+        let validity = Some(values.iter().map(Option::is_some).collect());
+        Ok(Slices { axes: axes.into(), spans, validity, len: values.len() }.into())
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        let mut spans = A::WHOLE;
+        for (span, stored) in spans.as_mut().iter_mut().zip(&column.as_slices()?.spans) {
+            *span = stored.get(row);
+        }
+        Ok(Self(spans))
+    }
+});
+
+present!([] AnySlice => Vec<Self> {
+    fn kind() -> Kind {
+        Kind::Slice(Default::default())
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        let values: Vec<_> = values.collect();
+        Ok(Slices::collect(Vec::new(), &values.iter().map(Option::as_ref).collect::<Vec<_>>()).into())
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        Ok(column.as_slices()?.get(row))
+    }
+});
+
+/// A [`Lazy`] of any element and dimensions. Sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array")]
+pub trait ArrayValue: Sealed + Present {
+    /// Its element.
+    type Element: Element;
+    /// Its dimensions.
+    type Dims: Dims;
+}
+
+impl<T: Element, D: Dims> Sealed for Lazy<T, D> {}
+impl<T: Element, D: Dims> ArrayValue for Lazy<T, D> {
+    type Element = T;
+    type Dims = D;
+}
+
+impl<T: Element, D: Dims> Storable for Lazy<T, D> {}
+impl<T: Element, D: Dims> Present for Lazy<T, D> {}
+impl<T: Element, D: Dims> Value for Lazy<T, D> {
+    type Present = Self;
+    type Null = Required;
+    type Loaded = Loaded<T, D>;
+    type Batch = Stacked<T, D>;
+
+    fn kind() -> Kind {
+        Kind::Array(Some(ArrayType { dtype: T::DTYPE, dims: D::axes().into() }))
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        let column = AnyLazy::collect(values.map(|value| value.map(|lazy| lazy.0)))?;
+        Ok(Column { kind: Self::kind(), ..column })
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        AnyLazy::read(column, row).map(Self::assume)
+    }
+
+    fn load(column: &Column, row: usize) -> Result<Loaded<T, D>> {
+        Self::read(column, row)?.load()
+    }
+
+    fn stack(column: &Column, stacker: &mut Stacker) -> Result<Stacked<T, D>> {
+        Ok(stacker.stack::<T>(column, &D::axes())?.into_dimensionality()?)
+    }
+}
+
+impl Storable for AnyLazy {}
+impl Present for AnyLazy {}
+impl Value for AnyLazy {
+    type Present = Self;
+    type Null = Required;
+    type Loaded = AnyArray;
+    type Batch = Vec<AnyArray>;
+
+    fn kind() -> Kind {
+        Kind::Array(None)
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        let arrays = Arrays::collect(&values.collect::<Vec<_>>());
+        Ok(Column { kind: Self::kind(), data: Data::Arrays(arrays) })
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        column.cell(row).map_or_else(|| column.mismatch("an array"), Ok)
+    }
+
+    fn load(column: &Column, row: usize) -> Result<AnyArray> {
+        Self::read(column, row)?.load()
+    }
+
+    fn stack(column: &Column, _: &mut Stacker) -> Result<Vec<AnyArray>> {
+        load_all::<Self, _>(column)
+    }
+}

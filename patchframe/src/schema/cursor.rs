@@ -1,0 +1,189 @@
+//! Walks a table's fields in order, on behalf of derived code.
+
+use super::record::View;
+use super::stack::Stacker;
+use super::{Column, FieldInfo, Nullability, Record, Schema, Value};
+use crate::error::Result;
+use std::any::Any;
+use std::ops::Range;
+
+/// Where an expression is kept: in which verb's arena, and where in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub(crate) scope: u64,
+    pub(crate) index: u32,
+}
+
+/// The fields from `start` to the start of the next part.
+fn part(fields: &[FieldInfo], start: usize) -> Range<usize> {
+    start..(start + 1..fields.len()).find(|&at| fields[at].starts_part).unwrap_or(fields.len())
+}
+
+/// Hands out the handle of each field in turn.
+pub struct Cursor<'a> {
+    pub(crate) fields: &'a [FieldInfo],
+    pub(crate) slot: &'a dyn Fn(usize) -> Slot,
+    pub(crate) at: usize,
+}
+
+impl Cursor<'_> {
+    pub fn handle<V: View, T: Value>(&mut self) -> V::Handle<T> {
+        self.at += 1;
+        V::handle((self.slot)(self.at - 1))
+    }
+
+    /// The first slot of the next part, and its number of fields.
+    pub(crate) fn take_part(&mut self) -> (Slot, u32) {
+        let part = part(self.fields, self.at);
+        self.at = part.end;
+        ((self.slot)(part.start), part.len() as u32)
+    }
+}
+
+/// The view that has no handles, for counting a schema's fields.
+enum Counting {}
+
+impl View for Counting {
+    type Handle<T: Value> = ();
+
+    fn handle<T: Value>(_: Slot) {}
+
+    fn slot<T: Value>((): ()) -> Slot {
+        Slot { scope: 0, index: 0 }
+    }
+}
+
+/// Reads each field of one row in turn.
+pub struct RowReader<'a> {
+    fields: &'a [FieldInfo],
+    columns: &'a [Column],
+    at: usize,
+    row: usize,
+}
+
+impl<'a> RowReader<'a> {
+    /// `fields` names the columns in errors, and may be empty.
+    pub(crate) fn new(fields: &'a [FieldInfo], columns: &'a [Column], row: usize) -> Self {
+        Self { fields, columns, at: 0, row }
+    }
+
+    pub fn take<T: Value>(&mut self) -> Result<T> {
+        self.next(Column::get::<T>)
+    }
+
+    pub(crate) fn load<T: Value>(&mut self) -> Result<T::Loaded> {
+        self.next(Column::load::<T>)
+    }
+
+    fn next<T>(&mut self, read: fn(&Column, usize) -> Result<T>) -> Result<T> {
+        self.at += 1;
+        read(&self.columns[self.at - 1], self.row)
+            .map_err(|error| named(error, self.fields, self.at - 1).at_position(self.row))
+    }
+
+    pub(crate) fn take_part(&mut self) -> Result<(Vec<FieldInfo>, Vec<Column>)> {
+        let part = part(self.fields, self.at);
+        self.at = part.end;
+        let cells = self.columns[part.clone()].iter().map(|c| c.take_range(self.row..self.row + 1));
+        Ok((self.fields[part].to_vec(), cells.collect::<Result<_>>()?))
+    }
+
+    /// A row of `S`, or `None` if every one of its fields is null.
+    pub(crate) fn take_optional<S: Schema>(&mut self) -> Result<Option<S>> {
+        let slot = &|_| Counting::slot::<bool>(());
+        let mut cursor = Cursor { fields: self.fields, slot, at: self.at };
+        S::handles::<Counting>(&mut cursor);
+        if self.columns[self.at..cursor.at].iter().all(|column| column.is_null(self.row)) {
+            self.at = cursor.at;
+            return Ok(None);
+        }
+        S::read(self).map(Some)
+    }
+}
+
+fn named(error: crate::Error, fields: &[FieldInfo], at: usize) -> crate::Error {
+    match fields.get(at) {
+        Some(field) => error.in_field(&field.name),
+        None => error,
+    }
+}
+
+/// Stacks each field of many rows in turn.
+pub struct BatchReader<'a> {
+    fields: &'a [FieldInfo],
+    columns: &'a [Column],
+    at: usize,
+    stacker: &'a mut Stacker,
+}
+
+impl<'a> BatchReader<'a> {
+    pub(crate) fn new(
+        fields: &'a [FieldInfo],
+        columns: &'a [Column],
+        stacker: &'a mut Stacker,
+    ) -> Self {
+        Self { fields, columns, at: 0, stacker }
+    }
+
+    pub fn take<T: Value>(&mut self) -> Result<T::Batch> {
+        self.next(|column, stacker| {
+            if !T::Null::NULLABLE {
+                column.require()?;
+            }
+            T::stack(column, stacker)
+        })
+    }
+
+    pub(crate) fn next<B>(
+        &mut self,
+        stack: impl FnOnce(&Column, &mut Stacker) -> Result<B>,
+    ) -> Result<B> {
+        self.at += 1;
+        stack(&self.columns[self.at - 1], self.stacker)
+            .map_err(|e| named(e, self.fields, self.at - 1))
+    }
+}
+
+/// Gathers rows, field by field.
+pub struct RowWriter {
+    columns: Vec<Gathered>,
+    at: usize,
+}
+
+struct Gathered {
+    values: Box<dyn Any>,
+    finish: fn(Box<dyn Any>) -> Result<Column>,
+}
+
+impl RowWriter {
+    pub fn put<T: Value>(&mut self, value: T) {
+        const IN_ORDER: &str = "every row writes the same types in the same order";
+        if self.at == self.columns.len() {
+            let finish =
+                |values: Box<dyn Any>| Column::of(*values.downcast::<Vec<T>>().expect(IN_ORDER));
+            self.columns.push(Gathered { values: Box::new(Vec::<T>::new()), finish });
+        }
+        self.columns[self.at].values.downcast_mut::<Vec<T>>().expect(IN_ORDER).push(value);
+        self.at += 1;
+    }
+
+    /// The columns of `rows`, whose fields are `fields`.
+    pub(crate) fn columns<S: Record>(
+        fields: &[FieldInfo],
+        rows: impl IntoIterator<Item = S>,
+    ) -> Result<Vec<Column>> {
+        let mut writer = Self { columns: Vec::new(), at: 0 };
+        for row in rows {
+            writer.at = 0;
+            row.write(&mut writer);
+        }
+        let mut gathered = writer.columns.into_iter();
+        let column = |field: &FieldInfo| match gathered.next() {
+            Some(Gathered { values, finish }) => {
+                finish(values).map_err(|e| e.in_field(&field.name))
+            }
+            None => Ok(Column::nulls(&field.kind, 0)),
+        };
+        fields.iter().map(column).collect()
+    }
+}

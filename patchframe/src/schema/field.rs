@@ -1,0 +1,76 @@
+//! A field as seen at run time.
+
+use super::{Kind, Nullability, Value};
+use crate::error::{Result, bail};
+use std::fmt;
+use std::sync::Arc;
+
+/// The name and type of one field of a dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldInfo {
+    pub(crate) name: Arc<str>,
+    /// Its name in files.
+    pub(crate) column: Arc<str>,
+    pub(crate) kind: Kind,
+    pub(crate) nullable: bool,
+    /// Whether it is the first field of one of the schemas that a pair or a `With` is made of.
+    pub(crate) starts_part: bool,
+    /// Whether another field of its name has won a collision, so that lookups pass it over.
+    pub(crate) shadowed: bool,
+}
+
+impl FieldInfo {
+    pub(crate) fn new(name: &str, kind: Kind, nullable: bool) -> Self {
+        let name: Arc<str> = name.into();
+        Self { column: name.clone(), name, kind, nullable, starts_part: false, shadowed: false }
+    }
+
+    pub(crate) fn of<T: Value>(name: &str) -> Self {
+        Self::new(name, T::kind(), T::Null::NULLABLE)
+    }
+
+    /// The field's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it may hold nulls.
+    pub fn is_nullable(&self) -> bool {
+        self.nullable
+    }
+
+    /// Whether every value of it is a `T`.
+    pub fn is<T: Value>(&self) -> bool {
+        T::kind().accepts(&self.kind) && (T::Null::NULLABLE || !self.nullable)
+    }
+
+    /// Its type, written much as a struct would declare it.
+    pub fn type_name(&self) -> String {
+        match self.nullable {
+            true => format!("Option<{}>", self.kind),
+            false => self.kind.to_string(),
+        }
+    }
+
+    /// The position of the one field called `name`.
+    pub(crate) fn find(fields: &[Self], name: &str) -> Result<usize> {
+        let mut found =
+            (0..fields.len()).filter(|&at| !fields[at].shadowed && *fields[at].name == *name);
+        match (found.next(), found.next()) {
+            (Some(at), None) => Ok(at),
+            (Some(_), Some(_)) => {
+                bail!(Conflict, "both sides have a field `{name}`; settle it with `on_collision`")
+            }
+            (None, _) => {
+                let names: Vec<_> = fields.iter().filter(|f| !f.shadowed).map(Self::name).collect();
+                bail!(SchemaMismatch, "there is no field `{name}` among {}", names.join(", "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for FieldInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.type_name())
+    }
+}

@@ -1,0 +1,151 @@
+//! Hashing and equality of the values in a column, whatever their type.
+
+use super::{Column, Kind};
+use crate::array::DType;
+use crate::error::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
+use arrow_array::{Array, BinaryViewArray};
+use arrow_buffer::{NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+/// A column's values in a form that hashes. All NaNs are one key, and so are both zeros.
+/// Only keys made from columns of one kind may be compared.
+#[derive(Clone)]
+pub struct Keys {
+    values: Values,
+    validity: Option<NullBuffer>,
+}
+
+#[derive(Clone)]
+enum Values {
+    Words(ScalarBuffer<u64>),
+    Bytes(BinaryViewArray),
+}
+
+impl Keys {
+    pub fn new(column: &Column) -> Result<Self> {
+        if !column.kind.is_scalar() {
+            return column.mismatch("values that can be compared");
+        }
+        let column = column.dereferenced()?;
+        let array = column.array()?;
+        let values = match column.kind {
+            Kind::Text => Values::Bytes(array.as_string_view().clone().to_binary_view()),
+            Kind::Bytes => Values::Bytes(array.as_binary_view().clone()),
+            Kind::Number(DType::U64) => {
+                Values::Words(array.as_primitive::<UInt64Type>().values().clone())
+            }
+            _ if column.kind.is_float() => {
+                let floats = arrow_cast::cast(array, &DataType::Float64)?;
+                let bits =
+                    |&value: &f64| if value.is_nan() { f64::NAN } else { value + 0.0 }.to_bits();
+                Values::Words(
+                    floats.as_primitive::<Float64Type>().values().iter().map(bits).collect(),
+                )
+            }
+            _ => {
+                let integers = arrow_cast::cast(array, &DataType::Int64)?;
+                Values::Words(integers.as_primitive::<Int64Type>().values().inner().clone().into())
+            }
+        };
+        Ok(Self { values, validity: column.validity() })
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Values::Words(words) => words.len(),
+            Values::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    pub fn is_null(&self, row: usize) -> bool {
+        self.validity.as_ref().is_some_and(|validity| validity.is_null(row))
+    }
+
+    pub fn hash(&self, row: usize) -> u64 {
+        static SEED: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
+        match &self.values {
+            _ if self.is_null(row) => 0,
+            Values::Words(words) => SEED.hash_one(words[row]),
+            Values::Bytes(bytes) => SEED.hash_one(bytes.value(row)),
+        }
+    }
+
+    /// Null equals null.
+    pub fn equal(&self, row: usize, other: &Self, other_row: usize) -> bool {
+        match (&self.values, &other.values) {
+            _ if self.is_null(row) || other.is_null(other_row) => {
+                self.is_null(row) && other.is_null(other_row)
+            }
+            (Values::Words(a), Values::Words(b)) => a[row] == b[other_row],
+            (Values::Bytes(a), Values::Bytes(b)) => a.value(row) == b.value(other_row),
+            _ => false,
+        }
+    }
+}
+
+/// Finds the first row that holds a key.
+pub struct KeyTable {
+    keys: Keys,
+    rows: HashTable<u32>,
+    first_repeat: Option<usize>,
+}
+
+impl KeyTable {
+    pub fn new(column: &Column) -> Result<Self> {
+        let keys = Keys::new(column)?;
+        let (mut rows, mut first_repeat) = (HashTable::with_capacity(keys.len()), None);
+        for row in 0..keys.len() {
+            let same = |&known: &u32| keys.equal(row, &keys, known as usize);
+            match rows.entry(keys.hash(row), same, |&known| keys.hash(known as usize)) {
+                Entry::Vacant(entry) => drop(entry.insert(row as u32)),
+                Entry::Occupied(_) => first_repeat = first_repeat.or(Some(row)),
+            }
+        }
+        Ok(Self { keys, rows, first_repeat })
+    }
+
+    /// The first row whose key an earlier row has.
+    pub fn first_repeat(&self) -> Option<usize> {
+        self.first_repeat
+    }
+
+    pub fn find(&self, keys: &Keys, row: usize) -> Option<u32> {
+        self.rows.find(keys.hash(row), |&own| self.keys.equal(own as usize, keys, row)).copied()
+    }
+}
+
+/// Rows numbered by their combination of keys, in order of first appearance.
+pub struct Groups {
+    /// Each row's group.
+    pub of_row: Vec<u32>,
+    /// Each group's first row.
+    pub first_rows: Vec<u32>,
+}
+
+impl Groups {
+    /// With no columns, all `len` rows are one group.
+    pub fn new(columns: &[Column], len: usize) -> Result<Self> {
+        let keys = columns.iter().map(Keys::new).collect::<Result<Vec<_>>>()?;
+        let hash =
+            |row: usize| keys.iter().fold(0_u64, |hash, keys| hash.rotate_left(5) ^ keys.hash(row));
+        let (mut table, mut first_rows) = (HashTable::<u32>::new(), Vec::new());
+        let group_of = |row: usize| {
+            let first = |group: &u32| first_rows[*group as usize] as usize;
+            let same = |group: &u32| keys.iter().all(|keys| keys.equal(row, keys, first(group)));
+            match table.entry(hash(row), same, |group| hash(first(group))) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    first_rows.push(row as u32);
+                    *entry.insert(first_rows.len() as u32 - 1).get()
+                }
+            }
+        };
+        Ok(Self { of_row: (0..len).map(group_of).collect(), first_rows })
+    }
+}

@@ -1,0 +1,47 @@
+//! Row types, and what their fields can hold.
+
+mod any_value;
+mod cells;
+pub(crate) mod checks;
+pub(crate) mod column;
+mod cursor;
+mod custom;
+mod erased;
+mod field;
+pub(crate) mod keys;
+mod kind;
+mod labels;
+mod layout;
+mod pair;
+mod record;
+mod reference;
+mod scalars;
+mod stack;
+mod value;
+
+pub use any_value::AnyValue;
+pub use cells::{ArrayValue, SliceValue};
+pub use checks::{Absent, Ambiguous};
+pub(crate) use column::Column;
+pub use custom::CustomValue;
+pub use erased::{Erased, ErasedCols};
+pub use field::FieldInfo;
+pub(crate) use kind::{ArrayType, Kind};
+pub use labels::Identity;
+pub(crate) use labels::Labels;
+pub use pair::{Exploded, Side};
+pub use record::{Batch, Record, Schema, With};
+pub use reference::Ref;
+pub use scalars::{Bytes, RowId};
+pub use value::{Filled, Like, Propagate};
+pub use value::{Key, ListItem, Nullability, Number, Optional, Present, Required, Scalar, Value};
+
+/// What derived code, and the modules above this one, build on.
+pub(crate) mod internal {
+    pub use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot};
+    pub use super::custom::Category;
+    pub use super::layout::Layout;
+    pub use super::record::{Derived, View};
+    pub use super::stack::Stacker;
+    pub(crate) use super::value::{Storable, load_all, present};
+}

@@ -1,0 +1,191 @@
+//! What a cell can hold, and how nulls show in types.
+
+use super::stack::Stacker;
+use super::{Column, Kind};
+use crate::array::Element;
+use crate::error::Result;
+use crate::names::{Found, MakeNull};
+use crate::sealed::Sealed;
+
+/// Seals [`Value`].
+pub trait Storable {}
+
+/// A type that can be a field. `Option<T>` is the only way to be null.
+///
+/// It is implemented for numbers, `bool`, `String`, `PathBuf`, [`Bytes`](super::Bytes),
+/// [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), `Duration`, `Vec`s of those,
+/// [`Ref`](super::Ref), [`Slice`](crate::Slice) and [`Lazy`](crate::Lazy). For a type of your own,
+/// derive `Value` or implement [`CustomValue`](super::CustomValue).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in a column",
+    note = "derive `Value` on an enum or newtype; mark a nested schema `#[patchframe(flatten)]`",
+    note = "for `usize`, use `u64`"
+)]
+pub trait Value: Storable + Sized + Send + Sync + 'static {
+    /// This type without its `Option`.
+    type Present: Present;
+    /// Whether this type is an `Option`.
+    type Null: Nullability;
+    /// One cell, with any array read into memory.
+    type Loaded: Send + 'static;
+    /// Many cells, stacked for training.
+    type Batch: Send + 'static;
+
+    #[doc(hidden)]
+    fn kind() -> Kind;
+    #[doc(hidden)]
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column>;
+    /// The cell is not null, unless this is an `Option`.
+    #[doc(hidden)]
+    fn read(column: &Column, row: usize) -> Result<Self>;
+    #[doc(hidden)]
+    fn load(column: &Column, row: usize) -> Result<Self::Loaded>;
+    /// No cell is null, unless this is an `Option`.
+    #[doc(hidden)]
+    fn stack(column: &Column, stacker: &mut Stacker) -> Result<Self::Batch>;
+    /// Refuses a column of the right kind, read from a file, that holds what this type cannot.
+    #[doc(hidden)]
+    fn validate(_column: &Column) -> Result {
+        Ok(())
+    }
+}
+
+/// A value that is never null.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a non-null column value")]
+pub trait Present: Value<Present = Self, Null = Required> {}
+
+/// Type-level "may be null": [`Required`] or [`Optional`]. Sealed.
+pub trait Nullability: Sealed + 'static {
+    /// Whether this is [`Optional`].
+    const NULLABLE: bool;
+    /// `T` or `Option<T>`.
+    type Of<T: Present>: Value<Present = T>;
+    /// Null when either is.
+    type Or<N: Nullability>: Nullability;
+    /// Null only when both are.
+    type And<N: Nullability>: Nullability;
+}
+
+/// Never null.
+pub enum Required {}
+/// May be null.
+pub enum Optional {}
+
+impl Sealed for Required {}
+impl Nullability for Required {
+    const NULLABLE: bool = false;
+    type Of<T: Present> = T;
+    type Or<N: Nullability> = N;
+    type And<N: Nullability> = Required;
+}
+
+impl Sealed for Optional {}
+impl Nullability for Optional {
+    const NULLABLE: bool = true;
+    type Of<T: Present> = Option<T>;
+    type Or<N: Nullability> = Optional;
+    type And<N: Nullability> = N;
+}
+
+/// `U`, made an `Option` when `T` is one.
+pub type Like<T, U> = <<T as Value>::Null as Nullability>::Of<U>;
+/// `U`, made an `Option` when `T` is one or `N` is [`Optional`].
+pub type Propagate<T, N, U> = <<<T as Value>::Null as Nullability>::Or<N> as Nullability>::Of<U>;
+/// `U`, made an `Option` only when `T` is one and `N` is [`Optional`].
+pub type Filled<T, N, U> = <<<T as Value>::Null as Nullability>::And<N> as Nullability>::Of<U>;
+
+impl<T> Sealed for Option<T> {}
+impl<T> Storable for Option<T> {}
+impl<T: Present> Value for Option<T> {
+    type Present = T;
+    type Null = Optional;
+    type Loaded = Option<T::Loaded>;
+    type Batch = Vec<Option<T::Loaded>>;
+
+    fn kind() -> Kind {
+        T::kind()
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        T::collect(values.map(Option::flatten))
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        (!column.is_null(row)).then(|| T::read(column, row)).transpose()
+    }
+
+    fn load(column: &Column, row: usize) -> Result<Self::Loaded> {
+        (!column.is_null(row)).then(|| T::load(column, row)).transpose()
+    }
+
+    fn stack(column: &Column, _: &mut Stacker) -> Result<Self::Batch> {
+        load_all::<Self, _>(column)
+    }
+
+    fn validate(column: &Column) -> Result {
+        T::validate(column)
+    }
+}
+
+impl<T: Value> MakeNull for Found<T> {
+    type Out = Found<Option<T::Present>>;
+}
+
+pub fn load_all<T: Value, All: FromIterator<T::Loaded>>(column: &Column) -> Result<All> {
+    (0..column.len()).map(|row| T::load(column, row).map_err(|e| e.at_position(row))).collect()
+}
+
+/// A plain value: it can be compared, sorted and written as a literal.
+#[diagnostic::on_unimplemented(message = "`{Self}` values cannot be compared or sorted")]
+pub trait Scalar: Present {}
+
+/// A value with exact equality, fit to identify a row or a group.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an index or a key",
+    note = "use an integer, a string, a timestamp, a category or a newtype of one; an index is never null"
+)]
+pub trait Key: Scalar {}
+
+/// What a `Vec` field can hold: plain values and further lists.
+#[diagnostic::on_unimplemented(
+    message = "a list cannot hold `{Self}`",
+    note = "give each slice, array or reference a row of its own"
+)]
+pub trait ListItem: Present {}
+
+/// An integer or a float.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
+pub trait Number: Scalar + Element {
+    /// The type of a sum: integers widen to 64 bits.
+    type Sum: Number;
+    /// The type of a quotient, a mean or a root: `f32` stays, the rest become `f64`.
+    type Float: Number;
+}
+
+/// Implements [`Value`] for a built-in type that is never null and is loaded as it is read.
+macro_rules! present {
+    ([$($generics:tt)*] $ty:ty => $batch:ty { $($methods:tt)* }) => {
+        impl<$($generics)*> $crate::schema::internal::Storable for $ty {}
+        impl<$($generics)*> $crate::schema::Present for $ty {}
+        impl<$($generics)*> $crate::schema::Value for $ty {
+            type Present = Self;
+            type Null = $crate::schema::Required;
+            type Loaded = Self;
+            type Batch = $batch;
+
+            $($methods)*
+
+            fn load(column: &$crate::schema::Column, row: usize) -> $crate::Result<Self> {
+                Self::read(column, row)
+            }
+
+            fn stack(
+                column: &$crate::schema::Column,
+                _: &mut $crate::schema::internal::Stacker,
+            ) -> $crate::Result<$batch> {
+                $crate::schema::internal::load_all::<Self, _>(column)
+            }
+        }
+    };
+}
+pub(crate) use present;
