@@ -4,6 +4,7 @@ use super::{DType, Element, Shape, Strided, Target, describe_shape};
 use crate::error::{Result, ensure, error};
 use crate::limits;
 use ndarray::{Array, ArrayD, ArrayRef, Dimension};
+use std::borrow::Cow;
 use std::fmt;
 
 /// An array of any element type and rank, in C order.
@@ -100,6 +101,15 @@ impl AnyArray {
         let elements = ordered.as_slice().expect("the standard layout is contiguous");
         any.bytes_mut().copy_from_slice(bytemuck::cast_slice(elements));
         any
+    }
+
+    /// Its elements, in C order and as most files store them.
+    pub(crate) fn little_endian_bytes(&self) -> Cow<'_, [u8]> {
+        let mut bytes = Cow::Borrowed(self.bytes());
+        if cfg!(target_endian = "big") {
+            bytes.to_mut().chunks_exact_mut(self.dtype.word_size()).for_each(<[u8]>::reverse);
+        }
+        bytes
     }
 
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {

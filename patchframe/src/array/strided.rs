@@ -1,6 +1,7 @@
 //! Boxes of elements in byte buffers, and the copy from one to another.
 
-use super::{DType, Run, Shape};
+use super::{DType, Run, Runs, Shape};
+use crate::error::Result;
 use std::ops::Range;
 
 fn c_order_strides(shape: &[usize], dtype: DType) -> Shape {
@@ -88,6 +89,22 @@ impl<'a> Target<'a> {
         debug_assert_eq!(shape.len(), self.shape.len());
         let bytes = &mut self.bytes[first..last + self.dtype.size()];
         Target { bytes, shape, strides: self.strides.clone(), dtype: self.dtype }
+    }
+
+    /// Splits `region`, which this target is for, in two along `axis`, and reads each half.
+    pub fn in_halves(
+        &mut self,
+        region: &[Run],
+        axis: usize,
+        mut read: impl FnMut(&[Run], &mut Target<'_>) -> Result,
+    ) -> Result {
+        let run = region[axis];
+        [0..run.len / 2, run.len / 2..run.len].into_iter().try_for_each(|half| {
+            let mut part = Runs::from(region);
+            part[axis] = Run { start: run.at(half.start), len: half.len(), ..run };
+            let place = |at: usize| if at == axis { half.clone() } else { 0..region[at].len };
+            read(&part, &mut self.part((0..region.len()).map(place)))
+        })
     }
 
     /// The line of elements along the last dimension, at an index of the others.

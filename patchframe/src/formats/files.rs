@@ -1,14 +1,15 @@
 //! The typed source over any built-in format.
 
+use super::recipe::{Declared, Recipe};
 use super::{Format, OpenOptions};
-use crate::array::{AnyArray, Element, Run, Target};
+use crate::array::{AnyArray, Element};
 use crate::dims::Dims;
 use crate::error::Result;
 use crate::source::{
-    ArrayInfo, Buffer, ChunkUse, Handle, ItemInfo, Lazy, Loaded, Portable, ReadContext, Reader,
-    Region, Source,
+    Buffer, Handle, ItemInfo, Lazy, Loaded, Portable, ReadContext, Reader, Region, Source,
 };
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,11 +18,8 @@ use std::sync::Arc;
 ///
 /// Use it through its aliases, such as `GeoTiff<u8>` and `Wav`. A file that names no dimensions
 /// takes those of `D`, in order.
-#[derive(Serialize, Deserialize)]
-#[serde(bound = "", transparent)]
 pub struct Files<F, T, D> {
     options: OpenOptions,
-    #[serde(skip)]
     types: PhantomData<fn(F, T, D)>,
 }
 
@@ -37,6 +35,11 @@ impl<F: Format, T: Element, D: Dims> Files<F, T, D> {
     /// If the file cannot be opened, or has another element type or other dimensions.
     pub fn open(path: impl AsRef<Path>) -> Result<Lazy<T, D>> {
         Self::default().cell(path.as_ref())
+    }
+
+    fn recipe(&self) -> Recipe {
+        let dims = D::axes().into_iter().map(|axis| axis.dim).collect();
+        Recipe { options: self.options.clone(), declared: Some(Declared { dtype: T::DTYPE, dims }) }
     }
 
     fn cell(&self, path: &Path) -> Result<Lazy<T, D>> {
@@ -71,35 +74,27 @@ impl<F: Format, T: Element, D: Dims> Source for Files<F, T, D> {
     }
 
     fn reader(self: Arc<Self>, path: PathBuf) -> Result<Box<dyn Reader>> {
-        let (mut reader, dims) = (F::open(&path, &self.options)?, D::axes());
-        let found = reader.info();
-        if !found.named && found.dims.len() == dims.len() {
-            let dims = dims.iter().map(|axis| axis.dim.clone()).collect();
-            reader = Box::new(Renamed(ArrayInfo { dims, named: true, ..found.clone() }, reader));
-        }
-        reader.info().check_declared(T::DTYPE, &dims)?;
-        Ok(reader)
+        self.recipe().open::<F>(&path)
     }
 }
 
-/// A reader under other names for its dimensions.
-struct Renamed(ArrayInfo, Box<dyn Reader>);
-
-impl Reader for Renamed {
-    fn info(&self) -> &ArrayInfo {
-        &self.0
+impl<F: Format, T: Element, D: Dims> Serialize for Files<F, T, D> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.recipe().serialize(serializer)
     }
+}
 
-    fn decode_unit(&self) -> Option<&[usize]> {
-        self.1.decode_unit()
-    }
-
-    fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
-        self.1.inner_chunks(region, visit)
-    }
-
-    fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
-        self.1.read(region, out, context)
+impl<'de, F: Format, T: Element, D: Dims> Deserialize<'de> for Files<F, T, D> {
+    fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
+        let Recipe { options, declared } = Recipe::deserialize(deserializer)?;
+        let files = Self::with(options);
+        match declared {
+            Some(saved) if Some(&saved) != files.recipe().declared.as_ref() => {
+                let (dtype, dims) = (saved.dtype, saved.dims.join(", "));
+                Err(I::Error::custom(format!("the source was saved as {dtype} along ({dims})")))
+            }
+            _ => Ok(files),
+        }
     }
 }
 

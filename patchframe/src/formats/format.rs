@@ -1,6 +1,6 @@
 //! What every built-in format provides, and the options it is opened with.
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::sealed::Sealed;
 use crate::source::{FileAccess, Reader};
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,24 @@ pub trait Format: Sealed + Send + Sync + 'static {
     const NAME: &'static str;
     /// The endings of its files' names, in lower case and without the dot.
     const SUFFIXES: &'static [&'static str];
+    /// The [`OpenOptions`] that it takes besides `access`: `variable`, `dialect` or `overview`.
+    const OPTIONS: &'static [&'static str] = &[];
 
     /// Whether a file that begins with `head` is of this format.
     #[doc(hidden)]
     fn recognises(head: &[u8]) -> bool;
+
+    /// Whether this folder is of this format.
+    #[doc(hidden)]
+    fn recognises_folder(_path: &Path) -> bool {
+        false
+    }
+
+    /// The names of the arrays in a container.
+    #[doc(hidden)]
+    fn variables(_path: &Path) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// Parses the header.
     #[doc(hidden)]
@@ -38,7 +52,7 @@ pub struct OpenOptions {
 }
 
 // Defaults are left out of a recipe, so that adding an option changes no source's id.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -66,5 +80,20 @@ impl OpenOptions {
     /// A TIFF's reduced copy: 1 is the largest overview, and 0 the image itself.
     pub fn overview(self, level: usize) -> Self {
         Self { overview: level, ..self }
+    }
+
+    /// Refuses an option that is set, and is not among those that `format` takes.
+    pub(crate) fn check(&self, format: &str, taken: &[&str]) -> Result {
+        let Self { access: _, variable, dialect, overview } = self;
+        let options = [
+            ("variable", variable.is_some()),
+            ("dialect", dialect.is_some()),
+            ("overview", *overview != 0),
+        ];
+        for (name, set) in options {
+            let suits = !set || taken.contains(&name);
+            ensure!(suits, InvalidArgument, "the format `{format}` takes no `{name}` option");
+        }
+        Ok(())
     }
 }

@@ -44,13 +44,7 @@ impl<S: Source> Adapter<S> {
         let shape: Shape = around.iter().map(|run| run.len).collect();
         let large = shape.iter().product::<usize>() * out.dtype().size() > STEPPED_PIECE_BYTES;
         if let Some(axis) = region.iter().position(|run| run.len > 1).filter(|_| large) {
-            let run = region[axis];
-            return [0..run.len / 2, run.len / 2..run.len].into_iter().try_for_each(|half| {
-                let mut part = Runs::from(region);
-                part[axis] = Run { start: run.at(half.start), len: half.len(), ..run };
-                let place = |at: usize| if at == axis { half.clone() } else { 0..region[at].len };
-                self.read_around(&part, &mut out.part((0..region.len()).map(place)))
-            });
+            return out.in_halves(region, axis, |half, out| self.read_around(half, out));
         }
         let mut piece = AnyArray::zeros(&shape, out.dtype())?;
         self.read_region(&around, &mut piece.target())?;

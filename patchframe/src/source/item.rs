@@ -33,6 +33,23 @@ pub enum ItemKey {
 impl Sealed for PathBuf {}
 impl Sealed for String {}
 
+impl ItemName for PathBuf {
+    /// The path is made absolute, so that a later change of directory is harmless.
+    fn into_key(self) -> ItemKey {
+        ItemKey::Path(match self.is_absolute() {
+            true => self,
+            false => std::path::absolute(&self).unwrap_or(self),
+        })
+    }
+
+    fn from_key(key: &ItemKey) -> Option<Self> {
+        match key {
+            ItemKey::Path(path) => Some(path.clone()),
+            _ => None,
+        }
+    }
+}
+
 macro_rules! item_names {
     ($($variant:ident: $($ty:ty),*;)*) => {$($(
         #[allow(clippy::useless_conversion, clippy::clone_on_copy)]
@@ -51,7 +68,6 @@ macro_rules! item_names {
     )*)*};
 }
 item_names! {
-    Path: PathBuf;
     Text: String;
     Number: i32, i64, u32, u64;
 }

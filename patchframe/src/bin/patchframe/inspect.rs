@@ -1,0 +1,78 @@
+//! `patchframe inspect`
+
+use crate::input::Selection;
+use crate::output::{Facts, print_facts};
+use clap::Args;
+use patchframe::Result;
+use patchframe::formats::{Formats, OpenOptions};
+use patchframe::source::AnyLazy;
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+/// Describes a file, reading as little of it as possible
+#[derive(Args)]
+#[command(after_help = "Examples:
+  patchframe inspect scene.tif
+  patchframe inspect climate.nc                  list the arrays in a container
+  patchframe inspect climate.nc --variable tmax --json")]
+pub struct Inspect {
+    /// The file or folder to describe
+    path: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result {
+        let facts = match self.selection.open(&self.path) {
+            Ok(array) => array_facts(&array)?,
+            Err(error) => self.container_facts().ok_or(error)?,
+        };
+        print_facts(facts, self.json)
+    }
+
+    /// The arrays to choose from, if there are several and none was chosen.
+    fn container_facts(&self) -> Option<Facts> {
+        if self.selection.options() != OpenOptions::new() {
+            return None;
+        }
+        let names = Formats::new().variables(&self.path).ok().filter(|names| names.len() > 1)?;
+        Some(vec![("variables".into(), json!(names))])
+    }
+}
+
+fn array_facts(array: &AnyLazy) -> Result<Facts> {
+    let info = array.info()?;
+    let rate = info.sample_rate().map(|rate| match rate.units() {
+        1 => json!(rate.samples()),
+        _ => json!(rate.to_f64()),
+    });
+    let known = [
+        ("format", json!(array.source().name())),
+        ("dims", info.dims().collect()),
+        ("shape", json!(info.shape())),
+        ("dtype", json!(info.dtype())),
+        ("chunks", json!(info.chunks())),
+        ("sample_rate", json!(rate)),
+        ("start_time", json!(info.start_time().map(|start| start.to_string()))),
+        ("geotransform", json!(info.geotransform())),
+        ("epsg", json!(info.epsg())),
+        ("nodata", json!(info.nodata().map(number))),
+    ];
+    let known = known.into_iter().filter(|(_, value)| !value.is_null());
+    let mut facts: Facts = known.map(|(name, value)| (name.into(), value)).collect();
+    for (name, value) in info.attributes() {
+        if facts.iter().all(|(taken, _)| taken != name) {
+            facts.push((name.clone(), value.clone()));
+        }
+    }
+    Ok(facts)
+}
+
+/// JSON has no NaN or infinity, so those are text.
+fn number(value: f64) -> Value {
+    if value.is_finite() { json!(value) } else { json!(value.to_string().to_lowercase()) }
+}

@@ -1,0 +1,47 @@
+//! The `patchframe` command: a thin layer over the library's public API.
+
+mod completions;
+mod input;
+mod inspect;
+mod output;
+mod read;
+
+use clap::{Parser, Subcommand};
+use patchframe::Result;
+use std::error::Error as _;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Looks inside array files, and cuts parts out of them.
+#[derive(Parser)]
+#[command(name = "patchframe", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Inspect(inspect::Inspect),
+    Read(read::Read),
+    Completions(completions::Completions),
+}
+
+fn run(command: Command) -> Result {
+    match command {
+        Command::Inspect(command) => command.run(),
+        Command::Read(command) => command.run(),
+        Command::Completions(command) => command.run(),
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse().command) else { return ExitCode::SUCCESS };
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    // The reader of a pipe, such as `head`, has seen all that it wants.
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    _ = writeln!(io::stderr(), "error: {}", output::one_line(&error.to_string()));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,64 @@
+//! How a built-in format's files are opened: all that its descriptor records.
+
+use super::format::is_default;
+use super::{Format, OpenOptions};
+use crate::array::{DType, Run, Target};
+use crate::dims::Axis;
+use crate::error::Result;
+use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::path::Path;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recipe {
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: OpenOptions,
+    #[serde(skip_serializing_if = "is_default")]
+    pub declared: Option<Declared>,
+}
+
+/// What a typed source says that its files hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declared {
+    pub dtype: DType,
+    pub dims: Vec<Cow<'static, str>>,
+}
+
+impl Recipe {
+    pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {
+        self.options.check(F::NAME, F::OPTIONS)?;
+        let mut reader = F::open(path, &self.options)?;
+        let Some(Declared { dtype, dims }) = &self.declared else { return Ok(reader) };
+        let found = reader.info();
+        if !found.named && found.dims.len() == dims.len() {
+            let info = ArrayInfo { dims: dims.clone(), named: true, ..found.clone() };
+            reader = Box::new(Renamed(info, reader));
+        }
+        let axes: Vec<_> = dims.iter().cloned().map(Axis::samples).collect();
+        reader.info().check_declared(*dtype, &axes)?;
+        Ok(reader)
+    }
+}
+
+/// A reader under other names for its dimensions.
+struct Renamed(ArrayInfo, Box<dyn Reader>);
+
+impl Reader for Renamed {
+    fn info(&self) -> &ArrayInfo {
+        &self.0
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        self.1.decode_unit()
+    }
+
+    fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        self.1.inner_chunks(region, visit)
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        self.1.read(region, out, context)
+    }
+}

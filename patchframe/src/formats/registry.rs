@@ -1,0 +1,268 @@
+//! Picks the format of a file, and reopens a format from its descriptor.
+
+use super::recipe::Recipe;
+use super::{Format, OpenOptions};
+use crate::error::{Error, ErrorKind, Result, bail, error};
+use crate::source::file::DataFile;
+use crate::source::{
+    AnyLazy, Descriptor, FileAccess, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
+};
+use serde::Deserialize;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The formats in this build. Those with a weak signature come last.
+const BUILT: &[BuiltIn] = &[
+    #[cfg(feature = "npy")]
+    BuiltIn::of::<super::npy::Numpy>(),
+    #[cfg(feature = "wav")]
+    BuiltIn::of::<super::wav::Wave>(),
+];
+
+/// Each format's cargo feature, which is also its name, and its usual suffixes.
+const FEATURES: &[(&str, &[&str])] = &[
+    ("flac", &["flac"]),
+    ("hdf5", &["h5", "hdf5", "nc"]),
+    ("jpeg", &["jpg", "jpeg"]),
+    ("miniseed", &["mseed", "miniseed"]),
+    ("mp3", &["mp3"]),
+    ("npy", &["npy"]),
+    ("npz", &["npz"]),
+    ("png", &["png"]),
+    ("tdms", &["tdms"]),
+    ("tiff", &["tif", "tiff"]),
+    ("vorbis", &["ogg", "oga"]),
+    ("wav", &["wav"]),
+    ("zarr", &["zarr"]),
+];
+
+/// How much of a file's beginning [`Format::recognises`] is shown.
+const HEAD_BYTES: u64 = 4096;
+
+/// A [`Format`], as a value.
+struct BuiltIn {
+    name: &'static str,
+    suffixes: &'static [&'static str],
+    recognises: fn(&[u8]) -> bool,
+    recognises_folder: fn(&Path) -> bool,
+    variables: fn(&Path) -> Result<Vec<String>>,
+    open: fn(&Recipe, &Path) -> Result<Box<dyn Reader>>,
+}
+
+impl BuiltIn {
+    #[allow(dead_code, reason = "a build may have no format")]
+    const fn of<F: Format>() -> Self {
+        Self {
+            name: F::NAME,
+            suffixes: F::SUFFIXES,
+            recognises: F::recognises,
+            recognises_folder: F::recognises_folder,
+            variables: F::variables,
+            open: Recipe::open::<F>,
+        }
+    }
+
+    /// Content outranks the suffix, since files are often misnamed.
+    fn pick(path: &Path) -> Result<&'static Self> {
+        let head = if path.is_dir() { None } else { Some(head_of(path)?) };
+        let recognised = |format: &&Self| match &head {
+            Some(head) => (format.recognises)(head),
+            None => (format.recognises_folder)(path),
+        };
+        let named = BUILT.iter().find(|format| has_suffix(path, format.suffixes));
+        let unbuilt = FEATURES.iter().find(|(_, suffixes)| has_suffix(path, suffixes));
+        let found = named.filter(recognised).or_else(|| BUILT.iter().find(recognised)).or(named);
+        found.ok_or_else(|| match unbuilt {
+            Some((feature, _)) => needs_feature(feature),
+            None => {
+                let names = BUILT.iter().map(|format| format.name).collect::<Vec<_>>().join(", ");
+                error!(Unsupported, "this is not an array in a known format ({names})")
+            }
+        })
+    }
+
+    fn opener(&'static self, recipe: Recipe) -> Result<Arc<dyn Opener>> {
+        let saved = serde_json::to_value(&recipe).map_err(Error::other)?;
+        let descriptor = Descriptor::new(self.name, Reach::Portable, Some(saved));
+        Ok(Arc::new(AnyFiles { format: self, recipe, descriptor }))
+    }
+}
+
+fn head_of(path: &Path) -> Result<Vec<u8>> {
+    let (file, mut head) = (DataFile::open(path, FileAccess::Positioned)?, Vec::new());
+    Ok(file.acquire()?.bytes(0..file.len().min(HEAD_BYTES), &mut head)?.to_vec())
+}
+
+/// Whether the name ends in a dot and one of `suffixes`, which are in lower case.
+fn has_suffix(path: &Path, suffixes: &[impl AsRef<str>]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let ends = |suffix: &str| name.strip_suffix(suffix).is_some_and(|stem| stem.ends_with('.'));
+    suffixes.iter().any(|suffix| ends(suffix.as_ref()))
+}
+
+fn needs_feature(feature: &str) -> Error {
+    error!(Unsupported, "this format needs patchframe's cargo feature `{feature}`")
+}
+
+/// A built-in format's files, of whatever type they hold.
+struct AnyFiles {
+    format: &'static BuiltIn,
+    recipe: Recipe,
+    descriptor: Descriptor,
+}
+
+impl Opener for AnyFiles {
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>> {
+        (self.format.open)(&self.recipe, &key.typed::<PathBuf>()?)
+    }
+}
+
+/// A user's source of files.
+#[derive(Clone)]
+struct Registered {
+    suffixes: Vec<String>,
+    source: Arc<dyn Opener>,
+    reopen: fn(&Descriptor) -> Result<Arc<dyn Opener>>,
+}
+
+/// The formats that a file may be in: those built in, and any of your own.
+///
+/// A built-in format is picked by the file's content, or else by its suffix in any letter case.
+///
+/// ```
+/// use patchframe::formats::{Formats, write_npy};
+/// use patchframe::ndarray::array;
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("no suffix");
+/// write_npy(std::fs::File::create(&path)?, &array![1.5_f32, 2.5].into())?;
+///
+/// let cell = Formats::new().open(&path)?;
+/// assert_eq!((cell.source().name(), cell.to_string()), ("npy", "float32 2".into()));
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Formats {
+    registered: Vec<Registered>,
+}
+
+impl Formats {
+    /// The built-in formats whose cargo features are on.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Also reads files whose names end in one of `suffixes` with `source`, ahead of any format
+    /// that is already here.
+    ///
+    /// # Errors
+    /// If the source claims to be portable and fails to serialise.
+    pub fn with<S: Source<Item = PathBuf>>(mut self, source: S, suffixes: &[&str]) -> Result<Self> {
+        let suffixes = suffixes.iter().map(|suffix| suffix.trim_start_matches('.').to_lowercase());
+        let registered = Registered {
+            suffixes: suffixes.collect(),
+            source: Handle::new(source)?.opener(),
+            reopen: |descriptor| Ok(Handle::new(descriptor.reopen::<S>()?)?.opener()),
+        };
+        self.registered.insert(0, registered);
+        Ok(self)
+    }
+
+    /// Whether the suffix of `path` is that of a format here. Opens nothing.
+    pub fn knows_suffix(&self, path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        self.registered_for(path).is_some()
+            || BUILT.iter().any(|format| has_suffix(path, format.suffixes))
+    }
+
+    /// The array in a file. Reads its header only.
+    ///
+    /// # Errors
+    /// If the format is unknown or not built, or the file cannot be opened or has several arrays.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<AnyLazy> {
+        self.open_with(path, &OpenOptions::new())
+    }
+
+    /// Like [`open`](Self::open), for the array that `options` picks.
+    ///
+    /// # Errors
+    /// Also if the file's format does not take one of the options.
+    pub fn open_with(&self, path: impl AsRef<Path>, options: &OpenOptions) -> Result<AnyLazy> {
+        let path = path.as_ref();
+        opened(self.opener_for(path, options).map_err(|error| error.in_file(path))?, path)
+    }
+
+    /// The array in a file, read by the source that `descriptor` describes. Its element type need
+    /// not be known, and it keeps the names that a typed source gave its dimensions.
+    ///
+    /// # Errors
+    /// If the source is not here or not portable, or the file cannot be opened.
+    pub fn reopen(&self, descriptor: &Descriptor, path: impl AsRef<Path>) -> Result<AnyLazy> {
+        opened(self.opener(descriptor)?, path.as_ref())
+    }
+
+    /// The names of the arrays in a container, each a value for [`OpenOptions::variable`].
+    /// A format that holds one array lists none.
+    ///
+    /// # Errors
+    /// If the format is unknown or not built, or the file cannot be opened.
+    pub fn variables(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
+        let path = path.as_ref();
+        if self.registered_for(path).is_some() {
+            return Ok(Vec::new());
+        }
+        let listed = BuiltIn::pick(path).and_then(|format| (format.variables)(path));
+        listed.map_err(|error| error.in_file(path))
+    }
+
+    /// The source that reads `path`.
+    pub(crate) fn opener_for(&self, path: &Path, options: &OpenOptions) -> Result<Arc<dyn Opener>> {
+        let Some(Registered { source, .. }) = self.registered_for(path) else {
+            let recipe = Recipe { options: options.clone(), declared: None };
+            return BuiltIn::pick(path)?.opener(recipe);
+        };
+        options.check(source.descriptor().name(), &[])?;
+        Ok(Arc::clone(source))
+    }
+
+    /// The source that `descriptor` describes. Opens no file.
+    pub(crate) fn opener(&self, descriptor: &Descriptor) -> Result<Arc<dyn Opener>> {
+        let name = descriptor.name();
+        let mut namesakes = self.registered.iter().filter(|r| r.source.descriptor().name() == name);
+        if let Some(same) = namesakes.clone().find(|r| r.source.descriptor() == descriptor) {
+            return Ok(Arc::clone(&same.source));
+        }
+        if let Some(format) = BUILT.iter().find(|format| format.name == name) {
+            let recipe = Recipe::deserialize(descriptor.recipe()?);
+            return format.opener(recipe.map_err(|cause| Error::caused(ErrorKind::Format, cause))?);
+        }
+        match namesakes.next() {
+            Some(registered) => (registered.reopen)(descriptor),
+            None if FEATURES.iter().any(|known| known.0 == name) => Err(needs_feature(name)),
+            None => bail!(Unsupported, "the source `{name}` is not registered"),
+        }
+    }
+
+    fn registered_for(&self, path: &Path) -> Option<&Registered> {
+        self.registered.iter().find(|registered| has_suffix(path, &registered.suffixes))
+    }
+}
+
+fn opened(source: Arc<dyn Opener>, path: &Path) -> Result<AnyLazy> {
+    let cell = AnyLazy::whole(Item::new(source, path.to_owned().into_key()));
+    cell.info()?;
+    Ok(cell)
+}
+
+impl fmt::Debug for Formats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let registered = self.registered.iter().map(|it| it.source.descriptor().name());
+        f.debug_list().entries(registered).entries(BUILT.iter().map(|it| it.name)).finish()
+    }
+}

@@ -1,0 +1,249 @@
+//! The process-wide bound on live handles, and the slots that hold one only while there is room.
+
+use crate::error::{Result, ensure};
+use crate::limits;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
+use std::sync::{Arc, Weak};
+
+/// Half of the lowest process limit in common use.
+const DEFAULT_OPEN_FILES: usize = 64;
+
+/// Handles that hold a file descriptor.
+pub static FILES: Pool = Pool::new(DEFAULT_OPEN_FILES);
+/// Mappings, whose descriptors are closed.
+pub static MAPPINGS: Pool = Pool::new(limits::MAPPED_FILES);
+
+thread_local! {
+    /// How many handles of [`FILES`] this thread is using.
+    static IN_USE: Arc<AtomicUsize> = Arc::default();
+}
+
+/// Sets how many files the sources of this process may hold open at once. The default is 64.
+///
+/// The least recently used idle file is closed to make room, and reopened when it is next read.
+/// If every file is in use, a read waits its turn. Only a read that needs a second file while it
+/// holds a first never waits, since that could last for ever; it may pass the limit.
+///
+/// ```
+/// use patchframe::source::{open_file_count, open_file_limit, set_open_file_limit};
+///
+/// set_open_file_limit(16)?;
+/// assert!(open_file_count() <= open_file_limit());
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+///
+/// # Errors
+/// If `limit` is zero.
+pub fn set_open_file_limit(limit: usize) -> Result {
+    ensure!(limit > 0, InvalidArgument, "the limit of open files must be 1 or more");
+    let mut state = FILES.state.lock();
+    state.limit = limit;
+    while state.live > limit && close_one(&mut state) {}
+    FILES.changed.notify_all();
+    Ok(())
+}
+
+/// The limit that [`set_open_file_limit`] sets.
+pub fn open_file_limit() -> usize {
+    FILES.state.lock().limit
+}
+
+/// How many files the sources of this process hold open now.
+pub fn open_file_count() -> usize {
+    FILES.state.lock().live
+}
+
+/// Counts one kind of handle, and closes idle ones to stay within a limit.
+pub struct Pool {
+    state: Mutex<State>,
+    changed: Condvar,
+    waiting: AtomicUsize,
+}
+
+struct State {
+    limit: usize,
+    /// The permits that are out.
+    live: usize,
+    next_ticket: u64,
+    /// The filled slots, by the ticket of their permit.
+    slots: BTreeMap<u64, Weak<dyn Close>>,
+    /// The ticket from which the search for an idle slot goes on.
+    hand: u64,
+}
+
+impl Pool {
+    const fn new(limit: usize) -> Self {
+        let state = State { limit, live: 0, next_ticket: 0, slots: BTreeMap::new(), hand: 0 };
+        Self { state: Mutex::new(state), changed: Condvar::new(), waiting: AtomicUsize::new(0) }
+    }
+
+    /// The right to one handle, once there is room for it.
+    pub fn permit(&'static self) -> Permit {
+        let may_wait = self.is_files() && IN_USE.try_with(|held| held.load(Relaxed)) == Ok(0);
+        let mut state = self.state.lock();
+        if state.live >= state.limit {
+            self.waiting.fetch_add(1, Relaxed);
+            // With the fence in `Use::drop`: either we see its slot idle, or it sees us waiting.
+            fence(SeqCst);
+            while state.live >= state.limit {
+                match close_one(&mut state) {
+                    true => {}
+                    false if may_wait => self.changed.wait(&mut state),
+                    false => break,
+                }
+            }
+            self.waiting.fetch_sub(1, Relaxed);
+        }
+        state.live += 1;
+        state.next_ticket += 1;
+        Permit { pool: self, ticket: state.next_ticket }
+    }
+
+    fn is_files(&self) -> bool {
+        std::ptr::eq(self, &FILES)
+    }
+}
+
+/// Closes an idle handle, passing once over those used since the last search.
+fn close_one(state: &mut MutexGuard<'_, State>) -> bool {
+    let turn = || state.slots.range(state.hand..).chain(state.slots.range(..state.hand));
+    let idle = [true, false].into_iter().find_map(|spare_recent| {
+        turn().find_map(|(&at, slot)| Some((at, slot.upgrade()?.take_if_idle(spare_recent)?)))
+    });
+    let Some((ticket, handle)) = idle else { return false };
+    state.hand = ticket;
+    // Closing may be slow, and returning the permit takes the lock.
+    MutexGuard::unlocked(state, || drop(handle));
+    true
+}
+
+/// One handle's share of a pool's limit.
+pub struct Permit {
+    pool: &'static Pool,
+    ticket: u64,
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        let mut state = self.pool.state.lock();
+        state.live -= 1;
+        state.slots.remove(&self.ticket);
+        self.pool.changed.notify_all();
+    }
+}
+
+/// The handle is dropped first, so that its permit outlives it.
+struct Held<T> {
+    handle: T,
+    permit: Permit,
+}
+
+struct Place<T> {
+    held: Mutex<Option<Arc<Held<T>>>>,
+    recent: AtomicBool,
+}
+
+trait Close: Send + Sync {
+    /// The handle, unless it is in use or is spared for having been used since the last call.
+    fn take_if_idle(&self, spare_recent: bool) -> Option<Arc<dyn Send + Sync>>;
+}
+
+impl<T: Send + Sync + 'static> Close for Place<T> {
+    fn take_if_idle(&self, spare_recent: bool) -> Option<Arc<dyn Send + Sync>> {
+        if self.recent.swap(false, Relaxed) && spare_recent {
+            return None;
+        }
+        Some(self.held.lock().take_if(|held| Arc::strong_count(held) == 1)?)
+    }
+}
+
+/// A place for one handle, such as a file or another library's reader of one. The handle is
+/// closed when its room is needed or the slot is dropped, and opened again on demand.
+pub struct Slot<T>(Arc<Place<T>>);
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self(Arc::new(Place { held: Mutex::new(None), recent: AtomicBool::new(false) }))
+    }
+}
+
+impl<T> Drop for Slot<T> {
+    fn drop(&mut self) {
+        // Emptied here, because the pool may be the place's last owner while it holds its lock.
+        let held = self.0.held.lock().take();
+        drop(held);
+    }
+}
+
+impl<T: Send + Sync + 'static> Slot<T> {
+    /// The handle, from `open` if the slot is empty. It counts as one open file.
+    ///
+    /// Drop the lease before taking another, or the limit may be passed.
+    pub fn acquire(&self, open: impl FnOnce() -> Result<T>) -> Result<Lease<T>> {
+        self.acquire_with(|| {
+            let permit = FILES.permit();
+            let _opening = Use::of(&FILES);
+            Ok((open()?, permit))
+        })
+    }
+
+    /// Like [`acquire`](Self::acquire), for a handle that brings its own permit.
+    pub fn acquire_with(&self, open: impl FnOnce() -> Result<(T, Permit)>) -> Result<Lease<T>> {
+        self.0.recent.store(true, Relaxed);
+        let present = self.0.held.lock().clone();
+        let held = match present {
+            Some(held) => held,
+            None => {
+                let (handle, permit) = open()?;
+                let opened = Arc::new(Held { handle, permit });
+                let place = Arc::downgrade(&self.0);
+                opened.permit.pool.state.lock().slots.insert(opened.permit.ticket, place);
+                // If another thread was quicker, ours is closed again.
+                let mut held = self.0.held.lock();
+                Arc::clone(held.get_or_insert_with(|| Arc::clone(&opened)))
+            }
+        };
+        Ok(Lease { _use: Use::of(held.permit.pool), held })
+    }
+}
+
+/// A handle in use, which stays open until this is dropped.
+pub struct Lease<T> {
+    held: Arc<Held<T>>,
+    /// Dropped second, when the slot is already idle.
+    _use: Use,
+}
+
+impl<T> Deref for Lease<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.held.handle
+    }
+}
+
+/// Counts a file as in use by the thread that made this, and wakes waiting threads after it.
+struct Use(Option<Arc<AtomicUsize>>);
+
+impl Use {
+    fn of(pool: &Pool) -> Self {
+        let count = pool.is_files().then(|| IN_USE.try_with(Arc::clone).ok()).flatten();
+        Self(count.inspect(|count| _ = count.fetch_add(1, Relaxed)))
+    }
+}
+
+impl Drop for Use {
+    fn drop(&mut self) {
+        let Some(count) = &self.0 else { return };
+        count.fetch_sub(1, Relaxed);
+        fence(SeqCst);
+        if FILES.waiting.load(Relaxed) > 0 {
+            let _state = FILES.state.lock();
+            FILES.changed.notify_all();
+        }
+    }
+}
