@@ -121,6 +121,12 @@ impl Error {
         self
     }
 
+    /// Names the part of a file at fault, such as a tile.
+    pub(crate) fn about(mut self, part: impl fmt::Display) -> Self {
+        self.0.message = format!("{part}: {}", self.0.message);
+        self
+    }
+
     /// Names the line of a text file, counted from 1.
     pub(crate) fn at_line(mut self, line: u64) -> Self {
         self.0.line = Some(line);

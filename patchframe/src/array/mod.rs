@@ -5,6 +5,7 @@ mod element;
 mod fill;
 mod region;
 mod strided;
+pub(crate) mod vector;
 
 pub use any::AnyArray;
 pub(crate) use any::{byte_size, zeroed};

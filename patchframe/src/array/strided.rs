@@ -1,5 +1,6 @@
 //! Boxes of elements in byte buffers, and the copy from one to another.
 
+use super::vector::{self, Interleaved};
 use super::{DType, Run, Runs, Shape};
 use crate::error::Result;
 use std::ops::Range;
@@ -145,21 +146,30 @@ impl<'a> Target<'a> {
                 axes.insert(0, next);
             }
         }
-        copy_axes(&axes, source.bytes, self.bytes, &mut |from, to| {
-            let to = &mut to[..line.len * size];
+        // Bands that lie side by side in the source are split in one pass over it.
+        let interleaved = axes.iter().position(|axis| axis.from == size && line.from > size);
+        let bands = interleaved.map_or(CopyAxis { len: 1, from: 0, to: 0 }, |at| axes.remove(at));
+        let pixels = Interleaved {
+            pixels: line.len,
+            bands: bands.len,
+            size,
+            pixel_stride: line.from,
+            band_stride: bands.to,
+        };
+        let len = line.len * size;
+        let span = (line.len - 1) * line.from + bands.len * size;
+        copy_axes(&axes, span, source.bytes, self.bytes, &mut |from, to| {
             match size {
-                _ if line.from == size => to.copy_from_slice(&from[..to.len()]),
-                1 => gather::<1>(from, line.from, to),
-                2 => gather::<2>(from, line.from, to),
-                4 => gather::<4>(from, line.from, to),
-                8 => gather::<8>(from, line.from, to),
-                _ => gather::<16>(from, line.from, to),
+                _ if bands.len > 1 => vector::split(pixels, from, to),
+                _ if line.from == size => to[..len].copy_from_slice(&from[..len]),
+                1 => gather::<1>(from, line.from, &mut to[..len]),
+                2 => gather::<2>(from, line.from, &mut to[..len]),
+                4 => gather::<4>(from, line.from, &mut to[..len]),
+                8 => gather::<8>(from, line.from, &mut to[..len]),
+                _ => gather::<16>(from, line.from, &mut to[..len]),
             }
-            match word {
-                2 => swap_words::<2>(to),
-                4 => swap_words::<4>(to),
-                8 => swap_words::<8>(to),
-                _ => {}
+            if word > 1 {
+                (0..bands.len).for_each(|band| swap_words(&mut to[band * bands.to..][..len], word));
             }
         });
     }
@@ -172,8 +182,15 @@ struct CopyAxis {
     to: usize,
 }
 
+/// How many lines ahead of the copy the source is fetched.
+const LINES_AHEAD: usize = 8;
+/// The processor fetches ahead by itself within this many bytes.
+const PAGE: usize = 4096;
+
+/// Calls `copy_line` at each index of `axes`. It reads within `span` bytes.
 fn copy_axes(
     axes: &[CopyAxis],
+    span: usize,
     from: &[u8],
     to: &mut [u8],
     copy_line: &mut impl FnMut(&[u8], &mut [u8]),
@@ -181,20 +198,35 @@ fn copy_axes(
     match axes {
         [] => copy_line(from, to),
         [axis] => {
-            (0..axis.len).for_each(|at| copy_line(&from[at * axis.from..], &mut to[at * axis.to..]))
+            let scattered = span <= PAGE && axis.from >= 2 * span.max(PAGE / 8);
+            for at in 0..axis.len {
+                if scattered && at + LINES_AHEAD < axis.len {
+                    vector::prefetch(&from[(at + LINES_AHEAD) * axis.from..][..span]);
+                }
+                copy_line(&from[at * axis.from..], &mut to[at * axis.to..]);
+            }
         }
         [axis, inner @ ..] => (0..axis.len).for_each(|at| {
-            copy_axes(inner, &from[at * axis.from..], &mut to[at * axis.to..], copy_line);
+            copy_axes(inner, span, &from[at * axis.from..], &mut to[at * axis.to..], copy_line);
         }),
     }
 }
 
-fn gather<const SIZE: usize>(from: &[u8], stride: usize, to: &mut [u8]) {
+pub(super) fn gather<const SIZE: usize>(from: &[u8], stride: usize, to: &mut [u8]) {
     for (at, element) in to.as_chunks_mut::<SIZE>().0.iter_mut().enumerate() {
         element.copy_from_slice(&from[at * stride..][..SIZE]);
     }
 }
 
-fn swap_words<const SIZE: usize>(bytes: &mut [u8]) {
-    bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|word| word.reverse());
+/// Reverses the bytes of each word of `size` bytes.
+fn swap_words(bytes: &mut [u8], size: usize) {
+    fn swap<const SIZE: usize>(bytes: &mut [u8], swapped: impl Fn([u8; SIZE]) -> [u8; SIZE]) {
+        bytes.as_chunks_mut().0.iter_mut().for_each(|word| *word = swapped(*word));
+    }
+    match size {
+        2 => swap(bytes, |word| u16::from_be_bytes(word).to_le_bytes()),
+        4 => swap(bytes, |word| u32::from_be_bytes(word).to_le_bytes()),
+        8 => swap(bytes, |word| u64::from_be_bytes(word).to_le_bytes()),
+        _ => {}
+    }
 }

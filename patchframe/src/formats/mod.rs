@@ -4,20 +4,38 @@
 mod audio;
 mod files;
 mod format;
+#[cfg(feature = "tiff")]
+mod inflate;
+#[cfg(feature = "jpeg")]
+mod jpeg;
 #[cfg(feature = "npy")]
 mod npy;
-#[cfg(feature = "npy")]
+#[cfg(any(feature = "jpeg", feature = "png"))]
+mod picture;
+#[cfg(feature = "png")]
+mod png;
+#[cfg(any(feature = "npy", feature = "tiff"))]
 mod raw;
 mod recipe;
 mod registry;
+#[cfg(any(feature = "jpeg", feature = "png"))]
+mod scratch;
+#[cfg(feature = "tiff")]
+mod tiff;
 #[cfg(feature = "wav")]
 mod wav;
 
 pub use files::Files;
 pub use format::{Format, OpenOptions};
+#[cfg(feature = "jpeg")]
+pub use jpeg::{Jpeg, JpegFormat};
 #[cfg(feature = "npy")]
 pub use npy::{Npy, Numpy, write_npy};
+#[cfg(feature = "png")]
+pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
+#[cfg(feature = "tiff")]
+pub use tiff::{GeoTiff, TiffFormat};
 #[cfg(feature = "wav")]
 pub use wav::{Wav, Wave, write_wav};
 

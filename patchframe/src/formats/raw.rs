@@ -47,6 +47,12 @@ impl RawArray {
         Ok(Self { offset, strides, swapped: order.big_endian != cfg!(target_endian = "big") })
     }
 
+    /// The array with these strides in bytes, which the caller knows to lie inside its file.
+    #[cfg(feature = "tiff")]
+    pub fn strided(offset: u64, strides: &[usize], swapped: bool) -> Self {
+        Self { offset, strides: strides.into(), swapped }
+    }
+
     /// Fills `out` with a region that is in bounds and not empty.
     pub fn read(&self, file: &OpenFile, region: &[Run], out: &mut Target<'_>) -> Result {
         self.read_piece(file, region, out, &mut Vec::new())

@@ -16,6 +16,12 @@ use std::sync::Arc;
 const BUILT: &[BuiltIn] = &[
     #[cfg(feature = "npy")]
     BuiltIn::of::<super::npy::Numpy>(),
+    #[cfg(feature = "jpeg")]
+    BuiltIn::of::<super::jpeg::JpegFormat>(),
+    #[cfg(feature = "png")]
+    BuiltIn::of::<super::png::PngFormat>(),
+    #[cfg(feature = "tiff")]
+    BuiltIn::of::<super::tiff::TiffFormat>(),
     #[cfg(feature = "wav")]
     BuiltIn::of::<super::wav::Wave>(),
 ];

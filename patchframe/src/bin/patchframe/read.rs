@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use patchframe::array::Fill;
 use patchframe::dims::AnySlice;
-use patchframe::formats::{write_npy, write_wav};
+use patchframe::formats::{write_npy, write_png, write_wav};
 use patchframe::source::{AnyLazy, OutOfBounds};
 use patchframe::{Error, ErrorKind, Metres, Result, Seconds};
 use std::io::Write;
@@ -18,6 +18,7 @@ type Writer = fn(&mut dyn Write, &AnyLazy) -> Result;
 /// What can be written, by suffix.
 const WRITERS: &[(&str, Writer)] = &[
     ("npy", |out, array| write_npy(out, &array.load()?)),
+    ("png", |out, array| write_png(out, &array.load()?)),
     ("wav", |out, array| write_wav(out, array)),
 ];
 

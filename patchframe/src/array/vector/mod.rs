@@ -1,0 +1,83 @@
+//! Loops over bytes that use the processor's vector instructions, chosen at run time.
+
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+#[cfg(not(target_arch = "x86_64"))]
+use portable as fastest;
+#[cfg(target_arch = "x86_64")]
+use x86 as fastest;
+
+#[cfg(feature = "tiff")]
+pub use fastest::running_sum;
+pub use fastest::{prefetch, split};
+
+/// A line of pixels whose bands lie side by side, and where [`split`] puts each band.
+#[derive(Clone, Copy, Debug)]
+pub struct Interleaved {
+    pub pixels: usize,
+    pub bands: usize,
+    /// The bytes in one element: 1, 2, 4, 8 or 16.
+    pub size: usize,
+    /// The bytes from one pixel to the next in the source.
+    pub pixel_stride: usize,
+    /// The bytes from one band to the next in the target.
+    pub band_stride: usize,
+}
+
+impl Interleaved {
+    /// Whether nothing lies between the pixels.
+    fn is_dense(&self) -> bool {
+        self.pixel_stride == self.bands * self.size
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn noise(len: usize) -> Vec<u8> {
+        (0..len as u32)
+            .map(|at| (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 19) as u8)
+            .collect()
+    }
+
+    #[test]
+    fn every_way_to_split_agrees_with_indexing() {
+        for size in [1, 2, 4, 8, 16] {
+            for (bands, gap) in [2, 3, 4, 5, 13, 17].into_iter().flat_map(|n| [(n, 0), (n, 1)]) {
+                for pixels in [1, 7, 31, 32, 33, 70, 300] {
+                    let (pixel_stride, band_stride) = ((bands + gap) * size, (pixels + 3) * size);
+                    let line = Interleaved { pixels, bands, size, pixel_stride, band_stride };
+                    let from = noise(pixels * pixel_stride - gap * size);
+                    let mut expected = vec![7; bands * band_stride];
+                    let (mut fast, mut plain) = (expected.clone(), expected.clone());
+                    for (band, pixel) in (0..bands * pixels).map(|at| (at % bands, at / bands)) {
+                        expected[band * band_stride + pixel * size..][..size]
+                            .copy_from_slice(&from[pixel * pixel_stride + band * size..][..size]);
+                    }
+                    split(line, &from, &mut fast);
+                    portable::split(line, &from, &mut plain);
+                    assert!(fast == expected && plain == expected, "{line:?}");
+                }
+            }
+        }
+    }
+
+    #[cfg(feature = "tiff")]
+    #[test]
+    fn running_sums_agree() {
+        for size in [1, 2, 4, 8] {
+            for len in 0..70 {
+                let (mut fast, mut plain) = (noise(len * size), noise(len * size));
+                running_sum(&mut fast, size);
+                portable::running_sum(&mut plain, size);
+                assert_eq!(fast, plain, "{len} integers of {size} bytes");
+            }
+        }
+        let mut bytes = [200, 100, 1];
+        running_sum(&mut bytes, 1);
+        assert_eq!(bytes, [200, 44, 45]);
+    }
+}

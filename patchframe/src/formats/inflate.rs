@@ -1,0 +1,31 @@
+//! Deflate streams, in their zlib wrapper.
+
+use crate::error::{Result, bail};
+use std::cell::RefCell;
+use zlib_rs::{Inflate, InflateFlush, Status};
+
+thread_local! {
+    static STATE: RefCell<Inflate> = RefCell::new(Inflate::new(true, 15));
+}
+
+/// Decodes a whole zlib stream into the start of `to`, and returns its length.
+pub fn inflate(from: &[u8], to: &mut [u8]) -> Result<usize> {
+    STATE.with_borrow_mut(|state| {
+        state.reset(true);
+        run(state, from, to)
+    })
+}
+
+fn run(state: &mut Inflate, from: &[u8], to: &mut [u8]) -> Result<usize> {
+    match state.decompress(from, to, InflateFlush::Finish) {
+        Ok(Status::StreamEnd) => Ok(state.total_out() as usize),
+        Ok(_) if state.total_in() == from.len() as u64 => {
+            bail!(Format, "the deflate stream is cut short")
+        }
+        Ok(_) => bail!(Format, "the deflate stream holds more than {} bytes", to.len()),
+        Err(error) => {
+            let cause = state.error_message().unwrap_or(error.as_str());
+            bail!(Format, "the deflate stream is damaged: {cause}")
+        }
+    }
+}

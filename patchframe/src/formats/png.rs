@@ -1,0 +1,128 @@
+//! PNG pictures: <https://www.w3.org/TR/png-3/>.
+
+use super::picture::{Picture, copy_pixels, unpack};
+use super::scratch::Scratch;
+use super::{Files, Format, OpenOptions};
+use crate::array::{AnyArray, DType, Strided, Target, describe_shape};
+use crate::dims::{Band, X, Y};
+use crate::error::{Error, Result, bail, error};
+use crate::sealed::Sealed;
+use crate::source::Reader;
+use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info};
+use std::io::{BufRead, Cursor, Seek, Write};
+use std::path::Path;
+
+/// PNG files with samples of type `T`: `u16` if they have 16 bits, or else `u8`.
+///
+/// A picture with a palette gives one band of indices, which is how masks hold their classes.
+///
+/// ```
+/// use patchframe::formats::{Png, write_png};
+/// use patchframe::ndarray::array;
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// write_png(file.as_file(), &array![[0_u8, 1], [2, 0]].into())?;
+///
+/// assert_eq!(Png::<u8>::open(&file)?.load()?, array![[[0, 1], [2, 0]]]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Png<T> = Files<PngFormat, T, (Band, Y, X)>;
+
+/// The format of [`Png`].
+#[derive(Debug)]
+pub enum PngFormat {}
+
+impl Sealed for PngFormat {}
+impl Format for PngFormat {
+    const NAME: &'static str = "png";
+    const SUFFIXES: &'static [&'static str] = &["png"];
+
+    fn recognises(head: &[u8]) -> bool {
+        head.starts_with(b"\x89PNG\r\n\x1a\n")
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        Picture::open(path, options, |file| header(file), decode)
+    }
+}
+
+fn header(bytes: impl BufRead + Seek) -> Result<([usize; 3], DType)> {
+    let mut decoder = decoder(bytes);
+    let info = decoder.read_header_info().map_err(damaged)?;
+    Ok((shape(info), if info.bit_depth == BitDepth::Sixteen { DType::U16 } else { DType::U8 }))
+}
+
+fn decoder<R: BufRead + Seek>(bytes: R) -> Decoder<R> {
+    let mut decoder = Decoder::new(bytes);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    decoder
+}
+
+fn shape(info: &Info<'_>) -> [usize; 3] {
+    [info.color_type.samples(), info.height as usize, info.width as usize]
+}
+
+fn decode(bytes: &[u8], out: &mut Target<'_>) -> Result {
+    let mut reader = decoder(Cursor::new(bytes)).read_info().map_err(damaged)?;
+    let shape @ [_, rows, columns] = shape(reader.info());
+    let bits = reader.info().bit_depth as usize;
+    let mut pixels = Scratch::new(reader.output_buffer_size().unwrap_or(usize::MAX))?;
+    let frame = reader.next_frame(&mut pixels).map_err(damaged)?;
+    if bits < 8 {
+        let mut wide = Scratch::new(rows * columns)?;
+        for (packed, row) in pixels.chunks(frame.line_size).zip(wide.chunks_mut(columns)) {
+            unpack(packed, 0, bits, row, |value| [value as u8]);
+        }
+        pixels = wide;
+    }
+    copy_pixels(&pixels, shape, cfg!(target_endian = "little"), out)
+}
+
+fn damaged(cause: DecodingError) -> Error {
+    match cause {
+        DecodingError::LimitsExceeded => error!(Limit, "the PNG's rows or metadata are too large"),
+        _ => error!(Format, "cannot decode the PNG: {cause}"),
+    }
+}
+
+/// Writes an array as a PNG picture, with its values unchanged. [`Png`] has an example.
+///
+/// The array is rows and columns, or bands, rows and columns. One to four bands are grey, grey
+/// with alpha, RGB and RGBA.
+///
+/// # Errors
+/// If it has another shape or no pixels, its elements are not `u8` or `u16`, or `out` fails.
+pub fn write_png(out: impl Write, picture: &AnyArray) -> Result {
+    let (dtype, size) = (picture.dtype(), picture.dtype().size());
+    let depth = match dtype {
+        DType::U8 => BitDepth::Eight,
+        DType::U16 => BitDepth::Sixteen,
+        _ => bail!(Unsupported, "PNG holds uint8 or uint16, not {dtype}"),
+    };
+    const LONGEST: usize = i32::MAX as usize;
+    let (bands, rows, columns) = match *picture.shape() {
+        [rows @ 1..=LONGEST, columns @ 1..=LONGEST] => (1, rows, columns),
+        [bands @ 1..=4, rows @ 1..=LONGEST, columns @ 1..=LONGEST] => (bands, rows, columns),
+        ref other => {
+            let shape = describe_shape(other);
+            bail!(Shape, "PNG needs up to 4 bands, then rows and columns, not {shape}")
+        }
+    };
+    let mut pixels = AnyArray::zeros(&[rows * columns, bands], dtype)?;
+    pixels.target().copy_from(&Strided {
+        bytes: picture.bytes(),
+        strides: [size, rows * columns * size][..].into(),
+        swapped: cfg!(target_endian = "little"),
+    });
+    let colours =
+        [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
+    let mut encoder = Encoder::new(out, columns as u32, rows as u32);
+    encoder.set_depth(depth);
+    encoder.set_color(colours[bands - 1]);
+    let written = encoder.write_header().and_then(|mut writer| {
+        writer.write_image_data(pixels.bytes())?;
+        writer.finish()
+    });
+    Ok(written.map_err(std::io::Error::from)?)
+}

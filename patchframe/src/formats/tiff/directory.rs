@@ -1,0 +1,152 @@
+//! A TIFF's directories, and the tags in them.
+
+use crate::error::{Result, bail, ensure, error};
+use crate::source::file::OpenFile;
+use std::collections::HashSet;
+
+/// A tag's number, and its name in the specification.
+#[derive(Clone, Copy)]
+pub struct Tag(pub u16, pub &'static str);
+
+/// How a file writes its numbers.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    pub big_endian: bool,
+    /// The bytes in an offset: 4, or 8 in a BigTIFF.
+    offset_size: usize,
+}
+
+impl Encoding {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        let (big_endian, offset_size) = match head.get(..4)? {
+            b"II*\0" => (false, 4),
+            b"MM\0*" => (true, 4),
+            b"II+\0" => (false, 8),
+            b"MM\0+" => (true, 8),
+            _ => return None,
+        };
+        Some(Self { big_endian, offset_size })
+    }
+
+    fn integer(self, bytes: &[u8]) -> u64 {
+        let push = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
+        if self.big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
+    }
+
+    fn entry_size(self) -> usize {
+        4 + 2 * self.offset_size
+    }
+}
+
+/// The chain of a file's directories. It ends after its first error.
+pub struct Directories<'a> {
+    file: &'a OpenFile,
+    encoding: Encoding,
+    next: u64,
+    seen: HashSet<u64>,
+    /// Honest directories do not overlap, so together they are no longer than the file.
+    unclaimed_bytes: u64,
+}
+
+impl<'a> Directories<'a> {
+    pub fn new(file: &'a OpenFile) -> Result<Self> {
+        let len = file.len();
+        let encoding = Encoding::of(&read(file, 0, len.min(4))?)
+            .ok_or_else(|| error!(Format, "the file does not begin as a TIFF does"))?;
+        let size = encoding.offset_size as u64;
+        let next = encoding.integer(&read(file, size, size)?);
+        Ok(Self { file, encoding, next, seen: HashSet::new(), unclaimed_bytes: len })
+    }
+
+    fn read_at(&mut self, at: u64) -> Result<Directory<'a>> {
+        let Self { file, encoding, .. } = *self;
+        ensure!(self.seen.insert(at), Format, "the directories form a loop");
+        let count_size = if encoding.offset_size == 4 { 2 } else { 8 };
+        let count = encoding.integer(&read(file, at, count_size)?);
+        ensure!(count <= u16::MAX.into(), Format, "a directory claims {count} tags");
+        let len = count as usize * encoding.entry_size();
+        let mut entries = read(file, at + count_size, (len + encoding.offset_size) as u64)?;
+        let unclaimed = self.unclaimed_bytes.checked_sub(entries.len() as u64);
+        self.unclaimed_bytes =
+            unclaimed.ok_or_else(|| error!(Format, "the directories overlap"))?;
+        self.next = encoding.integer(&entries.split_off(len));
+        Ok(Directory { file, encoding, entries })
+    }
+}
+
+impl<'a> Iterator for Directories<'a> {
+    type Item = Result<Directory<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let at = std::mem::take(&mut self.next);
+        (at != 0).then(|| self.read_at(at))
+    }
+}
+
+fn read(file: &OpenFile, at: u64, len: u64) -> Result<Vec<u8>> {
+    Ok(file.bytes(at..at.saturating_add(len), &mut Vec::new())?.to_vec())
+}
+
+/// The tags of one image. Their values are read when asked for.
+pub struct Directory<'a> {
+    file: &'a OpenFile,
+    pub encoding: Encoding,
+    entries: Vec<u8>,
+}
+
+impl Directory<'_> {
+    /// The bytes of a tag's values and the size of each, which `size_of` tells from their type.
+    fn values(&self, tag: Tag, size_of: fn(u64) -> Option<usize>) -> Result<(Vec<u8>, usize)> {
+        let (encoding, Tag(number, name)) = (self.encoding, tag);
+        let mut entries = self.entries.chunks_exact(encoding.entry_size());
+        let Some(entry) = entries.find(|entry| encoding.integer(&entry[..2]) == u64::from(number))
+        else {
+            return Ok((Vec::new(), 1));
+        };
+        let kind = encoding.integer(&entry[2..4]);
+        let Some(size) = size_of(kind) else {
+            bail!(Format, "the tag {name} has values of the wrong type ({kind})");
+        };
+        let (count, inline) = entry[4..].split_at(encoding.offset_size);
+        let len = encoding.integer(count).saturating_mul(size as u64);
+        if len <= inline.len() as u64 {
+            return Ok((inline[..len as usize].to_vec(), size));
+        }
+        let bytes = read(self.file, encoding.integer(inline), len);
+        Ok((bytes.map_err(|error| error.about(format_args!("the tag {name}")))?, size))
+    }
+
+    /// Empty if the tag is absent.
+    pub fn integers(&self, tag: Tag) -> Result<Vec<u64>> {
+        let (bytes, size) = self.values(tag, |kind| match kind {
+            1 | 6 => Some(1),
+            3 | 8 => Some(2),
+            4 | 9 | 13 => Some(4),
+            16..=18 => Some(8),
+            _ => None,
+        })?;
+        Ok(bytes.chunks_exact(size).map(|value| self.encoding.integer(value)).collect())
+    }
+
+    /// A tag's one value, which may be repeated for each band.
+    pub fn integer(&self, tag: Tag) -> Result<Option<u64>> {
+        let values = self.integers(tag)?;
+        let same = values.iter().all(|value| *value == values[0]);
+        ensure!(same, Unsupported, "bands that differ in {} are not supported", tag.1);
+        Ok(values.first().copied())
+    }
+
+    /// Empty if the tag is absent.
+    pub fn doubles(&self, tag: Tag) -> Result<Vec<f64>> {
+        let (bytes, _) = self.values(tag, |kind| (kind == 12).then_some(8))?;
+        Ok(bytes
+            .chunks_exact(8)
+            .map(|value| f64::from_bits(self.encoding.integer(value)))
+            .collect())
+    }
+
+    /// Empty if the tag is absent.
+    pub fn bytes(&self, tag: Tag) -> Result<Vec<u8>> {
+        Ok(self.values(tag, |kind| matches!(kind, 1 | 2 | 7).then_some(1))?.0)
+    }
+}

@@ -1,0 +1,113 @@
+//! Where an image's strips or tiles are. Both are called blocks here.
+
+use super::directory::{Directory, Tag};
+use crate::error::{Result, ensure, error};
+use std::ops::Range;
+
+const WIDTH: Tag = Tag(256, "ImageWidth");
+const HEIGHT: Tag = Tag(257, "ImageLength");
+const STRIP_OFFSETS: Tag = Tag(273, "StripOffsets");
+const BANDS: Tag = Tag(277, "SamplesPerPixel");
+const STRIP_ROWS: Tag = Tag(278, "RowsPerStrip");
+const STRIP_BYTES: Tag = Tag(279, "StripByteCounts");
+const PLANAR: Tag = Tag(284, "PlanarConfiguration");
+const TILE_WIDTH: Tag = Tag(322, "TileWidth");
+const TILE_HEIGHT: Tag = Tag(323, "TileLength");
+const TILE_OFFSETS: Tag = Tag(324, "TileOffsets");
+const TILE_BYTES: Tag = Tag(325, "TileByteCounts");
+
+/// An image's bands, rows and columns.
+pub fn shape(directory: &Directory<'_>) -> Result<[usize; 3]> {
+    let bands = length(directory, BANDS)?.unwrap_or(1);
+    ensure!(bands <= u16::MAX.into(), Format, "the image claims {bands} bands");
+    Ok([bands, required(directory, HEIGHT)?, required(directory, WIDTH)?])
+}
+
+fn length(directory: &Directory<'_>, tag: Tag) -> Result<Option<usize>> {
+    let Some(value) = directory.integer(tag)? else { return Ok(None) };
+    ensure!((1..=u32::MAX.into()).contains(&value), Format, "the tag {} is {value}", tag.1);
+    Ok(Some(value as usize))
+}
+
+fn required(directory: &Directory<'_>, tag: Tag) -> Result<usize> {
+    length(directory, tag)?.ok_or_else(|| error!(Format, "the tag {} is missing", tag.1))
+}
+
+pub struct Layout {
+    /// The bands, rows and columns of the image.
+    pub shape: [usize; 3],
+    /// Those of a block. Tiles keep this size at the image's edges.
+    pub block: [usize; 3],
+    tiled: bool,
+    /// Each block's bytes in the file. They are empty for a block that was never written.
+    places: Vec<Range<u64>>,
+}
+
+impl Layout {
+    pub fn read(directory: &Directory<'_>) -> Result<Self> {
+        let shape @ [bands, height, width] = shape(directory)?;
+        let bands = if directory.integer(PLANAR)? == Some(2) { 1 } else { bands };
+        let tile_width = length(directory, TILE_WIDTH)?;
+        let (block, offsets, lengths) = match tile_width {
+            Some(columns) => {
+                ([bands, required(directory, TILE_HEIGHT)?, columns], TILE_OFFSETS, TILE_BYTES)
+            }
+            None => {
+                let rows = length(directory, STRIP_ROWS)?.map_or(height, |rows| rows.min(height));
+                ([bands, rows, width], STRIP_OFFSETS, STRIP_BYTES)
+            }
+        };
+        let count: u128 = (0..3).map(|axis| shape[axis].div_ceil(block[axis]) as u128).product();
+        let list = |tag: Tag| {
+            let values = directory.integers(tag)?;
+            let (name, found) = (tag.1, values.len());
+            ensure!(found as u128 == count, Format, "{name} has {found} entries, not {count}");
+            Ok(values)
+        };
+        let places = std::iter::zip(list(offsets)?, list(lengths)?);
+        let places = places.map(|(at, len)| at..at.saturating_add(len)).collect();
+        Ok(Self { shape, block, tiled: tile_width.is_some(), places })
+    }
+
+    /// The number of the block at this place in the grid of blocks.
+    pub fn number(&self, [plane, down, across]: [usize; 3]) -> usize {
+        let count = |axis: usize| self.shape[axis].div_ceil(self.block[axis]);
+        (plane * count(1) + down) * count(2) + across
+    }
+
+    /// The rows of the image that a block holds, if it is number `down` from the top.
+    pub fn rows(&self, down: usize) -> usize {
+        self.block[1].min(self.shape[1] - down * self.block[1])
+    }
+
+    /// A block's bytes in the file, or `None` if it was never written.
+    pub fn place(&self, number: usize) -> Result<Option<Range<u64>>> {
+        let place = self.places[number].clone();
+        ensure!(place.start != 0 || place.end == 0, Format, "it has a length and no offset");
+        ensure!(place.start != u64::MAX, Format, "its offset is past the end of the file");
+        Ok((!place.is_empty()).then_some(place))
+    }
+
+    /// `tile 3`
+    pub fn name(&self, number: usize) -> String {
+        format!("{} {number}", if self.tiled { "tile" } else { "strip" })
+    }
+
+    /// Makes one strip of each plane whose uncompressed strips are whole and follow each other,
+    /// so that a window is a single copy.
+    pub fn join_strips(&mut self, row_bytes: u64, file_len: u64) {
+        let planes = self.places.chunks(self.shape[1].div_ceil(self.block[1]));
+        let joined = planes.map(|strips| {
+            let mut end = strips[0].start;
+            for (down, strip) in strips.iter().enumerate() {
+                let next = end.checked_add(row_bytes.checked_mul(self.rows(down) as u64)?)?;
+                (strip.start == end && strip.end >= next).then_some(())?;
+                end = next;
+            }
+            (end <= file_len).then_some(strips[0].start..end)
+        });
+        if let Some(joined) = joined.collect::<Option<_>>().filter(|_| !self.tiled) {
+            (self.places, self.block[1]) = (joined, self.shape[1]);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! TIFF, BigTIFF and GeoTIFF: <https://www.itu.int/itudoc/itu-t/com16/tiff-fx/docs/tiff6.pdf>.
+
+mod compression;
+mod directory;
+mod geo;
+mod layout;
+mod reader;
+mod samples;
+
+use super::{Files, Format, OpenOptions};
+use crate::dims::{Band, X, Y};
+use crate::error::{Result, Warning, WarningKind, error};
+use crate::sealed::Sealed;
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, Reader};
+use compression::Compression;
+use directory::{Directories, Directory, Encoding, Tag};
+use layout::Layout;
+use reader::TiffReader;
+use samples::Samples;
+use std::path::Path;
+
+const SUBFILE_TYPE: Tag = Tag(254, "NewSubfileType");
+const REDUCED: u64 = 1;
+const MASK: u64 = 4;
+
+/// TIFF files with samples of type `T`: plain, GeoTIFF, cloud-optimised or BigTIFF.
+///
+/// A read touches only the rows, strips or tiles that it needs. A damaged header fails when the
+/// file is opened, and a damaged tile only when that tile is read.
+///
+/// ```no_run
+/// let scene = patchframe::formats::GeoTiff::<u8>::open("scene.tif")?;
+/// assert_eq!(scene.info()?.epsg(), Some(4326));
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type GeoTiff<T> = Files<TiffFormat, T, (Band, Y, X)>;
+
+/// The format of [`GeoTiff`].
+#[derive(Debug)]
+pub enum TiffFormat {}
+
+impl Sealed for TiffFormat {}
+impl Format for TiffFormat {
+    const NAME: &'static str = "tiff";
+    const SUFFIXES: &'static [&'static str] = &["tif", "tiff"];
+    const OPTIONS: &'static [&'static str] = &["overview"];
+
+    fn recognises(head: &[u8]) -> bool {
+        Encoding::of(head).is_some()
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let file = DataFile::open(path, options.access)?;
+        let (info, layout, samples, compression) = {
+            let open = file.acquire()?;
+            let images = Images::find(Directories::new(&open)?)?;
+            let chosen = images.level(options.overview)?;
+            let (layout, samples) = (Layout::read(chosen)?, Samples::read(chosen)?);
+            let compression = Compression::read(chosen, samples, layout.block[0])?;
+            (images.describe(path, &layout, samples)?, layout, samples, compression)
+        };
+        Ok(Box::new(TiffReader::new(file, info, layout, samples, compression)?))
+    }
+}
+
+/// A file's first image, its reduced copies, and what else the file holds.
+struct Images<'a> {
+    full: Directory<'a>,
+    /// The largest first, each with its width.
+    overviews: Vec<(usize, Directory<'a>)>,
+    pages: usize,
+    /// Why the directories after these cannot be read.
+    damage: Option<crate::Error>,
+}
+
+impl<'a> Images<'a> {
+    fn find(mut directories: Directories<'a>) -> Result<Self> {
+        let full =
+            directories.next().ok_or_else(|| error!(Format, "the TIFF holds no image"))??;
+        let mut images = Self { full, overviews: Vec::new(), pages: 1, damage: None };
+        images.damage = directories.try_for_each(|directory| images.add(directory?)).err();
+        images.overviews.sort_by_key(|(width, _)| std::cmp::Reverse(*width));
+        Ok(images)
+    }
+
+    fn add(&mut self, directory: Directory<'a>) -> Result {
+        match directory.integer(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK) {
+            0 => self.pages += 1,
+            REDUCED if self.pages == 1 => {
+                let [bands, _, width] = layout::shape(&directory)?;
+                if bands == layout::shape(&self.full)?[0] {
+                    self.overviews.push((width, directory));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn level(&self, level: usize) -> Result<&Directory<'a>> {
+        let Some(index) = level.checked_sub(1) else { return Ok(&self.full) };
+        let (_, overview) = self.overviews.get(index).ok_or_else(|| {
+            let count = self.overviews.len();
+            let absent =
+                || error!(InvalidArgument, "there is no overview {level}; the file has {count}");
+            self.damage.clone().unwrap_or_else(absent)
+        })?;
+        Ok(overview)
+    }
+
+    fn describe(&self, path: &Path, layout: &Layout, samples: Samples) -> Result<ArrayInfo> {
+        let mut info = ArrayInfo::new(["band", "y", "x"], &layout.shape, samples.dtype);
+        let full = layout::shape(&self.full)?;
+        let reduction = |axis: usize| full[axis] as f64 / layout.shape[axis] as f64;
+        info.chunks = Some(layout.block[..].into());
+        info.geotransform = geo::geotransform(&self.full, reduction(2), reduction(1))?;
+        info.epsg = geo::epsg(&self.full)?;
+        info.nodata = geo::nodata(&self.full, samples.dtype)?;
+        if !self.overviews.is_empty() {
+            info.attributes.insert("overviews".into(), self.overviews.len().into());
+        }
+        let mut warn = |message: String| {
+            let message = format!("{}: {message}", path.display());
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        };
+        if self.pages > 1 {
+            warn(format!("only the first of its {} pages is read", self.pages));
+        }
+        if let Some(damage) = &self.damage {
+            warn(format!("a later directory cannot be read: {}", damage.message()));
+        }
+        Ok(info)
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads windows of one image.
+
+use super::compression::Compression;
+use super::layout::Layout;
+use super::samples::{Predictor, Samples, restore_floats};
+use crate::array::{Fill, Run, Shape, Strided, Target, vector};
+use crate::error::{Result, ensure};
+use crate::formats::raw::RawArray;
+use crate::formats::scratch::{Scratch, chunk_bytes};
+use crate::source::file::{DataFile, OpenFile};
+use crate::source::{ArrayInfo, ReadContext, Reader};
+use std::ops::Range;
+
+pub struct TiffReader {
+    file: DataFile,
+    info: ArrayInfo,
+    layout: Layout,
+    samples: Samples,
+    compression: Option<Compression>,
+    /// The bytes in one row of a block, once it is decompressed.
+    row_bytes: usize,
+}
+
+impl TiffReader {
+    pub fn new(
+        file: DataFile,
+        info: ArrayInfo,
+        mut layout: Layout,
+        samples: Samples,
+        compression: Option<Compression>,
+    ) -> Result<Self> {
+        let [bands, _, columns] = layout.block;
+        let row_bits = chunk_bytes(&[bands, 1, columns], samples.dtype.size())? as u64
+            / samples.dtype.size() as u64
+            * samples.bits as u64;
+        let row_bytes = row_bits.div_ceil(8);
+        match compression {
+            Some(_) => _ = chunk_bytes(&layout.block, samples.dtype.size())?,
+            None => layout.join_strips(row_bytes, file.len()),
+        }
+        Ok(Self { file, info, layout, samples, compression, row_bytes: row_bytes as usize })
+    }
+
+    /// Fills `out` with `part` of the block at `index` in the grid of blocks.
+    fn read_block(
+        &self,
+        file: &OpenFile,
+        index: [usize; 3],
+        part: [Run; 3],
+        out: &mut Target<'_>,
+    ) -> Result {
+        let Some(place) = self.layout.place(self.layout.number(index))? else {
+            let fill = self.info.nodata.map_or(Fill::from(0), Fill::from);
+            out.fill(&fill.encode(self.info.dtype)?);
+            return Ok(());
+        };
+        let needed = self.layout.rows(index[1]) as u64 * self.row_bytes as u64;
+        let Some(compression) = &self.compression else {
+            let (held, len) = (place.end - place.start, self.file.len());
+            ensure!(held >= needed, Format, "it holds {held} bytes of the {needed} it needs");
+            let end = place.start + needed;
+            ensure!(end <= len, Format, "the file ends at byte {len}, before {end}");
+            if self.samples.are_narrow() {
+                let mut buffer = Vec::new();
+                return self.widen_rows(part, out, |bytes, skip, wide| {
+                    let range = place.start + bytes.start..place.start + bytes.end;
+                    self.samples.widen(file.bytes(range, &mut buffer)?, skip, wide);
+                    Ok(())
+                });
+            }
+            let block = RawArray::strided(place.start, &self.strides(), self.samples.swapped);
+            return block.read(file, &part, out);
+        };
+
+        let block @ [bands, rows, _] = self.layout.block;
+        let mut decoded = compression.decode(
+            file.bytes(place, &mut Vec::new())?,
+            block,
+            rows * self.row_bytes,
+        )?;
+        let held = decoded.len() as u64;
+        ensure!(held >= needed, Format, "it decodes to {held} bytes of the {needed} it needs");
+        if self.samples.are_narrow() {
+            return self.widen_rows(part, out, |bytes, skip, wide| {
+                self.samples.widen(&decoded[bytes.start as usize..], skip, wide);
+                Ok(())
+            });
+        }
+        let (mut swapped, size) = (self.samples.swapped, self.info.dtype.size());
+        if compression.predictor == Predictor::FloatingPoint {
+            restore_floats(&mut decoded[..needed as usize], self.row_bytes, bands, size)?;
+            swapped = false;
+        }
+        out.copy_from(&Strided { bytes: &decoded, strides: self.strides(), swapped });
+        // A compressed block is read whole, so its rows can be summed after the bands are split.
+        if compression.predictor == Predictor::Horizontal {
+            for band in 0..bands {
+                (0..part[1].len).for_each(|row| vector::running_sum(out.line(&[band, row]), size));
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes between a block's bands, rows and columns.
+    fn strides(&self) -> Shape {
+        let size = self.info.dtype.size();
+        [size, self.row_bytes, size * self.layout.block[0]][..].into()
+    }
+
+    /// Fills `out` from narrow samples. For each row, `widen` is given the wanted bytes of the
+    /// block and the bits to skip in the first of them.
+    fn widen_rows(
+        &self,
+        [bands, rows, columns]: [Run; 3],
+        out: &mut Target<'_>,
+        mut widen: impl FnMut(Range<u64>, usize, &mut [u8]) -> Result,
+    ) -> Result {
+        let (pixel, size) = (self.layout.block[0], self.info.dtype.size());
+        let wanted = columns.start * pixel..columns.bounds().end * pixel;
+        let [first, end] =
+            [wanted.start, wanted.end].map(|at| at as u64 * self.samples.bits as u64);
+        let inside = [bands, Run::whole(1), Run { start: 0, ..columns }];
+        let mut wide = Scratch::new(wanted.len() * size)?;
+        for row in 0..rows.len {
+            let start = rows.at(row) as u64 * self.row_bytes as u64;
+            widen(start + first / 8..start + end.div_ceil(8), (first % 8) as usize, &mut wide)?;
+            let line = Strided { bytes: &wide, strides: self.strides(), swapped: false };
+            out.part([0..bands.len, row..row + 1, 0..columns.len]).copy_from(&line.select(&inside));
+        }
+        Ok(())
+    }
+}
+
+impl Reader for TiffReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        self.compression.as_ref().map(|_| &self.layout.block[..])
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        let file = self.file.acquire()?;
+        let touched = |axis: usize| {
+            let (run, size) = (region[axis], self.layout.block[axis]);
+            let within = move |at: usize| Some((at, run.within(at * size..(at + 1) * size)?));
+            run.blocks(size).filter_map(within)
+        };
+        for (plane, (to_bands, bands)) in touched(0) {
+            for (down, (to_rows, rows)) in touched(1) {
+                for (across, (to_columns, columns)) in touched(2) {
+                    let index = [plane, down, across];
+                    let mut out = out.part([to_bands.clone(), to_rows.clone(), to_columns]);
+                    self.read_block(&file, index, [bands, rows, columns], &mut out).map_err(
+                        |error| error.about(self.layout.name(self.layout.number(index))),
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
