@@ -14,3 +14,5 @@ pub const MAPPED_FILES: usize = 16_384;
 pub const EXPRESSION_DEPTH: usize = 512;
 /// The most operations in an expression, counting a reused part each time it is used.
 pub const EXPRESSION_SIZE: usize = 100_000;
+/// The most frames in a block of the resampler: twice either term of the ratio of the two rates.
+pub const RESAMPLING_BLOCK: u64 = 1 << 21;

@@ -1,8 +1,8 @@
 //! Slices and lazy arrays as fields.
 
 use super::column::{Arrays, Data, Slices};
-use super::stack::Stacker;
-use super::value::{Storable, load_all, present};
+use super::stack::{Recipe, Stacker};
+use super::value::{Storable, for_each_row, present};
 use super::{ArrayType, Column, Kind, Present, Required, Value};
 use crate::array::{AnyArray, Element};
 use crate::dims::{AnySlice, Axes, Dims, Slice};
@@ -99,7 +99,11 @@ impl<T: Element, D: Dims> Value for Lazy<T, D> {
     }
 
     fn stack(column: &Column, stacker: &mut Stacker) -> Result<Stacked<T, D>> {
-        Ok(stacker.stack::<T>(column, &D::axes())?.into_dimensionality()?)
+        Ok(stacker.stack::<T>(column, &D::axes(), &Recipe::default())?.0.into_dimensionality()?)
+    }
+
+    fn load_listed(column: &Column, row: usize, stacker: &mut Stacker) -> Result<Loaded<T, D>> {
+        Ok(stacker.load::<T>(column, row, &D::axes(), &Recipe::listed())?.into_dimensionality()?)
     }
 }
 
@@ -128,7 +132,11 @@ impl Value for AnyLazy {
         Self::read(column, row)?.load()
     }
 
-    fn stack(column: &Column, _: &mut Stacker) -> Result<Vec<AnyArray>> {
-        load_all::<Self, _>(column)
+    fn stack(column: &Column, stacker: &mut Stacker) -> Result<Vec<AnyArray>> {
+        for_each_row(column, |row| stacker.load_any(column, row))
+    }
+
+    fn load_listed(column: &Column, row: usize, stacker: &mut Stacker) -> Result<AnyArray> {
+        stacker.load_any(column, row)
     }
 }

@@ -42,6 +42,6 @@ pub(crate) mod internal {
     pub use super::custom::Category;
     pub use super::layout::Layout;
     pub use super::record::{Derived, View};
-    pub use super::stack::Stacker;
-    pub(crate) use super::value::{Storable, load_all, present};
+    pub use super::stack::{Buffers, Move, Moves, Recipe, Scaling, Stacker};
+    pub(crate) use super::value::{Storable, for_each_row, load_all, present};
 }

@@ -43,6 +43,11 @@ pub trait Value: Storable + Sized + Send + Sync + 'static {
     /// No cell is null, unless this is an `Option`.
     #[doc(hidden)]
     fn stack(column: &Column, stacker: &mut Stacker) -> Result<Self::Batch>;
+    /// Like `load`, for a cell of a batch that is a list.
+    #[doc(hidden)]
+    fn load_listed(column: &Column, row: usize, _: &mut Stacker) -> Result<Self::Loaded> {
+        Self::load(column, row)
+    }
     /// Refuses a column of the right kind, read from a file, that holds what this type cannot.
     #[doc(hidden)]
     fn validate(_column: &Column) -> Result {
@@ -118,8 +123,10 @@ impl<T: Present> Value for Option<T> {
         (!column.is_null(row)).then(|| T::load(column, row)).transpose()
     }
 
-    fn stack(column: &Column, _: &mut Stacker) -> Result<Self::Batch> {
-        load_all::<Self, _>(column)
+    fn stack(column: &Column, stacker: &mut Stacker) -> Result<Self::Batch> {
+        for_each_row(column, |row| {
+            (!column.is_null(row)).then(|| T::load_listed(column, row, stacker)).transpose()
+        })
     }
 
     fn validate(column: &Column) -> Result {
@@ -132,7 +139,15 @@ impl<T: Value> MakeNull for Found<T> {
 }
 
 pub fn load_all<T: Value, All: FromIterator<T::Loaded>>(column: &Column) -> Result<All> {
-    (0..column.len()).map(|row| T::load(column, row).map_err(|e| e.at_position(row))).collect()
+    for_each_row(column, |row| T::load(column, row))
+}
+
+/// What `load` gives for each row. An error gives its row's position.
+pub fn for_each_row<T, All: FromIterator<T>>(
+    column: &Column,
+    mut load: impl FnMut(usize) -> Result<T>,
+) -> Result<All> {
+    (0..column.len()).map(|row| load(row).map_err(|error| error.at_position(row))).collect()
 }
 
 /// A plain value: it can be compared, sorted and written as a literal.

@@ -1,6 +1,8 @@
 //! A lazy array whose element type and dimensions are known only at run time.
 
-use super::{ArrayInfo, Descriptor, Item, Lazy, OutOfBounds, Padding, ReadContext, Resolved, view};
+use super::{
+    ArrayInfo, ChunkUse, Descriptor, Item, Lazy, OutOfBounds, Padding, ReadContext, Resolved, view,
+};
 use crate::array::{AnyArray, DType, Element, Fill, Target, describe_shape};
 use crate::dims::{AnySlice, Axis, Dims, Span};
 use crate::error::{Result, ensure};
@@ -145,6 +147,14 @@ impl AnyLazy {
         let mut context = *context;
         context.gap_fill = self.padding.fill.as_ref();
         self.item.read(&resolved.region, &mut out.part(resolved.real()), &context)
+    }
+
+    /// Names each chunk that [`read_into`](Self::read_into) would need.
+    pub(crate) fn chunks(&self, resolved: &Resolved, visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        match resolved.region.iter().any(|run| run.len == 0) {
+            true => Ok(()),
+            false => self.item.chunks(&resolved.region, visit),
+        }
     }
 
     /// Reads the part in view into a cell of its own, whose coordinates start at zero.

@@ -112,6 +112,10 @@ impl Item {
         &self.0.key
     }
 
+    pub fn serial(&self) -> u64 {
+        self.0.serial
+    }
+
     /// The same for clones of one item, for as long as any of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()

@@ -24,7 +24,7 @@ mod view;
 
 pub use any_lazy::AnyLazy;
 pub use cache::ChunkCache;
-pub(crate) use cache::ReadPlan;
+pub(crate) use cache::{ReadPlan, Step};
 pub use capability::{Capability, Portable, Reach, Reopenable, Runtime};
 pub(crate) use chunks::{ChunkKey, ChunkUse};
 pub(crate) use context::{ReadContext, Tally};

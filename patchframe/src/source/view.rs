@@ -105,6 +105,18 @@ impl Resolved {
         self.lead.iter().zip(&self.region).map(|(&lead, run)| lead..lead + run.len)
     }
 
+    /// Keeps `part` of what is read along one dimension.
+    pub fn narrow(&mut self, dim: usize, part: Range<usize>) {
+        let (run, lead, span) = (self.region[dim], self.lead[dim], &mut self.spans[dim]);
+        let real = |at: usize| at.saturating_sub(lead).min(run.len);
+        let (first, len) = (real(part.start), real(part.end) - real(part.start));
+        self.region[dim] = Run { start: if len > 0 { run.at(first) } else { 0 }, len, ..run };
+        self.lead[dim] = lead.saturating_sub(part.start).min(part.len());
+        self.shape[dim] = part.len();
+        let at = |index: usize| span.start.saturating_add((index as i64).saturating_mul(span.step));
+        *span = span.cut(Span::new(at(part.start), at(part.end)));
+    }
+
     pub fn is_padded(&self) -> bool {
         self.region.iter().zip(&self.shape).any(|(run, &len)| run.len != len)
     }

@@ -1,0 +1,247 @@
+//! Reads a column of arrays into one batch.
+
+mod audio;
+mod buffers;
+mod moves;
+#[cfg(feature = "resample")]
+mod resample;
+mod transfer;
+
+pub use buffers::Buffers;
+pub use moves::{Move, Moves};
+pub use transfer::Scaling;
+
+use super::Column;
+use crate::array::{AnyArray, DType, Element, Fill, Shape, Target, byte_size, describe_shape};
+use crate::dims::{Axis, Rate, Unit};
+use crate::error::{Result, bail, ensure};
+use crate::source::{AnyLazy, ChunkCache, ReadContext, Resolved, Step, Tally};
+use moves::Orientation;
+use ndarray::ArrayD;
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// One thread's means of reading batches.
+pub struct Stacker {
+    pub(crate) cache: ChunkCache,
+    pub(crate) step: Option<Step>,
+    pub(crate) tally: Tally,
+    pub(crate) buffers: Arc<Buffers>,
+    /// Set when the batch is no longer wanted.
+    pub(crate) stop: Arc<AtomicBool>,
+    /// For each row, or empty.
+    pub(crate) moves: Vec<Moves>,
+    /// One row as it is stored. It is small enough to stay in the processor's cache.
+    scratch: Option<AnyArray>,
+    audio: audio::Workspace,
+}
+
+/// What is done to each array of a field on its way into the batch.
+#[derive(Clone, Default)]
+pub struct Recipe {
+    /// The element type in the files, if the batch has another.
+    pub stored: Option<DType>,
+    pub scaling: Option<Scaling>,
+    pub mix_down: bool,
+    pub rate: Option<u32>,
+    /// Whether the arrays may differ in shape, because they are padded or listed.
+    pub ragged: bool,
+    pub pad: Option<Cow<'static, str>>,
+    pub fill: Option<Fill>,
+}
+
+/// One array, ready to be read.
+struct Row {
+    cell: AnyLazy,
+    resolved: Resolved,
+    orientation: Option<Orientation>,
+    /// Its shape in the batch, before padding.
+    shape: Shape,
+}
+
+impl Default for Stacker {
+    fn default() -> Self {
+        Self::new(ChunkCache::global().clone(), Arc::default(), Arc::default())
+    }
+}
+
+impl Stacker {
+    pub(crate) fn new(cache: ChunkCache, buffers: Arc<Buffers>, stop: Arc<AtomicBool>) -> Self {
+        let (tally, moves, audio) = Default::default();
+        Self { cache, step: None, tally, buffers, stop, moves, scratch: None, audio }
+    }
+
+    pub(crate) fn check_stop(&self) -> Result {
+        ensure!(!self.stop.load(Relaxed), Other, "the loader was dropped");
+        Ok(())
+    }
+
+    /// The cells of `column` along a new first axis, with their lengths along the padded dimension.
+    /// An error gives its row's position.
+    pub(crate) fn stack<T: Element>(
+        &mut self,
+        column: &Column,
+        dims: &[Axis],
+        recipe: &Recipe,
+    ) -> Result<(ArrayD<T>, Vec<usize>)> {
+        let padded = dims.iter().position(|axis| Some(&axis.dim) == recipe.pad.as_ref());
+        let mut rows: Vec<Row> = Vec::with_capacity(column.len());
+        for at in 0..column.len() {
+            let row = self.prepare(column, at, Some((T::DTYPE, dims)), recipe).and_then(|row| {
+                row.check_beside(rows.first().unwrap_or(&row), padded, recipe).map(|()| row)
+            });
+            rows.push(row.map_err(|error| error.at_position(at))?);
+        }
+        let longest = |axis: usize| rows.iter().map(|row| row.shape[axis]).max().unwrap_or(0);
+        let shape: Shape = (0..dims.len()).map(longest).collect();
+        let fill = recipe.fill.unwrap_or(0.into()).encode(T::DTYPE)?;
+        let batch = Arc::clone(&self.buffers).stack(rows.len(), &shape, |at, slot: &mut [T]| {
+            let read = T::write_bytes(slot, &mut |bytes| {
+                let mut out = Target::new(bytes, &shape, T::DTYPE);
+                self.write_padded(&rows[at], recipe, &fill, &mut out)
+            });
+            read.map_err(|error| error.at_position(at))
+        })?;
+        Ok((batch, rows.iter().filter_map(|row| Some(row.shape[padded?])).collect()))
+    }
+
+    /// One cell of `column`, in an array of its own.
+    pub(crate) fn load<T: Element>(
+        &mut self,
+        column: &Column,
+        at: usize,
+        dims: &[Axis],
+        recipe: &Recipe,
+    ) -> Result<ArrayD<T>> {
+        let row = self.prepare(column, at, Some((T::DTYPE, dims)), recipe)?;
+        let batch = Arc::clone(&self.buffers).stack(1, &row.shape, |_, slot: &mut [T]| {
+            T::write_bytes(slot, &mut |bytes| {
+                self.write(&row, recipe, &mut Target::new(bytes, &row.shape, T::DTYPE))
+            })
+        });
+        Ok(batch.map_err(|error| row.cell.item.blame(error))?.remove_axis(ndarray::Axis(0)))
+    }
+
+    /// Like [`load`](Self::load), for a cell of any type.
+    pub(crate) fn load_any(&mut self, column: &Column, at: usize) -> Result<AnyArray> {
+        let recipe = Recipe::listed();
+        let row = self.prepare(column, at, None, &recipe)?;
+        let array = AnyArray::zeros(&row.shape, row.cell.info()?.dtype);
+        let mut array = array.map_err(|error| row.cell.item.blame(error))?;
+        self.write(&row, &recipe, &mut array.target())?;
+        Ok(array)
+    }
+
+    fn prepare(
+        &self,
+        column: &Column,
+        at: usize,
+        declared: Option<(DType, &[Axis])>,
+        recipe: &Recipe,
+    ) -> Result<Row> {
+        self.check_stop()?;
+        let cell: AnyLazy = column.get(at)?;
+        if let Some((dtype, dims)) = declared {
+            cell.check(recipe.stored.unwrap_or(dtype), dims)?;
+        }
+        let (still, blame) = (Moves::default(), |error| cell.item.blame(error));
+        let moves = self.moves.get(at).unwrap_or(&still);
+        let resolved = moves.crop(&cell, recipe.ragged).map_err(blame)?;
+        let orientation = moves.orient(cell.info()?, &resolved.shape).map_err(blame)?;
+        let shape = audio::shape(&cell, &resolved, moves, recipe).map_err(blame)?;
+        byte_size(&shape, cell.info()?.dtype).map_err(blame)?;
+        Ok(Row { cell, resolved, orientation, shape })
+    }
+
+    /// `out` may be longer than the row along one dimension.
+    fn write_padded(
+        &mut self,
+        row: &Row,
+        recipe: &Recipe,
+        fill: &[u8],
+        out: &mut Target<'_>,
+    ) -> Result {
+        let whole = Shape::from(out.shape());
+        let Some(short) = (0..whole.len()).find(|&axis| row.shape[axis] < whole[axis]) else {
+            return self.write(row, recipe, out);
+        };
+        if !whole.contains(&0) {
+            let start = |axis| if axis == short { row.shape[short] } else { 0 };
+            out.part((0..whole.len()).map(|axis| start(axis)..whole[axis])).fill(fill);
+        }
+        match row.shape.contains(&0) {
+            true => Ok(()),
+            false => self.write(row, recipe, &mut out.part(row.shape.iter().map(|&len| 0..len))),
+        }
+    }
+
+    fn write(&mut self, row: &Row, recipe: &Recipe, out: &mut Target<'_>) -> Result {
+        self.check_stop()?;
+        let Row { cell, resolved, orientation, .. } = row;
+        let (cache, step, tally) = (&self.cache, self.step, Some(&self.tally));
+        let (info, context) =
+            (cell.info()?, ReadContext { cache, step, tally, ..Default::default() });
+        let remixed = audio::changes(info, resolved, recipe);
+        if info.dtype == out.dtype()
+            && orientation.is_none()
+            && recipe.scaling.is_none()
+            && !remixed
+        {
+            return cell.read_into(resolved, out, &context);
+        }
+        let stored = AnyArray::reusing(self.scratch.take(), &resolved.shape, info.dtype)?;
+        let mut array = self.scratch.insert(stored);
+        cell.read_into(resolved, &mut array.target(), &context)?;
+        if remixed {
+            array = self.audio.remix(array, row, recipe).map_err(|error| cell.item.blame(error))?;
+        }
+        let scaling = recipe.scaling.as_ref().map(|scaling| scaling.along(info, &row.shape));
+        let scaling = scaling.transpose().map_err(|error| cell.item.blame(error))?;
+        transfer::transfer(array, orientation.as_ref(), scaling, out)
+    }
+}
+
+impl Recipe {
+    pub fn listed() -> Self {
+        Self { ragged: true, ..Self::default() }
+    }
+}
+
+impl Row {
+    fn check_beside(&self, first: &Self, padded: Option<usize>, recipe: &Recipe) -> Result {
+        let check = || {
+            for (dim, unit, rate) in self.rates()? {
+                let resampled = recipe.rate.is_some() && [Unit::SECONDS, Unit::UTC].contains(unit);
+                let mut others = first.rates()?.filter(|other| (other.0, other.1) == (dim, unit));
+                if let Some((.., other)) = others.find(|other| other.2 != rate && !resampled) {
+                    bail!(
+                        Shape,
+                        "its rate in {} is {rate}, but that of {} in the same batch is {other}; \
+                         resample the field, or take it `listed()`",
+                        unit.name,
+                        first.cell.item
+                    );
+                }
+            }
+            let mut axes = (0..self.shape.len()).filter(|&axis| Some(axis) != padded);
+            ensure!(
+                axes.all(|axis| self.shape[axis] == first.shape[axis]),
+                Shape,
+                "an array of {} cannot be stacked with the batch's first, of {}; \
+                 take the field `padded(..)` along the dimension that differs, or `listed()`",
+                describe_shape(&self.shape),
+                describe_shape(&first.shape)
+            );
+            Ok(())
+        };
+        check().map_err(|error| self.cell.item.blame(error))
+    }
+
+    /// The rate of what is read, which a step lowers, for each dimension and unit that has one.
+    fn rates(&self) -> Result<impl Iterator<Item = (usize, &Unit, f64)>> {
+        let stepped = |dim: usize, rate: Rate| rate.to_f64() / self.resolved.spans[dim].step as f64;
+        let scales = self.cell.info()?.scales.iter();
+        Ok(scales.map(move |(dim, scale)| (*dim, &scale.unit, stepped(*dim, scale.rate))))
+    }
+}
