@@ -10,6 +10,8 @@ pub const ARRAY_BYTES: u64 = 64 << 30;
 pub const CHUNK_BYTES: u64 = 2 << 30;
 /// The most files that stay mapped into memory. More can be read: idle ones are unmapped.
 pub const MAPPED_FILES: usize = 16_384;
+/// The most bytes in the path of an array inside a file.
+pub const PATH_BYTES: usize = 4096;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
 /// The most operations in an expression, counting a reused part each time it is used.

@@ -75,6 +75,26 @@ pub fn for_each_index(shape: &[usize], mut visit: impl FnMut(&[usize]) -> Result
     }
 }
 
+/// Calls `visit` for each block of the shape `unit` that holds a part of `region`, with the block's
+/// place in the grid, that part in the block's coordinates, and that part in the region's.
+pub fn for_each_block(
+    region: &[Run],
+    unit: &[usize],
+    mut visit: impl FnMut(&[usize], Runs, SmallVec<[Range<usize>; 4]>) -> Result,
+) -> Result {
+    let touched: SmallVec<[Shape; 4]> =
+        region.iter().zip(unit).map(|(run, &size)| run.blocks(size).collect()).collect();
+    let counts: Shape = touched.iter().map(|blocks| blocks.len()).collect();
+    for_each_index(&counts, |index| {
+        let position: Shape = touched.iter().zip(index).map(|(blocks, &at)| blocks[at]).collect();
+        let (place, inside) = (region.iter().zip(&position).zip(unit))
+            .map(|((run, at), &size)| run.within(at * size..(at * size).saturating_add(size)))
+            .map(|part| part.expect("the run touches this block"))
+            .unzip();
+        visit(&position, inside, place)
+    })
+}
+
 /// `3×256×256`
 pub fn describe_shape(shape: &[usize]) -> String {
     match shape {

@@ -2,9 +2,13 @@
 
 #[cfg(feature = "wav")]
 mod audio;
+#[cfg(feature = "hdf5")]
+mod fields;
 mod files;
 mod format;
-#[cfg(feature = "tiff")]
+#[cfg(feature = "hdf5")]
+mod hdf5;
+#[cfg(any(feature = "hdf5", feature = "tiff"))]
 mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
@@ -14,19 +18,23 @@ mod npy;
 mod picture;
 #[cfg(feature = "png")]
 mod png;
-#[cfg(any(feature = "npy", feature = "tiff"))]
+#[cfg(any(feature = "hdf5", feature = "npy", feature = "tiff"))]
 mod raw;
 mod recipe;
 mod registry;
-#[cfg(any(feature = "jpeg", feature = "png"))]
+#[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png"))]
 mod scratch;
 #[cfg(feature = "tiff")]
 mod tiff;
+#[cfg(feature = "hdf5")]
+mod variables;
 #[cfg(feature = "wav")]
 mod wav;
 
 pub use files::Files;
 pub use format::{Format, OpenOptions};
+#[cfg(feature = "hdf5")]
+pub use hdf5::{Hdf5, Hdf5Format};
 #[cfg(feature = "jpeg")]
 pub use jpeg::{Jpeg, JpegFormat};
 #[cfg(feature = "npy")]

@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 /// The formats in this build. Those with a weak signature come last.
 const BUILT: &[BuiltIn] = &[
+    #[cfg(feature = "hdf5")]
+    BuiltIn::of::<super::hdf5::Hdf5Format>(),
     #[cfg(feature = "npy")]
     BuiltIn::of::<super::npy::Numpy>(),
     #[cfg(feature = "jpeg")]

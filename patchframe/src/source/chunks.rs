@@ -2,7 +2,7 @@
 
 use super::cache::{Bypass, Chunk, Lookup};
 use super::{ReadContext, Reader};
-use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_index};
+use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_block};
 use crate::error::Result;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -132,21 +132,12 @@ impl Chunked<'_> {
 
     fn for_each_piece(&self, region: &[Run], mut visit: impl FnMut(Piece) -> Result) -> Result {
         let info = self.reader.info();
-        let touched: SmallVec<[Shape; 4]> =
-            region.iter().zip(self.unit).map(|(run, &size)| run.blocks(size).collect()).collect();
-        let counts: Shape = touched.iter().map(|blocks| blocks.len()).collect();
-        for_each_index(&counts, |index| {
-            let (mut block, mut inside, mut place) = (Runs::new(), Runs::new(), SmallVec::new());
-            let (mut number, mut bytes) = (0, info.dtype.size());
-            for (axis, run) in region.iter().enumerate() {
-                let (at, size, len) =
-                    (touched[axis][index[axis]], self.unit[axis], info.shape[axis]);
+        for_each_block(region, self.unit, |position, inside, place| {
+            let (mut block, mut number, mut bytes) = (Runs::new(), 0, info.dtype.size());
+            for ((&at, &size), &len) in position.iter().zip(self.unit).zip(&info.shape) {
                 let range = at * size..len.min((at * size).saturating_add(size));
-                let (to, from) = run.within(range.clone()).expect("the run touches this block");
                 (number, bytes) = (number * len.div_ceil(size) + at, bytes * range.len());
                 block.push(range.into());
-                inside.push(from);
-                place.push(to);
             }
             let chunk = ChunkUse { key: ChunkKey { item: self.item, number }, bytes };
             visit(Piece { chunk, block, inside, place })

@@ -1,0 +1,147 @@
+//! Reads a dataset that is stored in chunks.
+
+use super::chunk_index::{self, Chunk, Grid, Index};
+use super::container::{Container, Superblock};
+use super::datatype::Dataspace;
+use super::filters::{self, Filter};
+use crate::array::{DType, Run, Shape, Strided, Target, for_each_block};
+use crate::error::{Error, Result, bail, ensure};
+use crate::formats::fields::Fields;
+use crate::formats::raw::{RawArray, RawOrder};
+use crate::formats::scratch::chunk_bytes;
+use crate::source::file::OpenFile;
+use foldhash::HashMap;
+use std::sync::OnceLock;
+
+pub struct Chunked {
+    superblock: Superblock,
+    shape: Shape,
+    grid: Grid,
+    filters: Vec<Filter>,
+    /// Whether chunks that reach past the dataset's end skipped the filters.
+    plain_edges: bool,
+    /// `None` until a chunk has been written.
+    index: Option<(Index, u64)>,
+    /// Loaded by the first read, so that opening stays cheap.
+    chunks: OnceLock<HashMap<usize, Chunk>>,
+}
+
+/// What a layout message says of chunks.
+pub struct Chunking {
+    /// The length along each dimension, and then the bytes in an element.
+    pub sizes: Shape,
+    pub index: Index,
+    pub address: Option<u64>,
+    pub plain_edges: bool,
+}
+
+impl Chunking {
+    /// The form of versions 4 and 5.
+    pub fn parse(container: &Container<'_>, fields: &mut Fields<'_>) -> Result<Self> {
+        let (flags, rank, width) = (fields.byte()?, fields.size(1)?, fields.size(1)?);
+        let sizes: Shape = (0..rank).map(|_| fields.size(width)).collect::<Result<_>>()?;
+        let (index, settings_len) = match fields.byte()? {
+            1 if flags & 2 != 0 => {
+                let len = container.length(fields)?;
+                (Index::Single { len, skipped: fields.uint(4)? as u32 }, 0)
+            }
+            1 | 2 => (Index::Implicit, 0),
+            3 => (Index::FixedArray, 1),
+            4 => (Index::ExtensibleArray, 5),
+            5 => (Index::Tree, 6),
+            kind => bail!(Unsupported, "HDF5's chunk index of kind {kind} is not supported"),
+        };
+        let address = container.address(fields.skip(settings_len)?)?;
+        Ok(Self { sizes, index, address, plain_edges: flags & 1 != 0 })
+    }
+}
+
+impl Chunked {
+    pub fn new(
+        superblock: Superblock,
+        space: &Dataspace,
+        dtype: DType,
+        chunking: Chunking,
+        filters: Vec<Filter>,
+    ) -> Result<Self> {
+        let Chunking { sizes: mut chunk, index, address, plain_edges } = chunking;
+        let shape = space.shape.clone();
+        let suits = chunk.pop() == Some(dtype.size()) && chunk.len() == shape.len();
+        ensure!(suits && !chunk.contains(&0), Format, "chunks of {chunk:?} do not suit {shape:?}");
+        let limits = space.limits.iter().zip(&chunk);
+        let grid = Grid {
+            chunk_len: chunk_bytes(&chunk, dtype.size())?,
+            counts: shape.iter().zip(&chunk).map(|(len, &size)| len.div_ceil(size)).collect(),
+            limits: limits.map(|(limit, &size)| limit.map(|len| len.div_ceil(size))).collect(),
+            chunk,
+        };
+        let index = address.map(|at| (index, at));
+        Ok(Self { superblock, shape, grid, filters, plain_edges, index, chunks: OnceLock::new() })
+    }
+
+    pub fn chunk_shape(&self) -> &[usize] {
+        &self.grid.chunk
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        !self.filters.is_empty()
+    }
+
+    fn chunks(&self, file: &OpenFile) -> Result<&HashMap<usize, Chunk>> {
+        if let Some(chunks) = self.chunks.get() {
+            return Ok(chunks);
+        }
+        let container = Container { file, superblock: self.superblock };
+        let loaded =
+            self.index.map(|(index, at)| chunk_index::load(container, &self.grid, index, at));
+        let loaded = loaded.transpose()?.unwrap_or_default();
+        Ok(self.chunks.get_or_init(|| loaded))
+    }
+
+    /// `fill` is the element that stands in for chunks that were never written.
+    pub fn read(
+        &self,
+        file: &OpenFile,
+        fill: &Strided<'_>,
+        region: &[Run],
+        out: &mut Target<'_>,
+    ) -> Result {
+        let (chunks, unit, dtype) = (self.chunks(file)?, self.chunk_shape(), out.dtype());
+        let mut scratch = Vec::new();
+        for_each_block(region, unit, |position, inside, place| {
+            let mut out = out.part(place);
+            let Some(chunk) = self.grid.number(position).and_then(|n| chunks.get(&n)) else {
+                out.copy_from(fill);
+                return Ok(());
+            };
+            let past_end = |axis: usize| (position[axis] + 1) * unit[axis] > self.shape[axis];
+            let plain = !self.is_filtered() || self.plain_edges && (0..unit.len()).any(past_end);
+            let end = chunk.at.saturating_add(chunk.len as u64);
+            let read = if plain {
+                let big_endian = fill.swapped != cfg!(target_endian = "big");
+                let order = RawOrder { fortran: false, big_endian };
+                RawArray::new(chunk.at, end.min(file.len()), unit, dtype, order)
+                    .and_then(|raw| raw.read(file, &inside, &mut out))
+            } else {
+                file.bytes(chunk.at..end, &mut scratch).and_then(|stored| {
+                    filters::undo(
+                        &self.filters,
+                        chunk.skipped,
+                        stored,
+                        self.grid.chunk_len,
+                        |bytes| {
+                            let all = Strided {
+                                swapped: fill.swapped,
+                                ..Strided::c_order(bytes, unit, dtype)
+                            };
+                            out.copy_from(&all.select(&inside));
+                        },
+                    )
+                })
+            };
+            read.map_err(|error| {
+                Error::new(error.kind(), format!("chunk {position:?}: {}", error.message()))
+            })
+        })
+    }
+}

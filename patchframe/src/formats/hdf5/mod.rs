@@ -1,0 +1,101 @@
+//! HDF5 and netCDF-4 files.
+//!
+//! The format: <https://support.hdfgroup.org/documentation/hdf5/latest/_f_m_t3.html>. Only the
+//! headers on the way to the chosen dataset are read.
+
+mod btree;
+mod checksum;
+mod chunk_index;
+mod chunked;
+mod container;
+mod datatype;
+mod describe;
+mod filters;
+mod group;
+mod heap;
+mod object;
+mod stored;
+mod values;
+
+use super::variables::{no_such_variable, only_variable};
+use super::{Files, Format, OpenOptions};
+use crate::array::{Run, Target};
+use crate::error::Result;
+use crate::sealed::Sealed;
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use container::{Container, SIGNATURE};
+use std::path::Path;
+use stored::Stored;
+
+/// Datasets in HDF5 and netCDF-4 files, holding elements of type `T` along the dimensions `D`.
+///
+/// Values are read as stored, with no scale, offset or mask. If a file has several datasets,
+/// [`OpenOptions::variable`] picks one.
+///
+/// ```no_run
+/// use patchframe::formats::{Hdf5, OpenOptions};
+/// use patchframe::prelude::*;
+/// use patchframe::source::Handle;
+///
+/// let files = Hdf5::<f32, (Y, X)>::with(OpenOptions::new().variable("maps/height"));
+/// let corner = Handle::new(files)?.item("survey.h5").slice(Y(0)..Y(256))?.load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Hdf5<T, D> = Files<Hdf5Format, T, D>;
+
+/// The format of [`Hdf5`].
+pub enum Hdf5Format {}
+
+impl Sealed for Hdf5Format {}
+impl Format for Hdf5Format {
+    const NAME: &'static str = "hdf5";
+    const SUFFIXES: &'static [&'static str] = &["h5", "hdf5", "hdf", "he5", "nc", "nc4"];
+    const OPTIONS: &'static [&'static str] = &["variable"];
+
+    fn recognises(head: &[u8]) -> bool {
+        // A user's own block may come first.
+        let signed = |at| head.get(at..).is_some_and(|rest: &[u8]| rest.starts_with(SIGNATURE));
+        [0, 512, 1024, 2048].into_iter().any(signed)
+    }
+
+    fn variables(path: &Path) -> Result<Vec<String>> {
+        Container::open(&DataFile::open(path, FileAccess::default())?.acquire()?)?.variables()
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let file = DataFile::open(path, options.access)?;
+        let open = file.acquire()?;
+        let container = Container::open(&open)?;
+        let variable = match &options.variable {
+            Some(variable) => variable.clone(),
+            None => only_variable(container.variables()?)?,
+        };
+        let Some(dataset) = container.dataset(&variable)? else {
+            return Err(no_such_variable(&variable, &container.variables()?));
+        };
+        let stored = Stored::open(&container, &dataset)?;
+        let info = container.describe(&variable, &dataset, &stored)?;
+        Ok(Box::new(DatasetReader { file, stored, info }))
+    }
+}
+
+struct DatasetReader {
+    file: DataFile,
+    stored: Stored,
+    info: ArrayInfo,
+}
+
+impl Reader for DatasetReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        self.stored.decode_unit()
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        self.stored.read(&self.file.acquire()?, region, out)
+    }
+}
