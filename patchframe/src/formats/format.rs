@@ -12,7 +12,7 @@ pub trait Format: Sealed + Send + Sync + 'static {
     const NAME: &'static str;
     /// The endings of its files' names, in lower case and without the dot.
     const SUFFIXES: &'static [&'static str];
-    /// The [`OpenOptions`] that it takes besides `access`: `variable`, `dialect` or `overview`.
+    /// The [`OpenOptions`] that it takes besides `access`, by the names of their setters.
     const OPTIONS: &'static [&'static str] = &[];
 
     /// Whether a file that begins with `head` is of this format.
@@ -49,6 +49,8 @@ pub struct OpenOptions {
     pub(crate) dialect: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) overview: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) strict: bool,
 }
 
 // Defaults are left out of a recipe, so that adding an option changes no source's id.
@@ -82,13 +84,22 @@ impl OpenOptions {
         Self { overview: level, ..self }
     }
 
+    /// Whether a Zarr chunk that was never written is an error, and not the fill value.
+    ///
+    /// This finds a store that was copied in part. Most writers leave out a chunk that holds only
+    /// the fill value, and that is then an error too.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
     /// Refuses an option that is set, and is not among those that `format` takes.
     pub(crate) fn check(&self, format: &str, taken: &[&str]) -> Result {
-        let Self { access: _, variable, dialect, overview } = self;
+        let Self { access: _, variable, dialect, overview, strict } = self;
         let options = [
             ("variable", variable.is_some()),
             ("dialect", dialect.is_some()),
             ("overview", *overview != 0),
+            ("strict", *strict),
         ];
         for (name, set) in options {
             let suits = !set || taken.contains(&name);

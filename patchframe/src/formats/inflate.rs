@@ -1,4 +1,4 @@
-//! Deflate streams, in their zlib wrapper.
+//! Deflate streams, in a zlib or a gzip wrapper.
 
 use crate::error::{Result, bail};
 use std::cell::RefCell;
@@ -14,6 +14,13 @@ pub fn inflate(from: &[u8], to: &mut [u8]) -> Result<usize> {
         state.reset(true);
         run(state, from, to)
     })
+}
+
+/// Like [`inflate`], for one gzip member.
+#[cfg(feature = "zarr")]
+pub fn gunzip(from: &[u8], to: &mut [u8]) -> Result<usize> {
+    // Adding 16 to the window's bits asks for gzip, which a reset would forget.
+    run(&mut Inflate::new(true, 15 + 16), from, to)
 }
 
 fn run(state: &mut Inflate, from: &[u8], to: &mut [u8]) -> Result<usize> {

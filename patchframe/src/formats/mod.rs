@@ -8,7 +8,7 @@ mod files;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
-#[cfg(any(feature = "hdf5", feature = "tiff"))]
+#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
@@ -22,7 +22,7 @@ mod png;
 mod raw;
 mod recipe;
 mod registry;
-#[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png"))]
+#[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
 mod scratch;
 #[cfg(feature = "tiff")]
 mod tiff;
@@ -30,6 +30,8 @@ mod tiff;
 mod variables;
 #[cfg(feature = "wav")]
 mod wav;
+#[cfg(feature = "zarr")]
+mod zarr;
 
 pub use files::Files;
 pub use format::{Format, OpenOptions};
@@ -46,6 +48,8 @@ pub use registry::Formats;
 pub use tiff::{GeoTiff, TiffFormat};
 #[cfg(feature = "wav")]
 pub use wav::{Wav, Wave, write_wav};
+#[cfg(feature = "zarr")]
+pub use zarr::{Zarr, ZarrFormat};
 
 use crate::dims::{Band, Channel, Time, X, Y};
 use crate::source::Lazy;

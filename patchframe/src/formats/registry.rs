@@ -26,6 +26,8 @@ const BUILT: &[BuiltIn] = &[
     BuiltIn::of::<super::tiff::TiffFormat>(),
     #[cfg(feature = "wav")]
     BuiltIn::of::<super::wav::Wave>(),
+    #[cfg(feature = "zarr")]
+    BuiltIn::of::<super::zarr::ZarrFormat>(),
 ];
 
 /// Each format's cargo feature, which is also its name, and its usual suffixes.

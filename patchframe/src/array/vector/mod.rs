@@ -9,9 +9,11 @@ use portable as fastest;
 #[cfg(target_arch = "x86_64")]
 use x86 as fastest;
 
-#[cfg(feature = "tiff")]
+#[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use fastest::running_sum;
 pub use fastest::{prefetch, split};
+#[cfg(any(feature = "tiff", feature = "zarr"))]
+pub use portable::unshuffle;
 
 /// A line of pixels whose bands lie side by side, and where [`split`] puts each band.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +67,7 @@ mod tests {
         }
     }
 
-    #[cfg(feature = "tiff")]
+    #[cfg(any(feature = "tiff", feature = "zarr"))]
     #[test]
     fn running_sums_agree() {
         for size in [1, 2, 4, 8] {

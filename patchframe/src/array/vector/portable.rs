@@ -52,7 +52,7 @@ fn split_dense<const SIZE: usize, const BANDS: usize>(
 }
 
 /// Replaces each integer of `size` bytes by the wrapping sum of it and all before it.
-#[cfg(feature = "tiff")]
+#[cfg(any(feature = "tiff", feature = "zarr"))]
 pub fn running_sum(line: &mut [u8], size: usize) {
     macro_rules! sum {
         ($ty:ty) => {{
@@ -69,6 +69,29 @@ pub fn running_sum(line: &mut [u8], size: usize) {
         4 => sum!(u32),
         _ => sum!(u64),
     }
+}
+
+/// Joins elements of `size` bytes from planes that each hold one byte of all of them. Bytes after
+/// the last whole element are copied as they are.
+#[cfg(any(feature = "tiff", feature = "zarr"))]
+pub fn unshuffle(planes: &[u8], size: usize, to: &mut [u8]) {
+    fn join<const SIZE: usize>(planes: &[u8], to: &mut [u8]) {
+        let elements = to.as_chunks_mut::<SIZE>().0;
+        let count = elements.len();
+        let planes: [&[u8]; SIZE] = std::array::from_fn(|byte| &planes[byte * count..][..count]);
+        for (at, element) in elements.iter_mut().enumerate() {
+            *element = planes.map(|plane| plane[at]);
+        }
+    }
+    let count = planes.len() / size;
+    match size {
+        1 => to.copy_from_slice(planes),
+        2 => join::<2>(planes, to),
+        4 => join::<4>(planes, to),
+        8 => join::<8>(planes, to),
+        _ => (0..count * size).for_each(|at| to[at] = planes[at % size * count + at / size]),
+    }
+    to[count * size..].copy_from_slice(&planes[count * size..]);
 }
 
 #[cfg(not(target_arch = "x86_64"))]

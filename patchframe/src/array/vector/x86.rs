@@ -132,7 +132,7 @@ fn riffle<const SIDE: usize>(rows: [__m256i; SIDE]) -> [__m256i; SIDE] {
 }
 
 /// Replaces each integer of `size` bytes by the wrapping sum of it and all before it.
-#[cfg(feature = "tiff")]
+#[cfg(any(feature = "tiff", feature = "zarr"))]
 pub fn running_sum(line: &mut [u8], size: usize) {
     let summed = match size {
         _ if !is_x86_feature_detected!("avx2") => 0,
@@ -148,7 +148,7 @@ pub fn running_sum(line: &mut [u8], size: usize) {
 }
 
 /// Sums the whole vectors at the start of `line`, and returns how many bytes they hold.
-#[cfg(feature = "tiff")]
+#[cfg(any(feature = "tiff", feature = "zarr"))]
 #[target_feature(enable = "avx2")]
 fn sum_vectors<const SIZE: usize>(line: &mut [u8]) -> usize {
     let add = |a, b| if SIZE == 1 { _mm256_add_epi8(a, b) } else { _mm256_add_epi16(a, b) };

@@ -94,7 +94,7 @@ impl Header {
 }
 
 /// The type that a code such as `<f4` names, and whether it is big-endian.
-fn element_type(descr: &str) -> Result<(DType, bool)> {
+pub fn element_type(descr: &str) -> Result<(DType, bool)> {
     let code = descr.trim_start_matches(['<', '>', '|', '=']);
     let Some(&(_, dtype)) = TYPE_CODES.iter().find(|(known, _)| *known == code) else {
         let kind = match code.chars().next() {

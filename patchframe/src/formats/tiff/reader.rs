@@ -89,7 +89,7 @@ impl TiffReader {
         let (mut swapped, size) = (self.samples.swapped, self.info.dtype.size());
         if compression.predictor == Predictor::FloatingPoint {
             restore_floats(&mut decoded[..needed as usize], self.row_bytes, bands, size)?;
-            swapped = false;
+            swapped = cfg!(target_endian = "little");
         }
         out.copy_from(&Strided { bytes: &decoded, strides: self.strides(), swapped });
         // A compressed block is read whole, so its rows can be summed after the bands are split.

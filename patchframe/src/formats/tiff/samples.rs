@@ -104,7 +104,7 @@ impl Predictor {
     }
 }
 
-/// Undoes [`Predictor::FloatingPoint`] on whole rows, leaving floats of native byte order.
+/// Undoes [`Predictor::FloatingPoint`] on whole rows, leaving big-endian floats.
 pub fn restore_floats(rows: &mut [u8], row_bytes: usize, bands: usize, size: usize) -> Result {
     let mut planes = Scratch::new(row_bytes)?;
     for row in rows.chunks_exact_mut(row_bytes) {
@@ -115,24 +115,7 @@ pub fn restore_floats(rows: &mut [u8], row_bytes: usize, bands: usize, size: usi
                 planes[at] = planes[at].wrapping_add(planes[at - bands]);
             }),
         }
-        match size {
-            2 => join_planes(&planes, row, |bytes| u16::from_be_bytes(bytes).to_ne_bytes()),
-            4 => join_planes(&planes, row, |bytes| u32::from_be_bytes(bytes).to_ne_bytes()),
-            _ => join_planes(&planes, row, |bytes| u64::from_be_bytes(bytes).to_ne_bytes()),
-        }
+        vector::unshuffle(&planes, size, row);
     }
     Ok(())
-}
-
-fn join_planes<const SIZE: usize>(
-    planes: &[u8],
-    row: &mut [u8],
-    to_native: impl Fn([u8; SIZE]) -> [u8; SIZE],
-) {
-    let floats = row.as_chunks_mut::<SIZE>().0;
-    let len = floats.len();
-    let planes: [&[u8]; SIZE] = std::array::from_fn(|plane| &planes[plane * len..][..len]);
-    for (at, float) in floats.iter_mut().enumerate() {
-        *float = to_native(std::array::from_fn(|plane| planes[plane][at]));
-    }
 }

@@ -1,0 +1,63 @@
+//! Zarr 2 and 3, in a folder: <https://zarr-specs.readthedocs.io/>.
+
+mod blosc;
+mod codec;
+mod element;
+mod metadata;
+mod node;
+mod reader;
+mod shard;
+
+use super::{Files, Format, OpenOptions};
+use crate::error::Result;
+use crate::sealed::Sealed;
+use crate::source::Reader;
+use std::path::Path;
+
+/// Zarr arrays with elements of type `T` along the dimensions `D`.
+///
+/// An array inside a group is picked with [`OpenOptions::variable`]. A chunk that was never
+/// written reads as the array's fill value, unless [`OpenOptions::strict`] is set. A codec that is
+/// not supported fails when the array is opened, and a damaged chunk only when it is read.
+///
+/// ```
+/// use patchframe::{X, formats::Zarr};
+///
+/// let store = tempfile::tempdir()?;
+/// let metadata = r#"{"zarr_format": 2, "shape": [4], "chunks": [2], "dtype": "|u1",
+///                    "compressor": null, "fill_value": 9, "order": "C"}"#;
+/// std::fs::write(store.path().join(".zarray"), metadata)?;
+/// std::fs::write(store.path().join("0"), [1, 2])?;
+///
+/// assert_eq!(Zarr::<u8, X>::open(&store)?.load()?.to_vec(), [1, 2, 9, 9]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Zarr<T, D> = Files<ZarrFormat, T, D>;
+
+/// The format of [`Zarr`].
+#[derive(Debug)]
+pub enum ZarrFormat {}
+
+impl Sealed for ZarrFormat {}
+impl Format for ZarrFormat {
+    const NAME: &'static str = "zarr";
+    const SUFFIXES: &'static [&'static str] = &["zarr"];
+    const OPTIONS: &'static [&'static str] = &["variable", "strict"];
+
+    fn recognises(_head: &[u8]) -> bool {
+        false
+    }
+
+    fn recognises_folder(path: &Path) -> bool {
+        node::is_node(path)
+    }
+
+    fn variables(path: &Path) -> Result<Vec<String>> {
+        node::arrays(path)
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let array = node::Array::find(path, options.variable.as_deref())?;
+        Ok(Box::new(reader::ZarrReader::new(array, options)?))
+    }
+}

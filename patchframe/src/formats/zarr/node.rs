@@ -1,0 +1,120 @@
+//! The tree of groups and arrays in a store.
+
+use crate::error::{Result, bail, ensure, error};
+use crate::limits;
+use crate::source::FileAccess;
+use crate::source::file::DataFile;
+use serde_json::Value;
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+const VERSION_3: &str = "zarr.json";
+const VERSION_2_ARRAY: &str = ".zarray";
+const VERSION_2_GROUP: &str = ".zgroup";
+const VERSION_2_ATTRIBUTES: &str = ".zattrs";
+
+fn document_name(folder: &Path) -> Option<&'static str> {
+    let names = [VERSION_3, VERSION_2_ARRAY, VERSION_2_GROUP];
+    names.into_iter().find(|name| folder.join(name).is_file())
+}
+
+pub fn is_node(folder: &Path) -> bool {
+    document_name(folder).is_some()
+}
+
+/// An array's folder, and its metadata.
+pub struct Array {
+    pub folder: PathBuf,
+    /// The file that `document` was read from.
+    pub file: DataFile,
+    pub document: Value,
+}
+
+impl Array {
+    /// `None` for a group, which need have no metadata.
+    fn at(folder: &Path) -> Result<Option<Self>> {
+        let Some(name) = document_name(folder) else { return Ok(None) };
+        let (file, document) = read_json(&folder.join(name))?;
+        let is_array = name == VERSION_2_ARRAY || document["node_type"] == "array";
+        Ok(is_array.then(|| Self { folder: folder.to_owned(), file, document }))
+    }
+
+    /// The array at `variable` inside `store`, or else its only one.
+    pub fn find(store: &Path, variable: Option<&str>) -> Result<Self> {
+        let path = variable.unwrap_or("").trim_matches('/');
+        let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        if inside && let Some(array) = Self::at(&store.join(path))? {
+            return Ok(array);
+        }
+        let arrays = arrays(store)?;
+        match (&arrays[..], path, arrays.join(", ")) {
+            ([only], "", _) => Self::at(&store.join(only))?
+                .ok_or_else(|| error!(Changed, "the array `{only}` is gone")),
+            ([], "", _) => {
+                bail!(Format, "no {VERSION_3} or {VERSION_2_ARRAY} here describes an array")
+            }
+            ([], ..) => bail!(InvalidArgument, "there is no array `{path}` inside it"),
+            (_, "", all) => bail!(InvalidArgument, "pick a variable among the arrays {all}"),
+            (.., all) => bail!(InvalidArgument, "there is no array `{path}`; the store has {all}"),
+        }
+    }
+
+    pub fn attributes(&self) -> Result<Value> {
+        let apart = self.folder.join(VERSION_2_ATTRIBUTES);
+        match self.document["zarr_format"] == 2 && apart.is_file() {
+            true => Ok(read_json(&apart)?.1),
+            false => Ok(self.document["attributes"].clone()),
+        }
+    }
+}
+
+/// The paths of the arrays inside `store`, sorted.
+pub fn arrays(store: &Path) -> Result<Vec<String>> {
+    let is_folder = store.metadata()?.is_dir();
+    ensure!(is_folder, Unsupported, "a Zarr store must be a folder; unpack it if it is zipped");
+    let mut groups = Vec::from_iter(Array::at(store)?.is_none().then(String::new));
+    let (mut arrays, mut seen) = (Vec::new(), HashSet::new());
+    while let Some(group) = groups.pop() {
+        let folder = store.join(&group);
+        // A link may lead back up the tree.
+        if !folder.is_dir() || !seen.insert(folder.canonicalize()?) {
+            continue;
+        }
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            let path = format!("{group}{}", entry.file_name().to_string_lossy());
+            match Array::at(&entry.path())? {
+                Some(_) => arrays.push(path),
+                None => groups.push(path + "/"),
+            }
+        }
+    }
+    arrays.sort();
+    Ok(arrays)
+}
+
+fn read_json(path: &Path) -> Result<(DataFile, Value)> {
+    let read = || {
+        let (file, most) = (DataFile::open(path, FileAccess::Positioned)?, limits::METADATA_BYTES);
+        ensure!(file.len() <= most, Limit, "the metadata passes the limit of {} MiB", most >> 20);
+        let text = quote_non_finite(file.acquire()?.bytes(0..file.len(), &mut Vec::new())?);
+        let document = serde_json::from_slice(&text);
+        Ok((file, document.map_err(|cause| error!(Format, "the metadata is not JSON: {cause}"))?))
+    };
+    read().map_err(|error: crate::Error| error.in_file(path))
+}
+
+/// Python writes `NaN` and `Infinity` bare, which JSON does not allow.
+fn quote_non_finite(mut text: &[u8]) -> Vec<u8> {
+    let (mut quoted, mut in_string) = (Vec::with_capacity(text.len()), false);
+    while let Some(&byte) = text.first() {
+        let words = [&b"NaN"[..], b"Infinity", b"-Infinity"];
+        let bare = words.into_iter().find(|word| !in_string && text.starts_with(word));
+        let len = bare.map_or(if byte == b'\\' { text.len().min(2) } else { 1 }, <[u8]>::len);
+        quoted.extend(bare.map(|_| b'"'));
+        quoted.extend(&text[..len]);
+        quoted.extend(bare.map(|_| b'"'));
+        (text, in_string) = (&text[len..], in_string != (byte == b'"'));
+    }
+    quoted
+}

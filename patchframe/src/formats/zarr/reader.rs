@@ -1,0 +1,123 @@
+//! Finds and decodes the chunks of one array.
+
+use super::codec::stored_bound;
+use super::metadata::Metadata;
+use super::node::Array;
+use super::shard::{Shard, Sharding};
+use crate::array::{Run, Shape, Target};
+use crate::error::{Result, ensure};
+use crate::formats::OpenOptions;
+use crate::formats::scratch::chunk_bytes;
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct ZarrReader {
+    folder: PathBuf,
+    /// If this is gone or changed then so is the array, and an absent chunk proves nothing.
+    metadata_file: DataFile,
+    metadata: Metadata,
+    chunk_bytes: usize,
+    shards: Mutex<HashMap<PathBuf, Arc<Shard>>>,
+    access: FileAccess,
+    strict: bool,
+}
+
+impl ZarrReader {
+    pub fn new(array: Array, options: &OpenOptions) -> Result<Self> {
+        let metadata = Metadata::parse(&array.document, array.attributes()?)?;
+        Ok(Self {
+            folder: array.folder,
+            metadata_file: array.file,
+            chunk_bytes: chunk_bytes(&metadata.chunk, metadata.info.dtype.size())?,
+            metadata,
+            shards: Mutex::default(),
+            access: options.access,
+            strict: options.strict,
+        })
+    }
+
+    fn read_chunk(&self, path: &Path, out: &mut Target<'_>) -> Result {
+        // The file is read once and whole, which mapping would only slow.
+        match open_if_present(path, FileAccess::Positioned)? {
+            Some(file) => self.decode(&file, 0..file.len(), out),
+            None => self.fill_absent(out),
+        }
+    }
+
+    fn read_from_shard(
+        &self,
+        sharding: &Sharding,
+        path: &Path,
+        number: usize,
+        out: &mut Target<'_>,
+    ) -> Result {
+        let known = self.shards.lock().get(path).cloned();
+        let shard = match known {
+            Some(shard) => shard,
+            None => {
+                let Some(file) = open_if_present(path, self.access)? else {
+                    return self.fill_absent(out);
+                };
+                let shard = Arc::new(sharding.open(file)?);
+                Arc::clone(self.shards.lock().entry(path.to_owned()).or_insert(shard))
+            }
+        };
+        let read = match shard.place(number) {
+            Some(place) => self.decode(&shard.file, place, out),
+            None => shard.file.check().and_then(|()| self.fill_absent(out)),
+        };
+        read.map_err(|error| error.about(format_args!("chunk {number} of the shard")))
+    }
+
+    fn decode(&self, file: &DataFile, place: Range<u64>, out: &mut Target<'_>) -> Result {
+        let (len, size) = (place.end - place.start, self.chunk_bytes);
+        let likely = len <= stored_bound(size) as u64;
+        ensure!(likely, Format, "{len} bytes are too many for a chunk of {size}");
+        let Metadata { encoding, chunk, .. } = &self.metadata;
+        encoding.decode(file.acquire()?.bytes(place, &mut Vec::new())?, chunk, out)
+    }
+
+    fn fill_absent(&self, out: &mut Target<'_>) -> Result {
+        ensure!(!self.strict, Format, "the chunk is absent, which the option `strict` forbids");
+        out.fill(&self.metadata.fill);
+        Ok(())
+    }
+}
+
+fn open_if_present(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
+    // A broken link is a chunk that was lost, and not one that was never written.
+    let absent =
+        || path.symlink_metadata().is_err_and(|e| e.kind() == std::io::ErrorKind::NotFound);
+    match DataFile::open(path, access) {
+        Err(_) if absent() => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+impl Reader for ZarrReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.metadata.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        Some(&self.metadata.chunk)
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        self.metadata_file.check()?;
+        let Metadata { chunk, sharding, keys, .. } = &self.metadata;
+        let index: Shape = region.iter().zip(chunk).map(|(run, len)| run.start / len).collect();
+        let Some(sharding) = sharding else {
+            let path = self.folder.join(keys.name(&index));
+            return self.read_chunk(&path, out).map_err(|error| error.in_file(path));
+        };
+        let (shard, number) = sharding.locate(&index);
+        let path = self.folder.join(keys.name(&shard));
+        self.read_from_shard(sharding, &path, number, out).map_err(|error| error.in_file(path))
+    }
+}
