@@ -92,6 +92,21 @@ impl<'a> Target<'a> {
         Target { bytes, shape, strides: self.strides.clone(), dtype: self.dtype }
     }
 
+    /// A non-empty range of one dimension, and all of the others.
+    pub fn part_along(&mut self, axis: usize, range: Range<usize>) -> Target<'_> {
+        let shape = self.shape.clone();
+        self.part((0..shape.len()).map(|at| if at == axis { range.clone() } else { 0..shape[at] }))
+    }
+
+    /// The same memory, under a new first dimension of length one.
+    #[cfg(feature = "hdf5")]
+    pub fn stacked(&mut self) -> Target<'_> {
+        let (mut shape, mut strides) = (self.shape.clone(), self.strides.clone());
+        shape.insert(0, 1);
+        strides.insert(0, self.bytes.len());
+        Target { bytes: self.bytes, shape, strides, dtype: self.dtype }
+    }
+
     /// Splits `region`, which this target is for, in two along `axis`, and reads each half.
     pub fn in_halves(
         &mut self,
@@ -103,8 +118,7 @@ impl<'a> Target<'a> {
         [0..run.len / 2, run.len / 2..run.len].into_iter().try_for_each(|half| {
             let mut part = Runs::from(region);
             part[axis] = Run { start: run.at(half.start), len: half.len(), ..run };
-            let place = |at: usize| if at == axis { half.clone() } else { 0..region[at].len };
-            read(&part, &mut self.part((0..region.len()).map(place)))
+            read(&part, &mut self.part_along(axis, half))
         })
     }
 

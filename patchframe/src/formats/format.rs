@@ -1,8 +1,9 @@
 //! What every built-in format provides, and the options it is opened with.
 
+use super::Dialect;
 use crate::error::{Result, ensure};
 use crate::sealed::Sealed;
-use crate::source::{FileAccess, Reader};
+use crate::source::{FileAccess, Overlap, Reader};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -46,11 +47,17 @@ pub struct OpenOptions {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) variable: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) dialect: Option<String>,
+    pub(crate) dialect: Option<Dialect>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) overview: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) strict: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) overlaps: Overlap,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) febus_trim: Option<(usize, usize)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) febus_stamped_row: Option<usize>,
 }
 
 // Defaults are left out of a recipe, so that adding an option changes no source's id.
@@ -74,9 +81,26 @@ impl OpenOptions {
         Self { variable: Some(path.into()), ..self }
     }
 
-    /// The instrument's layout inside the container.
-    pub fn dialect(self, name: impl Into<String>) -> Self {
-        Self { dialect: Some(name.into()), ..self }
+    /// The instrument's layout inside the container. Without this or a
+    /// [`variable`](Self::variable), a layout is recognised from the file.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), ..self }
+    }
+
+    /// What to read where two miniSEED records, or two Febus blocks, hold the same samples.
+    pub fn overlaps(self, overlaps: Overlap) -> Self {
+        Self { overlaps, ..self }
+    }
+
+    /// The rows to leave out at each end of a Febus block. By default a block keeps as many of its
+    /// middle rows as reach the next block.
+    pub fn febus_trim(self, before: usize, after: usize) -> Self {
+        Self { febus_trim: Some((before, after)), ..self }
+    }
+
+    /// The row of an untrimmed Febus block that its time stamp is for: by default, the middle one.
+    pub fn febus_stamped_row(self, row: usize) -> Self {
+        Self { febus_stamped_row: Some(row), ..self }
     }
 
     /// A TIFF's reduced copy: 1 is the largest overview, and 0 the image itself.
@@ -94,17 +118,42 @@ impl OpenOptions {
 
     /// Refuses an option that is set, and is not among those that `format` takes.
     pub(crate) fn check(&self, format: &str, taken: &[&str]) -> Result {
-        let Self { access: _, variable, dialect, overview, strict } = self;
+        let Self {
+            access: _,
+            variable,
+            dialect,
+            overview,
+            strict,
+            overlaps,
+            febus_trim,
+            febus_stamped_row,
+        } = self;
         let options = [
             ("variable", variable.is_some()),
             ("dialect", dialect.is_some()),
             ("overview", *overview != 0),
             ("strict", *strict),
+            ("overlaps", !is_default(overlaps)),
+            ("febus_trim", febus_trim.is_some()),
+            ("febus_stamped_row", febus_stamped_row.is_some()),
         ];
         for (name, set) in options {
             let suits = !set || taken.contains(&name);
             ensure!(suits, InvalidArgument, "the format `{format}` takes no `{name}` option");
         }
+        if let Some(dialect) = *dialect {
+            let home = dialect.format();
+            ensure!(
+                home == format,
+                InvalidArgument,
+                "the dialect `{dialect}` is for `{home}` files"
+            );
+            let whole_file = dialect != Dialect::Silixa || variable.is_none();
+            ensure!(whole_file, InvalidArgument, "the dialect `silixa` takes no `variable`");
+        }
+        let suits =
+            febus_trim.is_none() && febus_stamped_row.is_none() || *dialect == Some(Dialect::Febus);
+        ensure!(suits, InvalidArgument, "the options for Febus files need the dialect `febus`");
         Ok(())
     }
 }

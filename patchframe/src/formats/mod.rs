@@ -2,7 +2,10 @@
 
 #[cfg(feature = "wav")]
 mod audio;
-#[cfg(feature = "hdf5")]
+mod dialect;
+#[cfg(any(feature = "hdf5", feature = "tdms"))]
+mod fibre;
+#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod fields;
 mod files;
 mod format;
@@ -12,38 +15,51 @@ mod hdf5;
 mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
+#[cfg(feature = "miniseed")]
+mod miniseed;
 #[cfg(feature = "npy")]
 mod npy;
+#[cfg(any(feature = "hdf5", feature = "tdms"))]
+mod number;
 #[cfg(any(feature = "jpeg", feature = "png"))]
 mod picture;
 #[cfg(feature = "png")]
 mod png;
-#[cfg(any(feature = "hdf5", feature = "npy", feature = "tiff"))]
+#[cfg(any(feature = "hdf5", feature = "npy", feature = "tdms", feature = "tiff"))]
 mod raw;
 mod recipe;
 mod registry;
 #[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
 mod scratch;
+#[cfg(feature = "tdms")]
+mod tdms;
 #[cfg(feature = "tiff")]
 mod tiff;
-#[cfg(feature = "hdf5")]
+#[cfg(any(feature = "hdf5", feature = "miniseed"))]
+mod timeline;
+#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod variables;
 #[cfg(feature = "wav")]
 mod wav;
 #[cfg(feature = "zarr")]
 mod zarr;
 
+pub use dialect::Dialect;
 pub use files::Files;
 pub use format::{Format, OpenOptions};
 #[cfg(feature = "hdf5")]
-pub use hdf5::{Hdf5, Hdf5Format};
+pub use hdf5::{Das, Hdf5, Hdf5Format};
 #[cfg(feature = "jpeg")]
 pub use jpeg::{Jpeg, JpegFormat};
+#[cfg(feature = "miniseed")]
+pub use miniseed::{MiniSeed, MiniSeedFormat};
 #[cfg(feature = "npy")]
 pub use npy::{Npy, Numpy, write_npy};
 #[cfg(feature = "png")]
 pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
+#[cfg(feature = "tdms")]
+pub use tdms::{Silixa, Tdms, TdmsFormat};
 #[cfg(feature = "tiff")]
 pub use tiff::{GeoTiff, TiffFormat};
 #[cfg(feature = "wav")]

@@ -22,12 +22,16 @@ const BUILT: &[BuiltIn] = &[
     BuiltIn::of::<super::jpeg::JpegFormat>(),
     #[cfg(feature = "png")]
     BuiltIn::of::<super::png::PngFormat>(),
+    #[cfg(feature = "tdms")]
+    BuiltIn::of::<super::tdms::TdmsFormat>(),
     #[cfg(feature = "tiff")]
     BuiltIn::of::<super::tiff::TiffFormat>(),
     #[cfg(feature = "wav")]
     BuiltIn::of::<super::wav::Wave>(),
     #[cfg(feature = "zarr")]
     BuiltIn::of::<super::zarr::ZarrFormat>(),
+    #[cfg(feature = "miniseed")]
+    BuiltIn::of::<super::miniseed::MiniSeedFormat>(),
 ];
 
 /// Each format's cargo feature, which is also its name, and its usual suffixes.

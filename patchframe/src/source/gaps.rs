@@ -4,6 +4,7 @@ use super::{ArrayInfo, ReadContext};
 use crate::array::Target;
 use crate::dims::Scale;
 use crate::error::{Result, bail, error};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Samples of one dimension that were never recorded, or were recorded twice.
@@ -32,6 +33,20 @@ impl Discontinuity {
     pub fn channel(&self) -> Option<usize> {
         self.channel
     }
+}
+
+/// What to do where two files or records hold the same samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Overlap {
+    /// It is an error.
+    #[default]
+    Error,
+    /// Keeps the samples of the one that starts first.
+    First,
+    /// Keeps the samples of the one that starts last.
+    Last,
 }
 
 /// Lays pieces, such as files or records, on the samples of one clock.

@@ -30,7 +30,7 @@ pub(crate) use chunks::{ChunkKey, ChunkUse};
 pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};
 pub use file::FileAccess;
-pub use gaps::Discontinuity;
+pub use gaps::{Discontinuity, Overlap};
 pub use handle::Handle;
 pub use info::ArrayInfo;
 pub use item::ItemName;

@@ -3,7 +3,7 @@
 use crate::output;
 use clap::Args;
 use patchframe::Result;
-use patchframe::formats::{Formats, OpenOptions};
+use patchframe::formats::{Dialect, Formats, OpenOptions};
 use patchframe::source::AnyLazy;
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub struct Selection {
     variable: Option<String>,
     /// The instrument's layout: asn, febus, terra15, apsensing, prodml or silixa
     #[arg(long, value_name = "NAME")]
-    dialect: Option<String>,
+    dialect: Option<Dialect>,
     /// A TIFF's reduced copy, where 1 is the largest
     #[arg(long, value_name = "LEVEL")]
     overview: Option<usize>,
@@ -27,7 +27,7 @@ impl Selection {
         if let Some(variable) = &self.variable {
             options = options.variable(variable);
         }
-        if let Some(dialect) = &self.dialect {
+        if let Some(dialect) = self.dialect {
             options = options.dialect(dialect);
         }
         options

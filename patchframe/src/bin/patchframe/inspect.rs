@@ -5,7 +5,7 @@ use crate::output::{Facts, print_facts};
 use clap::Args;
 use patchframe::Result;
 use patchframe::formats::{Formats, OpenOptions};
-use patchframe::source::AnyLazy;
+use patchframe::source::{AnyLazy, ArrayInfo, Discontinuity};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -64,12 +64,28 @@ fn array_facts(array: &AnyLazy) -> Result<Facts> {
     ];
     let known = known.into_iter().filter(|(_, value)| !value.is_null());
     let mut facts: Facts = known.map(|(name, value)| (name.into(), value)).collect();
+    if array.source().name() == "miniseed" || info.gaps().len() + info.overlaps().len() > 0 {
+        facts.push(("gaps".into(), discontinuities(info, info.gaps())));
+        facts.push(("overlaps".into(), discontinuities(info, info.overlaps())));
+    }
     for (name, value) in info.attributes() {
         if facts.iter().all(|(taken, _)| taken != name) {
             facts.push((name.clone(), value.clone()));
         }
     }
     Ok(facts)
+}
+
+fn discontinuities(info: &ArrayInfo, list: &[Discontinuity]) -> Value {
+    let describe = |found: &Discontinuity| {
+        let (dim, samples) = (info.dims().nth(found.dim()), found.samples());
+        let mut fact = json!({ "dim": dim, "start": samples.start, "stop": samples.end });
+        if let Some(channel) = found.channel() {
+            fact["channel"] = channel.into();
+        }
+        fact
+    };
+    list.iter().map(describe).collect()
 }
 
 /// JSON has no NaN or infinity, so those are text.

@@ -5,7 +5,7 @@ use super::container::{Container, Superblock};
 use super::datatype::Dataspace;
 use super::filters::{self, Filter};
 use crate::array::{DType, Run, Shape, Strided, Target, for_each_block};
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
 use crate::formats::scratch::chunk_bytes;
@@ -139,9 +139,7 @@ impl Chunked {
                     )
                 })
             };
-            read.map_err(|error| {
-                Error::new(error.kind(), format!("chunk {position:?}: {}", error.message()))
-            })
+            read.map_err(|error| error.about(format_args!("chunk {position:?}")))
         })
     }
 }

@@ -8,6 +8,7 @@ mod checksum;
 mod chunk_index;
 mod chunked;
 mod container;
+mod das;
 mod datatype;
 mod describe;
 mod filters;
@@ -20,6 +21,7 @@ mod values;
 use super::variables::{no_such_variable, only_variable};
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
+use crate::dims::{Distance, Time};
 use crate::error::Result;
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
@@ -44,14 +46,28 @@ use stored::Stored;
 /// ```
 pub type Hdf5<T, D> = Files<Hdf5Format, T, D>;
 
-/// The format of [`Hdf5`].
+/// Fibre-optic recordings in HDF5, in any [`Dialect`](super::Dialect).
+///
+/// ```no_run
+/// use patchframe::formats::Das;
+/// use patchframe::{Metres, Seconds};
+///
+/// let recording = Das::<f32>::open("142329.hdf5")?;
+/// let first_second = recording.slice(Seconds(0.0)..Seconds(1.0))?;
+/// let window = first_second.slice(Metres(1200.0)..Metres(1500.0))?.load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Das<T> = Hdf5<T, (Time, Distance)>;
+
+/// The format of [`Hdf5`] and [`Das`].
 pub enum Hdf5Format {}
 
 impl Sealed for Hdf5Format {}
 impl Format for Hdf5Format {
     const NAME: &'static str = "hdf5";
     const SUFFIXES: &'static [&'static str] = &["h5", "hdf5", "hdf", "he5", "nc", "nc4"];
-    const OPTIONS: &'static [&'static str] = &["variable"];
+    const OPTIONS: &'static [&'static str] =
+        &["variable", "dialect", "overlaps", "febus_trim", "febus_stamped_row"];
 
     fn recognises(head: &[u8]) -> bool {
         // A user's own block may come first.
@@ -67,6 +83,13 @@ impl Format for Hdf5Format {
         let file = DataFile::open(path, options.access)?;
         let open = file.acquire()?;
         let container = Container::open(&open)?;
+        let dialect = match (options.dialect, &options.variable) {
+            (None, None) => das::recognise(&container)?,
+            (named, _) => named,
+        };
+        if let Some(dialect) = dialect {
+            return das::open(file, container, dialect, options);
+        }
         let variable = match &options.variable {
             Some(variable) => variable.clone(),
             None => only_variable(container.variables()?)?,

@@ -3,9 +3,9 @@
 use super::container::{Container, text};
 use super::datatype::{Class, Dataspace, Datatype};
 use super::object::{Kind, Object};
-use crate::array::DType;
 use crate::error::Result;
 use crate::formats::fields::Fields;
+use crate::formats::number::Number;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -13,12 +13,6 @@ use std::collections::BTreeMap;
 pub struct Values {
     pub datatype: Datatype,
     pub bytes: Vec<u8>,
-}
-
-enum Number {
-    Signed(i64),
-    Unsigned(u64),
-    Float(f64),
 }
 
 impl Values {
@@ -29,31 +23,13 @@ impl Values {
     fn number(&self, element: &[u8]) -> Option<Number> {
         let Class::Number { dtype, swapped } = self.datatype.class else { return None };
         let big_endian = swapped != cfg!(target_endian = "big");
-        let bits = Fields { rest: element, big_endian }.uint(element.len()).ok()?;
-        Some(match dtype {
-            DType::I8 => Number::Signed((bits as i8).into()),
-            DType::I16 => Number::Signed((bits as i16).into()),
-            DType::I32 => Number::Signed((bits as i32).into()),
-            DType::I64 => Number::Signed(bits as i64),
-            DType::Bool | DType::U8 | DType::U16 | DType::U32 | DType::U64 => {
-                Number::Unsigned(bits)
-            }
-            DType::F16 => Number::Float(half::f16::from_bits(bits as u16).into()),
-            DType::F32 => Number::Float(f32::from_bits(bits as u32).into()),
-            DType::F64 => Number::Float(f64::from_bits(bits)),
-            DType::C64 | DType::C128 => return None,
-        })
+        Fields { rest: element, big_endian }.number(dtype).ok()?
     }
 
     /// Its real numbers: none, if it holds something else.
     pub fn numbers(&self) -> Vec<f64> {
         let numbers = self.elements().map_while(|element| self.number(element));
-        let float = |number| match number {
-            Number::Signed(value) => value as f64,
-            Number::Unsigned(value) => value as f64,
-            Number::Float(value) => value,
-        };
-        numbers.map(float).collect()
+        numbers.map(f64::from).collect()
     }
 
     /// Its first `most` strings: none, if it holds something else.
@@ -82,11 +58,7 @@ impl Values {
             return Ok(None);
         }
         let numbers = self.elements().map_while(|element| self.number(element));
-        let numbers = numbers.map(|number| match number {
-            Number::Signed(value) => Value::from(value),
-            Number::Unsigned(value) => Value::from(value),
-            Number::Float(value) => Value::from(value),
-        });
+        let numbers = numbers.map(Value::from);
         let texts = self.texts(container, LONGEST_LIST)?.into_iter().map(Value::from);
         let mut list: Vec<_> = numbers.chain(texts).collect();
         Ok(if list.len() > 1 { Some(list.into()) } else { list.pop() })

@@ -1,0 +1,74 @@
+//! The layouts that fibre-optic (DAS) instruments write.
+
+use crate::error::{Error, Result, error};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
+
+/// How an instrument lays out a recording. Each is read along `(Time, Distance)`.
+///
+/// ```
+/// use patchframe::formats::Dialect;
+///
+/// assert_eq!("Terra15".parse::<Dialect>()?, Dialect::Terra15);
+/// assert!("terra16".parse::<Dialect>().is_err());
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Dialect {
+    /// ASN's OptoDAS, in HDF5.
+    Asn,
+    /// Febus, in HDF5.
+    Febus,
+    /// Terra15, in HDF5.
+    Terra15,
+    /// AP Sensing, in HDF5.
+    ApSensing,
+    /// The ProdML standard, in HDF5, which OptaSense, Silixa and Sintela write.
+    ProdMl,
+    /// Silixa's iDAS, in TDMS.
+    Silixa,
+}
+
+impl Dialect {
+    const ALL: [Self; 6] =
+        [Self::Asn, Self::Febus, Self::Terra15, Self::ApSensing, Self::ProdMl, Self::Silixa];
+
+    /// Its name in saved files and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Asn => "asn",
+            Self::Febus => "febus",
+            Self::Terra15 => "terra15",
+            Self::ApSensing => "apsensing",
+            Self::ProdMl => "prodml",
+            Self::Silixa => "silixa",
+        }
+    }
+
+    /// The name of the format that holds it.
+    pub(crate) fn format(self) -> &'static str {
+        if self == Self::Silixa { "tdms" } else { "hdf5" }
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text)).ok_or_else(
+            || {
+                let names = Self::ALL.map(Self::name).join(", ");
+                error!(InvalidArgument, "there is no dialect {text:?}; the dialects are {names}")
+            },
+        )
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

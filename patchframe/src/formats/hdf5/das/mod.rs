@@ -1,0 +1,118 @@
+//! Fibre-optic (DAS) recordings in HDF5, as arrays along time and distance.
+
+mod febus;
+mod header;
+mod vendors;
+
+use super::container::Container;
+use super::object::Object;
+use super::stored::Stored;
+use crate::array::{AnyArray, Run, Shape, Target, describe_shape};
+use crate::error::{Result, Warning, WarningKind, bail, error};
+use crate::formats::{Dialect, OpenOptions};
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, ReadContext, Reader};
+use header::Header;
+use vendors::Recording;
+
+/// The dialect that a file is laid out in, if any.
+pub fn recognise(container: &Container<'_>) -> Result<Option<Dialect>> {
+    let signs = [
+        (Dialect::Asn, ["header/dt", "header/dx"]),
+        (Dialect::Terra15, ["data_product/gps_time", "data_product/data"]),
+        (Dialect::ApSensing, ["ProcessingServer/DataRate", "DAS"]),
+        (Dialect::ProdMl, ["Acquisition/Raw[0]", "Acquisition/Raw[0]/RawData"]),
+    ];
+    for (dialect, [first, second]) in signs {
+        if container.find(first)?.is_some() && container.find(second)?.is_some() {
+            return Ok(Some(dialect));
+        }
+    }
+    Ok(febus::device(container)?.map(|_| Dialect::Febus))
+}
+
+pub fn open(
+    file: DataFile,
+    container: Container<'_>,
+    dialect: Dialect,
+    options: &OpenOptions,
+) -> Result<Box<dyn Reader>> {
+    let header = Header { container, dialect };
+    let (usual, describe): (_, fn(&Header<'_>, &Samples<'_>) -> _) = match dialect {
+        Dialect::Asn => ("data", vendors::asn),
+        Dialect::Terra15 => ("data_product/data", vendors::terra15),
+        Dialect::ApSensing => ("DAS", vendors::ap_sensing),
+        Dialect::ProdMl => ("Acquisition/Raw[0]/RawData", vendors::prodml),
+        Dialect::Febus => return febus::open(file, &header, options),
+        Dialect::Silixa => bail!(InvalidArgument, "the dialect `silixa` is for TDMS files"),
+    };
+    let path = options.variable.as_deref().unwrap_or(usual);
+    let (object, stored) = header.array(path)?;
+    let samples = Samples { path, object, shape: shape_of(path, &stored)? };
+    let Recording { fibre, transposed, last_stamp } = describe(&header, &samples)?;
+
+    let in_order = |stored: &[usize]| match transposed {
+        true => [stored[1], stored[0]],
+        false => [stored[0], stored[1]],
+    };
+    let mut info = fibre.info(dialect, in_order(&stored.shape), stored.dtype)?;
+    info.chunks = stored.chunks().map(|chunks| Shape::from_slice(&in_order(chunks)));
+    if let Some(last) = last_stamp {
+        let seconds =
+            (i128::from(last.unix_nanos()) - i128::from(fibre.start.unix_nanos())) as f64 / 1e9;
+        let drift = seconds * fibre.rate.to_f64() - info.shape[0].saturating_sub(1) as f64;
+        if drift.abs() >= 0.5 {
+            let path = file.path().display();
+            let message = format!(
+                "{path}: the last time stamp is {drift:+.1} samples from where the stated rate puts it"
+            );
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        }
+    }
+    Ok(Box::new(RecordingReader { file, stored, transposed, info }))
+}
+
+/// The dataset that holds a recording.
+struct Samples<'a> {
+    path: &'a str,
+    object: Object,
+    shape: [usize; 2],
+}
+
+fn shape_of<const RANK: usize>(path: &str, stored: &Stored) -> Result<[usize; RANK]> {
+    stored.shape[..].try_into().map_err(|_| {
+        let shape = describe_shape(&stored.shape);
+        error!(Format, "{path:?} should have {RANK} dimensions, but its shape is {shape}")
+    })
+}
+
+struct RecordingReader {
+    file: DataFile,
+    stored: Stored,
+    /// Whether the file has distance first.
+    transposed: bool,
+    info: ArrayInfo,
+}
+
+impl Reader for RecordingReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        self.stored.decode_unit().and(self.info.chunks())
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        let file = self.file.acquire()?;
+        if !self.transposed {
+            return self.stored.read(&file, region, out);
+        }
+        let mut stored = AnyArray::zeros(&[region[1].len, region[0].len], out.dtype())?;
+        self.stored.read(&file, &[region[1], region[0]], &mut stored.target())?;
+        let mut turned = stored.strided();
+        turned.strides.reverse();
+        out.copy_from(&turned);
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Seismic records in miniSEED 2 and 3.
+//!
+//! The formats: the SEED Reference Manual 2.4, and <https://docs.fdsn.org/projects/miniseed3>.
+
+mod record;
+mod samples;
+
+use super::timeline::Timeline;
+use super::variables::no_such_variable;
+use super::{Files, Format, OpenOptions};
+use crate::array::{DType, Run, Target};
+use crate::dims::{Channel, Dimension, Rate, Scale, Time, Unit};
+use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
+use crate::sealed::Sealed;
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use crate::time::Timestamp;
+use record::{Header, Record};
+use samples::Encoding;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// miniSEED files, with their channels in order of id and time from the earliest sample.
+///
+/// Integers of every encoding are read as `i32`. [`OpenOptions::variable`] picks channels by an id
+/// such as `IU.COLA.00.BHZ` or a pattern such as `*.BH?`, and the attribute `channels` lists them.
+/// Reading into one of the [`gaps`](ArrayInfo::gaps) is an error unless a fill is given.
+///
+/// ```no_run
+/// use patchframe::formats::MiniSeed;
+/// use patchframe::prelude::*;
+///
+/// let day = MiniSeed::<i32>::open("station.mseed")?;
+/// let minute = day.slice(Seconds(3600.0)..Seconds(3660.0))?.load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type MiniSeed<T> = Files<MiniSeedFormat, T, (Channel, Time)>;
+
+/// The format of [`MiniSeed`].
+pub enum MiniSeedFormat {}
+
+impl Sealed for MiniSeedFormat {}
+impl Format for MiniSeedFormat {
+    const NAME: &'static str = "miniseed";
+    const SUFFIXES: &'static [&'static str] =
+        &["mseed", "miniseed", "mseed2", "mseed3", "msd", "ms"];
+    const OPTIONS: &'static [&'static str] = &["variable", "overlaps"];
+
+    fn recognises(head: &[u8]) -> bool {
+        record::begins_record(head)
+    }
+
+    fn variables(path: &Path) -> Result<Vec<String>> {
+        let mut ids = BTreeSet::new();
+        record::walk(&DataFile::open(path, FileAccess::default())?.acquire()?, |header| {
+            ids.extend(series_rate(&header).map(|_| header.id));
+            Ok(())
+        })?;
+        Ok(ids.into_iter().collect())
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let wanted = options.variable.as_deref().unwrap_or("*");
+        let pattern = glob::Pattern::new(wanted).map_err(|cause| {
+            error!(InvalidArgument, "{wanted:?} cannot pick channels: {}", cause.msg)
+        })?;
+        let file = DataFile::open(path, options.access)?;
+        let mut index = Index::default();
+        record::walk(&file.acquire()?, |header| match pattern.matches(&header.id) {
+            true => index.add(header),
+            false => Ok(()),
+        })?;
+        let Some((rate, dtype, _)) = index.first else {
+            ensure!(options.variable.is_some(), Format, "the file holds no miniSEED samples");
+            return Err(no_such_variable(wanted, &Self::variables(path)?));
+        };
+
+        let starts = index.channels.values().flatten().map(|record| record.start);
+        let clock = Scale { unit: Unit::UTC, rate, origin: starts.min().unwrap_or(0) };
+        let (mut channels, mut placers) = (Vec::new(), Vec::new());
+        for (id, records) in index.channels {
+            let pieces = records.iter().map(|record| (record.start, record.samples as usize));
+            let (timeline, placer) = Timeline::new(clock.clone(), pieces, options.overlaps)?;
+            channels.push(Series { id, records, timeline });
+            placers.push(placer);
+        }
+        let len = placers.iter().map(|placer| placer.end()).max().unwrap_or(0);
+        let mut info = ArrayInfo::new([Channel::NAME, Time::NAME], &[channels.len(), len], dtype);
+        info.set_clock(1, rate, Some(Timestamp::from_unix_nanos(clock.origin)));
+        info.attributes.insert("channels".into(), channels.iter().map(|it| &*it.id).collect());
+        for (channel, placer) in placers.into_iter().enumerate() {
+            info.add_discontinuities(1, Some(channel), placer);
+        }
+        if let Some(id) = index.log {
+            let message =
+                format!("{}: {id} is not a series in time, and is left out", path.display());
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        }
+        Ok(Box::new(MiniSeedReader { file, channels, info }))
+    }
+}
+
+/// The rate of a record that holds samples in time.
+fn series_rate(Header { rate, record, .. }: &Header) -> Option<Rate> {
+    rate.filter(|_| record.samples > 0 && record.encoding != Encoding::Text)
+}
+
+#[derive(Default)]
+struct Index {
+    channels: BTreeMap<String, Vec<Record>>,
+    /// The rate, type and id of the first record, which all others must agree with.
+    first: Option<(Rate, DType, String)>,
+    /// The id of a channel that holds something other than samples.
+    log: Option<String>,
+}
+
+impl Index {
+    fn add(&mut self, header: Header) -> Result {
+        let Some(rate) = series_rate(&header) else {
+            if header.record.samples > 0 {
+                self.log = Some(header.id);
+            }
+            return Ok(());
+        };
+        let Header { id, record, .. } = header;
+        let dtype = record.encoding.dtype().map_err(|error| error.about(&id))?;
+        let (usual_rate, usual_dtype, first) =
+            self.first.get_or_insert_with(|| (rate, dtype, id.clone()));
+        // A measured rate wavers. That is harmless while it moves no sample of the record.
+        let excess = (rate.to_f64() / usual_rate.to_f64() - 1.0).abs();
+        if dtype != *usual_dtype || excess >= 1e-4 || excess * f64::from(record.samples) >= 0.5 {
+            bail!(
+                SchemaMismatch,
+                "{id} has {dtype} at {rate} Hz at byte {}, but {first} has {usual_dtype} at \
+                 {usual_rate} Hz; pick channels that agree with `variable`",
+                record.at
+            );
+        }
+        self.channels.entry(id).or_default().push(record);
+        Ok(())
+    }
+}
+
+/// One channel.
+struct Series {
+    id: String,
+    records: Vec<Record>,
+    timeline: Timeline,
+}
+
+struct MiniSeedReader {
+    file: DataFile,
+    channels: Vec<Series>,
+    info: ArrayInfo,
+}
+
+impl Reader for MiniSeedReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        let (file, mut scratch, mut integers) = (self.file.acquire()?, Vec::new(), Vec::new());
+        (0..region[0].len).try_for_each(|row| {
+            let Series { id, records, timeline } = &self.channels[region[0].at(row)];
+            let mut out = out.part_along(0, row..row + 1);
+            let read = timeline.read(region[1], 1, &mut out, context, |number, wanted, out| {
+                let record @ Record { at, len, .. } = &records[number];
+                let bytes = file.bytes(*at..at + u64::from(*len), &mut scratch)?;
+                (record.payload(bytes))
+                    .and_then(|payload| {
+                        samples::decode(record, payload, wanted, out, &mut integers)
+                    })
+                    .map_err(|error| error.about(format_args!("the record at byte {at}")))
+            });
+            read.map_err(|error| error.about(id))
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! National Instruments' TDMS files: single channels, and Silixa's fibre-optic recordings.
+//!
+//! The format is described in NI's note "TDMS File Format Internal Structure".
+
+mod rows;
+mod segments;
+mod types;
+
+use super::fibre::{Fibre, sample_rate};
+use super::variables::{no_such_variable, only_variable};
+use super::{Dialect, Files, Format, OpenOptions};
+use crate::array::{Run, Target};
+use crate::dims::{Dimension, Distance, Position, Time};
+use crate::error::{Result, Warning, WarningKind, ensure, error};
+use crate::sealed::Sealed;
+use crate::source::file::{DataFile, OpenFile};
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use crate::time::Timestamp;
+use rows::Rows;
+use segments::Object;
+use std::path::Path;
+use types::Property;
+
+const SILIXA_RATE: &str = "SamplingFrequency[Hz]";
+const SILIXA_SPACING: &str = "SpatialResolution[m]";
+
+/// One channel of each TDMS file, as stored and with no scaling.
+///
+/// If a file has several, [`OpenOptions::variable`] picks one, as `Group/Channel` or as
+/// `/'Group'/'Channel'`.
+///
+/// ```no_run
+/// use patchframe::formats::{OpenOptions, Tdms};
+/// use patchframe::prelude::*;
+/// use patchframe::source::Handle;
+///
+/// let files = Tdms::<f64>::with(OpenOptions::new().variable("Rig/Torque"));
+/// let second = Handle::new(files)?.item("run.tdms").slice(Seconds(4.0)..Seconds(5.0))?.load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Tdms<T> = Files<TdmsFormat, T, Time>;
+
+/// Silixa's fibre-optic recordings in TDMS files, with each channel as one locus.
+pub type Silixa<T> = Files<TdmsFormat, T, (Time, Distance)>;
+
+/// The format of [`Tdms`] and [`Silixa`].
+pub enum TdmsFormat {}
+
+impl Sealed for TdmsFormat {}
+impl Format for TdmsFormat {
+    const NAME: &'static str = "tdms";
+    const SUFFIXES: &'static [&'static str] = &["tdms"];
+    const OPTIONS: &'static [&'static str] = &["variable", "dialect"];
+
+    fn recognises(head: &[u8]) -> bool {
+        head.starts_with(segments::TAG)
+    }
+
+    fn variables(path: &Path) -> Result<Vec<String>> {
+        let file = DataFile::open(path, FileAccess::default())?;
+        Ok(variables(&segments::walk(&file.acquire()?, |_| Ok(()))?))
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let file = DataFile::open(path, options.access)?;
+        let open = file.acquire()?;
+        let objects = segments::walk(&open, |_| Ok(()))?;
+        let root = objects.iter().find(|object| object.path == "/");
+        let silixa =
+            root.filter(|root| root.number(SILIXA_RATE).and(root.number(SILIXA_SPACING)).is_some());
+        let (rows, mut info) = match (&options.variable, silixa) {
+            (Some(name), _) => channel(&open, &objects, name)?,
+            (None, Some(root)) => recording(&open, &objects, root)?,
+            (None, None) if options.dialect.is_some() => return Err(lacks(SILIXA_RATE)),
+            (None, None) => channel(&open, &objects, &only_variable(variables(&objects))?)?,
+        };
+        if let Some(bytes) = rows.unfinished {
+            let path = path.display();
+            let message =
+                format!("{path}: the file was never closed; its last {bytes} bytes are left out");
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        }
+        Ok(Box::new(TdmsReader { file, rows, info }))
+    }
+}
+
+fn variables(objects: &[Object]) -> Vec<String> {
+    let numeric = |object: &&Object| object.share.is_some_and(|share| share.sample.dtype().is_ok());
+    objects.iter().filter(numeric).map(|object| object.path.clone()).collect()
+}
+
+/// `channels` are numbers of objects that have samples, in order.
+fn index(file: &OpenFile, objects: &[Object], channels: Vec<usize>) -> Result<Rows> {
+    let mut types = channels.iter().filter_map(|&number| objects[number].share).map(|it| it.sample);
+    let sample = types.next().ok_or_else(|| error!(Format, "the file holds no samples"))?;
+    ensure!(types.all(|other| other == sample), Format, "the channels differ in type");
+    let mut rows = Rows::new(channels, sample.dtype()?);
+    segments::walk(file, |segment| rows.add(&segment))?;
+    Ok(rows)
+}
+
+fn channel(file: &OpenFile, objects: &[Object], name: &str) -> Result<(Rows, ArrayInfo)> {
+    let quoted = |(group, channel): (&str, &str)| {
+        format!("/'{}'/'{}'", group.replace('\'', "''"), channel.replace('\'', "''"))
+    };
+    let short = name.trim_start_matches('/').split_once('/').map(quoted);
+    let named = |object: &Object| object.path == name || Some(&object.path) == short.as_ref();
+    let number = objects.iter().position(|object| object.share.is_some() && named(object));
+    let number = number.ok_or_else(|| no_such_variable(name, &variables(objects)))?;
+    let (rows, object) = (index(file, objects, vec![number])?, &objects[number]);
+
+    let mut info = ArrayInfo::new([Time::NAME], &[rows.len], rows.dtype);
+    let properties = object.properties.iter().map(|(name, value)| (name.clone(), value.to_json()));
+    info.attributes.extend(properties.filter(|(_, value)| !value.is_null()));
+    // A waveform may run along something else, such as frequency.
+    let in_seconds =
+        info.attributes.get("wf_xunit_string").is_none_or(|unit| unit == "s" || unit == "");
+    let rate = object.number("wf_increment").and_then(|step| sample_rate(step.recip()).ok());
+    if let Some(rate) = rate.filter(|_| in_seconds) {
+        let offset = object.number("wf_start_offset").unwrap_or(0.0).to_ticks().ok();
+        let start =
+            instant(object, "wf_start_time").and_then(|at| at.unix_nanos().checked_add(offset?));
+        info.set_clock(0, rate, start.map(Timestamp::from_unix_nanos));
+    }
+    Ok((rows, info))
+}
+
+fn instant(object: &Object, name: &str) -> Option<Timestamp> {
+    match object.properties.get(name)? {
+        Property::Instant(instant) => Some(*instant),
+        Property::Value(_) => None,
+    }
+}
+
+fn lacks(property: &str) -> crate::Error {
+    error!(Format, "the dialect `silixa` needs {property:?}, which this file lacks")
+}
+
+fn recording(file: &OpenFile, objects: &[Object], root: &Object) -> Result<(Rows, ArrayInfo)> {
+    let number = |name| root.number(name).ok_or_else(|| lacks(name));
+    let step = number(SILIXA_SPACING)? * number("Fibre Length Multiplier")?;
+    let fibre = Fibre {
+        rate: sample_rate(number(SILIXA_RATE)?)?,
+        start: instant(root, "GPSTimeStamp").ok_or_else(|| lacks("GPSTimeStamp"))?,
+        loci: Some((number("Start Distance (m)")?, step)),
+    };
+    let channels: Vec<_> = (0..objects.len()).filter(|&n| objects[n].share.is_some()).collect();
+    let loci = channels.len();
+    let rows = index(file, objects, channels)?;
+    let info = fibre.info(Dialect::Silixa, [rows.len, loci], rows.dtype)?;
+    Ok((rows, info))
+}
+
+struct TdmsReader {
+    file: DataFile,
+    rows: Rows,
+    info: ArrayInfo,
+}
+
+impl Reader for TdmsReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        self.rows.read(&self.file.acquire()?, region, out)
+    }
+}
