@@ -15,6 +15,7 @@ mod names;
 pub mod schema;
 mod sealed;
 pub mod source;
+pub mod tiles;
 mod time;
 
 pub use {half, ndarray, num_complex};

@@ -14,6 +14,10 @@ pub const METADATA_BYTES: u64 = 256 << 20;
 pub const MAPPED_FILES: usize = 16_384;
 /// The most bytes in the path of an array inside a file.
 pub const PATH_BYTES: usize = 4096;
+/// The most tiles in a tile array, gaps included.
+pub const TILES: usize = 100_000_000;
+/// The most files of one archive whose headers stay parsed. More can be read: the oldest go.
+pub const OPEN_TILES: usize = 4096;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
 /// The most operations in an expression, counting a reused part each time it is used.

@@ -45,7 +45,7 @@ impl Unit {
         *self == Self::SAMPLES
     }
 
-    fn describe(&self, ticks: i64) -> String {
+    pub fn describe(&self, ticks: i64) -> String {
         match self.ticks {
             _ if ticks == i64::MIN || ticks == i64::MAX => String::new(),
             Ticks::Whole if self.is_samples() => ticks.to_string(),

@@ -48,6 +48,11 @@ impl Rate {
         self.units
     }
 
+    /// The rate of every `step`-th sample.
+    pub(crate) fn every(self, step: usize) -> Result<Self> {
+        Self::new(self.samples, self.units.saturating_mul(step as u64))
+    }
+
     /// The nearest float.
     pub fn to_f64(self) -> f64 {
         self.samples as f64 / self.units as f64

@@ -1,5 +1,6 @@
 //! Built-in array formats. Each is one module and one cargo feature.
 
+mod atomic;
 #[cfg(feature = "wav")]
 mod audio;
 mod dialect;
@@ -44,6 +45,7 @@ mod wav;
 #[cfg(feature = "zarr")]
 mod zarr;
 
+pub use atomic::write_atomically;
 pub use dialect::Dialect;
 pub use files::Files;
 pub use format::{Format, OpenOptions};

@@ -115,7 +115,7 @@ impl DataFile {
 }
 
 #[allow(unsafe_code)]
-fn map(file: &File) -> io::Result<Mmap> {
+pub fn map(file: &File) -> io::Result<Mmap> {
     // SAFETY: the mapping is only read, and only after a check that the file is unchanged. No
     // program can rule out another's write during the read itself; `FileAccess` tells users so.
     unsafe { Mmap::map(file) }

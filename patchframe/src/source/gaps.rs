@@ -103,6 +103,11 @@ impl Placer {
         Ok(Placed { at, continues: false })
     }
 
+    /// The gaps and the overlaps.
+    pub fn finish(self) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+        (self.gaps, self.overlaps)
+    }
+
     /// Just past the last sample placed.
     pub fn end(&self) -> usize {
         self.leading.as_ref().map_or(0, |(_, run)| run.end)

@@ -81,6 +81,10 @@ impl ItemKey {
 
 /// A source with its types forgotten.
 pub trait Opener: Send + Sync {
+    fn name(&self) -> &str {
+        self.descriptor().name()
+    }
+
     fn descriptor(&self) -> &Descriptor;
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>>;
 }
@@ -99,13 +103,26 @@ struct Shared {
 
 impl Item {
     pub fn new(source: Arc<dyn Opener>, key: ItemKey) -> Self {
+        Self::with_serial(source, key, Self::reserve_serials(1))
+    }
+
+    /// The first of `count` serials that no other item has.
+    pub fn reserve_serials(count: u64) -> u64 {
         static ITEMS: AtomicU64 = AtomicU64::new(0);
-        let serial = ITEMS.fetch_add(1, Ordering::Relaxed);
+        ITEMS.fetch_add(count, Ordering::Relaxed)
+    }
+
+    /// Items with one serial share their cached chunks.
+    pub fn with_serial(source: Arc<dyn Opener>, key: ItemKey, serial: u64) -> Self {
         Self(Arc::new(Shared { serial, source, key, reader: OnceLock::new() }))
     }
 
     pub fn descriptor(&self) -> &Descriptor {
         self.0.source.descriptor()
+    }
+
+    pub fn source(&self) -> &Arc<dyn Opener> {
+        &self.0.source
     }
 
     pub fn key(&self) -> &ItemKey {
@@ -165,7 +182,7 @@ impl Item {
 
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let source = self.descriptor().name();
+        let source = self.0.source.name();
         match &self.0.key {
             ItemKey::Path(path) => path.display().fmt(f),
             ItemKey::Text(name) => write!(f, "{source} item {name:?}"),

@@ -1,10 +1,9 @@
-//! What commands print, and the files that they write.
+//! What commands print.
 
-use patchframe::{Error, Result};
+use patchframe::Result;
 use serde_json::Value;
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
 /// `text` with its control characters escaped, so that a name in a file cannot drive the terminal.
 pub fn one_line(text: &str) -> String {
@@ -40,23 +39,4 @@ fn plain(value: &Value) -> String {
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
         _ => value.to_string(),
     }
-}
-
-/// Puts what `write` writes at `path`, or else leaves `path` as it was.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result) -> Result {
-    let attempt = || {
-        let mut builder = tempfile::Builder::new();
-        // As for any new file; a temporary one would be private to its owner.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = path.parent().unwrap_or(Path::new(""));
-        // The error's own text would name the temporary file.
-        let file = builder.tempfile_in(folder).map_err(|cause| io::Error::from(cause.kind()))?;
-        let mut out = BufWriter::new(file.as_file());
-        write(&mut out)?;
-        out.into_inner().map_err(io::Error::from)?.sync_all()?;
-        file.persist(path).map_err(io::Error::from)?;
-        Ok(())
-    };
-    attempt().map_err(|error: Error| error.in_file(path))
 }

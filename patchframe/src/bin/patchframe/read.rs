@@ -1,12 +1,11 @@
 //! `patchframe read`
 
 use crate::input::Selection;
-use crate::output::write_atomically;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use patchframe::array::Fill;
 use patchframe::dims::AnySlice;
-use patchframe::formats::{write_npy, write_png, write_wav};
+use patchframe::formats::{write_atomically, write_npy, write_png, write_wav};
 use patchframe::source::{AnyLazy, OutOfBounds};
 use patchframe::{Error, ErrorKind, Metres, Result, Seconds};
 use std::io::Write;

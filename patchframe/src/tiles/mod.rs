@@ -1,0 +1,31 @@
+//! Many files as one lazy array.
+//!
+//! A [`Scan`] joins files into a [`TileArray`], which can be saved, viewed and reduced without
+//! holding its data, and gives the cell that a dataset cuts windows from.
+
+mod array;
+mod blocks;
+mod body;
+mod catalog;
+mod column;
+mod coordinates;
+mod files;
+mod grid;
+mod join;
+mod kind;
+mod manifest;
+mod paths;
+mod read;
+mod record;
+mod reduce;
+mod rows;
+mod saved;
+mod scan;
+mod splice;
+mod ties;
+mod views;
+
+pub use array::TileArray;
+pub use reduce::Reduction;
+pub use scan::{Overlap, Scan, Scanned};
+pub use ties::TiePoints;

@@ -1,0 +1,152 @@
+//! Reads a region of a tile array from the tiles that it touches.
+
+use super::grid::Walk;
+use super::manifest::Manifest;
+use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
+use crate::error::Result;
+use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader};
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+
+/// The part of a region that lies in one segment of one dimension.
+struct Crossing {
+    segment: usize,
+    bounds: Range<usize>,
+    /// Where it lies in the region.
+    place: Range<usize>,
+    /// Where it lies in the segment.
+    inside: Run,
+}
+
+/// The part of a region that lies in one cell.
+enum Part<'a> {
+    Gap(Option<usize>),
+    Tile { item: Item, region: Runs, steps: &'a [Option<(usize, isize)>] },
+}
+
+impl Manifest {
+    /// Writes every element of `out`. The region is in bounds.
+    pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        self.for_each_part(region, |crossings, part| {
+            let mut out = out.part(crossings.iter().map(|crossing| crossing.place.clone()));
+            match part? {
+                Part::Tile { item, region, steps } => {
+                    read_tile(&item, &region, steps, &mut out, context)
+                }
+                Part::Gap(Some(dim)) => {
+                    let name = self.header.dims.as_ref().map(|dims| dims[dim].clone());
+                    let name = name.unwrap_or_else(|| format!("dim_{dim}"));
+                    context.fill_gap(&name, crossings[dim].bounds.clone(), &mut out)
+                }
+                Part::Gap(None) => context.fill_gap("the index picked", 0..1, &mut out),
+            }
+        })
+    }
+
+    fn for_each_part(
+        &self,
+        region: &[Run],
+        mut visit: impl FnMut(&[&Crossing], Result<Part<'_>>) -> Result,
+    ) -> Result {
+        let mut crossings: SmallVec<[SmallVec<[Crossing; 2]>; 2]> = SmallVec::new();
+        for (dim, run) in region.iter().enumerate() {
+            let (mut along, mut done) = (SmallVec::new(), 0);
+            while done < run.len {
+                let (segment, bounds) = self.grid.locate(dim, run.at(done))?;
+                let (place, inside) = run.within(bounds.clone()).expect("the run touches it");
+                done = place.end;
+                along.push(Crossing { segment, bounds, place, inside });
+            }
+            crossings.push(along);
+        }
+        let counts: Shape = crossings.iter().map(|along| along.len()).collect();
+        for_each_index(&counts, |index| {
+            let crossed: SmallVec<[_; 4]> =
+                crossings.iter().zip(index).map(|(c, &at)| &c[at]).collect();
+            visit(&crossed, self.part(&crossed))
+        })
+    }
+
+    fn part(&self, crossings: &[&Crossing]) -> Result<Part<'_>> {
+        let cell = self.grid.cell(&crossings.iter().map(|it| it.segment).collect::<Shape>())?;
+        let (catalog, steps) = match &self.grid.layout.walks[cell.walk] {
+            Walk::Gap(dim) => return Ok(Part::Gap(*dim)),
+            Walk::Tile { catalog, steps } => (&self.catalogs[*catalog], steps),
+        };
+        let item = catalog.open(cell.file)?;
+        let shape = item.info()?.shape();
+        self.grid.body.expect(shape.len() == steps.len())?;
+        let runs = steps.iter().zip(&cell.origin).zip(shape).map(|((walk, &origin), &len)| {
+            let (inside, step) =
+                walk.map_or((Run::whole(1), 1), |(dim, by)| (crossings[dim].inside, by));
+            let at = |index| origin as i128 + inside.at(index) as i128 * step as i128;
+            let (first, last) = (at(0), at(inside.len - 1));
+            self.grid.body.expect(first.min(last) >= 0 && first.max(last) < len as i128)?;
+            let step = if inside.len > 1 { first.abs_diff(at(1)) as usize } else { 1 };
+            Ok(Run { start: first.min(last) as usize, len: inside.len, step })
+        });
+        Ok(Part::Tile { region: runs.collect::<Result<_>>()?, item, steps })
+    }
+}
+
+/// Reads straight into `out` if the tile lies there as in its file, and else through a copy.
+fn read_tile(
+    item: &Item,
+    region: &[Run],
+    steps: &[Option<(usize, isize)>],
+    out: &mut Target<'_>,
+    context: &ReadContext<'_>,
+) -> Result {
+    let (shape, dtype) = (region.iter().map(|run| run.len).collect::<Shape>(), item.info()?.dtype);
+    crate::error::ensure!(dtype == out.dtype(), SchemaMismatch, "a tile holds {dtype}");
+    let upright = |(axis, walk): (usize, &Option<(usize, isize)>)| {
+        walk.is_some_and(|(dim, step)| dim == axis && step > 0)
+    };
+    if out.shape() == &shape[..] && steps.iter().enumerate().all(upright) {
+        return item.read(region, out, context);
+    }
+    let mut tile = AnyArray::zeros(&shape, dtype)?;
+    item.read(region, &mut tile.target(), context)?;
+    let stored = tile.strided().strides;
+    let mut strides: Shape = smallvec![0; out.shape().len()];
+    for (axis, walk) in steps.iter().enumerate() {
+        let Some((dim, step)) = *walk else { continue };
+        strides[dim] = stored[axis];
+        if step < 0 {
+            reverse(tile.bytes_mut(), shape[axis], stored[axis]);
+        }
+    }
+    out.copy_from(&Strided { bytes: tile.bytes(), strides, swapped: false });
+    Ok(())
+}
+
+/// Reverses a dimension of `len` slabs, each of `slab` bytes, in a C-order array.
+fn reverse(bytes: &mut [u8], len: usize, slab: usize) {
+    for line in bytes.chunks_exact_mut(len * slab) {
+        let (front, back) = line.split_at_mut(len / 2 * slab);
+        let pairs = front.chunks_exact_mut(slab).zip(back.rchunks_exact_mut(slab));
+        pairs.for_each(|(a, b)| a.swap_with_slice(b));
+    }
+}
+
+pub struct TileReader {
+    pub manifest: Manifest,
+    pub info: ArrayInfo,
+}
+
+impl Reader for TileReader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        self.manifest.for_each_part(region, |_, part| match part? {
+            Part::Tile { item, region, .. } => item.chunks(&region, visit),
+            Part::Gap(_) => Ok(()),
+        })
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        self.manifest.read(region, out, context)
+    }
+}

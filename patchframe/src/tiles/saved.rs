@@ -1,0 +1,169 @@
+//! The saved form of a manifest. `docs/archives.md` describes it.
+
+use super::TileArray;
+use super::array::NAME;
+use super::body::{Body, Storage};
+use super::catalog::{Catalog, Listing};
+use super::grid::{Grid, Layout};
+use super::kind::Kind;
+use super::manifest::{Header, Manifest};
+use crate::error::{Error, Result, ensure, error};
+use crate::formats::{Formats, write_atomically};
+use crate::limits;
+use crate::source::file::map;
+use crate::source::{Descriptor, Handle, Opener, Reach, Source};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use zlib_rs::crc32::crc32;
+
+const MAGIC: &[u8; 8] = b"\x89PFTILES";
+const VERSION: u32 = 1;
+/// The magic, and then the version and the length and checksum of the text.
+const PREAMBLE: usize = 20;
+
+/// Makes the source that a descriptor describes.
+pub type Resolve<'a> = &'a dyn Fn(&Descriptor) -> Result<Arc<dyn Opener>>;
+
+#[derive(Serialize, Deserialize)]
+struct Text {
+    array: Header,
+    grid: Layout,
+    grid_bytes: usize,
+    files: Listing,
+    file_bytes: usize,
+}
+
+impl Manifest {
+    fn encode(&self) -> Result<Vec<u8>> {
+        let (Self { header, grid, .. }, catalog) = self.compacted()?;
+        catalog.listing.kinds.iter().try_for_each(|kind| kind.source.recipe().map(drop))?;
+        let text = Text {
+            array: header,
+            grid: grid.layout.clone(),
+            grid_bytes: grid.body.len(),
+            files: catalog.listing.clone(),
+            file_bytes: catalog.body.len(),
+        };
+        let text = serde_json::to_vec(&text).map_err(|cause| error!(Unsaveable, "{cause}"))?;
+        let len =
+            u32::try_from(text.len()).map_err(|_| error!(Limit, "the manifest is too large"))?;
+        let mut bytes = MAGIC.to_vec();
+        bytes.extend([VERSION, len, crc32(0, &text)].into_iter().flat_map(u32::to_le_bytes));
+        bytes.extend(text);
+        grid.body.save(&mut bytes)?;
+        catalog.body.save(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn decode(storage: Storage, resolve: Resolve<'_>) -> Result<Self> {
+        let storage = Arc::new(storage);
+        let (bytes, damaged) = (storage.bytes(), || storage.damaged());
+        ensure!(bytes.starts_with(MAGIC), Format, "this is not a tile archive");
+        let (preamble, rest) = bytes.split_at_checked(PREAMBLE).ok_or_else(damaged)?;
+        let [version, len, checksum] =
+            [2, 3, 4].map(|at| u32::from_le_bytes(preamble.as_chunks().0[at]));
+        ensure!(
+            version == VERSION,
+            Unsupported,
+            "the archive is of version {version}, and this release reads version {VERSION}"
+        );
+        let text = rest.get(..len as usize).filter(|text| crc32(0, text) == checksum);
+        let text: Text =
+            text.and_then(|text| serde_json::from_slice(text).ok()).ok_or_else(damaged)?;
+        let mut at = PREAMBLE + len as usize;
+        let grid = Grid::saved(text.grid, Body::saved(&storage, &mut at, text.grid_bytes)?)?;
+        let files = Body::saved(&storage, &mut at, text.file_bytes)?;
+        let (header, rank) = (text.array, grid.layout.axes.len());
+        files.expect(at == bytes.len() && text.files.rows.len <= limits::TILES)?;
+        files.expect(text.files.kinds.iter().all(Kind::is_sound))?;
+        files.expect(header.scales.iter().all(|(dim, _)| *dim < rank))?;
+        let sources =
+            text.files.kinds.iter().map(|kind| resolve(&kind.source)).collect::<Result<_>>()?;
+        let catalogs = vec![Arc::new(Catalog::new(text.files, files, sources))];
+        Ok(Self { header, grid: Arc::new(grid), catalogs })
+    }
+
+    /// Holds the manifest itself, so that a saved dataset needs no other file to reopen it.
+    pub fn descriptor(&self) -> Descriptor {
+        match self.encode() {
+            Ok(bytes) => {
+                let recipe = serde_json::json!({ "manifest": BASE64_STANDARD.encode(bytes) });
+                Descriptor::new(NAME, Reach::Portable, Some(recipe))
+            }
+            Err(_) => Descriptor::new(NAME, Reach::Runtime, None),
+        }
+    }
+}
+
+impl TileArray {
+    /// Writes its manifest to one file. Readers see the old file or the new one, never a part.
+    ///
+    /// # Errors
+    /// If a tile's source is not portable, or the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result {
+        let (bytes, path) = (self.manifest().encode()?, path.as_ref());
+        write_atomically(path, |file| Ok(file.write_all(&bytes)?))
+    }
+
+    /// Maps a saved manifest, in a time that does not depend on its tiles, and opens none of them.
+    ///
+    /// # Errors
+    /// If the file is not a manifest of this version, or its tiles are not in a built-in format.
+    /// Damage past its header is an error for the first read that meets it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &Formats::new())
+    }
+
+    /// Like [`open`](Self::open), for tiles in any of `formats`.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn open_with(path: impl AsRef<Path>, formats: &Formats) -> Result<Self> {
+        Self::mapped(path.as_ref(), &|descriptor| formats.opener(descriptor))
+    }
+
+    /// Like [`open`](Self::open), for tiles from the source `S`, whose items need not be files.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), or if a tile comes from another source.
+    pub fn open_from<S: Source>(path: impl AsRef<Path>) -> Result<Self> {
+        Self::mapped(path.as_ref(), &|it| Ok(Handle::new(it.reopen::<S>()?)?.opener()))
+    }
+
+    /// Whether the file at `path` begins as a saved manifest does.
+    pub fn is_archive(path: impl AsRef<Path>) -> bool {
+        let (path, mut head) = (path.as_ref(), [0; MAGIC.len()]);
+        let read = || File::open(path)?.read_exact(&mut head).map(|()| head == *MAGIC);
+        path.is_file() && { read }().unwrap_or(false)
+    }
+
+    /// The array behind a cell, from the cell's [`source`](crate::source::AnyLazy::source).
+    ///
+    /// # Errors
+    /// If the descriptor is not a portable tile array's, or its tiles are not in one of `formats`.
+    pub fn reopen(descriptor: &Descriptor, formats: &Formats) -> Result<Self> {
+        Self::described(descriptor, &|descriptor| formats.opener(descriptor))
+    }
+
+    pub(crate) fn described(descriptor: &Descriptor, resolve: Resolve<'_>) -> Result<Self> {
+        let name = descriptor.name();
+        ensure!(name == NAME, SchemaMismatch, "this describes `{name}`, not `{NAME}`");
+        let text = descriptor.recipe()?["manifest"].as_str().unwrap_or_default();
+        let bytes = Box::new(BASE64_STANDARD.decode(text).unwrap_or_default());
+        Self::new(Manifest::decode(Storage { bytes, path: None }, resolve)?, None)
+    }
+
+    fn mapped(path: &Path, resolve: Resolve<'_>) -> Result<Self> {
+        let open = || {
+            ensure!(path.metadata()?.is_file(), Format, "this is not a tile archive");
+            let storage =
+                Storage { bytes: Box::new(map(&File::open(path)?)?), path: Some(path.into()) };
+            Self::new(Manifest::decode(storage, resolve)?, None)
+        };
+        open().map_err(|error: Error| error.in_file(path))
+    }
+}

@@ -1,0 +1,246 @@
+//! Reads the headers of many files, and joins the files into one array.
+
+use super::TileArray;
+use super::join::Joiner;
+use super::paths::{Folders, find};
+use super::record::{Record, Seen, describe, text_of};
+use crate::array::Element;
+use crate::error::{Error, Result, error};
+use crate::formats::{Formats, OpenOptions};
+use crate::source::{ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Source};
+use foldhash::HashSet;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// How many headers are held at once.
+const BATCH: usize = 2048;
+
+/// What to do where two files cover the same samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Overlap {
+    /// The scan fails, and names both files.
+    #[default]
+    Error,
+    /// The file that starts first is read there.
+    First,
+    /// The file that starts last is read there.
+    Last,
+}
+
+/// Joins files along one dimension into a [`TileArray`].
+///
+/// Files lie where their own starts put them, and what no file covers is a gap. Files with no
+/// start are put end to end by name, with numbers compared as numbers. All must agree in element
+/// type, rates and their other dimensions.
+///
+/// ```
+/// use patchframe::formats::write_npy;
+/// use patchframe::ndarray::array;
+/// use patchframe::tiles::Scan;
+///
+/// let folder = tempfile::tempdir()?;
+/// for (name, values) in [("f10.npy", array![3_u8, 4]), ("f9.npy", array![1, 2])] {
+///     write_npy(std::fs::File::create(folder.path().join(name))?, &values.into())?;
+/// }
+/// let scanned = Scan::along("dim_0").files([folder.path()])?;
+/// assert!(scanned.unreadable().is_empty());
+/// assert_eq!(scanned.array().load()?, array![1_u8, 2, 3, 4].into());
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Scan {
+    along: String,
+    overlap: Option<Overlap>,
+    formats: Formats,
+    options: OpenOptions,
+    progress: bool,
+    archive: Option<TileArray>,
+}
+
+/// The array that a [`Scan`] made, and the files that it had to leave out.
+#[derive(Clone, Debug)]
+pub struct Scanned {
+    array: TileArray,
+    unreadable: Vec<Error>,
+}
+
+impl Scanned {
+    /// The files that could be read, as one array.
+    pub fn array(&self) -> &TileArray {
+        &self.array
+    }
+
+    /// Like [`array`](Self::array), by value.
+    pub fn into_array(self) -> TileArray {
+        self.array
+    }
+
+    /// Why each other file could not be read. Each is also sent to the `log` crate.
+    ///
+    /// Such a file leaves a gap, which is empty if the files have no starts.
+    pub fn unreadable(&self) -> &[Error] {
+        &self.unreadable
+    }
+}
+
+impl Scan {
+    /// A scan along the dimension `dim`. Where files name none, they are `dim_0`, `dim_1` and so on.
+    pub fn along(dim: impl Into<String>) -> Self {
+        let (formats, options) = Default::default();
+        Self { along: dim.into(), overlap: None, formats, options, progress: false, archive: None }
+    }
+
+    /// Says what to do where files overlap.
+    pub fn overlap(self, overlap: Overlap) -> Self {
+        Self { overlap: Some(overlap), ..self }
+    }
+
+    /// The formats that [`files`](Self::files) knows, if not only those built in.
+    pub fn formats(self, formats: Formats) -> Self {
+        Self { formats, ..self }
+    }
+
+    /// Which array of each file [`files`](Self::files) opens, and how.
+    pub fn options(self, options: OpenOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Whether to draw a progress bar on standard error, if that is a terminal.
+    pub fn progress(self, progress: bool) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Keeps the files of `archive`, without opening them again, and adds those that it lacks.
+    /// Overlaps are settled as they were there, unless this scan says otherwise.
+    ///
+    /// A new file that comes before others moves their samples to higher indexes.
+    pub fn adding_to(self, archive: &TileArray) -> Self {
+        Self { archive: Some(archive.clone()), ..self }
+    }
+
+    /// Scans files, folders and globs on all cores. A folder stands for every file below it that
+    /// has the suffix of a known format and is not hidden.
+    ///
+    /// # Errors
+    /// If a folder or a glob has no files, none can be read, one is listed twice, or they disagree
+    /// or overlap.
+    pub fn files(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Scanned> {
+        let mut found = Vec::new();
+        paths.into_iter().try_for_each(|path| find(path.as_ref(), &self.formats, &mut found))?;
+        let keys = found.into_iter().map(PathBuf::into_key).collect();
+        self.run(keys, &|key| self.formats.opener_for(&key.typed::<PathBuf>()?, &self.options))
+    }
+
+    /// Scans items of any source, on all cores.
+    ///
+    /// # Errors
+    /// If none can be read, one is listed twice, or they disagree or overlap.
+    pub fn items<S: Source>(
+        &self,
+        source: &Handle<S>,
+        items: impl IntoIterator<Item: Into<S::Item>>,
+    ) -> Result<Scanned> {
+        let keys = items.into_iter().map(|item| item.into().into_key()).collect();
+        self.run(keys, &|_| Ok(source.opener()))
+    }
+
+    /// Joins items whose shapes are known, and opens none. Those with no start keep their order.
+    ///
+    /// A rate or a start may be declared where the files give none. Each file is checked against
+    /// its declaration when it is first read.
+    ///
+    /// # Errors
+    /// If there are none, one is listed twice, or they disagree or overlap.
+    pub fn known<S: Source>(
+        &self,
+        source: &Handle<S>,
+        items: impl IntoIterator<Item = (S::Item, ItemInfo<S::Dims>)>,
+    ) -> Result<TileArray> {
+        let (mut joiner, mut folders, source) =
+            (self.joiner()?, Folders::default(), source.opener());
+        for (item, info) in items {
+            let info = ArrayInfo { dtype: S::Element::DTYPE, ..info.0 };
+            joiner.add(
+                &source,
+                folders.settle(item.into_key()),
+                Seen::default(),
+                &info,
+                &self.along,
+            )?;
+        }
+        check_once(joiner.records.iter().map(|record| &record.key))?;
+        TileArray::new(joiner.finish(self.settled_overlap(), None)?, None)
+    }
+
+    fn joiner(&self) -> Result<Joiner> {
+        let resume = |archive: &TileArray| Joiner::resume(archive.manifest(), &self.along);
+        self.archive.as_ref().map_or_else(|| Ok(Joiner::default()), resume)
+    }
+
+    fn settled_overlap(&self) -> Overlap {
+        let earlier = self.archive.as_ref().and_then(|archive| archive.manifest().header.scanned);
+        self.overlap.or(earlier).unwrap_or_default()
+    }
+
+    fn run(
+        &self,
+        keys: Vec<ItemKey>,
+        source_of: &(dyn Fn(&ItemKey) -> Result<Arc<dyn Opener>> + Sync),
+    ) -> Result<Scanned> {
+        let (mut joiner, mut folders) = (self.joiner()?, Folders::default());
+        let mut keys: Vec<_> = keys.into_iter().map(|key| folders.settle(key)).collect();
+        check_once(keys.iter())?;
+        let present: HashSet<_> = joiner.records.iter().map(|Record { key, .. }| key).collect();
+        keys.retain(|key| !present.contains(key));
+        drop(present);
+
+        let bar =
+            if self.progress { ProgressBar::new(keys.len() as u64) } else { ProgressBar::hidden() };
+        let read_header = |key: &ItemKey| {
+            bar.inc(1);
+            if let ItemKey::Path(path) = key {
+                text_of(path)?;
+            }
+            let source = source_of(key)?;
+            // A user's source may name items by paths that are not on this machine's disks.
+            let seen = Seen::now(key).unwrap_or_default();
+            let info = Item::new(Arc::clone(&source), key.clone()).info()?.clone();
+            Ok::<_, Error>((source, seen, info))
+        };
+        let (mut unreadable, mut missing, mut keys) = (Vec::new(), Vec::new(), keys.into_iter());
+        while keys.len() > 0 {
+            let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
+            let headers: Vec<_> = batch.par_iter().map(read_header).collect();
+            for (key, header) in batch.into_iter().zip(headers) {
+                match header {
+                    Ok((source, seen, info)) => {
+                        joiner.add(&source, key, seen, &info, &self.along)?
+                    }
+                    Err(error) => {
+                        unreadable.push(error.in_file(describe(&key)));
+                        missing.push(key);
+                    }
+                }
+            }
+        }
+        bar.finish_and_clear();
+        if let (true, Some(first)) = (joiner.records.is_empty(), unreadable.first()) {
+            return Err(first.clone());
+        }
+        unreadable.iter().for_each(|error| log::warn!("left out {error}"));
+        let array = TileArray::new(joiner.finish(self.settled_overlap(), Some(&missing))?, None)?;
+        Ok(Scanned { array, unreadable })
+    }
+}
+
+fn check_once<'a>(mut keys: impl ExactSizeIterator<Item = &'a ItemKey>) -> Result {
+    let mut listed = HashSet::with_capacity_and_hasher(keys.len(), Default::default());
+    let twice = keys.find(|key| !listed.insert(*key));
+    twice.map_or(Ok(()), |key| Err(error!(Conflict, "it is listed twice").in_file(describe(key))))
+}
