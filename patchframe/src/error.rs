@@ -138,6 +138,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn without_position(mut self) -> Self {
+        self.0.position = None;
+        self
+    }
+
     pub(crate) fn position(&self) -> Option<usize> {
         self.0.position
     }

@@ -7,11 +7,14 @@ extern crate self as patchframe;
 #[doc(hidden)]
 pub mod __private;
 pub mod array;
+pub mod dataset;
 pub mod dims;
 mod error;
+pub mod expr;
 pub mod formats;
 pub mod limits;
 mod names;
+pub mod ops;
 pub mod schema;
 mod sealed;
 pub mod source;
@@ -20,15 +23,22 @@ mod time;
 
 pub use {half, ndarray, num_complex};
 
-pub use dims::{Band, Channel, Dimension, Distance, Metres, Seconds, Slice, Time, Utc, X, Y};
+pub use dataset::{Dataset, Deferred};
+pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
-pub use patchframe_derive::Dimension;
+pub use expr::{Agg, Aggs, Cols, Contains, Expr};
+pub use ops::{Grid, JoinPlan, WindowPlan};
+pub use patchframe_derive::{Dimension, Schema, Value};
+pub use schema::{Batch, Erased, Exploded, Ref, Schema, Value, With};
 pub use source::{Lazy, Source};
 pub use time::{Date, Timestamp};
 
 /// The everyday names. This list is fixed, so a glob import never gains a clash.
 pub mod prelude {
+    pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
     pub use crate::{
-        Band, Channel, Dimension, Distance, Lazy, Result, Seconds, Slice, Source, Time, X, Y,
+        Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
+        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Ref, Result, Schema, Seconds, Slice,
+        Source, Time, Value, WindowPlan, With, X, Y,
     };
 }

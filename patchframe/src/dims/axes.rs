@@ -1,7 +1,7 @@
 //! Tuples of coordinates, and what rustc checks about them.
 
 use super::{Axis, Coordinate, Dimension, Position, Span};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::names::{Both, Empty, Found, Leaf, Lookup, Name};
 use crate::sealed::Seal;
 
@@ -47,6 +47,36 @@ pub trait Within<D: Axes>: Axes {
 )]
 pub trait AxisFound<D, C> {}
 impl<T, D, C> AxisFound<D, C> for Found<T> {}
+
+/// Axes that are all among those of the slice `B`, in the same units. Sealed.
+pub trait Among<B: Axes>: Axes {
+    #[doc(hidden)]
+    const AMONG: Seal;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a slice over `{B}` has no axis `{C}`",
+    note = "units are never mixed; an array, unlike a slice, knows its rate and takes either"
+)]
+pub trait SameUnit<B, C> {}
+#[diagnostic::do_not_recommend]
+impl<B, C> SameUnit<B, C> for Found<C> {}
+
+impl<C: Coordinate, B: Axes> Among<B> for C
+where
+    B::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: SameUnit<B, C>>,
+{
+    const AMONG: Seal = Seal(());
+}
+
+/// Refuses two axes along one dimension.
+pub fn distinct_dims(axes: &[Axis]) -> Result {
+    for (at, Axis { dim, .. }) in axes.iter().enumerate() {
+        let once = axes[..at].iter().all(|earlier| earlier.dim != *dim);
+        ensure!(once, InvalidArgument, "the dimension `{dim}` is given twice");
+    }
+    Ok(())
+}
 
 #[diagnostic::on_unimplemented(message = "`{D}` has the dimension `{C}` twice")]
 pub trait AxisOnce<D, C> {}
@@ -125,6 +155,10 @@ macro_rules! tuple {
 
         impl<Outer: Axes, $($c: Coordinate + Within<Outer>),*> Within<Outer> for ($($c,)*) {
             const INSIDE: Seal = Seal(());
+        }
+
+        impl<Outer: Axes, $($c: Coordinate + Among<Outer>),*> Among<Outer> for ($($c,)*) {
+            const AMONG: Seal = Seal(());
         }
     };
 }

@@ -8,8 +8,10 @@ mod coordinate;
 mod rate;
 mod slice;
 mod span;
+mod tiling;
 
-pub use axes::{Axes, Dims, Within};
+pub(crate) use axes::distinct_dims;
+pub use axes::{Among, Axes, Dims, Within};
 pub(crate) use axis::{Axis, Ticks, Unit};
 pub use coordinate::{
     Band, Channel, Coordinate, Dimension, Distance, Metres, Position, Seconds, Time, Utc, X, Y,
@@ -18,3 +20,5 @@ pub use rate::Rate;
 pub(crate) use rate::Scale;
 pub use slice::{AnySlice, AxisRange, Bounds, Slice};
 pub(crate) use span::Span;
+pub use tiling::Edge;
+pub(crate) use tiling::{Tiling, Windows};

@@ -29,6 +29,7 @@ impl<A: Axes> Slice<A> {
     /// # Errors
     /// If a range is reversed, or a bound is not finite.
     pub fn new(bounds: impl Bounds<Axes = A>) -> Result<Self> {
+        super::distinct_dims(&A::axes())?;
         let slice = Self(bounds.spans()?);
         slice.erase().check()?;
         Ok(slice)

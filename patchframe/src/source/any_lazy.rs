@@ -156,29 +156,6 @@ impl AnyLazy {
             false => self.item.chunks(&resolved.region, visit),
         }
     }
-
-    /// Reads the part in view into a cell of its own, whose coordinates start at zero.
-    pub(crate) fn materialized(&self) -> Result<Self> {
-        let (array, resolved, whole) = (self.load()?, self.resolve()?, self.info()?);
-        let mut info = ArrayInfo { shape: resolved.shape, chunks: None, ..whole.clone() };
-        (info.gaps, info.overlaps) = Default::default();
-        for (dim, scale) in &mut info.scales {
-            let span = resolved.spans[*dim];
-            if scale.unit != crate::dims::Unit::SECONDS {
-                scale.origin = scale.position(span.start)?;
-            }
-            let units = scale.rate.units().saturating_mul(span.step as u64);
-            scale.rate = crate::dims::Rate::new(scale.rate.samples(), units)?;
-        }
-        if let (Some(t), Ok(y), Ok(x)) = (&mut info.geotransform, whole.dim("y"), whole.dim("x")) {
-            let (y, x) = (resolved.spans[y], resolved.spans[x]);
-            for [origin, per_x, per_y] in t.as_chunks_mut().0 {
-                *origin += x.start as f64 * *per_x + y.start as f64 * *per_y;
-                (*per_x, *per_y) = (*per_x * x.step as f64, *per_y * y.step as f64);
-            }
-        }
-        Ok(Self { padding: self.padding, ..Self::in_memory(array, info) })
-    }
 }
 
 impl ArrayInfo {

@@ -15,6 +15,7 @@ mod info;
 mod item;
 mod item_info;
 mod lazy;
+mod materialized;
 mod memory;
 mod open_files;
 mod reader;

@@ -178,6 +178,20 @@ impl Slices {
         Ok(())
     }
 
+    /// Refuses a slice with a bound left out.
+    pub fn check_bounded(&self) -> Result {
+        for (axis, spans) in self.axes.iter().zip(&self.spans) {
+            let open = |&row: &usize| !spans.get(row).is_bounded() && !self.is_null(row);
+            if let Some(row) = (0..self.len).find(open) {
+                let slice = axis.describe(spans.get(row));
+                return Err(
+                    error!(InvalidArgument, "the slice {slice} has no end").at_position(row)
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The rows of all `parts`, over the axes of all.
     pub fn concat(parts: &[&Self]) -> Self {
         let mut axes: Vec<Axis> = Vec::new();

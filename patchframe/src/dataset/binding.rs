@@ -1,0 +1,174 @@
+//! Evaluates expressions on a frame, couplings included.
+
+use super::Frame;
+use super::coupling::Resolver;
+use crate::error::Result;
+use crate::expr::eval::{Evaluator, per_group};
+use crate::expr::{Func, Node};
+use crate::schema::keys::Groups;
+use crate::schema::{Column, FieldInfo, Kind};
+use arrow_array::UInt32Array;
+use rayon::prelude::*;
+
+/// The most rows that one thread evaluates at once, where that runs the user's code.
+const BLOCK_ROWS: usize = 1024;
+/// The same, where a step's results are arrays in memory that a later step consumes.
+const ARRAY_BLOCK_ROWS: usize = 4;
+
+/// Expressions made ready for one frame: they read its stored columns only.
+#[derive(Clone)]
+pub struct Bound {
+    pub nodes: Vec<Node>,
+    /// What to call each in errors. Only the names mean anything.
+    pub fields: Vec<FieldInfo>,
+}
+
+impl Bound {
+    /// Whether evaluating reads samples or runs the user's code.
+    pub fn is_costly(&self) -> bool {
+        self.nodes.iter().any(Node::is_costly)
+    }
+
+    fn block_rows(&self) -> usize {
+        let makes_arrays = |node: &Node| match node.func() {
+            Func::Computed(function) => matches!(function.kind, Kind::Array(_)),
+            func => *func == Func::Materialize,
+        };
+        if self.nodes.iter().flat_map(Node::walk).any(makes_arrays) {
+            ARRAY_BLOCK_ROWS
+        } else {
+            BLOCK_ROWS
+        }
+    }
+}
+
+impl Frame {
+    /// Writes the couplings into `nodes`, and works out the aggregates in them.
+    pub fn bind(&self, nodes: &[Node]) -> Result<Bound> {
+        let mut resolver = Resolver::new(&self.couplings, &self.fields);
+        let mut bind = |node: &Node| {
+            resolver.resolve(node)?.rewrite(&mut |node| match (node.func(), node.inputs()) {
+                (Func::Over, [value, keys @ ..]) => {
+                    Ok(Some(Node::leaf(Func::Values(self.over(value, keys)?))))
+                }
+                (Func::Values(values), _) if self.is_rehearsal => {
+                    Ok(Some(Node::leaf(Func::Values(values.take_range(0..0)?))))
+                }
+                _ => Ok(None),
+            })
+        };
+        let name = |node: &Node| FieldInfo::new(&node.describe(&self.fields), Kind::Any, true);
+        Ok(Bound {
+            nodes: sharing_grids(nodes).iter().map(&mut bind).collect::<Result<_>>()?,
+            fields: nodes.iter().map(name).collect(),
+        })
+    }
+
+    fn over(&self, value: &Node, keys: &[Node]) -> Result<Column> {
+        let groups = Groups::new(&self.compute(keys)?, self.len())?;
+        let reduced = self.per_group(value, &groups, groups.first_rows.len())?;
+        reduced.take(&groups.of_row.into())
+    }
+
+    /// Evaluates a tree of aggregates once for each of `count` groups of this frame's rows.
+    pub fn per_group(&self, node: &Node, groups: &Groups, count: usize) -> Result<Column> {
+        per_group(node, groups, count, &mut |node| self.compute_one(node))
+            .map_err(|error| self.name_row(error, None))
+    }
+
+    /// Evaluates on the calling thread, at `rows` or at every row. Errors name the row.
+    pub fn evaluate(&self, bound: &Bound, rows: Option<&[u32]>) -> Result<Vec<Column>> {
+        let mut evaluator = Evaluator::new(&self.columns, Some(&self.labels), self.len());
+        if let Some(rows) = rows {
+            evaluator = evaluator.on(UInt32Array::from_iter_values(rows.iter().copied()));
+        }
+        let evaluate = |(node, field): (&Node, &FieldInfo)| {
+            evaluator
+                .evaluate(node)
+                .map_err(|error| self.name_row(error.in_field(&field.name), rows))
+        };
+        bound.nodes.iter().zip(&bound.fields).map(evaluate).collect()
+    }
+
+    /// Evaluates every row, in blocks on all cores if that is costly. `done` hears of each block.
+    pub fn evaluate_all(
+        &self,
+        bound: &Bound,
+        done: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Column>> {
+        if !bound.is_costly() || self.len() == 0 {
+            return self.evaluate(bound, None);
+        }
+        let size = bound.block_rows().min(self.len().div_ceil(16 * rayon::current_num_threads()));
+        let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
+        let order = std::sync::atomic::Ordering::Relaxed;
+        // Blocks before a failure still run, so the row reported is the same at any thread count.
+        let block = |start: usize| {
+            if start > first_failure.load(order) {
+                return Ok(Vec::new());
+            }
+            let rows: Vec<_> = (start as u32..self.len().min(start + size) as u32).collect();
+            let columns = self.evaluate(bound, Some(&rows));
+            done(rows.len());
+            columns.inspect_err(|_| drop(first_failure.fetch_min(start, order)))
+        };
+        let blocks: Vec<_> = (0..self.len()).into_par_iter().step_by(size).map(block).collect();
+        let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
+        let whole =
+            |at: usize| Column::concat(&blocks.iter().map(|block| &block[at]).collect::<Vec<_>>());
+        (0..bound.nodes.len()).map(whole).collect()
+    }
+
+    /// Binds `nodes` and evaluates them on every row.
+    pub fn compute(&self, nodes: &[Node]) -> Result<Vec<Column>> {
+        self.evaluate_all(&self.bind(nodes)?, &|_| {})
+    }
+
+    pub fn compute_one(&self, node: &Node) -> Result<Column> {
+        Ok(self.compute(std::slice::from_ref(node))?.remove(0))
+    }
+
+    /// The tree of every field, in order.
+    pub fn field_nodes(&self) -> Vec<Node> {
+        (0..self.fields.len()).map(Node::field).collect()
+    }
+}
+
+/// The field that `node` is a view of, and each slice on the way that asks for a shared grid.
+fn cuts(mut node: &Node) -> Option<(usize, Vec<&Node>)> {
+    let mut slices = Vec::new();
+    loop {
+        match (node.func(), node.inputs()) {
+            (Func::Field(field), _) => return Some((*field, slices)),
+            (Func::Slice { any_grid: false }, [_, slice]) => slices.push(slice),
+            (Func::Slice { .. } | Func::OutOfBounds(_) | Func::Fill(_) | Func::Materialize, _) => {}
+            (Func::Required(_) | Func::SliceRelative, _) => {}
+            _ => return None,
+        }
+        node = node.inputs().first()?;
+    }
+}
+
+/// `nodes`, with each slicing told of the other fields that the same slice cuts.
+pub fn sharing_grids(nodes: &[Node]) -> Vec<Node> {
+    let all: Vec<_> =
+        nodes.iter().filter_map(cuts).filter(|(_, slices)| !slices.is_empty()).collect();
+    let share = |root: &Node| {
+        let (field, _) = cuts(root).filter(|_| all.len() > 1)?;
+        let shared = root.rewrite(&mut |node| {
+            let (Func::Slice { any_grid: false }, [_, slice]) = (node.func(), node.inputs()) else {
+                return Ok(None);
+            };
+            let others =
+                all.iter().filter(|(other, slices)| *other != field && slices.contains(&slice));
+            let others: Vec<_> =
+                others.map(|(other, _)| Node::leaf(Func::Stored(*other))).collect();
+            let inputs = node.inputs().iter().cloned().chain(others.iter().cloned());
+            (!others.is_empty())
+                .then(|| Node::new(node.func().clone(), inputs.collect()))
+                .transpose()
+        });
+        shared.ok()
+    };
+    nodes.iter().map(|node| share(node).unwrap_or_else(|| node.clone())).collect()
+}

@@ -1,0 +1,78 @@
+//! The dataset, and getting rows in and out of one.
+
+mod access;
+mod binding;
+mod coupling;
+mod create;
+mod frame;
+mod inspect;
+mod preview;
+mod provenance;
+mod step;
+
+pub use access::Values;
+pub(crate) use binding::Bound;
+pub use coupling::CouplingInfo;
+pub(crate) use coupling::{Coupling, Couplings};
+pub(crate) use frame::Frame;
+pub use provenance::Provenance;
+pub use step::{Defer, Eager, Mode, UsableIn};
+pub(crate) use step::{Op, State, Step};
+
+use std::marker::PhantomData;
+
+/// An immutable table of `S`, with its couplings, its sources and the identity of its index.
+/// Cheap to clone.
+///
+/// Every verb returns a new dataset, and none reads an array unless it says so.
+///
+/// ```
+/// use patchframe::ndarray::{Array1, array};
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Trace {
+///     #[patchframe(index)]
+///     name: String,
+///     samples: Lazy<i32, Time>,
+/// }
+///
+/// let samples = Lazy::from_array(Array1::from_iter(0..10));
+/// let traces = Dataset::from_rows([Trace { name: "a".into(), samples }])?;
+///
+/// let plan = traces.windows(|c| c.samples, Grid::new(Time(4)))?;
+/// let patches = traces.explode(&plan)?.couple(|(trace, plan)| trace.samples.slice_by(plan.window))?;
+/// assert_eq!(patches.column(|(trace, _)| trace.samples)?, array![[0, 1, 2, 3], [4, 5, 6, 7]]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[must_use]
+pub struct Dataset<S, M = Eager> {
+    pub(crate) state: State,
+    types: PhantomData<fn() -> (S, M)>,
+}
+
+/// A chain of verbs that has been checked, and has not run yet.
+pub type Deferred<S> = Dataset<S, Defer>;
+
+impl<S, M> Dataset<S, M> {
+    pub(crate) fn from_state(state: State) -> Self {
+        Self { state, types: PhantomData }
+    }
+
+    /// The rows or, if deferred, a frame of no rows with the fields that they will have.
+    pub(crate) fn frame(&self) -> &Frame {
+        &self.state.frame
+    }
+}
+
+impl<S> Dataset<S> {
+    pub(crate) fn from_frame(frame: Frame) -> Self {
+        Self::from_state(State { frame: frame.into(), step: None })
+    }
+}
+
+impl<S, M> Clone for Dataset<S, M> {
+    fn clone(&self) -> Self {
+        Self::from_state(self.state.clone())
+    }
+}

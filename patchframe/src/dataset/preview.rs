@@ -1,0 +1,75 @@
+//! Prints the first rows of a dataset, reading no array and running no closure.
+
+use super::{Bound, CouplingInfo, Dataset, Frame};
+use crate::expr::Node;
+use comfy_table::{Table, presets};
+use std::fmt;
+
+const ROWS_SHOWN: usize = 10;
+const CHARACTERS_SHOWN: usize = 48;
+
+/// Shows ten rows, or as many as the precision says: `{dataset:.30}`.
+impl<S> fmt::Display for Dataset<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let frame = self.frame();
+        let shown = f.precision().unwrap_or(ROWS_SHOWN).min(frame.len());
+        let mut table = Table::new();
+        table.load_style(presets::UTF8_FULL_CONDENSED);
+        let row_ids = frame.index.is_none();
+        let heading = |at: usize| {
+            let (field, role) =
+                (&frame.fields[at], if frame.index == Some(at) { " (index)" } else { "" });
+            format!("{}{role}\n{}", tidy(&field.name), tidy(&field.type_name()))
+        };
+        table.set_header(
+            row_ids.then(String::new).into_iter().chain((0..frame.fields.len()).map(heading)),
+        );
+        let fields: Vec<_> =
+            (0..frame.fields.len()).map(|at| frame.bind(&[Node::field(at)]).ok()).collect();
+        for row in 0..shown {
+            let cells = fields.iter().map(|field| tidy(&cell(frame, field.as_ref(), row)));
+            table.add_row(row_ids.then(|| frame.labels.text(row)).into_iter().chain(cells));
+        }
+        write!(f, "{table}\n{} {}", frame.len(), if frame.len() == 1 { "row" } else { "rows" })?;
+        if shown < frame.len() {
+            write!(f, ", the first {shown} shown")?;
+        }
+        for coupling in &frame.couplings.0 {
+            write!(f, "\ncoupled: {}", CouplingInfo::new(coupling, &frame.fields))?;
+        }
+        frame.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+    }
+}
+
+fn cell(frame: &Frame, field: Option<&Bound>, row: usize) -> String {
+    match field {
+        Some(field) if field.is_costly() => "(computed on read)".into(),
+        _ => {
+            let columns = field.and_then(|field| frame.evaluate(field, Some(&[row as u32])).ok());
+            columns.map_or_else(|| "(error on read)".into(), |columns| columns[0].text(0))
+        }
+    }
+}
+
+/// One short line, with nothing in it that a terminal would obey.
+fn tidy(text: &str) -> String {
+    let mut line = String::new();
+    for (count, character) in text.chars().enumerate() {
+        match character {
+            _ if count == CHARACTERS_SHOWN => return line + "…",
+            _ if character.is_control() => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line
+}
+
+impl<S, M> fmt::Debug for Dataset<S, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields: Vec<_> = self.frame().fields.iter().map(ToString::to_string).collect();
+        match self.state.step {
+            Some(_) => write!(f, "Deferred({})", fields.join(", ")),
+            None => write!(f, "Dataset({} rows of {})", self.frame().len(), fields.join(", ")),
+        }
+    }
+}

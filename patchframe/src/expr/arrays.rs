@@ -1,0 +1,98 @@
+//! Expressions over lazy arrays. None of them reads a sample, but for `materialized`.
+
+use super::{Expr, Func, Window};
+use crate::array::Fill;
+use crate::dims::{Axes, Axis, Coordinate, Dims, Slice, Within};
+use crate::schema::checks::CutBy;
+use crate::schema::{ArrayValue, Like, Present, Propagate, Value};
+use crate::sealed::Seal;
+use crate::source::{AnyLazy, Lazy, OutOfBounds};
+
+/// A [`Lazy`] or an [`AnyLazy`]. Sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array")]
+pub trait LazyValue: Present {
+    #[doc(hidden)]
+    const SEAL: Seal;
+    /// What it is filled with: its element, or a [`Fill`] if that is known only at run time.
+    type Fill: Into<Fill>;
+}
+
+impl<T: crate::array::Element, D: Dims> LazyValue for Lazy<T, D> {
+    const SEAL: Seal = Seal(());
+    type Fill = T;
+}
+
+impl LazyValue for AnyLazy {
+    const SEAL: Seal = Seal(());
+    type Fill = Fill;
+}
+
+type DimsOf<T> = <<T as Value>::Present as ArrayValue>::Dims;
+
+impl<T: Value> Expr<T> {
+    /// Intersects the array's view with `window`. A null window gives a null array.
+    pub fn slice<W: Window>(self, window: W) -> Expr<Propagate<T, W::Null, T::Present>>
+    where
+        T::Present: CutBy<Slice<W::Axes>>,
+    {
+        Expr::call(Func::Slice { any_grid: false }, &[self.0, window.window()])
+    }
+
+    /// Like [`slice`](Self::slice), but `window` counts elements from the start of the view, and
+    /// must stay inside it.
+    pub fn slice_relative<W: Window>(self, window: W) -> Expr<Propagate<T, W::Null, T::Present>>
+    where
+        T::Present: CutBy<Slice<W::Axes>>,
+    {
+        Expr::call(Func::SliceRelative, &[self.0, window.window()])
+    }
+
+    /// The part of the array in view, in samples.
+    pub fn extent<A: ArrayValue>(self) -> Expr<Like<T, Slice<A::Dims>>>
+    where
+        T: Value<Present = A>,
+    {
+        self.then(Func::Extent(A::Dims::axes().into()))
+    }
+
+    /// The part of the array in view along one axis, in its unit: `c.audio.extent_in(Seconds)`.
+    pub fn extent_in<C: Coordinate>(self, _axis: fn(C::Number) -> C) -> Expr<Like<T, Slice<C>>>
+    where
+        T::Present: CutBy<Slice<C>>,
+    {
+        self.then(Func::Extent([Axis::of::<C>()].into()))
+    }
+
+    /// The array's length along one axis, in that axis's unit: `c.audio.length(Seconds)`.
+    pub fn length<C>(self, _axis: fn(C::Number) -> C) -> Expr<Like<T, C::Number>>
+    where
+        T::Present: ArrayValue,
+        C: Coordinate<Number: crate::schema::Number> + Within<DimsOf<T>>,
+    {
+        self.then(Func::Length(Axis::of::<C>()))
+    }
+
+    /// Says what happens where a slice leaves the array.
+    pub fn out_of_bounds(self, outside: OutOfBounds) -> Self
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::OutOfBounds(outside))
+    }
+
+    /// Pads with `value` instead of zero, and reads it in gaps.
+    pub fn fill<A: LazyValue>(self, value: A::Fill) -> Self
+    where
+        T: Value<Present = A>,
+    {
+        self.then(Func::Fill(value.into()))
+    }
+
+    /// The same array, read into memory. It keeps its coordinates.
+    pub fn materialized(self) -> Self
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::Materialize)
+    }
+}

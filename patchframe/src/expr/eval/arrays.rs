@@ -1,0 +1,90 @@
+//! Kernels over columns of lazy arrays.
+
+use super::grid;
+use crate::array::Fill;
+use crate::dims::{Axis, Span};
+use crate::error::{Result, ensure};
+use crate::schema::column::{Arrays, Data, Slices};
+use crate::schema::{Column, Kind};
+use crate::source::{AnyLazy, OutOfBounds, Padding};
+use std::sync::Arc;
+
+fn like(column: &Column, arrays: Arrays) -> Column {
+    Column { kind: column.kind.clone(), data: Data::Arrays(arrays) }
+}
+
+/// `work` on each cell that is not null.
+fn each_cell<T>(
+    column: &Column,
+    work: impl Fn(usize, AnyLazy) -> Result<T>,
+) -> Result<Vec<Option<T>>> {
+    let arrays = column.as_arrays()?;
+    let result = |row| arrays.get(row).map(|cell| work(row, cell).map_err(|e| e.at_position(row)));
+    (0..column.len()).map(|row| result(row).transpose()).collect()
+}
+
+/// Refuses, with no row read, an axis that the column's type lacks.
+fn check_dims(column: &Column, axes: &[Axis]) -> Result {
+    let Kind::Array(Some(declared)) = &column.kind else { return column.as_arrays().map(drop) };
+    for Axis { dim, .. } in axes {
+        let known = declared.dims.iter().any(|own| own.dim == *dim);
+        ensure!(known, SchemaMismatch, "`{}` has no dimension `{dim}`", column.kind);
+    }
+    Ok(())
+}
+
+pub fn slice(column: &Column, by: &Column, others: &[Column]) -> Result<Column> {
+    let (arrays, by) = (column.as_arrays()?, by.as_slices()?);
+    check_dims(column, &by.axes)?;
+    for other in others {
+        grid::check_shared(arrays, other.as_arrays()?, by)?;
+    }
+    Ok(like(column, arrays.cut(by)?))
+}
+
+pub fn slice_relative(column: &Column, by: &Slices) -> Result<Column> {
+    check_dims(column, &by.axes)?;
+    let cut = |row, cell: AnyLazy| {
+        (!by.is_null(row)).then(|| cell.slice_relative(&by.get(row))).transpose()
+    };
+    let cells: Vec<_> = each_cell(column, cut)?.into_iter().map(Option::flatten).collect();
+    Ok(like(column, Arrays::collect(&cells)))
+}
+
+pub fn extent(column: &Column, axes: &Arc<[Axis]>) -> Result<Column> {
+    check_dims(column, axes)?;
+    let along = |axis| {
+        let spans = each_cell(column, |_, cell| cell.extent_along(axis))?;
+        Ok(spans.into_iter().map(|span| span.unwrap_or(Span::new(0, 0))).collect())
+    };
+    let spans = axes.iter().map(along).collect::<Result<_>>()?;
+    Ok(Slices { axes: axes.clone(), spans, validity: column.validity(), len: column.len() }.into())
+}
+
+pub fn length(column: &Column, axis: &Axis) -> Result<Column> {
+    check_dims(column, std::slice::from_ref(axis))?;
+    let lengths = each_cell(column, |_, cell| {
+        let span = cell.extent_along(axis)?;
+        let step = if axis.unit.is_samples() { span.step } else { 1 };
+        Ok(i64::try_from(Span { step, ..span }.count_before(span.stop)).unwrap_or(i64::MAX))
+    })?;
+    super::slices::from_ticks(axis, lengths.into_iter())
+}
+
+pub fn out_of_bounds(column: &Column, outside: OutOfBounds) -> Result<Column> {
+    Ok(like(column, column.as_arrays()?.with_padding(|padding| Padding { outside, ..padding })))
+}
+
+pub fn fill(column: &Column, fill: Fill) -> Result<Column> {
+    if let Kind::Array(Some(declared)) = &column.kind {
+        fill.encode(declared.dtype)?;
+    }
+    Ok(like(
+        column,
+        column.as_arrays()?.with_padding(|padding| Padding { fill: Some(fill), ..padding }),
+    ))
+}
+
+pub fn materialize(column: &Column) -> Result<Column> {
+    Ok(like(column, Arrays::collect(&each_cell(column, |_, cell| cell.materialized())?)))
+}

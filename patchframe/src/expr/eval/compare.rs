@@ -1,0 +1,94 @@
+//! Comparison and order. NaN equals nothing, and sorts after every number and before null.
+
+use super::{Operand, bools, cast};
+use crate::array::DType;
+use crate::error::{Result, ensure};
+use crate::expr::Comparison;
+use crate::schema::Column;
+use crate::schema::keys::{KeyTable, Keys};
+use arrow_array::{BooleanArray, Float64Array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_ord::cmp;
+use arrow_schema::SortOptions;
+use std::cmp::Ordering;
+
+pub fn compare(how: Comparison, left: &Operand, right: &Operand) -> Result<Column> {
+    let (left, right) = (left.map(Column::dereferenced)?, right.map(Column::dereferenced)?);
+    let (kind, other) = (&left.column.kind, &right.column.kind);
+    ensure!(
+        kind == other && kind.is_scalar(),
+        SchemaMismatch,
+        "cannot compare `{kind}` with `{other}`"
+    );
+    if kind.is_float() {
+        return compare_floats(how, &left, &right);
+    }
+    let kernel = [cmp::eq, cmp::neq, cmp::lt, cmp::lt_eq, cmp::gt, cmp::gt_eq][how as usize];
+    Ok(bools(kernel(&left.datum()?, &right.datum()?)?))
+}
+
+/// Arrow's own kernels use a total order, in which NaN equals itself and the zeros differ.
+fn compare_floats(how: Comparison, left: &Operand, right: &Operand) -> Result<Column> {
+    let len = if left.is_constant { right.column.len() } else { left.column.len() };
+    let side = |side: &Operand| -> Result<_> {
+        let values = cast(&side.column, DType::F64)?.downcast::<Float64Array>()?.values().clone();
+        let validity = match side.is_constant {
+            true => side.column.is_null(0).then(|| NullBuffer::new_null(len)),
+            false => side.column.validity(),
+        };
+        Ok((values, usize::from(!side.is_constant), validity))
+    };
+    let ((a, a_step, a_valid), (b, b_step, b_valid)) = (side(left)?, side(right)?);
+    macro_rules! each_row {
+        ($op:tt) => { BooleanBuffer::collect_bool(len, |row| a[row * a_step] $op b[row * b_step]) };
+    }
+    let holds = match how {
+        Comparison::Eq => each_row!(==),
+        Comparison::Ne => each_row!(!=),
+        Comparison::Lt => each_row!(<),
+        Comparison::Le => each_row!(<=),
+        Comparison::Gt => each_row!(>),
+        Comparison::Ge => each_row!(>=),
+    };
+    Ok(bools(BooleanArray::new(holds, NullBuffer::union(a_valid.as_ref(), b_valid.as_ref()))))
+}
+
+/// Where each value first stands in `values`.
+pub fn positions(column: &Column, values: &Column) -> Result<Vec<Option<i64>>> {
+    let (kind, other) = (column.dereferenced()?.kind, values.dereferenced()?.kind);
+    ensure!(
+        kind == other || values.len() == 0,
+        SchemaMismatch,
+        "cannot find `{kind}` among `{other}`"
+    );
+    let (table, keys) = (KeyTable::new(values)?, Keys::new(column)?);
+    let floats = kind.is_float().then(|| cast(column, DType::F64)).transpose()?;
+    let floats = floats.as_ref().map(Column::downcast::<Float64Array>).transpose()?;
+    let position = |row| {
+        let comparable =
+            !keys.is_null(row) && !floats.is_some_and(|floats| floats.value(row).is_nan());
+        table.find(&keys, row).filter(|_| comparable).map(i64::from)
+    };
+    Ok((0..column.len()).map(position).collect())
+}
+
+/// Orders two rows of one column.
+pub type RowOrder = Box<dyn Fn(usize, usize) -> Ordering + Send + Sync>;
+
+/// Values in either direction, then NaN, then null. Text goes by its bytes.
+pub fn comparator(column: &Column, descending: bool) -> Result<RowOrder> {
+    if !column.kind.is_scalar() {
+        return column.mismatch("values that can be sorted");
+    }
+    let mut column = column.dereferenced()?;
+    if column.kind.is_float() {
+        // In Arrow's total order a NaN's sign puts it at one end or the other.
+        let last = if descending { -f64::NAN.abs() } else { f64::NAN.abs() };
+        let tidy = |value: f64| if value.is_nan() { last } else { value + 0.0 };
+        column = super::numbers::floats(
+            cast(&column, DType::F64)?.downcast::<Float64Array>()?.unary(tidy),
+        );
+    }
+    let (array, options) = (column.array()?, SortOptions { descending, nulls_first: false });
+    Ok(arrow_ord::ord::make_comparator(array, array, options)?)
+}

@@ -1,0 +1,91 @@
+//! Typed expressions over the fields of a row or a group.
+
+mod aggregate;
+pub(crate) mod arena;
+mod arrays;
+mod computed;
+pub(crate) mod eval;
+mod handles;
+mod node;
+mod operand;
+mod operators;
+mod rule;
+mod scalar;
+mod selection;
+mod slices;
+
+pub use aggregate::count;
+pub use arrays::LazyValue;
+pub(crate) use computed::Computed;
+#[doc(hidden)]
+pub use handles::list_slots;
+pub(crate) use handles::with_cols;
+pub use handles::{Aggs, Cols, Contains, Handles, Lacks, SelfContained};
+pub(crate) use node::{Aggregate, Arithmetic, Comparison, Func, Node};
+pub use operand::{Condition, Operand};
+pub use rule::{Rule, Rules};
+pub use scalar::{When, column, lit, null, when};
+pub use selection::{GroupKey, Order, Selection, SortKey};
+pub use slices::{Between, Window};
+
+use crate::schema::internal::Slot;
+use crate::sealed::Sealed;
+use std::marker::PhantomData;
+
+/// One `T` for each row: a field's handle, or something computed from handles.
+///
+/// It points into an arena that lives exactly as long as the verb's closure runs. So it is `Copy`,
+/// nothing outlives the verb, and rustc refuses a closure that captures one from another verb.
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Tick { price: f64, size: u32, fee: Option<f64> }
+///
+/// let ticks = Dataset::from_rows([Tick { price: 2.0, size: 3, fee: None }])?;
+/// let cost = ticks.column(|c| c.price * c.size.cast::<f64>() + c.fee.or(0.5))?;
+/// assert_eq!(cost[0], 6.5);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[must_use]
+pub struct Expr<T, L = PerRow>(pub(crate) Slot, PhantomData<*const (T, L)>);
+
+/// One `T` for each group.
+pub type Agg<T> = Expr<T, PerGroup>;
+
+impl<T, L> Expr<T, L> {
+    pub(crate) fn at(slot: Slot) -> Self {
+        Self(slot, PhantomData)
+    }
+
+    pub(crate) fn call(func: Func, inputs: &[Slot]) -> Self {
+        Self::at(arena::call(Ok(func), inputs))
+    }
+
+    /// `func` of this expression alone.
+    pub(crate) fn then<U, M>(self, func: Func) -> Expr<U, M> {
+        Expr::call(func, &[self.0])
+    }
+}
+
+/// Whether an expression yields a value [`PerRow`] or [`PerGroup`]. Sealed.
+pub trait Level: Sealed + 'static {}
+
+/// The level of ordinary expressions.
+pub enum PerRow {}
+/// The level of aggregates.
+pub enum PerGroup {}
+
+impl Sealed for PerRow {}
+impl Sealed for PerGroup {}
+impl Level for PerRow {}
+impl Level for PerGroup {}
+
+impl<T, L> Sealed for Expr<T, L> {}
+impl<T, L> Copy for Expr<T, L> {}
+impl<T, L> Clone for Expr<T, L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}

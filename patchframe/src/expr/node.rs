@@ -1,0 +1,272 @@
+//! The untyped tree behind an expression.
+
+use super::Computed;
+use crate::array::{DType, Fill};
+use crate::dims::Axis;
+use crate::error::{Result, ensure};
+use crate::limits;
+use crate::schema::{Column, FieldInfo};
+use crate::source::OutOfBounds;
+use hashbrown::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Func {
+    /// A field by position, as its couplings leave it.
+    Field(usize),
+    /// A field's column as it is stored.
+    Stored(usize),
+    /// The row's index label.
+    Label,
+    /// One value for every row.
+    Literal(Column),
+    /// One value for each row.
+    Values(Column),
+
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+    Negate,
+    Abs,
+    Sqrt,
+    Cast(DType),
+    And,
+    Or,
+    Not,
+    IsNull,
+    /// The first input, with its nulls filled from the second.
+    Coalesce,
+    /// An error at a null, naming this field.
+    Required(Option<Arc<str>>),
+    /// A test, the value where it holds, and the value elsewhere.
+    When,
+    /// Where the value is among these, or null.
+    PositionIn(Column),
+    IsIn(Column),
+    StartsWith(String),
+    /// Rounds an instant down to a multiple of these nanoseconds.
+    Truncate(i64),
+    Refer,
+    Dereference,
+
+    Between(Axis),
+    /// Each row's intersection of two slices, over the axes of both.
+    Intersect,
+    Overlaps,
+    Volume,
+    Start(Axis),
+    End(Axis),
+
+    /// An array, a slice, and any other arrays that must share the first one's grid.
+    Slice {
+        any_grid: bool,
+    },
+    SliceRelative,
+    Extent(Arc<[Axis]>),
+    Length(Axis),
+    OutOfBounds(OutOfBounds),
+    Fill(Fill),
+    Materialize,
+    Computed(Computed),
+
+    Aggregate(Aggregate),
+    /// An expression of aggregates, then the keys that group rows for it.
+    Over,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+impl Arithmetic {
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/", "%"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregate {
+    /// Of rows if it has no input, or else of values.
+    Count,
+    Sum,
+    Mean,
+    Min,
+    Max,
+    First,
+    Last,
+}
+
+/// Cheap to clone. A part that is used twice is shared, and evaluated once.
+#[derive(Clone, PartialEq)]
+pub struct Node(Arc<Branch>);
+
+#[derive(PartialEq)]
+struct Branch {
+    func: Func,
+    inputs: Vec<Node>,
+    depth: usize,
+    size: usize,
+}
+
+impl Node {
+    pub fn new(func: Func, inputs: Vec<Node>) -> Result<Self> {
+        let depth = 1 + inputs.iter().map(|input| input.0.depth).max().unwrap_or(0);
+        let size = 1 + inputs.iter().map(|input| input.0.size).sum::<usize>();
+        let (deepest, largest) = (limits::EXPRESSION_DEPTH, limits::EXPRESSION_SIZE);
+        ensure!(depth <= deepest, Limit, "an expression is nested more than {deepest} deep");
+        ensure!(size <= largest, Limit, "an expression has more than {largest} operations");
+        Ok(Self(Arc::new(Branch { func, inputs, depth, size })))
+    }
+
+    pub fn leaf(func: Func) -> Self {
+        Self(Arc::new(Branch { func, inputs: Vec::new(), depth: 1, size: 1 }))
+    }
+
+    pub fn field(position: usize) -> Self {
+        Self::leaf(Func::Field(position))
+    }
+
+    /// `func` of this node alone.
+    pub fn then(self, func: Func) -> Result<Self> {
+        Self::new(func, vec![self])
+    }
+
+    pub fn func(&self) -> &Func {
+        &self.0.func
+    }
+
+    pub fn inputs(&self) -> &[Node] {
+        &self.0.inputs
+    }
+
+    pub fn as_field(&self) -> Option<usize> {
+        match self.func() {
+            Func::Field(position) => Some(*position),
+            _ => None,
+        }
+    }
+
+    /// The same for clones of one node, for as long as any of them lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Whether anything else holds this node, so that its result may be wanted again.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
+    /// Every node of the tree, each once.
+    pub fn walk(&self) -> impl Iterator<Item = &Node> {
+        let (mut pending, mut seen) = (vec![self], HashSet::new());
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.inputs().iter().rev().filter(|input| seen.insert(input.address())));
+            Some(node)
+        })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.walk().filter_map(Self::as_field)
+    }
+
+    /// Whether evaluating it reads samples or runs the user's code.
+    pub fn is_costly(&self) -> bool {
+        self.walk().any(|node| matches!(node.func(), Func::Computed(_) | Func::Materialize))
+    }
+
+    /// Whether each row's value depends on that row alone, wherever the row stands.
+    pub fn is_per_row(&self) -> bool {
+        self.walk().all(|node| !matches!(node.func(), Func::Values(_) | Func::Over))
+    }
+
+    /// The tree with each node that `replace` answers for replaced, from the top down.
+    pub fn rewrite(&self, replace: &mut dyn FnMut(&Node) -> Result<Option<Node>>) -> Result<Self> {
+        self.rewrite_shared(replace, &mut HashMap::new())
+    }
+
+    fn rewrite_shared(
+        &self,
+        replace: &mut dyn FnMut(&Node) -> Result<Option<Node>>,
+        done: &mut HashMap<usize, Node>,
+    ) -> Result<Self> {
+        if let Some(known) = done.get(&self.address()) {
+            return Ok(known.clone());
+        }
+        let rewritten = match replace(self)? {
+            Some(replacement) => replacement,
+            None => {
+                let mut inputs = Vec::with_capacity(self.inputs().len());
+                for input in self.inputs() {
+                    inputs.push(input.rewrite_shared(replace, done)?);
+                }
+                let same =
+                    inputs.iter().zip(self.inputs()).all(|(a, b)| a.address() == b.address());
+                if same { self.clone() } else { Self::new(self.func().clone(), inputs)? }
+            }
+        };
+        done.insert(self.address(), rewritten.clone());
+        Ok(rewritten)
+    }
+
+    /// The tree with each field moved to the position that `moved` gives.
+    pub fn renumber(&self, moved: impl Fn(usize) -> Result<usize>) -> Result<Self> {
+        self.rewrite(&mut |node| node.as_field().map(|at| moved(at).map(Self::field)).transpose())
+    }
+
+    /// The expression in about the words that made it.
+    pub fn describe(&self, fields: &[FieldInfo]) -> String {
+        let mut inputs = Vec::with_capacity(self.inputs().len());
+        for input in self.inputs() {
+            inputs.push(input.describe(fields));
+        }
+        describe(self.func(), &inputs, fields)
+    }
+}
+
+fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
+    let infix = |symbol: &str| format!("({})", inputs.join(&format!(" {symbol} ")));
+    let call = |name: &str| format!("{name}({})", inputs.join(", "));
+    match func {
+        Func::Field(at) | Func::Stored(at) => {
+            fields.get(*at).map_or_else(|| format!("#{at}"), |field| field.name.to_string())
+        }
+        Func::Literal(values) | Func::Values(values) => format!("{values:?}"),
+        Func::Compare(how) => infix(["==", "!=", "<", "<=", ">", ">="][*how as usize]),
+        Func::Arithmetic(how) => infix(how.symbol()),
+        Func::And => infix("&"),
+        Func::Or => infix("|"),
+        Func::Slice { .. } => format!("{}[{}]", inputs[0], inputs[1]),
+        Func::Between(axis) => format!("{axis}={}", inputs.join("..")),
+        Func::Computed(function) => call(&function.to_string()),
+        Func::Aggregate(which) => call(&format!("{which:?}").to_lowercase()),
+        other => {
+            let variant = format!("{other:?}");
+            let words = variant.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+            let spaced =
+                words.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
+            call(&spaced.skip(1).collect::<String>().to_lowercase())
+        }
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.describe(&[]))
+    }
+}

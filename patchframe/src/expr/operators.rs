@@ -1,0 +1,72 @@
+//! The operators `+ - * / % & | !`. Nulls propagate, and numbers never convert silently.
+
+use super::operand::literal;
+use super::{Arithmetic, Condition, Expr, Func, Level, Operand};
+use crate::schema::{Like, Number, Propagate, Value};
+use std::ops;
+
+type Same<N> = N;
+type Quotient<N> = <N as Number>::Float;
+
+macro_rules! arithmetic {
+    ($($op:ident $method:ident -> $out:ident),*) => {$(
+        impl<T, L, R> ops::$op<R> for Expr<T, L>
+        where
+            T: Value<Present: Number>,
+            L: Level,
+            R: Operand<T::Present, L>,
+        {
+            type Output = Expr<Propagate<T, R::Null, $out<T::Present>>, L>;
+
+            fn $method(self, other: R) -> Self::Output {
+                Expr::call(Func::Arithmetic(Arithmetic::$op), &[self.0, other.slot()])
+            }
+        }
+        arithmetic!(@literal $op $method $out: i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+    )*};
+    (@literal $op:ident $method:ident $out:ident: $($ty:ty),*) => {$(
+        impl<T: Value<Present = $ty>, L: Level> ops::$op<Expr<T, L>> for $ty {
+            type Output = Expr<Like<T, $out<$ty>>, L>;
+
+            fn $method(self, other: Expr<T, L>) -> Self::Output {
+                Expr::call(Func::Arithmetic(Arithmetic::$op), &[literal(self), other.0])
+            }
+        }
+    )*};
+}
+arithmetic!(Add add -> Same, Sub sub -> Same, Mul mul -> Same, Div div -> Quotient, Rem rem -> Same);
+
+macro_rules! logic {
+    ($($op:ident $method:ident $func:ident),*) => {$(
+        impl<T: Value, L: Level, R: Operand<bool, L>> ops::$op<R> for Expr<T, L>
+        where
+            Self: Condition<L>,
+        {
+            type Output = Expr<Propagate<T, R::Null, bool>, L>;
+
+            fn $method(self, other: R) -> Self::Output {
+                Expr::call(Func::$func, &[self.0, other.slot()])
+            }
+        }
+    )*};
+}
+logic!(BitAnd bitand And, BitOr bitor Or);
+
+impl<T, L: Level> ops::Not for Expr<T, L>
+where
+    Self: Condition<L>,
+{
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.then(Func::Not)
+    }
+}
+
+impl<T: Value<Present: Number>, L> ops::Neg for Expr<T, L> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.then(Func::Negate)
+    }
+}

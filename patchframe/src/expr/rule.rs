@@ -1,0 +1,84 @@
+//! Statements that tie one field to others.
+
+use super::{Expr, Func, Node, Operand, PerRow, arena};
+use crate::error::{Result, bail};
+use crate::schema::Value;
+use crate::schema::checks::{NullFits, SlicedBy};
+use crate::sealed::{Sealed, for_tuples};
+
+/// "This field takes that value": run once by `assign`, or on every read by `couple`.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Rule {
+    field: Expr<()>,
+    value: Expr<()>,
+}
+
+impl Rule {
+    /// Lets this array share its slice with arrays of another size, origin or resolution.
+    pub fn any_grid(self) -> Self {
+        let waived = arena::node(self.value.0).and_then(|value| match value.func() {
+            Func::Slice { .. } => {
+                Node::new(Func::Slice { any_grid: true }, value.inputs().to_vec())
+            }
+            _ => bail!(InvalidArgument, "`any_grid` applies to a rule that slices an array"),
+        });
+        Self { value: Expr::at(arena::store(waived)), ..self }
+    }
+}
+
+impl<T: Value> Expr<T> {
+    /// This field takes `value`. The verb fails unless `self` is a field's own handle.
+    pub fn set(self, value: impl Operand<T::Present, PerRow, Null: NullFits<T>>) -> Rule {
+        Rule { field: Expr::at(self.0), value: Expr::at(value.slot()) }
+    }
+
+    /// This array is seen through `window`.
+    ///
+    /// Arrays that share one slice in samples must lie on one grid, or reading them is an error.
+    pub fn slice_by<W>(self, window: Expr<W>) -> Rule
+    where
+        T: SlicedBy<W>,
+    {
+        let value = Expr::call(Func::Slice { any_grid: false }, &[self.0, window.0]);
+        Rule { field: Expr::at(self.0), value }
+    }
+}
+
+/// One [`Rule`] or a tuple of them. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "expected `field.set(..)` or `field.slice_by(..)`, found `{Self}`"
+)]
+pub trait Rules: Sealed {
+    /// Lists each rule's field and value.
+    #[doc(hidden)]
+    fn rules(self, out: &mut Vec<(usize, Node)>) -> Result;
+}
+
+impl Sealed for Rule {}
+impl Rules for Rule {
+    fn rules(self, out: &mut Vec<(usize, Node)>) -> Result {
+        let mut target = arena::node(self.field.0)?;
+        // An erased field that may be null is wrapped when it is taken without its `Option`.
+        if let (Func::Required(Some(_)), [field]) = (target.func(), target.inputs()) {
+            target = field.clone();
+        }
+        let Some(field) = target.as_field() else {
+            bail!(InvalidArgument, "only a field can be set, not an expression made from one");
+        };
+        out.push((field, arena::node(self.value.0)?));
+        Ok(())
+    }
+}
+
+macro_rules! tuple {
+    ($($t:ident $i:tt),*) => {
+        impl<$($t: Rules),*> Rules for ($($t,)*) {
+            fn rules(self, out: &mut Vec<(usize, Node)>) -> Result {
+                $(self.$i.rules(out)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+for_tuples!(tuple);

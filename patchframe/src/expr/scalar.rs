@@ -1,0 +1,197 @@
+//! Comparisons, null handling, and functions of numbers, text, time and references.
+
+use super::{Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
+use crate::array::Element;
+use crate::error::{Result, bail, error};
+use crate::schema::checks::NullFits;
+use crate::schema::internal::Slot;
+use crate::schema::{
+    Column, Filled, Like, Number, Present, Propagate, Ref, Required, Scalar, Schema, Value,
+};
+use crate::time::Timestamp;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+/// The same value in every row.
+pub fn lit<T: Scalar, L: Level>(value: impl Operand<T, L, Null = Required>) -> Expr<T, L> {
+    Expr::at(value.slot())
+}
+
+/// Null in every row.
+pub fn null<T: Present, L: Level>() -> Expr<Option<T>, L> {
+    Expr::call(Func::Literal(Column::nulls(&T::kind(), 1)), &[])
+}
+
+/// These values, one for each row in order. The verb fails if their number is not the rows'.
+pub fn column<T: Value>(values: impl IntoIterator<Item = T>) -> Expr<T> {
+    Expr::at(arena::call(Column::of(values).map(Func::Values), &[]))
+}
+
+/// Starts a choice: `when(test, value).otherwise(other)`.
+///
+/// A branch is evaluated only on the rows that take it, so it cannot fail on the others.
+pub fn when<T: Value, L: Level>(test: impl Condition<L>, value: Expr<T, L>) -> When<T, L> {
+    When(vec![(test.test(), value.0)], PhantomData)
+}
+
+/// A choice that still needs its last branch.
+#[must_use]
+pub struct When<T, L>(Vec<(Slot, Slot)>, PhantomData<Expr<T, L>>);
+
+impl<T: Value, L: Level> When<T, L> {
+    /// Adds a branch.
+    pub fn when(mut self, test: impl Condition<L>, value: Expr<T, L>) -> Self {
+        self.0.push((test.test(), value.0));
+        self
+    }
+
+    /// The value where no test holds.
+    pub fn otherwise(self, value: impl Operand<T::Present, L, Null: NullFits<T>>) -> Expr<T, L> {
+        let choose = |other, &(test, value)| arena::call(Ok(Func::When), &[test, value, other]);
+        Expr::at(self.0.iter().rfold(value.slot(), choose))
+    }
+}
+
+/// The literals in `slots`, as one column.
+fn constants<T: Value>(slots: impl Iterator<Item = Slot>) -> Result<Column> {
+    let mut values = vec![Column::nulls(&T::kind(), 0)];
+    for slot in slots {
+        match arena::node(slot)?.func() {
+            Func::Literal(value) => values.push(value.clone()),
+            _ => bail!(InvalidArgument, "a set of values holds constants, not expressions"),
+        }
+    }
+    Column::concat(&values.iter().collect::<Vec<_>>())
+}
+
+macro_rules! comparisons {
+    ($($name:ident $how:ident $symbol:literal),*) => {$(
+        #[doc = concat!("`self ", $symbol, " other`; null if either is.")]
+        pub fn $name<R>(self, other: R) -> Expr<Propagate<T, R::Null, bool>, L>
+        where
+            T::Present: Scalar,
+            R: Operand<T::Present, L>,
+        {
+            Expr::call(Func::Compare(Comparison::$how), &[self.0, other.slot()])
+        }
+    )*};
+}
+
+#[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
+impl<T: Value, L: Level> Expr<T, L> {
+    comparisons!(eq Eq "==", ne Ne "!=", lt Lt "<", le Le "<=", gt Gt ">", ge Ge ">=");
+
+    /// Whether the value equals one of `values`.
+    pub fn is_in(
+        self,
+        values: impl IntoIterator<Item: Operand<T::Present, L>>,
+    ) -> Expr<Like<T, bool>, L>
+    where
+        T::Present: Scalar,
+    {
+        let values = constants::<T>(values.into_iter().map(Operand::slot));
+        Expr::at(arena::call(values.map(Func::IsIn), &[self.0]))
+    }
+
+    /// Where the value first stands in `values`, or null. It turns labels into class numbers.
+    pub fn position_in(
+        self,
+        values: impl IntoIterator<Item: Operand<T::Present, L>>,
+    ) -> Expr<Option<i64>, L>
+    where
+        T::Present: Scalar,
+    {
+        let values = constants::<T>(values.into_iter().map(Operand::slot));
+        Expr::at(arena::call(values.map(Func::PositionIn), &[self.0]))
+    }
+
+    /// Sorts large values first. NaN and then null stay last.
+    pub fn desc(self) -> Order<L>
+    where
+        T::Present: Scalar,
+    {
+        Order(Expr::at(self.0))
+    }
+
+    /// Whether the value is null. NaN is not.
+    pub fn is_null(self) -> Expr<bool, L> {
+        self.then(Func::IsNull)
+    }
+
+    /// Replaces nulls with `other`.
+    pub fn or<R>(self, other: R) -> Expr<Filled<T, R::Null, T::Present>, L>
+    where
+        R: Operand<T::Present, L>,
+    {
+        Expr::call(Func::Coalesce, &[self.0, other.slot()])
+    }
+
+    /// Drops the `Option`; the verb fails if it meets a null.
+    pub fn required(self) -> Expr<T::Present, L> {
+        let name = arena::fields(self.0, 1, |fields| Ok(fields[0].name.clone()));
+        self.then(Func::Required(name.ok()))
+    }
+
+    /// Adds an `Option`.
+    pub fn optional(self) -> Expr<Option<T::Present>, L> {
+        Expr::at(self.0)
+    }
+
+    /// Converts between numbers. The verb fails if a value is out of range, or if a cast to an
+    /// integer would change it.
+    pub fn cast<U: Number>(self) -> Expr<Like<T, U>, L>
+    where
+        T::Present: Number,
+    {
+        self.then(Func::Cast(U::DTYPE))
+    }
+
+    /// The magnitude.
+    pub fn abs(self) -> Self
+    where
+        T::Present: Number,
+    {
+        self.then(Func::Abs)
+    }
+
+    /// The square root.
+    pub fn sqrt<N: Number>(self) -> Expr<Like<T, N::Float>, L>
+    where
+        T: Value<Present = N>,
+    {
+        self.then::<(), L>(Func::Cast(N::Float::DTYPE)).then(Func::Sqrt)
+    }
+
+    /// Whether the text begins with `prefix`.
+    pub fn starts_with(self, prefix: &str) -> Expr<Like<T, bool>, L>
+    where
+        T: Value<Present = String>,
+    {
+        self.then(Func::StartsWith(prefix.to_owned()))
+    }
+
+    /// Rounds an instant down to a multiple of `period`, counted from the Unix epoch.
+    pub fn truncate(self, period: Duration) -> Self
+    where
+        T: Value<Present = Timestamp>,
+    {
+        let nanos = i64::try_from(period.as_nanos()).ok().filter(|&nanos| nanos > 0);
+        let nanos = nanos.ok_or_else(|| error!(InvalidArgument, "{period:?} is no usable period"));
+        Expr::at(arena::call(nanos.map(Func::Truncate), &[self.0]))
+    }
+
+    /// The label that a reference points at.
+    pub fn label<S: Schema>(self) -> Expr<Like<T, S::Index>, L>
+    where
+        T: Value<Present = Ref<S>>,
+    {
+        self.then(Func::Dereference)
+    }
+}
+
+impl<S: Schema> Ref<S> {
+    /// Turns a column of labels into a column of references.
+    pub fn to<T: Value<Present = S::Index>>(labels: Expr<T>) -> Expr<Like<T, Self>> {
+        labels.then(Func::Refer)
+    }
+}

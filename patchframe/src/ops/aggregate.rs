@@ -1,0 +1,117 @@
+//! Grouping and aggregation. Groups appear in the order of their first row.
+
+use crate::dataset::{Dataset, Eager, Frame, Mode, Op};
+use crate::error::Result;
+use crate::expr::{Cols, GroupKey, Handles, Node, PerGroup, SelfContained, arena, with_cols};
+use crate::schema::internal::Layout;
+use crate::schema::keys::Groups;
+use crate::schema::{FieldInfo, Schema};
+use std::marker::PhantomData;
+
+/// A dataset split by a key, waiting for [`agg`](Self::agg).
+#[must_use]
+pub struct Grouped<S, K, M = Eager> {
+    pub(crate) rows: Dataset<S, M>,
+    pub(crate) keys: Vec<Node>,
+    key: PhantomData<fn() -> K>,
+}
+
+impl<S: Schema, M: Mode> Dataset<S, M> {
+    /// Splits the rows by a field or a tuple of fields.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { species: String, seconds: f64 }
+    /// #[derive(Schema)]
+    /// struct Total { species: String, calls: u64, seconds: f64 }
+    ///
+    /// let call = |species: &str, seconds| Call { species: species.into(), seconds };
+    /// let calls = Dataset::from_rows([call("wren", 1.0), call("owl", 4.0), call("wren", 2.0)])?;
+    /// let totals = calls.group_by(|c| c.species)?.agg(|species, c| Aggs::<Total> {
+    ///     species,
+    ///     calls: count(),
+    ///     seconds: c.seconds.sum(),
+    /// })?;
+    /// assert_eq!(totals.row(0)?.seconds, 3.0);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the key names a field that an erased dataset lacks.
+    pub fn group_by<K: GroupKey>(
+        &self,
+        key: impl FnOnce(Cols<S>) -> K + SelfContained,
+    ) -> Result<Grouped<S, K, M>> {
+        let keys = with_cols::<S, _, _>(self.fields(), key, K::key_nodes)?;
+        Ok(Grouped { rows: self.clone(), keys, key: PhantomData })
+    }
+
+    /// Aggregates all rows into one: `|c| Aggs::<T> { .. }`.
+    ///
+    /// # Errors
+    /// If an aggregate overflows or, there being no rows, is null in a field that is no `Option`.
+    pub fn summarize<A: Handles<PerGroup>>(
+        &self,
+        build: impl FnOnce(Cols<S>) -> A + SelfContained,
+    ) -> Result<Dataset<A::Schema, M>> {
+        let values = with_cols::<S, _, _>(self.fields(), build, A::nodes)?;
+        self.derive(Aggregation::new(Layout::of::<A::Schema>()?, Vec::new(), values), &[])
+    }
+}
+
+impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
+    /// One row for each group, under a new identity: `|key, c| Aggs::<T> { .. }`.
+    ///
+    /// # Errors
+    /// If an expression fails on a row, or an aggregate overflows.
+    pub fn agg<A: Handles<PerGroup>>(
+        &self,
+        build: impl FnOnce(K::PerGroup, Cols<S>) -> A + SelfContained,
+    ) -> Result<Dataset<A::Schema, M>> {
+        let mut keys = self.keys.iter().cloned();
+        let mut next_key = || arena::store(Ok(keys.next().expect("`K` listed these keys")));
+        let build = |cols| build(K::per_group(&mut next_key), cols);
+        let values = with_cols::<S, _, _>(self.rows.fields(), build, A::nodes)?;
+        self.rows
+            .derive(Aggregation::new(Layout::of::<A::Schema>()?, self.keys.clone(), values), &[])
+    }
+}
+
+#[derive(Debug)]
+pub struct Aggregation {
+    /// With none, all rows are one group, even if there are no rows.
+    keys: Vec<Node>,
+    values: Vec<Node>,
+    fields: Vec<FieldInfo>,
+    index: Option<usize>,
+    sliced: Vec<(usize, usize)>,
+}
+
+impl Aggregation {
+    fn new(
+        Layout { fields, index, sliced, .. }: Layout,
+        keys: Vec<Node>,
+        values: Vec<Node>,
+    ) -> Self {
+        Self { keys, values, fields, index, sliced }
+    }
+}
+
+impl Op for Aggregation {
+    fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
+        let input = inputs[0];
+        let groups = Groups::new(&input.compute(&self.keys)?, input.len())?;
+        let count =
+            if self.keys.is_empty() && !input.is_rehearsal { 1 } else { groups.first_rows.len() };
+        let column = |(value, field): (&Node, &FieldInfo)| {
+            input.per_group(value, &groups, count).map_err(|error| error.in_field(&field.name))
+        };
+        let columns = self.values.iter().zip(&self.fields).map(column).collect::<Result<_>>()?;
+        let mut frame = Frame::new(self.fields.clone(), columns, count, self.index)?;
+        frame.couplings.add_declared(&self.sliced, &frame.fields)?;
+        frame.inherit(input);
+        Ok(frame)
+    }
+}

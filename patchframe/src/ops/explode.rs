@@ -1,0 +1,76 @@
+//! Applies a plan to the dataset that it points at.
+
+use super::plan::{PlanFor, SOURCE};
+use crate::dataset::{Couplings, Dataset, Frame, Mode, Op, UsableIn};
+use crate::error::{Result, WarningKind, ensure};
+use crate::expr::Node;
+use crate::schema::{Exploded, Schema};
+
+impl<S: Schema, M: Mode> Dataset<S, M> {
+    /// Each row of `plan` beside the row that it points at, in the plan's order and under its
+    /// index. No array is read.
+    ///
+    /// A field of the plan replaces one of the same name here, so this dataset's couplings follow
+    /// it. The plan's own couplings are left behind, with a warning.
+    ///
+    /// # Errors
+    /// If the plan was made for another dataset, or names a row that is not here.
+    pub fn explode<P: PlanFor<S::Root>>(
+        &self,
+        plan: &Dataset<P, impl UsableIn<M>>,
+    ) -> Result<Dataset<Exploded<S, P>, M>> {
+        self.derive(Explode, &[&plan.state])
+    }
+}
+
+#[derive(Debug)]
+pub struct Explode;
+
+impl Op for Explode {
+    fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
+        let (rows, plan) = (inputs[0], uncoupled(inputs[1])?);
+        let source = plan.position(SOURCE)?;
+        let refs = &plan.columns[source];
+        let picked = refs.require().and_then(|()| rows.labels.resolve(refs.as_refs()?));
+        let picked = picked.map_err(|error| plan.name_row(error.in_field(SOURCE), None))?;
+        let mut frame = rows.picked(&picked, &plan.labels)?;
+        for (at, field) in plan.fields.iter().enumerate().filter(|(_, field)| !field.shadowed) {
+            let shared = |own: &usize| rows.fields[*own].name == field.name;
+            for own in (0..rows.fields.len()).filter(shared) {
+                frame.fields[own].shadowed = true;
+                // A plan's own keys mean nothing to the rows, so they only hide the rows' fields.
+                if at == source || Some(at) == plan.index || Some(own) == rows.index {
+                    continue;
+                }
+                let (name, kind) = (&field.name, &rows.fields[own].kind);
+                let fits = *kind == field.kind;
+                ensure!(
+                    fits,
+                    SchemaMismatch,
+                    "`{name}` is `{kind}` here, but `{}` in the plan",
+                    field.kind
+                );
+                frame.columns[own] = plan.columns[at].clone();
+                frame.couplings.0.retain(|coupling| coupling.output != own);
+            }
+        }
+        frame.check_required()?;
+        frame.index = plan.index.map(|index| rows.fields.len() + index);
+        frame.beside(&plan)
+    }
+}
+
+/// The plan with the values that its couplings give, and without the couplings.
+pub fn uncoupled(plan: &Frame) -> Result<Frame> {
+    let mut plain = Frame { couplings: Couplings::default(), ..plan.clone() };
+    let coupled = plan.couplings.upstream(0..plan.fields.len());
+    let values = plan.compute(&coupled.iter().copied().map(Node::field).collect::<Vec<_>>())?;
+    for (&field, values) in coupled.iter().zip(values) {
+        plain.columns[field] = values;
+    }
+    if !coupled.is_empty() {
+        let message = "the plan's couplings were run once and left behind";
+        plain.warn(WarningKind::PlanCouplings, message.into());
+    }
+    Ok(plain)
+}

@@ -1,0 +1,50 @@
+//! Plans: ordinary datasets whose rows point at other datasets' rows.
+
+use crate::dims::{Axes, Slice};
+use crate::expr::Contains;
+use crate::schema::{Ref, Schema, Side};
+use crate::sealed::Seal;
+use patchframe_derive::Schema;
+
+/// Which rows match. An `Option` side is one that may have no match.
+#[derive(Schema)]
+pub struct JoinPlan<L: Side, R: Side> {
+    /// The row on the left.
+    pub left: L::Ref,
+    /// The row on the right.
+    pub right: R::Ref,
+}
+
+/// Which windows to cut from which rows.
+#[derive(Schema)]
+pub struct WindowPlan<S: Schema, A: Axes> {
+    /// The row to cut.
+    pub source: Ref<S>,
+    /// Where, in the item's coordinates.
+    pub window: Slice<A>,
+}
+
+/// The least that a plan needs. Any schema with this field can be exploded.
+#[derive(Schema)]
+pub struct RowPlan<S: Schema> {
+    /// The row to repeat.
+    pub source: Ref<S>,
+}
+
+/// The field in which a plan names the rows that it picks.
+pub const SOURCE: &str = "source";
+
+/// A plan that [`explode`](crate::Dataset::explode) can apply to `S`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a plan over `{S}`",
+    note = "a plan over `{S}` has a field `source: Ref<{S}>`"
+)]
+pub trait PlanFor<S>: Schema {
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Schema, P: Contains<RowPlan<S>>> PlanFor<S> for P {
+    const SEAL: Seal = Seal(());
+}

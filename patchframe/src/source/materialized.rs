@@ -1,0 +1,69 @@
+//! The part of an item that a cell views, held in memory.
+
+use super::{AnyLazy, ArrayInfo, Descriptor, Item, ItemKey, Opener, Reach, ReadContext, Reader};
+use crate::array::{AnyArray, Run, Runs, Shape, Target};
+use crate::error::Result;
+use std::sync::{Arc, LazyLock};
+
+/// It keeps the item's header and coordinates, so later slices mean what they meant before.
+#[derive(Clone)]
+struct Part(Arc<Held>);
+
+struct Held {
+    whole: Item,
+    info: ArrayInfo,
+    region: Runs,
+    elements: AnyArray,
+}
+
+impl AnyLazy {
+    pub(crate) fn materialized(&self) -> Result<Self> {
+        let (region, info) = (self.resolve()?.region, self.info()?.clone());
+        let shape: Shape = region.iter().map(|run| run.len).collect();
+        let mut elements = AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.blame(e))?;
+        if !shape.contains(&0) {
+            let mut context = ReadContext::default();
+            context.gap_fill = self.padding.fill.as_ref();
+            self.item.read(&region, &mut elements.target(), &context)?;
+        }
+        let part = Part(Arc::new(Held { whole: self.item.clone(), info, region, elements }));
+        Ok(Self { item: Item::new(Arc::new(part), self.item.key().clone()), ..self.clone() })
+    }
+}
+
+impl Opener for Part {
+    fn descriptor(&self) -> &Descriptor {
+        static SHARED: LazyLock<Descriptor> =
+            LazyLock::new(|| Descriptor::new("patchframe.materialized", Reach::Reopenable, None));
+        &SHARED
+    }
+
+    fn open(&self, _: &ItemKey) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+/// Where `wanted` lies among the elements of `held`, if all of it is there.
+fn inside(wanted: Run, held: Run) -> Option<Run> {
+    let offset = wanted.start.checked_sub(held.start)?;
+    let step = if wanted.len > 1 { wanted.step } else { held.step };
+    let run = Run { start: offset / held.step, len: wanted.len, step: step / held.step };
+    (offset % held.step == 0 && step % held.step == 0 && run.bounds().end <= held.len)
+        .then_some(run)
+}
+
+impl Reader for Part {
+    fn info(&self) -> &ArrayInfo {
+        &self.0.info
+    }
+
+    fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        let held = region.iter().zip(&self.0.region).map(|(&wanted, &held)| inside(wanted, held));
+        match held.collect::<Option<Runs>>() {
+            Some(held) => out.copy_from(&self.0.elements.strided().select(&held)),
+            // A slice of a slice in seconds can round one sample further than its parent.
+            None => self.0.whole.read(region, out, context)?,
+        }
+        Ok(())
+    }
+}
