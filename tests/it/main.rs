@@ -1,1 +1,2 @@
 //! One test binary, with a module for each topic.
+mod tiles;

@@ -66,7 +66,8 @@ impl Manifest {
             Some(dims) => ArrayInfo::new(dims.iter().cloned(), &shape, *dtype),
             None => ArrayInfo::unnamed(&shape, *dtype),
         };
-        let (scales, attributes) = (scales.clone(), attributes.clone());
+        let (mut scales, attributes) = (scales.clone(), attributes.clone());
+        scales.sort_by(|a, b| (a.0, &a.1.unit.name).cmp(&(b.0, &b.1.unit.name)));
         ArrayInfo { scales, nodata: nodata.map(f64::from_bits), attributes, ..plain }
     }
 
