@@ -13,6 +13,7 @@ mod error;
 pub mod expr;
 pub mod formats;
 pub mod limits;
+pub mod loader;
 mod names;
 pub mod ops;
 pub mod schema;

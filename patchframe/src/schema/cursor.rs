@@ -75,7 +75,7 @@ impl<'a> RowReader<'a> {
         self.next(Column::load::<T>)
     }
 
-    fn next<T>(&mut self, read: fn(&Column, usize) -> Result<T>) -> Result<T> {
+    pub(crate) fn next<T>(&mut self, read: impl FnOnce(&Column, usize) -> Result<T>) -> Result<T> {
         self.at += 1;
         read(&self.columns[self.at - 1], self.row)
             .map_err(|error| named(error, self.fields, self.at - 1).at_position(self.row))

@@ -18,6 +18,7 @@ use crate::error::{Result, bail, ensure};
 use crate::source::{AnyLazy, ChunkCache, ReadContext, Resolved, Step, Tally};
 use moves::Orientation;
 use ndarray::ArrayD;
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -38,7 +39,7 @@ pub struct Stacker {
 }
 
 /// What is done to each array of a field on its way into the batch.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recipe {
     /// The element type in the files, if the batch has another.
     pub stored: Option<DType>,

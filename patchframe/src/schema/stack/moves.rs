@@ -26,6 +26,16 @@ pub enum Move {
     },
 }
 
+impl Move {
+    pub fn dims(&self) -> &[Cow<'static, str>] {
+        match self {
+            Self::Crop { axis, .. } => std::slice::from_ref(&axis.dim),
+            Self::Flip { dim, .. } => std::slice::from_ref(dim),
+            Self::Turn { dims, .. } => dims,
+        }
+    }
+}
+
 /// Crops come before the other moves, whatever their place in the list.
 #[derive(Clone, Default)]
 pub struct Moves(pub Vec<Move>);

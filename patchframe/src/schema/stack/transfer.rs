@@ -7,6 +7,7 @@ use crate::source::ArrayInfo;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 use num_traits::AsPrimitive;
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -14,14 +15,14 @@ use std::sync::Arc;
 const SHORT_LINE: usize = 32;
 
 /// A mean and a standard deviation for each position along one dimension.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Scaling {
     dim: Cow<'static, str>,
     bands: Arc<[Affine]>,
 }
 
 /// `(value - mean) * factor`
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Affine {
     mean: f64,
     factor: f64,

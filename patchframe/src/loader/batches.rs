@@ -1,0 +1,202 @@
+//! The loader, and the settings that change no batch's contents.
+
+use super::feed::Feed;
+use super::order::Strata;
+use super::setup::Setup;
+use super::worker::{Make, Worker};
+use super::{Checkpoint, ChunkCache, Draw, Epoch, Skipped, Stats, Unstack};
+use crate::dataset::Dataset;
+use crate::error::{Result, ensure};
+use crate::expr::{Cols, Selection, SelfContained};
+use crate::schema::Schema;
+use std::fmt;
+use std::sync::Arc;
+
+/// A reusable loader of batches of type `B`, made by [`Dataset::batches`].
+///
+/// A setting that makes no sense, such as a batch size of 0, is an error from
+/// [`batch_count`](Self::batch_count) and [`resume`](Self::resume), and the only item of an epoch.
+#[must_use]
+pub struct Batches<B> {
+    pub(super) setup: Setup,
+    pub(super) make: Make<B>,
+}
+
+impl<S: Schema> Dataset<S> {
+    /// A loader that stacks the chosen values, `size` rows at a time, on worker threads.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Clip {
+    ///     class: i64,
+    ///     samples: Lazy<f32, Time>,
+    /// }
+    ///
+    /// let clip = |class| Clip { class, samples: Lazy::from_array(array![0.5, 0.25]) };
+    /// let clips = Dataset::from_rows((0..10).map(clip))?;
+    /// let loader = clips.batches(4, |c| (c.samples, c.class)).shuffle(7).drop_last();
+    /// for batch in loader.epoch(0) {
+    ///     let (samples, classes) = batch?;
+    ///     assert_eq!((samples.dim(), classes.len()), ((4, 2), 4));
+    /// }
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    pub fn batches<F: Selection>(
+        &self,
+        size: usize,
+        fields: impl FnOnce(Cols<S>) -> F + SelfContained,
+    ) -> Batches<F::Batch> {
+        Batches::of(size, Feed::of([(self, fields)]))
+    }
+}
+
+impl<B: Send + 'static> Batches<B> {
+    /// A loader over several datasets, which draws from each in proportion to its weight.
+    ///
+    /// An epoch has as many rows as all the datasets together, unless [`draws`](Self::draws) says
+    /// otherwise. Within a dataset, no row is drawn twice until all have been drawn.
+    pub fn mix<'a, S: Schema, F: Selection<Batch = B>>(
+        size: usize,
+        datasets: impl IntoIterator<Item = (&'a Dataset<S>, f64)>,
+        fields: impl Fn(Cols<S>) -> F + SelfContained,
+    ) -> Self {
+        let (datasets, weights): (Vec<_>, Vec<_>) = datasets.into_iter().unzip();
+        let loader = Self::of(size, Feed::of(datasets.iter().map(|&dataset| (dataset, &fields))));
+        loader.reorder(|order| {
+            let strata = Strata::runs(datasets.iter().map(|dataset| dataset.len()).zip(weights));
+            strata.check(|at| format!("the dataset at position {at}"))?;
+            order.strata = Some(Arc::new(strata));
+            Ok(())
+        })
+    }
+
+    fn of(size: usize, bound: Result<(Feed, Make<B>)>) -> Self {
+        let (feed, make, fault) = match bound {
+            Ok((feed, make)) => (feed, make, None),
+            Err(fault) => {
+                let failure = fault.clone();
+                let make = move |_: &[Draw], _: &mut Worker| Err(failure.clone());
+                (Feed::default(), Arc::new(make) as Make<B>, Some(fault))
+            }
+        };
+        let loader = Self { setup: Setup { fault, ..Setup::new(feed, size) }, make };
+        loader.set(|_| at_least_one(size, "the batch size").map(drop))
+    }
+
+    /// Changes a setting, unless an earlier one has failed.
+    pub(super) fn set(mut self, change: impl FnOnce(&mut Setup) -> Result) -> Self {
+        if self.setup.fault.is_none() {
+            self.setup.fault = change(&mut self.setup).err();
+        }
+        self
+    }
+
+    /// Reads on this many threads. The default is one for each core, up to 16.
+    pub fn workers(self, threads: usize) -> Self {
+        self.set(|setup| at_least_one(threads, "the number of workers").map(|n| setup.workers = n))
+    }
+
+    /// Has at most this many batches ready or being read. The default is two for each worker.
+    pub fn prefetch(self, batches: usize) -> Self {
+        self.set(|setup| at_least_one(batches, "`prefetch`").map(|n| setup.prefetch = Some(n)))
+    }
+
+    /// Keeps decoded chunks in `cache`, which other loaders may share.
+    ///
+    /// By default a loader has a cache of its own: 512 MiB, or an eighth more than the budget of
+    /// [`shuffle_by_chunk`](Self::shuffle_by_chunk).
+    pub fn cache(mut self, cache: &ChunkCache) -> Self {
+        self.setup.cache = Some(cache.clone());
+        self
+    }
+
+    /// Leaves a row that cannot be read out of its batch, and lists it in [`skipped`](Self::skipped).
+    ///
+    /// Nothing takes its place, so a batch may be short or empty. Without this, the row fails its
+    /// batch, and the epoch can go on with the next.
+    pub fn skip_bad_rows(mut self) -> Self {
+        self.setup.skip = true;
+        self
+    }
+
+    /// Shows a bar for each epoch on standard error, if that is a terminal.
+    pub fn progress(mut self) -> Self {
+        self.setup.progress = true;
+        self
+    }
+
+    /// Gives each batch together with which rows it holds.
+    pub fn with_draws(self) -> Batches<(B, Vec<Draw>)> {
+        let Self { setup, make } = self;
+        let make =
+            move |draws: &[Draw], worker: &mut Worker| Ok((make(draws, worker)?, draws.to_vec()));
+        Batches { setup, make: Arc::new(make) }
+    }
+
+    /// The number of batches in every epoch.
+    ///
+    /// # Errors
+    /// If a setting makes no sense.
+    pub fn batch_count(&self) -> Result<usize> {
+        self.setup.check().map(|()| self.setup.order.batch_count())
+    }
+
+    /// One pass over the rows. The workers start at once.
+    pub fn epoch(&self, number: u64) -> Epoch<B> {
+        Epoch::start(self, number, 0)
+    }
+
+    /// The rest of the epoch in which `checkpoint` was taken. Earlier batches are not read.
+    ///
+    /// # Errors
+    /// If the checkpoint is that of other labels, or of another seed, batch size, number of ranks
+    /// or kind of order. The number of workers may differ.
+    pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<B>> {
+        self.setup.check()?;
+        checkpoint.check(&self.setup)?;
+        Ok(Epoch::start(self, checkpoint.epoch(), checkpoint.batches()))
+    }
+
+    /// Hands back an array or a tuple from a batch, so that a later batch reuses its memory.
+    ///
+    /// This is optional. It saves the system's work of providing fresh memory.
+    pub fn recycle(&self, used: impl Unstack) {
+        let fields = self.setup.feed.array_fields();
+        used.recycle(
+            &self.setup.buffers,
+            (self.setup.ahead().saturating_add(2)).saturating_mul(fields),
+        );
+    }
+
+    /// Counters over all epochs so far.
+    pub fn stats(&self) -> Stats {
+        self.setup.history.lock().stats
+    }
+
+    /// The rows left out by [`skip_bad_rows`](Self::skip_bad_rows) so far, in row order.
+    ///
+    /// # Errors
+    /// If the system has no random numbers for the new dataset's identity.
+    pub fn skipped(&self) -> Result<Dataset<Skipped>> {
+        Dataset::from_rows(self.setup.history.lock().skipped.values().cloned())
+    }
+}
+
+fn at_least_one(count: usize, what: &str) -> Result<usize> {
+    ensure!(count > 0, InvalidArgument, "{what} must be at least 1");
+    Ok(count)
+}
+
+impl<B> fmt::Debug for Batches<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Setup { order, workers, .. } = &self.setup;
+        f.debug_struct("Batches")
+            .field("rows", &order.rows)
+            .field("size", &order.batch_size)
+            .field("workers", workers)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,139 @@
+//! A place in an epoch, small enough to save beside a model's weights.
+
+use super::Uneven;
+use super::order::{Order, Shuffle};
+use super::setup::Setup;
+use crate::error::{Result, ensure};
+use crate::schema::internal::Stacker;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// How far an epoch has come. Save it with serde, and give it to
+/// [`Batches::resume`](super::Batches::resume) in any process.
+///
+/// It names no rank, so one rank's checkpoint resumes all that keep in step with it.
+///
+/// ```
+/// use patchframe::ndarray::array;
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Row {
+///     n: i32,
+/// }
+///
+/// let loader = Dataset::from_rows((0..6).map(|n| Row { n }))?.batches(4, |c| c.n);
+/// let mut epoch = loader.epoch(0);
+/// assert_eq!(epoch.next().unwrap()?, array![0, 1, 2, 3]);
+/// let saved = serde_json::to_string(&epoch.checkpoint())?;
+///
+/// let mut rest = loader.resume(&serde_json::from_str(&saved)?)?;
+/// assert_eq!(rest.next().unwrap()?, array![4, 5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    epoch: u64,
+    batches: usize,
+    seed: u64,
+    batch_size: usize,
+    ranks: usize,
+    digests: Digests,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digests {
+    labels: String,
+    order: String,
+}
+
+impl Checkpoint {
+    pub(super) fn new(setup: &Setup, epoch: u64, batches: usize) -> Self {
+        let Order { seed, batch_size, ranks, .. } = setup.order;
+        let digests = setup.derived.digests.get_or_init(|| Digests::of(setup)).clone();
+        Self { epoch, batches, seed, batch_size, ranks, digests }
+    }
+
+    /// The number of the epoch.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// How many of its batches had been delivered, failed ones included.
+    pub fn batches(&self) -> usize {
+        self.batches
+    }
+
+    pub(super) fn check(&self, setup: &Setup) -> Result {
+        let order = &setup.order;
+        for (what, saved, now) in [
+            ("seed", self.seed, order.seed),
+            ("batch size", self.batch_size as u64, order.batch_size as u64),
+            ("number of ranks", self.ranks as u64, order.ranks as u64),
+        ] {
+            ensure!(
+                saved == now,
+                Conflict,
+                "the checkpoint's {what} is {saved}, but the loader's is {now}"
+            );
+        }
+        let now = Self::new(setup, self.epoch, self.batches).digests;
+        ensure!(
+            self.digests.labels == now.labels,
+            Conflict,
+            "the checkpoint is that of other rows: their labels, number or order differ"
+        );
+        ensure!(
+            self.digests.order == now.order,
+            Conflict,
+            "the checkpoint is that of another order: the kind of shuffle, its budget or chunks, \
+             the weights, the lengths, `draws`, `uneven` or `drop_last` differ"
+        );
+        let most = Order { rank: 0, ..order.clone() }.batch_count();
+        let batches = self.batches;
+        ensure!(batches <= most, Conflict, "the checkpoint is at batch {batches} of only {most}");
+        Ok(())
+    }
+}
+
+impl Digests {
+    fn of(setup: &Setup) -> Self {
+        let mut labels = Sha256::new();
+        for row in 0..setup.feed.len() as u32 {
+            let label = setup.feed.subject(row);
+            labels.update((label.len() as u64).to_le_bytes());
+            labels.update(label);
+        }
+        let (order, mut digest) = (&setup.order, Sha256::new());
+        let shuffle = match order.shuffle {
+            Shuffle::None => 0,
+            Shuffle::Full => 1,
+            Shuffle::ByChunk { budget } => budget,
+        };
+        let uneven = [Uneven::Drop, Uneven::Repeat].map(|policy| (order.uneven == policy).into());
+        add(
+            &mut digest,
+            [shuffle, order.drop_last.into()].into_iter().chain(uneven).map(|n| n as u64),
+        );
+        add(&mut digest, order.draws.map(|draws| draws as u64));
+        add(&mut digest, order.lengths.iter().flat_map(|all| all.iter().map(|len| len.to_bits())));
+        if let Some(strata) = &order.strata {
+            add(&mut digest, strata.members.iter().chain(&strata.ends).map(|&n| n.into()));
+            add(&mut digest, strata.weights.iter().map(|weight| weight.to_bits()));
+        }
+        // Nothing can call this survey off, and it fails in no other way.
+        if let Ok(Some(survey)) = setup.survey(&Stacker::default()) {
+            add(&mut digest, survey.numbers());
+        }
+        Self { labels: short(labels), order: short(digest) }
+    }
+}
+
+fn add(digest: &mut Sha256, numbers: impl IntoIterator<Item = u64>) {
+    let count = numbers.into_iter().inspect(|number| digest.update(number.to_le_bytes())).count();
+    digest.update((count as u64).to_le_bytes());
+}
+
+fn short(digest: Sha256) -> String {
+    digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}

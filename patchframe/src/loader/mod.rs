@@ -1,0 +1,32 @@
+//! Batches for training. Their order depends on the seed and the epoch, never on threads.
+//!
+//! Start with [`Dataset::batches`](crate::Dataset::batches).
+
+mod batches;
+mod checkpoint;
+mod collate;
+mod epoch;
+mod feed;
+mod items;
+mod order;
+mod ordering;
+mod pool;
+mod prepared;
+mod random;
+mod setup;
+mod skipped;
+mod stats;
+mod task;
+mod worker;
+
+pub use crate::source::ChunkCache;
+pub use batches::Batches;
+pub use checkpoint::Checkpoint;
+pub use collate::{Collate, Listed, PadLast, Unstack};
+pub use epoch::Epoch;
+pub use order::{Draw, Uneven};
+pub use prepared::{AsList, AsPadded, AsStack, ConvertsTo, Float, Form, Padded, Prepared};
+pub use random::Rng;
+pub use skipped::Skipped;
+pub use stats::Stats;
+pub use task::Task;

@@ -1,0 +1,123 @@
+//! Threads that do numbered jobs, a bounded way ahead, and hand the results over in order.
+
+use crate::error::Result;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Poll, Waker};
+use std::thread::{self, JoinHandle};
+
+pub struct Pool<T> {
+    shared: Arc<Shared<T>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+struct Shared<T> {
+    queue: Mutex<Queue<T>>,
+    room: Condvar,
+    ready: Condvar,
+    stop: Arc<AtomicBool>,
+    ahead: usize,
+}
+
+struct Queue<T> {
+    /// The jobs that no thread has begun.
+    waiting: Range<usize>,
+    /// The jobs just before those: each is running, or holds its result or its panic.
+    begun: VecDeque<Option<thread::Result<T>>>,
+    waker: Option<Waker>,
+}
+
+impl<T: Send + 'static> Pool<T> {
+    /// Each worker gets a thread. At most `ahead` jobs are begun and not yet taken.
+    /// `stop` is set when the pool is dropped, so that a long job can end early.
+    pub fn start(
+        jobs: Range<usize>,
+        ahead: usize,
+        stop: Arc<AtomicBool>,
+        workers: impl Iterator<Item: FnMut(usize) -> T + Send + 'static>,
+    ) -> Result<Self> {
+        let useful = jobs.len().min(ahead);
+        let queue = Mutex::new(Queue { waiting: jobs, begun: VecDeque::new(), waker: None });
+        let shared = Shared { queue, room: Condvar::new(), ready: Condvar::new(), stop, ahead };
+        let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
+        for worker in workers.take(useful) {
+            let (shared, thread) = (Arc::clone(&pool.shared), thread::Builder::new());
+            pool.threads
+                .push(thread.name("patchframe-load".into()).spawn(move || shared.work(worker))?);
+        }
+        Ok(pool)
+    }
+
+    /// The next result, of which there must be one. It is an error if the job panicked.
+    pub fn take(&mut self) -> thread::Result<T> {
+        let mut queue = self.shared.queue.lock();
+        self.shared.ready.wait_while(&mut queue, |queue| !queue.is_ready());
+        self.shared.hand_over(queue)
+    }
+
+    /// Like [`take`](Self::take), but never blocks. Nor does dropping the pool after this.
+    pub fn poll(&mut self, context: &mut Context<'_>) -> Poll<thread::Result<T>> {
+        self.threads.clear();
+        let mut queue = self.shared.queue.lock();
+        if queue.is_ready() {
+            return Poll::Ready(self.shared.hand_over(queue));
+        }
+        queue.waker = Some(context.waker().clone());
+        Poll::Pending
+    }
+}
+
+impl<T> Queue<T> {
+    fn is_ready(&self) -> bool {
+        matches!(self.begun.front(), Some(Some(_)))
+    }
+}
+
+impl<T> Shared<T> {
+    fn work(&self, mut worker: impl FnMut(usize) -> T) {
+        while let Some(job) = self.begin() {
+            let result = catch_unwind(AssertUnwindSafe(|| worker(job)));
+            let mut queue = self.queue.lock();
+            let place = queue.begun.len() - (queue.waiting.start - job);
+            queue.begun[place] = Some(result);
+            if place == 0 {
+                let waker = queue.waker.take();
+                drop(queue);
+                self.ready.notify_one();
+                waker.into_iter().for_each(Waker::wake);
+            }
+        }
+    }
+
+    fn begin(&self) -> Option<usize> {
+        let mut queue = self.queue.lock();
+        self.room.wait_while(&mut queue, |queue| {
+            queue.begun.len() >= self.ahead && !queue.waiting.is_empty() && !self.stop.load(Relaxed)
+        });
+        let job = if self.stop.load(Relaxed) { None } else { queue.waiting.next() }?;
+        queue.begun.push_back(None);
+        Some(job)
+    }
+
+    fn hand_over(&self, mut queue: MutexGuard<'_, Queue<T>>) -> thread::Result<T> {
+        let result = queue.begun.pop_front().flatten().expect("the first job is done");
+        drop(queue);
+        self.room.notify_one();
+        result
+    }
+}
+
+impl<T> Drop for Pool<T> {
+    fn drop(&mut self) {
+        let queue = self.shared.queue.lock();
+        self.shared.stop.store(true, Relaxed);
+        drop(queue);
+        self.shared.room.notify_all();
+        // Every job's panic was caught, so joining reports nothing.
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}

@@ -1,0 +1,98 @@
+//! A loader's settings and what it keeps between epochs, whatever the type of its batches.
+
+use super::checkpoint::Digests;
+use super::feed::Feed;
+use super::order::{Order, Shuffle, Survey};
+use super::{Skipped, Stats};
+use crate::error::{Error, Result};
+use crate::schema::internal::{Buffers, Move, Stacker};
+use crate::source::ChunkCache;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+const CACHE_BYTES: usize = 512 << 20;
+/// More threads than this are rarely what a user wants unasked, since each holds batches.
+const MOST_DEFAULT_WORKERS: usize = 16;
+
+#[derive(Clone)]
+pub struct Setup {
+    pub feed: Arc<Feed>,
+    pub order: Order,
+    /// Each row gets these, with random amounts.
+    pub moves: Vec<Move>,
+    pub transforms: usize,
+    pub workers: usize,
+    pub prefetch: Option<usize>,
+    pub cache: Option<ChunkCache>,
+    pub skip: bool,
+    pub progress: bool,
+    /// The first setting that made no sense. It is reported when the loader is used.
+    pub fault: Option<Error>,
+    pub derived: Arc<Derived>,
+    pub buffers: Arc<Buffers>,
+    pub history: Arc<Mutex<History>>,
+}
+
+/// What follows from the rows and the order, worked out on first use.
+#[derive(Default)]
+pub struct Derived {
+    survey: Mutex<Option<Option<Arc<Survey>>>>,
+    cache: OnceLock<ChunkCache>,
+    pub digests: OnceLock<Digests>,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub stats: Stats,
+    /// By position, so that a row that fails in every epoch is held once.
+    pub skipped: BTreeMap<u32, Skipped>,
+}
+
+impl Setup {
+    pub fn new(feed: Feed, batch_size: usize) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            order: Order::new(feed.len(), batch_size),
+            feed: Arc::new(feed),
+            moves: Vec::new(),
+            transforms: 0,
+            workers: cores.min(MOST_DEFAULT_WORKERS),
+            prefetch: None,
+            cache: None,
+            skip: false,
+            progress: false,
+            fault: None,
+            derived: Arc::default(),
+            buffers: Arc::default(),
+            history: Arc::default(),
+        }
+    }
+
+    pub fn check(&self) -> Result {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn ahead(&self) -> usize {
+        self.prefetch.unwrap_or(self.workers.saturating_mul(2))
+    }
+
+    pub fn cache(&self) -> &ChunkCache {
+        let own = || match self.order.shuffle {
+            // The rest is for the batches in flight where one stretch of the shuffle meets the next.
+            Shuffle::ByChunk { budget } => ChunkCache::new(budget.saturating_add(budget / 8)),
+            Shuffle::None | Shuffle::Full => ChunkCache::new(CACHE_BYTES),
+        };
+        self.cache.as_ref().unwrap_or_else(|| self.derived.cache.get_or_init(own))
+    }
+
+    /// The survey that the order needs, if any. `stacker` can call it off.
+    pub fn survey(&self, stacker: &Stacker) -> Result<Option<Arc<Survey>>> {
+        let Shuffle::ByChunk { budget } = self.order.shuffle else { return Ok(None) };
+        let mut survey = self.derived.survey.lock();
+        if survey.is_none() {
+            *survey = Some(Survey::take(&self.feed, budget, stacker)?.map(Arc::new));
+        }
+        Ok(survey.clone().flatten())
+    }
+}

@@ -1,0 +1,214 @@
+//! What one thread does to make a batch.
+
+use super::order::Schedule;
+use super::setup::Setup;
+use super::{Draw, Rng, Skipped, Stats};
+use crate::error::{Error, Result, error};
+use crate::schema::Column;
+use crate::schema::internal::{Move, Moves, Stacker};
+use crate::source::{ChunkUse, ReadPlan};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+/// How many batches a worker foresees before each that it reads, until the cache knows enough.
+const FORESEEN_AT_ONCE: usize = 16;
+
+/// Makes the batch of some rows. Its errors name their row.
+pub type Make<B> = Arc<dyn Fn(&[Draw], &mut Worker) -> Result<B> + Send + Sync>;
+
+/// What the workers of one epoch share.
+pub struct Run {
+    pub setup: Setup,
+    pub epoch: u64,
+    batches: usize,
+    plan: ReadPlan,
+    /// Made by the first worker, so that starting an epoch never blocks.
+    schedule: OnceLock<Result<Schedule>>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Run {
+    pub fn new(setup: Setup, epoch: u64, batches: usize) -> Self {
+        let (plan, schedule) = (setup.cache().plan(), OnceLock::new());
+        Self { setup, epoch, batches, plan, schedule, stop: Arc::default() }
+    }
+
+    pub fn stop(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.stop)
+    }
+}
+
+pub struct Delivery<B> {
+    pub batch: Result<B>,
+    pub skipped: Vec<Skipped>,
+    pub stats: Stats,
+}
+
+impl<B> Delivery<B> {
+    pub fn failed(error: Error) -> Self {
+        Self { batch: Err(error), skipped: Vec::new(), stats: Stats::default() }
+    }
+}
+
+pub struct Worker {
+    run: Arc<Run>,
+    pub stacker: Stacker,
+}
+
+/// Tells the cache that a batch is over, however it ends.
+struct Reading<'a>(&'a ReadPlan, usize);
+
+impl Drop for Reading<'_> {
+    fn drop(&mut self) {
+        self.0.finish(self.1);
+    }
+}
+
+impl Worker {
+    pub fn new(run: Arc<Run>) -> Self {
+        let (cache, buffers) = (run.plan.cache().clone(), Arc::clone(&run.setup.buffers));
+        Self { stacker: Stacker::new(cache, buffers, run.stop()), run }
+    }
+
+    pub fn deliver<B>(&mut self, number: usize, make: &Make<B>) -> Delivery<B> {
+        let (run, began) = (Arc::clone(&self.run), Instant::now());
+        let schedule = run.schedule.get_or_init(|| {
+            let survey = run.setup.survey(&self.stacker)?;
+            Ok(run.setup.order.schedule(run.epoch, survey.as_deref()))
+        });
+        let schedule = match schedule {
+            Ok(schedule) => schedule,
+            Err(error) => return Delivery::failed(error.clone()),
+        };
+        let _reading = Reading(&run.plan, number);
+        self.foresee(schedule, number);
+        self.stacker.step = Some(run.plan.step(number));
+        let (mut draws, mut skipped) = (schedule.batch(number), Vec::new());
+        let mut batch = make(&draws, self);
+        // A failure that no single row shares, such as unequal shapes, stays the batch's.
+        while batch.is_err() && run.setup.skip && self.stacker.check_stop().is_ok() {
+            let before = skipped.len();
+            draws.retain(|&draw| {
+                let Err(error) = make(&[draw], self) else { return true };
+                skipped.push(Skipped::new(
+                    draw.row,
+                    run.setup.feed.label(draw.row),
+                    run.epoch,
+                    &error,
+                ));
+                false
+            });
+            batch = make(&draws, self);
+            if skipped.len() == before {
+                break;
+            }
+        }
+        let rows = if batch.is_ok() { draws.len() } else { 0 };
+        let stats = Stats::of_batch(rows, std::mem::take(&mut self.stacker.tally), began.elapsed());
+        Delivery { batch, skipped, stats }
+    }
+
+    /// The batch of `draws`, which `stack` makes of their columns.
+    pub fn stack<B>(
+        &mut self,
+        draws: &[Draw],
+        stack: impl FnOnce(&[Column], &mut Stacker) -> Result<B>,
+    ) -> Result<B> {
+        self.stacker.moves = self.moves(draws);
+        let batch = self.run.setup.feed.evaluate(&rows(draws)).and_then(|columns| {
+            check_crops(&columns, &self.stacker.moves)?;
+            stack(&columns, &mut self.stacker)
+        });
+        batch.map_err(|error| self.blame(error, draws))
+    }
+
+    /// Names the row that `error` gives the position of.
+    pub fn blame(&self, error: Error, draws: &[Draw]) -> Error {
+        match error.position().and_then(|at| draws.get(at)) {
+            Some(draw) => error.at_row(self.run.setup.feed.quoted(draw.row)),
+            None => error,
+        }
+    }
+
+    pub fn rng(&self, purpose: &str, draw: Draw) -> Rng {
+        let Run { setup, epoch, .. } = &*self.run;
+        Rng::new(setup.order.seed, *epoch, purpose, &setup.feed.subject(draw.row))
+    }
+
+    fn moves(&self, draws: &[Draw]) -> Vec<Moves> {
+        let of_row = |&draw: &Draw| {
+            let (mut moves, mut rng) = (self.run.setup.moves.clone(), self.rng("moves", draw));
+            for step in &mut moves {
+                match step {
+                    Move::Crop { place, .. } => *place = rng.bits(),
+                    Move::Flip { flipped, .. } => *flipped = rng.chance(0.5),
+                    Move::Turn { quarters, .. } => *quarters = rng.below(4) as u8,
+                }
+            }
+            Moves(moves)
+        };
+        if self.run.setup.moves.is_empty() {
+            Vec::new()
+        } else {
+            draws.iter().map(of_row).collect()
+        }
+    }
+
+    /// Tells the cache which chunks the coming batches need.
+    fn foresee(&self, schedule: &Schedule, now: usize) {
+        let Run { plan, batches, .. } = &*self.run;
+        for number in std::iter::from_fn(|| plan.claim(now, *batches)).take(FORESEEN_AT_ONCE) {
+            // An error or a panic is met again, and reported, when that batch is read.
+            let uses = catch_unwind(AssertUnwindSafe(|| self.chunks(&schedule.batch(number))));
+            plan.announce(number, uses.ok().and_then(Result::ok).unwrap_or_default());
+        }
+    }
+
+    fn chunks(&self, draws: &[Draw]) -> Result<Vec<ChunkUse>> {
+        let (moves, still, mut uses) = (self.moves(draws), Moves::default(), Vec::new());
+        for column in self.run.setup.feed.arrays(&rows(draws))? {
+            for (row, cell) in (0..draws.len()).filter_map(|row| Some((row, column.cell(row)?))) {
+                self.stacker.check_stop()?;
+                if let Ok(resolved) = moves.get(row).unwrap_or(&still).crop(&cell, true) {
+                    cell.chunks(&resolved, &mut |chunk| uses.push(chunk))?;
+                }
+            }
+        }
+        Ok(uses)
+    }
+}
+
+fn rows(draws: &[Draw]) -> Vec<u32> {
+    draws.iter().map(|draw| draw.row).collect()
+}
+
+/// One crop falls on the same place in two arrays only if they are equally long.
+fn check_crops(columns: &[Column], moves: &[Moves]) -> Result {
+    for (row, Moves(moves)) in moves.iter().enumerate() {
+        for step in moves {
+            let Move::Crop { axis, .. } = step else { continue };
+            // An array that cannot be measured fails when it is read, with its field's name.
+            let mut measured = columns.iter().filter_map(|column| {
+                let cell = column.cell(row)?;
+                Some((
+                    cell.resolve().ok()?.shape[cell.info().ok()?.dim(&axis.dim).ok()?],
+                    cell.item,
+                ))
+            });
+            if let Some((len, item)) = measured.next()
+                && let Some((other_len, other)) = measured.find(|other| other.0 != len)
+            {
+                let unequal = error!(
+                    Shape,
+                    "one random crop cannot align {len} elements of {item} with {other_len} of \
+                     {other} along `{}`",
+                    axis.dim
+                );
+                return Err(unequal.at_position(row));
+            }
+        }
+    }
+    Ok(())
+}
