@@ -1,0 +1,66 @@
+//! Every half-overlapping window of tiled, compressed GeoTIFFs, shuffled.
+
+use crate::Outcome;
+use crate::loading::{BATCH, CACHE_BYTES, Check, measure};
+use crate::tiff_raw::{PATCH, scenes};
+use patchframe::Error;
+use patchframe::formats::Raster;
+use patchframe::loader::Batches;
+use patchframe::prelude::*;
+use std::collections::HashSet;
+use std::path::Path;
+
+#[derive(Schema)]
+struct Patch {
+    scene: u32,
+    window: Slice<(Y, X)>,
+    #[patchframe(slice_by = window)]
+    image: Raster<u8>,
+}
+
+pub fn run(data: &Path) -> Result<Outcome> {
+    let outcome =
+        measure(Check::AnyOrder, || Ok(shuffled(patches(data)?.batches(BATCH, |c| c.image))))?;
+    check_mixing(data)?;
+    Ok(outcome)
+}
+
+fn patches(data: &Path) -> Result<Dataset<Patch>> {
+    let mut patches = Vec::new();
+    for (scene, image) in (0..).zip(scenes(&data.join("deflate"))?) {
+        let shape = image.shape()?;
+        let starts = |len: usize| (0..=len as i64 - PATCH).step_by(PATCH as usize / 2);
+        for (y, x) in starts(shape[1]).flat_map(|y| starts(shape[2]).map(move |x| (y, x))) {
+            let window = Slice::new((Y(y)..Y(y + PATCH), X(x)..X(x + PATCH)))?;
+            patches.push(Patch { scene, window, image: image.clone() });
+        }
+    }
+    Dataset::from_rows(patches)
+}
+
+fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
+    loader.shuffle_by_chunk(0, CACHE_BYTES / 8 * 7)
+}
+
+/// Fails unless the order that was timed mixes as well as the rules ask.
+fn check_mixing(data: &Path) -> Result {
+    let patches = patches(data)?;
+    let loader = shuffled(patches.batches(BATCH, |c| (c.scene, c.window, c.image)));
+    let (mut scenes_seen, mut overlapping) = (0, 0);
+    for batch in loader.epoch(0) {
+        let (scenes, windows, _) = batch?;
+        scenes_seen += scenes.iter().collect::<HashSet<_>>().len();
+        let overlap = |a: usize, b: usize| {
+            let ((Y(ay), X(ax)), (Y(by), X(bx))) = (windows[a].start(), windows[b].start());
+            a != b && scenes[a] == scenes[b] && (ay - by).abs() < PATCH && (ax - bx).abs() < PATCH
+        };
+        let rows = || 0..scenes.len();
+        overlapping += rows().filter(|&a| rows().any(|b| overlap(a, b))).count();
+    }
+    let scenes = scenes_seen as f64 / loader.batch_count()? as f64;
+    let percent = 100.0 * overlapping as f64 / patches.len() as f64;
+    let mixing =
+        format!("a batch holds {scenes:.2} scenes, and {percent:.1}% of windows overlap in theirs");
+    eprintln!("{mixing}");
+    if scenes >= 7.0 && percent < 10.0 { Ok(()) } else { Err(Error::other(mixing)) }
+}
