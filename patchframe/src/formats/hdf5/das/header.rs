@@ -27,18 +27,17 @@ impl Header<'_> {
         Ok((dataset, stored))
     }
 
-    /// Numbers at some `indexes` of the list at `path`.
-    pub fn numbers<const N: usize>(&self, path: &str, indexes: [usize; N]) -> Result<[f64; N]> {
-        let (stored, mut numbers) = (self.array(path)?.1, [0.0; N]);
-        for (number, index) in numbers.iter_mut().zip(indexes) {
+    /// The means to fetch single numbers of the list at `path`.
+    pub fn list(&self, path: &str) -> Result<impl Fn(usize) -> Result<f64>> {
+        let stored = self.array(path)?.1;
+        Ok(move |index| {
             let found = stored.numbers(self.container.file, index, 1)?.pop();
-            *number = found.ok_or_else(|| self.lacks(&format!("{path}[{index}]")))?;
-        }
-        Ok(numbers)
+            found.ok_or_else(|| self.lacks(&format!("{path}[{index}]")))
+        })
     }
 
     pub fn number(&self, path: &str) -> Result<f64> {
-        Ok(self.numbers(path, [0])?[0])
+        self.list(path)?(0)
     }
 
     /// Number `index` of an attribute, if there is one.

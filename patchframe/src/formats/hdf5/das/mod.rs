@@ -49,24 +49,29 @@ pub fn open(
     let path = options.variable.as_deref().unwrap_or(usual);
     let (object, stored) = header.array(path)?;
     let samples = Samples { path, object, shape: shape_of(path, &stored)? };
-    let Recording { fibre, transposed, last_stamp } = describe(&header, &samples)?;
+    let Recording { fibre, transposed, last_stamp, filled } = describe(&header, &samples)?;
 
     let in_order = |stored: &[usize]| match transposed {
         true => [stored[1], stored[0]],
         false => [stored[0], stored[1]],
     };
-    let mut info = fibre.info(dialect, in_order(&stored.shape), stored.dtype)?;
+    let [room, loci] = in_order(&stored.shape);
+    let rows = filled.unwrap_or(room);
+    let mut info = fibre.info(dialect, [rows, loci], stored.dtype)?;
     info.chunks = stored.chunks().map(|chunks| Shape::from_slice(&in_order(chunks)));
+
+    let mut warn = |oddity: String| {
+        let message = format!("{}: {oddity}", file.path().display());
+        info.warnings.push(Warning::new(WarningKind::Header, message));
+    };
+    if rows < room {
+        warn(format!("only {rows} of its {room} rows were recorded"));
+    }
     if let Some(last) = last_stamp {
-        let seconds =
-            (i128::from(last.unix_nanos()) - i128::from(fibre.start.unix_nanos())) as f64 / 1e9;
-        let drift = seconds * fibre.rate.to_f64() - info.shape[0].saturating_sub(1) as f64;
+        let seconds = last.unix_nanos().saturating_sub(fibre.start.unix_nanos()) as f64 / 1e9;
+        let drift = seconds * fibre.rate.to_f64() - rows.saturating_sub(1) as f64;
         if drift.abs() >= 0.5 {
-            let path = file.path().display();
-            let message = format!(
-                "{path}: the last time stamp is {drift:+.1} samples from where the stated rate puts it"
-            );
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            warn(format!("the last time stamp is {drift:+.1} samples from where the rate puts it"));
         }
     }
     Ok(Box::new(RecordingReader { file, stored, transposed, info }))

@@ -3,7 +3,7 @@
 use super::Samples;
 use super::header::{Header, unix_time};
 use crate::dims::Rate;
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::formats::fibre::{Fibre, sample_rate};
 use crate::formats::hdf5::describe::split_path;
 use crate::time::Timestamp;
@@ -14,11 +14,13 @@ pub struct Recording {
     pub transposed: bool,
     /// When the file says that its last sample was taken.
     pub last_stamp: Option<Timestamp>,
+    /// The rows that were recorded, if the dataset has room for more.
+    pub filled: Option<usize>,
 }
 
 impl From<Fibre> for Recording {
     fn from(fibre: Fibre) -> Self {
-        Self { fibre, transposed: false, last_stamp: None }
+        Self { fibre, transposed: false, last_stamp: None, filled: None }
     }
 }
 
@@ -55,15 +57,24 @@ fn asn_loci(header: &Header<'_>, count: usize) -> Result<Option<(f64, f64)>> {
 }
 
 pub fn terra15(header: &Header<'_>, samples: &Samples<'_>) -> Result<Recording> {
-    let (root, rows) = (header.object("")?, samples.shape[0]);
+    let root = header.object("")?;
     let stamps = format!("{}/gps_time", split_path(samples.path).0);
-    let [start, last] = header.numbers(&stamps, [0, rows.saturating_sub(1)])?.map(unix_time);
-    let (start, last) = (start?, last?);
+    let stamps = header.list(&stamps)?;
+    // A file is made at its full size, and the rows that were never reached have no stamp.
+    let (mut rows, mut stamped) = (samples.shape[0], 0);
+    if stamps(rows.saturating_sub(1))? == 0.0 {
+        while stamped < rows {
+            let middle = stamped.midpoint(rows);
+            if stamps(middle)? == 0.0 { rows = middle } else { stamped = middle + 1 }
+        }
+    }
+    ensure!(rows > 0, Format, "nothing was recorded in this file");
+    let (start, last) = (unix_time(stamps(0)?)?, unix_time(stamps(rows - 1)?)?);
     let stated = header.optional(&root, "dt_computer", 0)?.map(f64::recip);
     let first = header.attribute(&root, "sensing_range_start", 0)?;
     let loci = Some((first, header.attribute(&root, "dx", 0)?));
     let fibre = Fibre { rate: rate(stated, start, Some(last), rows)?, start, loci };
-    Ok(Recording { last_stamp: Some(last), ..fibre.into() })
+    Ok(Recording { last_stamp: Some(last), filled: Some(rows), ..fibre.into() })
 }
 
 pub fn ap_sensing(header: &Header<'_>, _: &Samples<'_>) -> Result<Recording> {
@@ -99,7 +110,7 @@ pub fn prodml(header: &Header<'_>, samples: &Samples<'_>) -> Result<Recording> {
         None => header.attribute(&acquisition, "StartLocusIndex", 0)?,
     };
     let fibre = Fibre { rate, start, loci: Some((first * step, step)) };
-    Ok(Recording { fibre, transposed, last_stamp: last })
+    Ok(Recording { fibre, transposed, last_stamp: last, filled: None })
 }
 
 /// The stated rate is preferred, since one worked out from stamps differs from file to file.
