@@ -53,7 +53,7 @@ pub struct OpenOptions {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) strict: bool,
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) overlaps: Overlap,
+    pub(crate) overlap: Overlap,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) febus_trim: Option<(usize, usize)>,
     #[serde(skip_serializing_if = "is_default")]
@@ -88,8 +88,8 @@ impl OpenOptions {
     }
 
     /// What to read where two miniSEED records, or two Febus blocks, hold the same samples.
-    pub fn overlaps(self, overlaps: Overlap) -> Self {
-        Self { overlaps, ..self }
+    pub fn overlap(self, overlap: Overlap) -> Self {
+        Self { overlap, ..self }
     }
 
     /// The rows to leave out at each end of a Febus block. By default a block keeps as many of its
@@ -124,7 +124,7 @@ impl OpenOptions {
             dialect,
             overview,
             strict,
-            overlaps,
+            overlap,
             febus_trim,
             febus_stamped_row,
         } = self;
@@ -133,7 +133,7 @@ impl OpenOptions {
             ("dialect", dialect.is_some()),
             ("overview", *overview != 0),
             ("strict", *strict),
-            ("overlaps", !is_default(overlaps)),
+            ("overlap", !is_default(overlap)),
             ("febus_trim", febus_trim.is_some()),
             ("febus_stamped_row", febus_stamped_row.is_some()),
         ];

@@ -29,7 +29,7 @@ impl Timeline {
     pub fn new(
         clock: Scale,
         pieces: impl Iterator<Item = (i64, usize)>,
-        overlaps: Overlap,
+        overlap: Overlap,
     ) -> Result<(Self, Placer)> {
         let mut pieces: Vec<_> = pieces.enumerate().collect();
         pieces.sort_by_key(|&(_, (start, _))| start);
@@ -42,13 +42,13 @@ impl Timeline {
         whole.sort_by_key(|span| span.at);
 
         let mut this = Self { spans: Vec::with_capacity(whole.len()), refused: Vec::new() };
-        if overlaps == Overlap::Last {
+        if overlap == Overlap::Last {
             this.keep_last(&whole);
             return Ok((this, placer));
         }
         for span in &whole {
             let doubled = span.at..span.samples.end.min(this.end());
-            if overlaps == Overlap::Error && !doubled.is_empty() {
+            if overlap == Overlap::Error && !doubled.is_empty() {
                 match this.refused.last_mut().filter(|last| last.end >= doubled.start) {
                     Some(last) => last.end = last.end.max(doubled.end),
                     None => this.refused.push(doubled),

@@ -40,7 +40,7 @@ impl Discontinuity {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Overlap {
-    /// It is an error.
+    /// It is an error to scan such files, or to read such samples.
     #[default]
     Error,
     /// Keeps the samples of the one that starts first.

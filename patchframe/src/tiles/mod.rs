@@ -25,7 +25,8 @@ mod splice;
 mod ties;
 mod views;
 
+pub use crate::source::Overlap;
 pub use array::TileArray;
 pub use reduce::Reduction;
-pub use scan::{Overlap, Scan, Scanned};
+pub use scan::{Scan, Scanned};
 pub use ties::TiePoints;

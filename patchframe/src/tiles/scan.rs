@@ -7,30 +7,17 @@ use super::record::{Record, Seen, describe, text_of};
 use crate::array::Element;
 use crate::error::{Error, Result, error};
 use crate::formats::{Formats, OpenOptions};
-use crate::source::{ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Source};
+use crate::source::{
+    ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
+};
 use foldhash::HashSet;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// How many headers are held at once.
 const BATCH: usize = 2048;
-
-/// What to do where two files cover the same samples.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Overlap {
-    /// The scan fails, and names both files.
-    #[default]
-    Error,
-    /// The file that starts first is read there.
-    First,
-    /// The file that starts last is read there.
-    Last,
-}
 
 /// Joins files along one dimension into a [`TileArray`].
 ///

@@ -4,6 +4,7 @@ use super::container::Container;
 use super::group::Link;
 use super::object::Object;
 use super::stored::Stored;
+use crate::dims::{Dimension, Time};
 use crate::error::Result;
 use crate::source::ArrayInfo;
 
@@ -51,13 +52,19 @@ impl Container<'_> {
         let is_scale = rank == 1 && texts("CLASS")? == ["DIMENSION_SCALE"];
         for axis in 0..rank {
             let scale = attributes.get("DIMENSION_LIST").map(|list| list.reference(self, axis));
-            let name = match (labels.get(axis), scale.transpose()?.flatten()) {
+            let scale = scale.transpose()?.flatten();
+            let name = match (labels.get(axis), scale) {
                 (Some(label), _) if !label.is_empty() => Some(label.clone()),
                 (_, Some(scale)) => self.scale_name(path, scale)?,
                 _ => is_scale.then(|| split_path(path).1.to_owned()),
             };
             if let Some(name) = name {
                 (info.dims[axis], info.named) = (name.into(), true);
+            }
+            if let Some(scale) = scale.filter(|_| info.dims[axis] == Time::NAME)
+                && let Some((rate, start)) = self.clock(&self.object(scale)?, stored.shape[axis])?
+            {
+                info.set_clock(axis, rate, Some(start));
             }
         }
 

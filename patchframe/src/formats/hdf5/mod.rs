@@ -7,6 +7,7 @@ mod btree;
 mod checksum;
 mod chunk_index;
 mod chunked;
+mod clock;
 mod container;
 mod das;
 mod datatype;
@@ -67,7 +68,7 @@ impl Format for Hdf5Format {
     const NAME: &'static str = "hdf5";
     const SUFFIXES: &'static [&'static str] = &["h5", "hdf5", "hdf", "he5", "nc", "nc4"];
     const OPTIONS: &'static [&'static str] =
-        &["variable", "dialect", "overlaps", "febus_trim", "febus_stamped_row"];
+        &["variable", "dialect", "overlap", "febus_trim", "febus_stamped_row"];
 
     fn recognises(head: &[u8]) -> bool {
         // A user's own block may come first.

@@ -44,7 +44,7 @@ impl Format for MiniSeedFormat {
     const NAME: &'static str = "miniseed";
     const SUFFIXES: &'static [&'static str] =
         &["mseed", "miniseed", "mseed2", "mseed3", "msd", "ms"];
-    const OPTIONS: &'static [&'static str] = &["variable", "overlaps"];
+    const OPTIONS: &'static [&'static str] = &["variable", "overlap"];
 
     fn recognises(head: &[u8]) -> bool {
         record::begins_record(head)
@@ -80,7 +80,7 @@ impl Format for MiniSeedFormat {
         let (mut channels, mut placers) = (Vec::new(), Vec::new());
         for (id, records) in index.channels {
             let pieces = records.iter().map(|record| (record.start, record.samples as usize));
-            let (timeline, placer) = Timeline::new(clock.clone(), pieces, options.overlaps)?;
+            let (timeline, placer) = Timeline::new(clock.clone(), pieces, options.overlap)?;
             channels.push(Series { id, records, timeline });
             placers.push(placer);
         }

@@ -74,7 +74,7 @@ pub fn open(file: DataFile, header: &Header<'_>, options: &OpenOptions) -> Resul
     let starts = starts.collect::<Result<Vec<_>>>()?;
     let origin = *starts.iter().min().ok_or_else(|| error!(Format, "the file holds no block"))?;
     let pieces = starts.iter().map(|&start| (start, kept));
-    let (timeline, placer) = Timeline::new(clock(origin), pieces, options.overlaps)?;
+    let (timeline, placer) = Timeline::new(clock(origin), pieces, options.overlap)?;
 
     let fibre =
         Fibre { rate, start: Timestamp::from_unix_nanos(origin), loci: Some((first, step)) };
