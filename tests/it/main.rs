@@ -1,2 +1,2 @@
 //! One test binary, with a module for each topic.
-mod tiles;
+mod loader;
