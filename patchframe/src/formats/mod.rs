@@ -38,7 +38,7 @@ mod tdms;
 mod tiff;
 #[cfg(any(feature = "hdf5", feature = "miniseed"))]
 mod timeline;
-#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
+#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms", feature = "zarr"))]
 mod variables;
 #[cfg(feature = "wav")]
 mod wav;

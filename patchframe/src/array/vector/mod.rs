@@ -12,7 +12,7 @@ use x86 as fastest;
 #[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use fastest::running_sum;
 pub use fastest::{prefetch, split};
-#[cfg(any(feature = "tiff", feature = "zarr"))]
+#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
 
 /// A line of pixels whose bands lie side by side, and where [`split`] puts each band.

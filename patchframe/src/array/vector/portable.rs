@@ -73,7 +73,7 @@ pub fn running_sum(line: &mut [u8], size: usize) {
 
 /// Joins elements of `size` bytes from planes that each hold one byte of all of them. Bytes after
 /// the last whole element are copied as they are.
-#[cfg(any(feature = "tiff", feature = "zarr"))]
+#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub fn unshuffle(planes: &[u8], size: usize, to: &mut [u8]) {
     fn join<const SIZE: usize>(planes: &[u8], to: &mut [u8]) {
         let elements = to.as_chunks_mut::<SIZE>().0;

@@ -1,6 +1,7 @@
 //! Undoes the filters that a chunk passed through when it was written.
 
 use super::checksum::fletcher32_matches;
+use crate::array::vector::unshuffle;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::Fields;
 use crate::formats::inflate::inflate;
@@ -111,24 +112,4 @@ fn expand_lzf(mut from: &[u8], to: &mut [u8]) -> Option<usize> {
         }
     }
     Some(filled)
-}
-
-/// Gathers elements from planes that each hold one byte of all of them.
-fn unshuffle(planes: &[u8], size: usize, to: &mut [u8]) {
-    fn gather<const SIZE: usize>(planes: &[u8], to: &mut [u8]) {
-        let elements = to.as_chunks_mut::<SIZE>().0;
-        let count = elements.len();
-        let planes: [&[u8]; SIZE] = std::array::from_fn(|byte| &planes[byte * count..][..count]);
-        for (at, element) in elements.iter_mut().enumerate() {
-            *element = planes.map(|plane| plane[at]);
-        }
-    }
-    let count = planes.len() / size;
-    match size {
-        2 => gather::<2>(planes, to),
-        4 => gather::<4>(planes, to),
-        8 => gather::<8>(planes, to),
-        _ => (0..count * size).for_each(|at| to[at] = planes[at % size * count + at / size]),
-    }
-    to[count * size..].copy_from_slice(&planes[count * size..]);
 }

@@ -108,13 +108,13 @@ impl Metadata {
             }
         }
         info.chunks = Some(metadata.chunk.clone());
+        if let Value::Object(attributes) = attributes {
+            info.attributes.extend(attributes);
+        }
         info.attributes.insert("zarr_format".into(), version.into());
         if let Some(sharding) = &metadata.sharding {
             let shard = sharding.counts.iter().zip(&metadata.chunk).map(|(count, len)| count * len);
             info.attributes.insert("shards".into(), shard.collect());
-        }
-        if attributes.as_object().is_some_and(|all| !all.is_empty()) {
-            info.attributes.insert("attributes".into(), attributes);
         }
         Ok(metadata)
     }

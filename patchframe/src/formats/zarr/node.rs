@@ -1,6 +1,7 @@
 //! The tree of groups and arrays in a store.
 
-use crate::error::{Result, bail, ensure, error};
+use crate::error::{Result, ensure, error};
+use crate::formats::variables::{no_such_variable, only_variable};
 use crate::limits;
 use crate::source::FileAccess;
 use crate::source::file::DataFile;
@@ -47,16 +48,16 @@ impl Array {
             return Ok(array);
         }
         let arrays = arrays(store)?;
-        match (&arrays[..], path, arrays.join(", ")) {
-            ([only], "", _) => Self::at(&store.join(only))?
-                .ok_or_else(|| error!(Changed, "the array `{only}` is gone")),
-            ([], "", _) => {
-                bail!(Format, "no {VERSION_3} or {VERSION_2_ARRAY} here describes an array")
-            }
-            ([], ..) => bail!(InvalidArgument, "there is no array `{path}` inside it"),
-            (_, "", all) => bail!(InvalidArgument, "pick a variable among the arrays {all}"),
-            (.., all) => bail!(InvalidArgument, "there is no array `{path}`; the store has {all}"),
+        if !path.is_empty() {
+            return Err(no_such_variable(path, &arrays));
         }
+        ensure!(
+            !arrays.is_empty(),
+            Format,
+            "no {VERSION_3} or {VERSION_2_ARRAY} describes an array"
+        );
+        let only = only_variable(arrays)?;
+        Self::at(&store.join(&only))?.ok_or_else(|| error!(Changed, "the array {only:?} is gone"))
     }
 
     pub fn attributes(&self) -> Result<Value> {
