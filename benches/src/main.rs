@@ -6,6 +6,7 @@ mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
 mod wav_segments;
+mod zarr_patches;
 
 use patchframe::{Error, Result};
 use std::path::Path;
@@ -19,6 +20,7 @@ type Workload = fn(&Path) -> Result<Outcome>;
 const WORKLOADS: &[(&str, Workload)] = &[
     ("tiff_raw", tiff_raw::run),
     ("tiff_deflate", tiff_deflate::run),
+    ("zarr_patches", zarr_patches::run),
     ("tiff_epoch", tiff_epoch::run),
     ("wav_segments", wav_segments::run),
 ];
