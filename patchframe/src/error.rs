@@ -129,7 +129,7 @@ impl Error {
 
     /// Names the line of a text file, counted from 1.
     pub(crate) fn at_line(mut self, line: u64) -> Self {
-        self.0.line = Some(line);
+        (self.0.line, self.0.position) = (Some(line), None);
         self
     }
 

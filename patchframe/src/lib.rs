@@ -19,10 +19,11 @@ pub mod ops;
 pub mod schema;
 mod sealed;
 pub mod source;
+pub mod store;
 pub mod tiles;
 mod time;
 
-pub use {half, ndarray, num_complex};
+pub use {arrow_array, arrow_schema, half, ndarray, num_complex};
 
 pub use dataset::{Dataset, Deferred};
 pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
@@ -32,6 +33,7 @@ pub use ops::{Grid, JoinPlan, WindowPlan};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Batch, Erased, Exploded, Ref, Schema, Value, With};
 pub use source::{Lazy, Source};
+pub use store::Load;
 pub use time::{Date, Timestamp};
 
 /// The everyday names. This list is fixed, so a glob import never gains a clash.
@@ -39,7 +41,7 @@ pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
     pub use crate::{
         Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
-        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Ref, Result, Schema, Seconds, Slice,
-        Source, Time, Value, WindowPlan, With, X, Y,
+        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Load, Ref, Result, Schema, Seconds,
+        Slice, Source, Time, Value, WindowPlan, With, X, Y,
     };
 }

@@ -24,3 +24,11 @@ pub const EXPRESSION_DEPTH: usize = 512;
 pub const EXPRESSION_SIZE: usize = 100_000;
 /// The most frames in a block of the resampler: twice either term of the ratio of the two rates.
 pub const RESAMPLING_BLOCK: u64 = 1 << 21;
+/// The most columns in a table of text.
+pub const COLUMNS: usize = 100_000;
+/// The most bytes in one row of a table of text.
+pub const ROW_BYTES: usize = 1 << 30;
+/// How many lines of a CSV file are searched for its header.
+pub const HEADER_LINES: usize = 1000;
+/// The deepest nesting of lists in a table.
+pub const LIST_DEPTH: usize = 32;

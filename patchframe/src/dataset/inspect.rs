@@ -46,6 +46,15 @@ impl<S: Schema> Dataset<S> {
         self.frame().identity()
     }
 
+    /// How many nulls each field has. It is not known for a field that a coupling produces.
+    pub fn null_counts(&self) -> Vec<Option<usize>> {
+        let frame = self.frame();
+        let stored = |at: usize| frame.columns[at].validity().map_or(0, |valid| valid.null_count());
+        (0..frame.fields.len())
+            .map(|at| (!frame.couplings.produces(at)).then(|| stored(at)))
+            .collect()
+    }
+
     /// The sources behind the array fields, each once. A filter keeps them all.
     pub fn sources(&self) -> Vec<Descriptor> {
         let arrays = self.frame().columns.iter().filter_map(|column| column.as_arrays().ok());

@@ -8,12 +8,15 @@ use std::fmt;
 pub struct Provenance {
     kind: String,
     location: String,
+    /// What its reader needs to write rows back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) detail: Option<String>,
 }
 
 impl Provenance {
     /// A record of a kind of origin, such as `"csv"`, and its address.
     pub fn new(kind: impl Into<String>, location: impl Into<String>) -> Self {
-        Self { kind: kind.into(), location: location.into() }
+        Self { kind: kind.into(), location: location.into(), detail: None }
     }
 
     /// The kind of origin.

@@ -1,6 +1,6 @@
 //! Built-in array formats. Each is one module and one cargo feature.
 
-mod atomic;
+pub(crate) mod atomic;
 #[cfg(feature = "wav")]
 mod audio;
 mod dialect;
@@ -16,6 +16,7 @@ mod hdf5;
 mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
+pub(crate) mod listing;
 #[cfg(feature = "miniseed")]
 mod miniseed;
 #[cfg(feature = "npy")]
@@ -32,6 +33,7 @@ mod recipe;
 mod registry;
 #[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
 mod scratch;
+mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
 #[cfg(feature = "tiff")]
@@ -60,6 +62,10 @@ pub use npy::{Npy, Numpy, write_npy};
 #[cfg(feature = "png")]
 pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
+#[cfg(not(feature = "parquet"))]
+pub(crate) use registry::needs_feature;
+pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
+pub use tables::TableFormat;
 #[cfg(feature = "tdms")]
 pub use tdms::{Silixa, Tdms, TdmsFormat};
 #[cfg(feature = "tiff")]

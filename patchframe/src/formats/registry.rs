@@ -1,12 +1,13 @@
 //! Picks the format of a file, and reopens a format from its descriptor.
 
 use super::recipe::Recipe;
-use super::{Format, OpenOptions};
+use super::{Format, OpenOptions, TableFormat};
 use crate::error::{Error, ErrorKind, Result, bail, error};
 use crate::source::file::DataFile;
 use crate::source::{
     AnyLazy, Descriptor, FileAccess, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
 };
+use arrow_array::RecordBatch;
 use serde::Deserialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -109,13 +110,18 @@ fn head_of(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Whether the name ends in a dot and one of `suffixes`, which are in lower case.
-fn has_suffix(path: &Path, suffixes: &[impl AsRef<str>]) -> bool {
+pub fn has_suffix(path: &Path, suffixes: &[impl AsRef<str>]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let ends = |suffix: &str| name.strip_suffix(suffix).is_some_and(|stem| stem.ends_with('.'));
     suffixes.iter().any(|suffix| ends(suffix.as_ref()))
 }
 
-fn needs_feature(feature: &str) -> Error {
+/// The suffixes of the built-in format with this name.
+pub fn suffixes_of(name: &str) -> Option<&'static [&'static str]> {
+    BUILT.iter().find(|format| format.name == name).map(|format| format.suffixes)
+}
+
+pub fn needs_feature(feature: &str) -> Error {
     error!(Unsupported, "this format needs patchframe's cargo feature `{feature}`")
 }
 
@@ -144,6 +150,12 @@ struct Registered {
     reopen: fn(&Descriptor) -> Result<Arc<dyn Opener>>,
 }
 
+type TableReader = dyn Fn(&Path) -> Result<RecordBatch> + Send + Sync;
+
+pub fn normal_suffixes(suffixes: &[&str]) -> Vec<String> {
+    suffixes.iter().map(|suffix| suffix.trim_start_matches('.').to_lowercase()).collect()
+}
+
 /// The formats that a file may be in: those built in, and any of your own.
 ///
 /// A built-in format is picked by the file's content, or else by its suffix in any letter case.
@@ -164,6 +176,7 @@ struct Registered {
 #[must_use]
 pub struct Formats {
     registered: Vec<Registered>,
+    tables: Vec<(Vec<String>, Arc<TableReader>)>,
 }
 
 impl Formats {
@@ -178,9 +191,8 @@ impl Formats {
     /// # Errors
     /// If the source claims to be portable and fails to serialise.
     pub fn with<S: Source<Item = PathBuf>>(mut self, source: S, suffixes: &[&str]) -> Result<Self> {
-        let suffixes = suffixes.iter().map(|suffix| suffix.trim_start_matches('.').to_lowercase());
         let registered = Registered {
-            suffixes: suffixes.collect(),
+            suffixes: normal_suffixes(suffixes),
             source: Handle::new(source)?.opener(),
             reopen: |descriptor| Ok(Handle::new(descriptor.reopen::<S>()?)?.opener()),
         };
@@ -188,7 +200,43 @@ impl Formats {
         Ok(self)
     }
 
-    /// Whether the suffix of `path` is that of a format here. Opens nothing.
+    /// Also reads tables whose names end in one of `suffixes`, with `read`. The batch is checked
+    /// against the struct like any other table.
+    pub fn with_table(
+        mut self,
+        read: impl Fn(&Path) -> Result<RecordBatch> + Send + Sync + 'static,
+        suffixes: &[&str],
+    ) -> Self {
+        self.tables.insert(0, (normal_suffixes(suffixes), Arc::new(read)));
+        self
+    }
+
+    /// The format of the table in a file, or `None` if it holds an array or something unknown.
+    ///
+    /// # Errors
+    /// If the file cannot be opened.
+    pub fn table_format(&self, path: impl AsRef<Path>) -> Result<Option<TableFormat>> {
+        let path = path.as_ref();
+        if self.tables.iter().any(|(suffixes, _)| has_suffix(path, suffixes)) {
+            return Ok(Some(TableFormat::Registered));
+        }
+        if path.is_dir() || self.registered_for(path).is_some() {
+            return Ok(None);
+        }
+        let head = head_of(path).map_err(|error| error.in_file(path))?;
+        let is_array = self.knows_suffix(path) || BUILT.iter().any(|it| (it.recognises)(&head));
+        let unnamed_text = || TableFormat::of_text(&head).filter(|_| !is_array);
+        Ok(TableFormat::by_signature(&head).or(TableFormat::by_suffix(path)).or_else(unnamed_text))
+    }
+
+    pub(crate) fn read_table(&self, path: &Path) -> Result<RecordBatch> {
+        match self.tables.iter().find(|(suffixes, _)| has_suffix(path, suffixes)) {
+            Some((_, read)) => read(path),
+            None => bail!(Unsupported, "no table format is registered for this suffix"),
+        }
+    }
+
+    /// Whether the suffix of `path` is that of an array format here. Opens nothing.
     pub fn knows_suffix(&self, path: impl AsRef<Path>) -> bool {
         let path = path.as_ref();
         self.registered_for(path).is_some()

@@ -1,0 +1,72 @@
+//! The formats of tables, and how to tell them apart.
+
+use super::has_suffix;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::Path;
+
+/// The format of a table file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum TableFormat {
+    /// Text with a comma, tab, semicolon or bar between cells: `.csv`, `.tsv`, `.tab` and `.txt`.
+    Csv,
+    /// One JSON object a line: `.jsonl` and `.ndjson`.
+    JsonLines,
+    /// Parquet, with the cargo feature `parquet`: `.parquet` and `.pq`.
+    Parquet,
+    /// The Arrow IPC file and stream formats: `.arrow`, `.feather` and `.ipc`.
+    Ipc,
+    /// A format of your own, added with [`Formats::with_table`](super::Formats::with_table).
+    Registered,
+}
+
+const SUFFIXES: [(TableFormat, &[&str]); 4] = [
+    (TableFormat::Csv, &["csv", "tsv", "tab", "txt"]),
+    (TableFormat::JsonLines, &["jsonl", "ndjson"]),
+    (TableFormat::Parquet, &["parquet", "pq"]),
+    (TableFormat::Ipc, &["arrow", "feather", "ipc"]),
+];
+
+impl TableFormat {
+    pub(crate) fn by_suffix(path: &Path) -> Option<Self> {
+        SUFFIXES.iter().find(|(_, suffixes)| has_suffix(path, suffixes)).map(|known| known.0)
+    }
+
+    pub(super) fn by_signature(head: &[u8]) -> Option<Self> {
+        match head {
+            [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Self::Parquet),
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
+                Some(Self::Ipc)
+            }
+            _ if head
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(head)
+                .trim_ascii_start()
+                .starts_with(b"{\"") =>
+            {
+                Some(Self::JsonLines)
+            }
+            _ => None,
+        }
+    }
+
+    /// Any other text may be delimited.
+    pub(super) fn of_text(head: &[u8]) -> Option<Self> {
+        let is_text = encoding_rs::Encoding::for_bom(head).is_some() || !head.contains(&0);
+        let is_json = matches!(head.trim_ascii_start(), [b'{' | b'[', ..]);
+        is_text.then_some(if is_json { Self::JsonLines } else { Self::Csv })
+    }
+}
+
+impl fmt::Display for TableFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Csv => "csv",
+            Self::JsonLines => "jsonl",
+            Self::Parquet => "parquet",
+            Self::Ipc => "arrow",
+            Self::Registered => "registered",
+        })
+    }
+}

@@ -1,0 +1,247 @@
+//! Finds the delimiter and the header: by a struct's columns, or by how the rows look.
+
+use super::Options;
+use super::records::{Dialect, Record, Records, line_of, next_line};
+use crate::error::{Error, Result, bail, ensure, error};
+use crate::limits;
+use crate::store::names::{self, Want};
+use crate::store::text::{Look, look};
+use hashbrown::HashMap;
+use std::cmp::Reverse;
+
+/// A later one wins a tie, since commas are also found in text and in numbers.
+const DELIMITERS: [u8; 4] = *b",|;\t";
+
+/// Where a file's rows begin, and what its columns are called.
+pub struct Header {
+    pub dialect: Dialect,
+    /// Empty for a column that the header leaves unnamed.
+    pub names: Vec<String>,
+    pub body: usize,
+    /// What was assumed, if the user should know.
+    pub note: Option<String>,
+}
+
+/// The first records under one delimiter, without the blank ones.
+struct Sample<'a> {
+    text: &'a str,
+    dialect: Dialect,
+    records: Vec<Record>,
+}
+
+pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Header> {
+    let start = (0..options.skip_lines.min(text.len())).fold(0, |at, _| next_line(text, at));
+    let delimiters = options.delimiter.map_or(DELIMITERS.into(), |only| vec![only]);
+    let sample = |delimiter| {
+        let (quotes, comment) = (!options.no_quotes, options.comment);
+        let dialect = Dialect { delimiter, padded: true, quotes, comment };
+        let records = Records::new(text, start, dialect).filter(|record| record.filled() > 0);
+        Sample { text, dialect, records: records.take(limits::HEADER_LINES).collect() }
+    };
+    let samples: Vec<_> = delimiters.into_iter().map(sample).collect();
+    ensure!(!samples[0].records.is_empty(), Format, "the file is empty");
+    let likeliest = samples.iter().map(|sample| (sample, sample.usual_width()));
+    let likeliest =
+        likeliest.filter(|(_, (width, _))| *width > 1).max_by_key(|(_, (_, count))| *count);
+    let sample = likeliest.map_or(&samples[0], |likeliest| likeliest.0);
+
+    let Some(wants) = wants else {
+        return match options.header {
+            Some(true) => Ok(sample.header(0)),
+            Some(false) => Ok(sample.headerless(0)),
+            None => sample.guess(),
+        };
+    };
+    if options.header == Some(false) {
+        return sample.by_position(wants);
+    }
+    let searched = if options.header == Some(true) { 1 } else { usize::MAX };
+    match best_match(&samples, wants, searched) {
+        Some(header) => Ok(header),
+        // The columns are numbered ones, or else an error will list the headers that are there.
+        None if options.header.is_none() => Ok(sample.guess().unwrap_or_else(|_| sample.header(0))),
+        None => Ok(sample.header(0)),
+    }
+}
+
+/// The first line that holds the most of the struct's columns, if any holds one.
+fn best_match(samples: &[Sample<'_>], wants: &[Want], searched: usize) -> Option<Header> {
+    let needed = wants.iter().filter(|want| want.required).count();
+    let mut best = None;
+    for (order, sample) in samples.iter().enumerate() {
+        for (at, record) in sample.records.iter().enumerate().take(searched) {
+            let found = names::candidates(&names_in(record, wants), wants);
+            let held = wants
+                .iter()
+                .zip(found)
+                .filter(|(w, found)| w.required && !found.is_empty())
+                .count();
+            best = best
+                .max(Some((held, Reverse((record.span.start, order, at)))).filter(|_| held > 0));
+            if held == needed {
+                break;
+            }
+        }
+    }
+    let (_, Reverse((_, order, at))) = best?;
+    let names = names_in(&samples[order].records[at], wants);
+    Some(Header { names, ..samples[order].header(at) })
+}
+
+/// A header may be written as a comment, unless a field has that very name.
+fn names_in(record: &Record, wants: &[Want]) -> Vec<String> {
+    let mut names: Vec<_> = record.texts().map(|text| text.trim().to_owned()).collect();
+    let bare = names[0].trim_start_matches('#').trim_start();
+    if !bare.is_empty() && !wants.iter().any(|want| want.names[0] == names[0]) {
+        names[0] = bare.to_owned();
+    }
+    names
+}
+
+impl Sample<'_> {
+    fn is_comment(&self, record: &Record) -> bool {
+        self.text[record.span.start..].starts_with('#')
+    }
+
+    /// The commonest number of cells, and how many records have it.
+    fn usual_width(&self) -> (usize, usize) {
+        let comments = self.records.iter().take_while(|record| self.is_comment(record)).count();
+        let mut counts = HashMap::new();
+        // The last comment may be the header.
+        for record in &self.records[comments.saturating_sub(1)..] {
+            *counts.entry(record.len()).or_insert(0) += 1;
+        }
+        counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or((1, 0))
+    }
+
+    fn dialect_of(&self, record: &Record) -> Dialect {
+        let spaced = |cell: &super::records::Cell| self.text[..cell.raw.start].ends_with(' ');
+        Dialect { padded: record.len() > 1 && record.cells[1..].iter().all(spaced), ..self.dialect }
+    }
+
+    fn header(&self, at: usize) -> Header {
+        let record = &self.records[at];
+        let (dialect, names) = (self.dialect_of(record), names_in(record, &[]));
+        Header { dialect, names, body: record.span.end, note: None }
+    }
+
+    fn headerless(&self, at: usize) -> Header {
+        let record = &self.records[at];
+        let names = (0..record.len()).map(names::numbered).collect();
+        Header { dialect: self.dialect_of(record), names, body: record.span.start, note: None }
+    }
+
+    /// With no header, the columns are the struct's in order, unless it names them by number.
+    fn by_position(&self, wants: &[Want]) -> Result<Header> {
+        let first = self.records.iter().position(|record| !self.is_comment(record));
+        let header = self.headerless(first.unwrap_or(0));
+        if names::find(&header.names, wants).1.is_empty() {
+            return Ok(header);
+        }
+        let required = wants.iter().filter(|want| want.required);
+        let names: Vec<_> = required.map(|want| want.names[0].clone()).collect();
+        let (wanted, found) = (names.len(), header.names.len());
+        ensure!(
+            wanted == found,
+            SchemaMismatch,
+            "the file has {found} columns and no header, but the struct has {wanted}"
+        );
+        Ok(Header { names, ..header })
+    }
+
+    /// What most of each column looks like, below the first of the rows that have `width` cells.
+    fn looks(&self, width: usize) -> Vec<Look> {
+        let rows: Vec<_> = self.records.iter().filter(|record| record.len() == width).collect();
+        let rows = &rows[usize::from(rows.len() > 1)..];
+        let usual = |at| {
+            let looks = rows.iter().rev().take(50).map(|row| look(row.text(at)));
+            let looks: Vec<_> = looks.filter(|look| *look != Look::Empty).collect();
+            let mostly =
+                |kind: &Look| looks.iter().filter(|look| *look == kind).count() * 2 >= looks.len();
+            let typed = [Look::Number, Look::Time, Look::Truth].into_iter().find(mostly);
+            if looks.is_empty() { Look::Empty } else { typed.unwrap_or(Look::Text) }
+        };
+        (0..width).map(usual).collect()
+    }
+
+    fn guess(&self) -> Result<Header> {
+        let (width, _) = self.usual_width();
+        let looks = self.looks(width);
+        let is_typed = |look: &Look| !matches!(look, Look::Empty | Look::Text);
+        let is_data = |record: &Record| {
+            let cells = record.texts().map(look).zip(&looks).filter(|(_, usual)| is_typed(usual));
+            let mut cells = cells.filter(|(own, _)| *own != Look::Empty).peekable();
+            record.len() == width
+                && cells.peek().is_some()
+                && cells.all(|(own, usual)| own == *usual)
+        };
+        // The first column often has no name.
+        let is_title = |record: &Record| {
+            let unnamed = |&at: &usize| at >= record.len() || record.text(at).trim().is_empty();
+            let lacks = (1..width).filter(unnamed).any(|at| looks[at] != Look::Empty);
+            self.is_comment(record) || (lacks && record.filled() <= width.div_ceil(2).max(2))
+        };
+        let Some(at) = self.records.iter().position(|record| !is_title(record)) else {
+            return Ok(self.header(0));
+        };
+        let (first, above) = (&self.records[at], &self.records[..at]);
+        let titles = above.iter().position(|record| !self.is_comment(record));
+        let fits_above = above.last().is_some_and(|record| record.len() == width);
+
+        if !is_data(first) {
+            if titles.is_none()
+                && fits_above
+                && width > 1
+                && !looks.iter().any(is_typed)
+                && at + 1 < self.records.len()
+            {
+                return Err(self.doubt(first, "this line or the comment above it may be the header; set `skip_lines` and `header`"));
+            }
+            // With no rows to go by, a short line straight above is the header of a faulty row.
+            let adjoins = above.last().is_some_and(|last| last.span.end == first.span.start);
+            if let Some(title) =
+                titles.filter(|_| at + 1 == self.records.len() && adjoins && !fits_above)
+            {
+                return Ok(self.header(title));
+            }
+            let line = line_of(self.text, first.span.start);
+            let note = titles.map(|_| {
+                format!("line {line} is taken as the header, and what is above it is skipped")
+            });
+            return Ok(Header { note, ..self.header(at) });
+        }
+        match above.last() {
+            Some(last) if is_data(last) && titles.is_some() => {
+                Err(self.doubt(last, "no header was found; set `skip_lines` and `header`"))
+            }
+            Some(last) if !is_data(last) && (fits_above || titles.is_some()) => {
+                Ok(self.header(at - 1))
+            }
+            _ if counts_up(first) => {
+                bail!(
+                    Format,
+                    "the first line may be a header of numbers or a row; set `header` to true or false"
+                )
+            }
+            _ => {
+                // Rows may begin with `#` too, as colours do.
+                let at = above.iter().position(is_data).unwrap_or(at);
+                let note = "the first line looks like a row, so the columns are numbered; if it is the header, set `header`";
+                Ok(Header { note: Some(note.into()), ..self.headerless(at) })
+            }
+        }
+    }
+
+    fn doubt(&self, record: &Record, message: &str) -> Error {
+        error!(Format, "{message}").at_line(line_of(self.text, record.span.start))
+    }
+}
+
+/// Whether its numbers go up by one, as years and column numbers do.
+fn counts_up(record: &Record) -> bool {
+    let numbers = record.texts().filter(|text| look(text) == Look::Number);
+    let numbers: Option<Vec<i32>> = numbers.map(|text| text.trim().parse().ok()).collect();
+    numbers.is_some_and(|n| {
+        n.len() > 1 && n.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]))
+    })
+}

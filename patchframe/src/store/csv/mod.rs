@@ -1,0 +1,154 @@
+//! CSV and TSV, as people and spreadsheets save them.
+
+mod header;
+mod read;
+mod records;
+mod write;
+
+pub(super) use read::{CsvCells, decode};
+pub(super) use records::{line_of, next_line};
+pub(super) use write::write;
+
+use super::text::Spelling;
+use crate::error::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// A delimited text file, and how to read or write it. Any path converts into one.
+///
+/// With no options, the header is the first line that holds the struct's columns under a comma, a
+/// tab, a semicolon or a bar. What a file leaves ambiguous is an error that names the option to set.
+///
+/// ```
+/// use patchframe::prelude::*;
+/// use patchframe::store::Csv;
+///
+/// #[derive(Schema)]
+/// struct Event { start: f64, stop: f64, sound: String }
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("events.txt");
+/// std::fs::write(&path, "0,5\t2,25\tdoor\n")?;
+///
+/// let events = Event::read_csv(Csv::new(&path).header(false))?;
+/// assert_eq!(events.row(0)?.stop, 2.25);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use]
+pub struct Csv {
+    pub(crate) path: PathBuf,
+    pub(super) options: Options,
+    pub(super) spelling: Spelling,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Options {
+    pub delimiter: Option<u8>,
+    pub comment: Option<u8>,
+    pub header: Option<bool>,
+    pub skip_lines: usize,
+    pub footer_rows: Option<usize>,
+    pub no_quotes: bool,
+    pub encoding: Option<String>,
+    pub raw_text: bool,
+}
+
+impl Options {
+    fn check(&self) -> Result {
+        for byte in [self.delimiter, self.comment].into_iter().flatten() {
+            let fit = byte.is_ascii() && !b"\"\r\n".contains(&byte);
+            ensure!(
+                fit,
+                InvalidArgument,
+                "{:?} cannot part cells or start comments",
+                char::from(byte)
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Csv {
+    /// The file at `path`.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref().to_owned();
+        Self { path, options: Options::default(), spelling: Spelling::default() }
+    }
+
+    /// The ASCII character between cells. Files are written with a comma, or a tab if named `.tsv`.
+    pub fn delimiter(mut self, byte: u8) -> Self {
+        self.options.delimiter = Some(byte);
+        self
+    }
+
+    /// Skips every line that starts with this ASCII character.
+    pub fn comment(mut self, byte: u8) -> Self {
+        self.options.comment = Some(byte);
+        self
+    }
+
+    /// Whether the first line is a header. If not, the columns are the struct's fields in order,
+    /// or with no struct `column_1`, `column_2` and so on.
+    pub fn header(mut self, present: bool) -> Self {
+        self.options.header = Some(present);
+        self
+    }
+
+    /// Ignores this many lines at the top.
+    pub fn skip_lines(mut self, lines: usize) -> Self {
+        self.options.skip_lines = lines;
+        self
+    }
+
+    /// Ignores this many rows at the bottom. Unless it is set, a row of totals there is an error.
+    pub fn footer_rows(mut self, rows: usize) -> Self {
+        self.options.footer_rows = Some(rows);
+        self
+    }
+
+    /// With `false`, a quote is plain text when reading.
+    pub fn quotes(mut self, special: bool) -> Self {
+        self.options.no_quotes = !special;
+        self
+    }
+
+    /// The encoding of a file with no byte-order mark, such as `windows-1252`. The default is UTF-8.
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.options.encoding = Some(label.into());
+        self
+    }
+
+    /// Whether `1,500` is one and a half. Otherwise each column must settle that itself.
+    pub fn decimal_comma(mut self, comma: bool) -> Self {
+        self.spelling.decimal_comma = Some(comma);
+        self
+    }
+
+    /// Whether `03/04/2024` is in April. Otherwise each column must settle that itself.
+    pub fn day_first(mut self, day_first: bool) -> Self {
+        self.spelling.day_first = Some(day_first);
+        self
+    }
+
+    /// The zone of times that give none: `UTC`, an offset such as `+01:00` or, with the cargo
+    /// feature `time-zones`, a name such as `Europe/Oslo`.
+    pub fn zone(mut self, zone: impl Into<String>) -> Self {
+        self.spelling.zone = Some(zone.into());
+        self
+    }
+
+    /// Writes text exactly. By default, text that a spreadsheet would run as a formula gets a
+    /// leading `'`, which stays when the file is read again.
+    pub fn raw_text(mut self, raw: bool) -> Self {
+        self.options.raw_text = raw;
+        self
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Csv {
+    fn from(path: P) -> Self {
+        Self::new(path)
+    }
+}

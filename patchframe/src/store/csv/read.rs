@@ -1,0 +1,195 @@
+//! A delimited file as columns of text.
+
+use super::Csv;
+use super::header::{self, Header};
+use super::records::{Record, Records, line_of};
+use crate::error::{Error, Result, ensure, error};
+use crate::limits;
+use crate::schema::{Column, Kind};
+use crate::store::names::{self, Want};
+use crate::store::table::Cells;
+use crate::store::text::{self, Commas, Parser};
+use arrow_array::builder::StringViewBuilder;
+use arrow_array::{Array, StringViewArray};
+use encoding_rs::Encoding;
+use std::borrow::Cow;
+
+/// The text of a file, and the encoding that it was in.
+pub fn decode<'a>(
+    bytes: &'a [u8],
+    label: Option<&str>,
+) -> Result<(Cow<'a, str>, &'static Encoding)> {
+    let label = label.unwrap_or("utf-8");
+    let named = Encoding::for_label(label.as_bytes());
+    let named =
+        named.ok_or_else(|| error!(InvalidArgument, "{label:?} is not a known encoding"))?;
+    let (text, encoding, malformed) = named.decode(bytes);
+    match text.find(if malformed { '\u{fffd}' } else { '\0' }) {
+        None => Ok((text, encoding)),
+        Some(at) => {
+            let name = encoding.name();
+            let advice = "if it is in another encoding, such as windows-1252, set `encoding`";
+            Err(error!(Format, "this is not valid {name} text; {advice}")
+                .at_line(line_of(&text, at)))
+        }
+    }
+}
+
+pub struct CsvCells<'a> {
+    pub text: &'a str,
+    pub header: Header,
+    /// Where each row begins.
+    pub starts: Vec<usize>,
+    pub columns: Vec<StringViewArray>,
+    pub parser: Parser,
+}
+
+impl<'a> CsvCells<'a> {
+    pub fn new(text: &'a str, file: &Csv, wants: Option<&[Want]>) -> Result<Self> {
+        file.options.check()?;
+        let header = header::find(text, &file.options, wants)?;
+        let (width, most) = (header.names.len(), limits::COLUMNS);
+        ensure!(width <= most, Limit, "{width} columns pass the limit of {most}");
+        let parser = Parser::new(&file.spelling)?;
+        let mut cells = Self { text, header, starts: Vec::new(), columns: Vec::new(), parser };
+        cells.name_the_unnamed(wants);
+        if let Some(wants) = wants {
+            // Rows that are split wrongly would hide the real fault.
+            let faults = names::find(&cells.header.names, wants).1;
+            crate::store::table::all_of(faults)?;
+        }
+        cells.split(file.options.footer_rows.unwrap_or(0))?;
+        if file.options.footer_rows.is_none() {
+            cells.refuse_totals()?;
+        }
+        let has_comma =
+            |column: &StringViewArray| column.iter().flatten().any(text::has_decimal_comma);
+        cells.parser.commas = match cells.header.dialect.delimiter {
+            b',' => Commas::Delimit,
+            b';' if cells.columns.iter().any(has_comma) => Commas::Decimal,
+            _ => Commas::Unknown,
+        };
+        if wants.is_none() {
+            cells.name_the_unnamed(None);
+        }
+        Ok(cells)
+    }
+
+    /// Without a struct, a column that has neither a name nor a value stays unnamed, and is left out.
+    fn name_the_unnamed(&mut self, wants: Option<&[Want]>) {
+        for (at, name) in self.header.names.iter_mut().enumerate() {
+            let has_value = |column: &StringViewArray| {
+                column.iter().flatten().any(|text| !text.trim().is_empty())
+            };
+            if name.is_empty() && (wants.is_some() || self.columns.get(at).is_some_and(has_value)) {
+                *name = names::numbered(at);
+            }
+        }
+    }
+
+    fn split(&mut self, footer_rows: usize) -> Result {
+        let Header { dialect, names, body, .. } = &self.header;
+        let is_row =
+            |record: &Record| !record.is_blank() || (names.len() == 1 && record.len() == 1);
+        let rows = match footer_rows {
+            0 => usize::MAX,
+            _ => Records::new(self.text, *body, *dialect)
+                .filter(is_row)
+                .count()
+                .saturating_sub(footer_rows),
+        };
+        let mut columns: Vec<_> =
+            names.iter().map(|_| StringViewBuilder::with_capacity(0)).collect();
+        let (mut records, mut record) =
+            (Records::new(self.text, *body, *dialect), Record::default());
+        while self.starts.len() < rows && records.read(&mut record) {
+            if !is_row(&record) {
+                continue;
+            }
+            self.check(&record)
+                .map_err(|error| error.at_line(line_of(self.text, record.span.start)))?;
+            for (at, column) in columns.iter_mut().enumerate() {
+                column.append_option(record.value(at));
+            }
+            self.starts.push(record.span.start);
+        }
+        self.columns = columns.iter_mut().map(StringViewBuilder::finish).collect();
+        Ok(())
+    }
+
+    fn check(&self, record: &Record) -> Result {
+        let names = &self.header.names;
+        if let Some(at) = record.misquoted {
+            let error = error!(
+                Format,
+                "a quote opens this cell and does not close at its end; if quotes are plain text here, set `quotes` to false"
+            );
+            return Err(
+                error.in_field(&names.get(at).cloned().unwrap_or_else(|| names::numbered(at)))
+            );
+        }
+        let (wanted, found) = (names.len(), record.len());
+        let line = || text::quote(self.text[record.span.clone()].trim_end());
+        ensure!(wanted == found, Format, "expected {wanted} cells, found {found} in {}", line());
+        let most = limits::ROW_BYTES;
+        ensure!(record.span.len() <= most, Limit, "the row passes the limit of {most} bytes");
+        Ok(())
+    }
+
+    /// A spreadsheet's totals would otherwise become a sample.
+    fn refuse_totals(&self) -> Result {
+        let Some(last) = self.starts.len().checked_sub(1).filter(|last| *last >= 2) else {
+            return Ok(());
+        };
+        let says_total = |column: &StringViewArray| {
+            let word = names::loosely(column.value(last).trim_end_matches(':'));
+            column.is_valid(last) && ["total", "totals", "grandtotal", "sum"].contains(&&*word)
+        };
+        let adds_up = |column: &StringViewArray| {
+            let sum: f64 = column.iter().take(last).flatten().filter_map(text::number).sum();
+            let total = text::number(column.value(last)).filter(|_| column.is_valid(last));
+            total.is_some_and(|total| total != 0.0 && (total - sum).abs() <= sum.abs() * 1e-4)
+        };
+        if self.columns.iter().any(says_total) && self.columns.iter().any(adds_up) {
+            let error = error!(
+                Format,
+                "this looks like a row of totals; set `footer_rows` to 1 to leave it out, or to 0 to keep it"
+            );
+            return Err(self.locate(error.at_position(last)));
+        }
+        Ok(())
+    }
+}
+
+impl Cells for CsvCells<'_> {
+    fn names(&self) -> &[String] {
+        &self.header.names
+    }
+
+    fn rows(&self) -> usize {
+        self.starts.len()
+    }
+
+    fn read(&self, at: usize, kind: &Kind) -> Result<Column> {
+        self.parser.parse(&self.columns[at], kind)
+    }
+
+    fn infer(&self, at: usize) -> Result<(Column, Option<Error>)> {
+        self.parser.infer(&self.columns[at])
+    }
+
+    fn describe_null(&self, at: usize, row: usize) -> String {
+        match self.columns[at].is_null(row) {
+            true => "an empty cell".into(),
+            false => text::quote(self.columns[at].value(row)),
+        }
+    }
+
+    fn line(&self, row: usize) -> Option<u64> {
+        Some(line_of(self.text, self.starts[row]))
+    }
+
+    fn note(&self) -> Option<&str> {
+        self.header.note.as_deref()
+    }
+}

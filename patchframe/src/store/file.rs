@@ -1,0 +1,168 @@
+//! A table file of any format.
+
+use super::arrow::{self, ArrowCells};
+use super::csv::{self, Csv, CsvCells};
+use super::flat::Flat;
+use super::ipc;
+use super::json_lines::{self, JsonCells};
+use super::names::{self, Want};
+use super::table::{self, Cells};
+use super::text::Parser;
+use crate::dataset::Frame;
+use crate::error::{Result, bail, error};
+use crate::formats::{Formats, TableFormat, write_atomically};
+use crate::schema::internal::Layout;
+use std::io::Write;
+use std::path::Path;
+
+/// A table in any format: CSV, TSV, JSON Lines, Parquet, Arrow IPC or one of your own.
+///
+/// The format is picked by content or suffix when reading, and by suffix when writing. Any path
+/// converts into one, and so do [`Csv`] and `Parquet`, with their options.
+///
+/// ```
+/// use patchframe::prelude::*;
+/// use patchframe::schema::Erased;
+///
+/// let folder = tempfile::tempdir()?;
+/// let (from, to) = (folder.path().join("a.tsv"), folder.path().join("a.jsonl"));
+/// std::fs::write(&from, "id\tgain\n007\t1,5\n")?;
+///
+/// Erased::read_table(&from)?.write_table(&to)?;
+/// assert_eq!(std::fs::read_to_string(&to)?, "{\"id\":\"007\",\"gain\":1.5}\n");
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TableFile {
+    /// The path and every option, whatever the format.
+    pub(super) text: Csv,
+    pub(super) format: Option<TableFormat>,
+    formats: Formats,
+}
+
+impl TableFile {
+    /// The file at `path`.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        Self::with_options(Csv::new(path))
+    }
+
+    /// The file that `options` names, with those options that apply to whatever format it is in.
+    pub fn with_options(options: Csv) -> Self {
+        Self { text: options, format: None, formats: Formats::new() }
+    }
+
+    /// Its format, whatever its name and content suggest.
+    pub fn format(self, format: TableFormat) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Picks among these formats, which may include your own.
+    pub fn formats(self, formats: Formats) -> Self {
+        Self { formats, ..self }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.text.path
+    }
+
+    pub(super) fn format_to_read(&self) -> Result<TableFormat> {
+        let path = self.path();
+        // Several Parquet files can be one table.
+        let several =
+            TableFormat::by_suffix(path).filter(|f| *f == TableFormat::Parquet && !path.is_file());
+        match self.format.or(several) {
+            Some(format) => Ok(format),
+            None => self.formats.table_format(path)?.ok_or_else(|| {
+                error!(Unsupported, "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC)")
+            }),
+        }
+    }
+
+    /// As the struct of `layout`, or else erased.
+    pub(super) fn read(&self, layout: Option<Layout>) -> Result<Frame> {
+        let attempt = || {
+            let wants = layout.as_ref().map(|layout| names::wants(&layout.fields)).transpose()?;
+            self.open(wants.as_deref(), |cells| table::frame(cells, layout, Some(self.path())))
+        };
+        attempt().map_err(|error| error.in_file(self.path()))
+    }
+
+    fn open<T>(
+        &self,
+        wants: Option<&[Want]>,
+        with: impl FnOnce(&dyn Cells) -> Result<T>,
+    ) -> Result<T> {
+        let (path, parser) = (self.path(), Parser::new(&self.text.spelling)?);
+        let encoding = self.text.options.encoding.as_deref();
+        match self.format_to_read()? {
+            TableFormat::Csv => {
+                let bytes = std::fs::read(path)?;
+                with(&CsvCells::new(&csv::decode(&bytes, encoding)?.0, &self.text, wants)?)
+            }
+            TableFormat::JsonLines => {
+                let bytes = std::fs::read(path)?;
+                with(&JsonCells::new(&csv::decode(&bytes, encoding)?.0, wants, parser)?)
+            }
+            TableFormat::Ipc => with(&ipc::read(std::fs::read(path)?, parser)?),
+            #[cfg(feature = "parquet")]
+            TableFormat::Parquet => with(&super::parquet::read(path, wants, parser)?),
+            #[cfg(not(feature = "parquet"))]
+            TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
+            TableFormat::Registered => {
+                with(&ArrowCells::one(self.formats.read_table(path)?, parser)?)
+            }
+        }
+    }
+
+    pub(super) fn write(&self, columns: &[Flat], rows: usize) -> Result {
+        let format = self.format.or(TableFormat::by_suffix(self.path())).ok_or_else(|| {
+            error!(
+                InvalidArgument,
+                "name the file .csv, .tsv, .jsonl, .parquet or .arrow, or set its `format`"
+            )
+            .in_file(self.path())
+        })?;
+        write_atomically(self.path(), |out| encode(out, format, &self.text, columns, rows))
+    }
+}
+
+pub(super) fn encode(
+    out: &mut (dyn Write + Send),
+    format: TableFormat,
+    text: &Csv,
+    columns: &[Flat],
+    rows: usize,
+) -> Result {
+    match format {
+        TableFormat::Csv => csv::write(out, text, columns, rows),
+        TableFormat::JsonLines => json_lines::write(out, columns, rows),
+        TableFormat::Ipc => ipc::write(out, &arrow::batch(columns, rows)?),
+        #[cfg(feature = "parquet")]
+        TableFormat::Parquet => super::parquet::write(out, &arrow::batch(columns, rows)?),
+        #[cfg(not(feature = "parquet"))]
+        TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
+        TableFormat::Registered => bail!(Unsupported, "a registered format can only be read"),
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for TableFile {
+    fn from(path: P) -> Self {
+        Self::new(path)
+    }
+}
+
+impl From<Csv> for TableFile {
+    fn from(text: Csv) -> Self {
+        Self::with_options(text).format(TableFormat::Csv)
+    }
+}
+
+#[cfg(feature = "parquet")]
+impl From<super::Parquet> for TableFile {
+    fn from(file: super::Parquet) -> Self {
+        let text = Csv { spelling: file.spelling, ..Csv::new(file.path) };
+        Self::with_options(text).format(TableFormat::Parquet)
+    }
+}

@@ -1,0 +1,198 @@
+//! JSON Lines: one object a line.
+
+use super::csv::{line_of, next_line};
+use super::flat::Flat;
+use super::names::Want;
+use super::table::Cells;
+use super::text::{self, Parser, Printer};
+use crate::error::{Error, Result, ensure, error};
+use crate::limits;
+use crate::schema::{Column, Kind};
+use arrow_array::StringViewArray;
+use arrow_array::builder::{ArrayBuilder, StringViewBuilder};
+use hashbrown::HashMap;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use std::io::Write;
+use std::ops::Range;
+
+/// How many cells a byte of the file may stand for. Every key is a cell of every row.
+const CELLS_PER_BYTE: usize = 16;
+
+/// An object's members in order, with their values as they are written.
+pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("one object on each line")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<Self, A::Error> {
+        while let Some(member) = object.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+pub struct JsonCells<'a> {
+    pub text: &'a str,
+    names: Vec<String>,
+    /// Each row's place in the text, line end included.
+    pub spans: Vec<Range<usize>>,
+    /// The JSON of each cell.
+    columns: Vec<StringViewArray>,
+    parser: Parser,
+}
+
+impl<'a> JsonCells<'a> {
+    /// A file with no rows has no keys either, so it is taken to have those in `wants`.
+    pub fn new(text: &'a str, wants: Option<&[Want]>, parser: Parser) -> Result<Self> {
+        let (mut names, mut spans) = (Vec::new(), Vec::new());
+        let (mut positions, mut columns) = (HashMap::new(), Vec::<StringViewBuilder>::new());
+        let mut add = |line: &str, row: usize| {
+            let members = serde_json::from_str::<Members<'_>>(line).map_err(|cause| {
+                // The parser saw one line only, so its own line number would mislead.
+                error!(Format, "{}", cause.to_string().replace("at line 1 column", "at character"))
+            })?;
+            for (name, value) in members.0 {
+                let at = *positions.entry(name.clone()).or_insert(columns.len());
+                if at == columns.len() {
+                    columns.push(StringViewBuilder::with_capacity(0));
+                    names.push(if name.is_empty() {
+                        super::names::numbered(at)
+                    } else {
+                        name.clone()
+                    });
+                }
+                let room = (text.len() * CELLS_PER_BYTE).max(1 << 20);
+                ensure!(
+                    columns.len() <= limits::COLUMNS && columns.len() * row <= room,
+                    Limit,
+                    "the lines share too few keys to be a table"
+                );
+                let column = &mut columns[at];
+                ensure!(column.len() <= row, Format, "the key {} repeats", text::quote(&name));
+                column.extend(std::iter::repeat_n(None::<&str>, row - column.len()));
+                column.try_append_value(value.get())?;
+            }
+            Ok(())
+        };
+        let mut start = 0;
+        while start < text.len() {
+            let end = next_line(text, start);
+            let line = text[start..end].trim();
+            if !line.is_empty() {
+                add(line, spans.len())
+                    .map_err(|error: Error| error.at_line(line_of(text, start)))?;
+                spans.push(start..end);
+            }
+            start = end;
+        }
+        if spans.is_empty() {
+            names.extend(wants.into_iter().flatten().map(|want| want.names[0].clone()));
+            columns.resize_with(names.len(), StringViewBuilder::new);
+        }
+        let finish = |column: &mut StringViewBuilder| {
+            column.extend(std::iter::repeat_n(None::<&str>, spans.len() - column.len()));
+            column.finish()
+        };
+        let columns = columns.iter_mut().map(finish).collect();
+        Ok(Self { text, names, spans, columns, parser: parser.with_decimal_point() })
+    }
+
+    /// Reads JSON values as the type that they all have, and anything else as text.
+    fn infer_values(&self, json: &StringViewArray, depth: usize) -> Result<Column> {
+        ensure!(
+            depth <= limits::LIST_DEPTH,
+            Limit,
+            "lists are nested more than {} deep",
+            limits::LIST_DEPTH
+        );
+        let mut values = json.iter().flatten().filter(|value| *value != "null").peekable();
+        let cells = unquoted(json)?;
+        let is_bare = |value: &str| {
+            !value.starts_with(['"', '[', '{'])
+                || ["\"NaN\"", "\"inf\"", "\"-inf\""].contains(&value)
+        };
+        if values.peek().is_some() && values.clone().all(|value| value.starts_with('[')) {
+            return text::lists::parse_json(&cells, |items| self.infer_values(items, depth + 1));
+        }
+        if values.clone().all(is_bare) {
+            return Ok(self.parser.infer(&cells)?.0);
+        }
+        // JSON has no dates, so those are strings.
+        let times = values.all(|value| {
+            value.starts_with('"') && text::look(value.trim_matches('"')) == text::Look::Time
+        });
+        let inferred = times.then(|| self.parser.infer(&cells).ok()).flatten();
+        inferred.map_or_else(|| self.parser.parse(&cells, &Kind::Text), |inferred| Ok(inferred.0))
+    }
+}
+
+/// Strings lose their quotes, `null` is null, and the rest stays JSON.
+fn unquoted(json: &StringViewArray) -> Result<StringViewArray> {
+    let mut cells = StringViewBuilder::with_capacity(arrow_array::Array::len(json));
+    for (row, value) in json.iter().enumerate() {
+        match value.filter(|value| *value != "null") {
+            Some(value) if value.starts_with('"') => {
+                let text = serde_json::from_str::<String>(value);
+                cells.append_value(
+                    text.map_err(|_| error!(Format, "{value} is not valid text").at_position(row))?,
+                );
+            }
+            value => cells.append_option(value),
+        }
+    }
+    Ok(cells.finish())
+}
+
+impl Cells for JsonCells<'_> {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn rows(&self) -> usize {
+        self.spans.len()
+    }
+
+    fn read(&self, at: usize, kind: &Kind) -> Result<Column> {
+        self.parser.parse(&unquoted(&self.columns[at])?, kind)
+    }
+
+    fn infer(&self, at: usize) -> Result<(Column, Option<Error>)> {
+        Ok((self.infer_values(&self.columns[at], 0)?, None))
+    }
+
+    fn line(&self, row: usize) -> Option<u64> {
+        Some(line_of(self.text, self.spans[row].start))
+    }
+}
+
+pub fn write(out: &mut dyn Write, columns: &[Flat], rows: usize) -> Result {
+    let printers =
+        columns.iter().map(|flat| Printer::new(&flat.column)).collect::<Result<Vec<_>>>()?;
+    let mut line = String::new();
+    for row in 0..rows {
+        line.replace_range(.., "{");
+        for (at, (flat, printer)) in columns.iter().zip(&printers).enumerate() {
+            line.push_str(if at > 0 { "," } else { "" });
+            Printer::json_string(&flat.name, &mut line);
+            line.push(':');
+            printer
+                .json(row, &mut line)
+                .map_err(|error| error.at_position(row).in_field(&flat.name))?;
+        }
+        line.push_str("}\n");
+        out.write_all(line.as_bytes())?;
+    }
+    Ok(())
+}

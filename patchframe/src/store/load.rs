@@ -1,0 +1,89 @@
+//! Datasets from tables.
+
+use super::origin::Origin;
+use super::{Csv, TableFile};
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::schema::internal::Layout;
+use crate::schema::{Erased, Record, Schema};
+
+/// Reads tables as rows of a struct, `Label::read_csv(path)`, or as [`Erased`] rows. Sealed.
+///
+/// The struct sets the types, and no value is changed to fit one. Columns match by name in any
+/// order: exactly, or else ignoring letter case, spaces and underscores. Extra columns are ignored.
+/// An enum is read from its labels, a `Ref` from the label that it points at, and a slice `span`
+/// from the columns `span_start` and `span_stop` (`bbox_y_start` and so on along several axes).
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Label {
+///     #[patchframe(index)]
+///     id: String,
+///     start_time: f64,
+/// }
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("labels.csv");
+/// std::fs::write(&path, "Survey 2024\nStart Time;ID\n0,5;007\n")?;
+///
+/// assert_eq!(Label::read_csv(&path)?.get("007")?.start_time, 0.5);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a table cannot be read as `{Self}`",
+    note = "use a struct with `#[derive(Schema)]`, or `Erased`"
+)]
+pub trait Load: Schema {
+    /// `None` if the file sets the types.
+    #[doc(hidden)]
+    fn layout() -> Result<Option<Layout>>;
+
+    /// Reads a CSV or TSV file.
+    ///
+    /// # Errors
+    /// If a column is missing, a value does not fit its field, an index label repeats, or the file
+    /// is malformed or ambiguous. The error gives the line, the column and the value.
+    fn read_csv(file: impl Into<Csv>) -> Result<Dataset<Self>> {
+        Self::read_table(file.into())
+    }
+
+    /// Reads a Parquet file, or a folder or glob of them. Only the struct's columns are decoded.
+    ///
+    /// # Errors
+    /// If the file is damaged, or does not fit the struct. Every mismatch is listed.
+    #[cfg(feature = "parquet")]
+    fn read_parquet(file: impl Into<super::Parquet>) -> Result<Dataset<Self>> {
+        Self::read_table(file.into())
+    }
+
+    /// Reads a table in whatever format its content or suffix shows.
+    ///
+    /// # Errors
+    /// If the format is unknown, or as for [`read_csv`](Self::read_csv).
+    fn read_table(file: impl Into<TableFile>) -> Result<Dataset<Self>> {
+        read(&file.into(), Self::layout()?).map(Dataset::from_frame)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Record> Load for S {
+    fn layout() -> Result<Option<Layout>> {
+        Layout::of::<S>().map(Some)
+    }
+}
+
+impl Load for Erased {
+    fn layout() -> Result<Option<Layout>> {
+        Ok(None)
+    }
+}
+
+pub(crate) fn read(file: &TableFile, layout: Option<Layout>) -> Result<crate::dataset::Frame> {
+    // Taken first, so that a change while the file is being read counts as a change.
+    let origin = Origin::of(file).map_err(|error| error.in_file(file.path()))?;
+    let mut frame = file.read(layout)?;
+    frame.provenance.push(origin.provenance()?);
+    Ok(frame)
+}

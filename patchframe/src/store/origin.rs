@@ -1,0 +1,59 @@
+//! Which table a dataset was read from, how, and what that file was like then.
+
+use super::{Csv, TableFile};
+use crate::dataset::Provenance;
+use crate::error::{Error, Result};
+use crate::formats::TableFormat;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+/// A small file can be read and rewritten within one tick of the file system's clock.
+const HASHED_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Version {
+    Content([u8; 32]),
+    Stamp { bytes: u64, modified: Option<Duration> },
+}
+
+impl Version {
+    pub fn of(path: &Path) -> Result<Self> {
+        let metadata = path.metadata()?;
+        if metadata.len() <= HASHED_BYTES {
+            return Ok(Self::Content(Sha256::digest(std::fs::read(path)?).into()));
+        }
+        let modified = metadata.modified().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        Ok(Self::Stamp { bytes: metadata.len(), modified })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub format: TableFormat,
+    /// With an absolute path.
+    pub file: Csv,
+    /// Absent for a glob, a folder or a pipe.
+    pub version: Option<Version>,
+}
+
+impl Origin {
+    pub fn of(file: &TableFile) -> Result<Self> {
+        let path = std::path::absolute(file.path())?;
+        let version = path.is_file().then(|| Version::of(&path)).transpose()?;
+        Ok(Self {
+            format: file.format_to_read()?,
+            file: Csv { path, ..file.text.clone() },
+            version,
+        })
+    }
+
+    pub fn provenance(mut self) -> Result<Provenance> {
+        let path = std::mem::take(&mut self.file.path);
+        let detail = serde_json::to_string(&self).map_err(Error::other)?;
+        let mut record = Provenance::new(self.format.to_string(), path.to_string_lossy());
+        record.detail = Some(detail);
+        Ok(record)
+    }
+}

@@ -1,0 +1,118 @@
+//! Parquet files.
+
+use super::arrow::{ArrowCells, damaged, decoding};
+use super::names::{self, Want};
+use super::text::{Parser, Spelling};
+use crate::error::{Error, Result, ensure};
+use arrow_array::{RecordBatch, RecordBatchReader};
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ArrowWriter, ProjectionMask};
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+const BATCH_ROWS: usize = 65_536;
+
+/// A Parquet file, or to read also a folder or a glob of them. Any path converts into one.
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Reading { depth: f32 }
+///
+/// let folder = tempfile::tempdir()?;
+/// for (name, depth) in [("a.parquet", 1.5), ("b.parquet", 2.5)] {
+///     Dataset::from_rows([Reading { depth }])?.write_parquet(folder.path().join(name))?;
+/// }
+/// assert_eq!(Reading::read_parquet(folder.path().join("*.parquet"))?.row(1)?.depth, 2.5);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use]
+pub struct Parquet {
+    pub(crate) path: PathBuf,
+    pub(super) spelling: Spelling,
+}
+
+impl Parquet {
+    /// The file, folder or glob at `path`. Several files are read in the order of their names.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        Self { path: path.as_ref().to_owned(), spelling: Spelling::default() }
+    }
+
+    /// The zone of times that give none, as for [`Csv::zone`](super::Csv::zone).
+    pub fn zone(mut self, zone: impl Into<String>) -> Self {
+        self.spelling.zone = Some(zone.into());
+        self
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Parquet {
+    fn from(path: P) -> Self {
+        Self::new(path)
+    }
+}
+
+/// The files that `pattern` names, as one table. Only the columns in `wants` are decoded.
+pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<ArrowCells> {
+    let is_parquet = |path: &Path| path.is_file() && crate::formats::has_suffix(path, &["parquet"]);
+    let mut cells: Option<ArrowCells> = None;
+    for path in crate::formats::listing::list(pattern, &is_parquet)?.paths {
+        let add = || {
+            let (reader, promised) = open(&path, wants)?;
+            let cells = cells.get_or_insert_with(|| ArrowCells::new(reader.schema(), parser));
+            let mut found = 0;
+            cells.extend(
+                reader.inspect(|batch| found += batch.as_ref().map_or(0, |b| b.num_rows() as i64)),
+            )?;
+            ensure!(
+                found == promised,
+                Format,
+                "the file promises {promised} rows, and holds {found}"
+            );
+            Ok(())
+        };
+        decoding(add).map_err(|error| error.in_file(&path))?;
+    }
+    Ok(cells.expect("a listing is never empty"))
+}
+
+fn open(path: &Path, wants: Option<&[Want]>) -> Result<(ParquetRecordBatchReader, i64)> {
+    let mut builder =
+        ParquetRecordBatchReaderBuilder::try_new(File::open(path)?).map_err(damaged)?;
+    let rows = builder
+        .metadata()
+        .row_groups()
+        .iter()
+        .fold(0, |rows, group| group.num_rows().saturating_add(rows));
+    if let Some(wants) = wants {
+        let headers: Vec<_> = builder.schema().fields().iter().map(|f| f.name().clone()).collect();
+        let (found, faults) = names::find(&headers, wants);
+        // An error will list every header.
+        if faults.is_empty() {
+            let mask = ProjectionMask::roots(builder.parquet_schema(), found.into_iter().flatten());
+            builder = builder.with_projection(mask);
+        }
+    }
+    Ok((builder.with_batch_size(BATCH_ROWS).build().map_err(damaged)?, rows))
+}
+
+pub fn write(out: &mut (dyn Write + Send), batch: &RecordBatch) -> Result {
+    ensure!(batch.num_columns() > 0, Unsupported, "a Parquet file needs at least one column");
+    let attempt = || {
+        let compression = Compression::ZSTD(ZstdLevel::default());
+        let properties = WriterProperties::builder().set_compression(compression).build();
+        let mut writer = ArrowWriter::try_new(out, batch.schema(), Some(properties))?;
+        writer.write(batch)?;
+        writer.close().map(drop)
+    };
+    attempt().map_err(|cause| match cause {
+        ParquetError::External(cause) => Error::caused(crate::ErrorKind::Io, cause),
+        cause => Error::caused(crate::ErrorKind::Unsupported, cause),
+    })
+}

@@ -1,0 +1,105 @@
+//! Datasets from folders.
+
+use patchframe::ErrorKind;
+use patchframe::formats::{Formats, Npy, write_npy};
+use patchframe::ndarray::{Array1, array};
+use patchframe::prelude::*;
+use patchframe::schema::Value;
+use patchframe::source::{ItemInfo, Runtime};
+use patchframe::store::{Discover, File};
+use std::path::{Path, PathBuf};
+
+type Traces = Npy<i16, Time>;
+
+fn put(folder: &Path, names: &[&str]) -> Result {
+    for name in names {
+        let path = folder.join(name);
+        std::fs::create_dir_all(path.parent().unwrap())?;
+        write_npy(std::fs::File::create(path)?, &array![name.len() as i16].into())?;
+    }
+    Ok(())
+}
+
+fn names<T: Value>(files: &Dataset<File<T>>) -> Vec<String> {
+    files.rows().unwrap().map(|file| file.unwrap().name).collect()
+}
+
+#[test]
+fn a_folder_or_a_glob_gives_its_files_by_name() -> Result {
+    let top = tempfile::tempdir()?;
+    let folder = top.path().join("take [1] *");
+    put(&folder, &["b.npy", "A.NPY", "sub/c.v2.npy", "._b.npy", ".cache/d.npy", "notes.txt"])?;
+    put(top.path(), &["take 1 x/e.npy"])?;
+
+    assert_eq!(names(&Traces::discover(&folder)?), ["A", "b", "sub/c.v2"]);
+    assert_eq!(names(&Traces::discover(folder.join("*.npy"))?), ["A", "b"]);
+    assert_eq!(names(&Traces::discover(folder.join("**/c*"))?), ["sub/c.v2"]);
+    let one = Traces::discover(folder.join("b.npy"))?.get("b")?;
+    assert_eq!((one.path, one.data.load()?), (folder.join("b.npy"), array![5]));
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_loop_of_links_is_walked_once() -> Result {
+    let folder = tempfile::tempdir()?;
+    put(folder.path(), &["sub/a.npy"])?;
+    std::os::unix::fs::symlink(folder.path(), folder.path().join("sub/up"))?;
+    assert_eq!(names(&Traces::discover(folder.path())?), ["sub/a"]);
+    Ok(())
+}
+
+#[test]
+fn finding_nothing_or_an_unreadable_file_is_an_error() -> Result {
+    let folder = tempfile::tempdir()?;
+    let failure =
+        |pattern: &str| Traces::discover(folder.path().join(pattern)).unwrap_err().to_string();
+    assert!(failure("").contains("holds no file"));
+    assert!(failure("gone/*.npy").ends_with("gone/*.npy: no file matches"));
+    put(folder.path(), &["a.npy"])?;
+    std::fs::write(folder.path().join("b.npy"), "x")?;
+    std::fs::write(folder.path().join("c.npy"), "x")?;
+    assert!(failure("").contains("b.npy: ") && failure("").contains("2 files cannot be read"));
+    assert_eq!(
+        Npy::<f32, Time>::discover(folder.path().join("a*")).unwrap_err().kind(),
+        ErrorKind::SchemaMismatch
+    );
+    Ok(())
+}
+
+struct Raw;
+
+impl Source for Raw {
+    const NAME: &str = "test.raw";
+    type Capability = Runtime;
+    type Item = PathBuf;
+    type Element = u8;
+    type Dims = Time;
+
+    fn info(&self, path: &PathBuf) -> Result<ItemInfo<Time>> {
+        Ok(ItemInfo::new(path.metadata()?.len() as usize))
+    }
+
+    fn read_full(&self, path: &PathBuf) -> Result<Array1<u8>> {
+        Ok(std::fs::read(path)?.into())
+    }
+}
+
+#[test]
+fn formats_mix_and_unreadable_files_are_listed() -> Result {
+    let folder = tempfile::tempdir()?;
+    put(folder.path(), &["a.npy"])?;
+    std::fs::write(folder.path().join("a.raw"), [1, 2, 3])?;
+    std::fs::write(folder.path().join("b.wav"), "not a sound")?;
+    let discover = Discover::new(folder.path()).formats(Formats::new().with(Raw, &["raw"])?);
+    assert_eq!(discover.run().unwrap_err().kind(), ErrorKind::DuplicateIndex);
+
+    let found = discover.clone().keep_suffixes(true).run()?;
+    assert_eq!(names(found.files()), ["a.npy", "a.raw"]);
+    assert_eq!(found.files().get("a.raw")?.data.shape()?, [3]);
+    assert_eq!(found.unreadable().row(0)?.path, folder.path().join("b.wav"));
+
+    let typed = discover.suffixes(&[".RAW"]).run_with(Raw)?.complete()?;
+    assert_eq!(typed.get("a")?.data.load()?, array![1, 2, 3]);
+    Ok(())
+}

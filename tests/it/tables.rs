@@ -1,0 +1,219 @@
+//! Tables that are not CSV: record batches, Parquet, Arrow IPC and JSON Lines.
+
+use patchframe::arrow_array::cast::AsArray;
+use patchframe::arrow_array::types::{Float32Type, Int32Type};
+use patchframe::arrow_array::*;
+use patchframe::formats::{Formats, TableFormat};
+use patchframe::prelude::*;
+use patchframe::schema::{Erased, Value};
+use patchframe::store::TableFile;
+use patchframe::{ErrorKind, Timestamp};
+use std::sync::Arc;
+
+#[derive(Schema, Debug, PartialEq, Clone)]
+struct Reading {
+    #[patchframe(index)]
+    site: String,
+    depth: f32,
+}
+
+#[derive(Schema)]
+struct One<T: Value> {
+    value: T,
+}
+
+fn batch<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBatch {
+    RecordBatch::try_from_iter(columns).unwrap()
+}
+
+fn convert<T: Value>(array: impl Array + 'static) -> Result<Vec<T>> {
+    let rows = Dataset::<One<T>>::from_record_batch(batch([("value", Arc::new(array))]))?;
+    rows.rows()?.map(|row| Ok(row?.value)).collect()
+}
+
+fn readings() -> Dataset<Reading> {
+    let reading = |(site, depth): (&str, f32)| Reading { site: site.into(), depth };
+    Dataset::from_rows([("a name too long to lie inline", 1.5), ("b", 2.5)].map(reading)).unwrap()
+}
+
+#[test]
+fn a_record_batch_is_shared_both_ways() -> Result {
+    let (site, depth) =
+        (StringArray::from(vec!["a name too long to lie inline"]), Float32Array::from(vec![1.5]));
+    let given = batch([("Depth", Arc::new(depth.clone())), ("site", Arc::new(site.clone()))]);
+    let back = Dataset::<Reading>::from_record_batch(given)?.to_record_batch()?;
+    assert_eq!(back.column(0).as_string_view().value(0).as_ptr(), site.value(0).as_ptr());
+    assert_eq!(
+        back.column(1).as_primitive::<Float32Type>().values().as_ptr(),
+        depth.values().as_ptr()
+    );
+    Ok(())
+}
+
+#[cfg(feature = "ffi")]
+#[test]
+#[allow(unsafe_code)]
+fn the_c_interfaces_share_memory() -> Result {
+    let address = |rows: &Dataset<Reading>| {
+        rows.to_record_batch().unwrap().column(1).as_primitive::<Float32Type>().values().as_ptr()
+    };
+    let rows = readings();
+    assert_eq!(address(&Dataset::from_c_stream(rows.to_c_stream()?)?), address(&rows));
+    let (array, schema) = rows.to_c_data()?;
+    // SAFETY: both come from one export.
+    let back = unsafe { Dataset::<Reading>::from_c_data(array, &schema) }?;
+    assert_eq!((address(&back), back.row(0)?), (address(&rows), rows.row(0)?));
+    Ok(())
+}
+
+#[test]
+fn no_conversion_changes_a_value() -> Result {
+    assert_eq!(convert::<u8>(Int64Array::from(vec![0, 255]))?, [0, 255]);
+    assert_eq!(convert::<i32>(Float64Array::from(vec![-0.0, 3.0]))?, [0, 3]);
+    assert!(convert::<f32>(Float64Array::from(vec![-f64::NAN]))?[0].is_nan());
+    assert_eq!(
+        convert::<f64>(Decimal128Array::from(vec![110]).with_precision_and_scale(5, 2)?)?,
+        [1.1]
+    );
+    let second = Timestamp::from_unix_nanos(1_000_000_000);
+    assert_eq!(
+        convert::<Timestamp>(TimestampSecondArray::from(vec![1]).with_timezone("Asia/Tokyo"))?,
+        [second]
+    );
+    assert_eq!(convert::<String>(DictionaryArray::<Int32Type>::from_iter(["x", "x"]))?, ["x", "x"]);
+    let lists =
+        ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(-1)]), Some([Some(2)])]);
+    assert_eq!(convert::<Vec<u8>>(lists.slice(1, 1))?, [[2]]);
+
+    for refused in [
+        convert::<u8>(Int64Array::from(vec![1, 256])).err(),
+        convert::<f64>(Int64Array::from(vec![1, (1 << 53) + 1])).err(),
+        convert::<f64>(Int64Array::from(vec![1, i64::MAX])).err(),
+        convert::<f32>(Float64Array::from(vec![1.0, 0.1])).err(),
+        convert::<i64>(Float64Array::from(vec![1.0, f64::NAN])).err(),
+        convert::<Timestamp>(TimestampSecondArray::from(vec![1, i64::MAX]).with_timezone("UTC"))
+            .err(),
+        convert::<String>(BinaryArray::from(vec![&b"a"[..], b"\xff"])).err(),
+    ] {
+        let refused = refused.unwrap().to_string();
+        assert!(refused.contains("position 1") && refused.contains("would change"), "{refused}");
+    }
+    assert!(
+        convert::<Timestamp>(TimestampSecondArray::from(vec![1]))
+            .unwrap_err()
+            .to_string()
+            .contains("`zone`")
+    );
+    assert_eq!(convert::<i32>(Int32Array::from(vec![None])).unwrap_err().kind(), ErrorKind::Null);
+    Ok(())
+}
+
+#[test]
+fn every_mismatch_is_listed() {
+    #[derive(Schema)]
+    struct Wide {
+        a: String,
+        b: bool,
+        c: u8,
+    }
+    let numbers: ArrayRef = Arc::new(Int32Array::from(vec![1]));
+    let error = Dataset::<Wide>::from_record_batch(batch([("a", numbers.clone()), ("b", numbers)]))
+        .unwrap_err();
+    for part in ["no column \"c\"", "`a`: expected `String`", "`b`: expected `bool`"] {
+        assert!(error.to_string().contains(part), "{error}");
+    }
+}
+
+#[test]
+fn the_format_is_picked_by_content() -> Result {
+    let folder = tempfile::tempdir()?;
+    let mut formats = vec![TableFormat::Csv, TableFormat::JsonLines, TableFormat::Ipc];
+    formats.extend(cfg!(feature = "parquet").then_some(TableFormat::Parquet));
+    for format in formats {
+        let path = folder.path().join("no suffix");
+        readings().write_table(TableFile::new(&path).format(format))?;
+        assert_eq!(Formats::new().table_format(&path)?, Some(format));
+        assert_eq!(Reading::read_table(&path)?.get("b")?.depth, 2.5);
+        assert_eq!(Erased::read_table(&path)?.provenance()[0].kind(), format.to_string());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_table_format_of_your_own_is_one_registration() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.LOG");
+    std::fs::write(&path, "abc")?;
+    let sizes = |path: &std::path::Path| {
+        Ok(batch([("value", Arc::new(UInt64Array::from(vec![path.metadata()?.len()])))]))
+    };
+    let file = TableFile::new(&path).formats(Formats::new().with_table(sizes, &["log"]));
+    assert_eq!(One::<u8>::read_table(file)?.row(0)?.value, 3);
+    Ok(())
+}
+
+#[test]
+fn a_file_cut_short_is_an_error() -> Result {
+    let folder = tempfile::tempdir()?;
+    for name in ["a.arrow"].into_iter().chain(cfg!(feature = "parquet").then_some("a.parquet")) {
+        let path = folder.path().join(name);
+        readings().write_table(&path)?;
+        let bytes = std::fs::read(&path)?;
+        for len in (0..bytes.len()).step_by(13) {
+            std::fs::write(&path, &bytes[..len])?;
+            assert_eq!(Reading::read_table(&path).unwrap_err().file(), Some(&*path));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_that_were_filtered_out_are_not_in_the_file() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.arrow");
+    readings().filter(|c| c.site.eq("b"))?.write_table(&path)?;
+    assert!(!String::from_utf8_lossy(&std::fs::read(&path)?).contains("too long"));
+    Ok(())
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.csv");
+    std::fs::write(&path, "old")?;
+    let arrays = Dataset::from_rows([One {
+        value: Lazy::<u8, Time>::from_array(patchframe::ndarray::array![1]),
+    }])?;
+    assert!(arrays.write_csv(&path).unwrap_err().to_string().contains("`save`"));
+    assert!(readings().write_csv(patchframe::store::Csv::new(&path).delimiter(b'"')).is_err());
+    assert_eq!((std::fs::read(&path)?, folder.path().read_dir()?.count()), (b"old".into(), 1));
+    Ok(())
+}
+
+#[test]
+fn json_lines_keep_their_types_and_order() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.jsonl");
+    let first = r#"{"z":"007","n":18446744073709551615,"tags":[["a"],[]],"x":"NaN"}"#;
+    std::fs::write(&path, format!("\u{feff}{first}\r\n\n{{\"x\":0.5,\"z\":\"8\"}}"))?;
+    let mut out = Vec::new();
+    Erased::read_table(&path)?.print_json(&mut out)?;
+    assert_eq!(
+        String::from_utf8_lossy(&out),
+        format!("{first}\n{{\"z\":\"8\",\"n\":null,\"tags\":null,\"x\":0.5}}\n")
+    );
+
+    for (text, words) in [
+        ("{\"value\":1}\n\n{\"value\":1.5}", "line 3, column \"value\": expected a whole number"),
+        ("{\"value\":1}\n{\"value\":", "line 2"),
+        ("{\"value\":1,\"value\":2}", "repeats"),
+        ("[{\"value\":1}]", "one object on each line"),
+    ] {
+        std::fs::write(&path, text)?;
+        let error = One::<u8>::read_table(&path).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+    std::fs::write(&path, format!("{{\"a\":{}{}}}", "[".repeat(100), "]".repeat(100)))?;
+    assert_eq!(Erased::read_table(&path).unwrap_err().kind(), ErrorKind::Limit);
+    Ok(())
+}
