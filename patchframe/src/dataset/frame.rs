@@ -4,7 +4,7 @@ use super::{Couplings, Provenance};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels};
-use arrow_array::UInt32Array;
+use arrow_array::{Array, UInt32Array};
 use hashbrown::HashSet;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -118,6 +118,11 @@ impl Frame {
 
     /// Each column at these positions, which may repeat or be null.
     pub fn take_columns(&self, rows: &UInt32Array) -> Result<Vec<Column>> {
+        let in_place =
+            || rows.null_count() == 0 && rows.values().iter().copied().eq(0..self.len() as u32);
+        if rows.len() == self.len() && in_place() {
+            return Ok(self.columns.clone());
+        }
         match rows.len() < PARALLEL_ROWS {
             true => self.columns.iter().map(|column| column.take(rows)).collect(),
             false => self.columns.par_iter().map(|column| column.take(rows)).collect(),

@@ -106,7 +106,10 @@ pub trait Contains<T: Record>: Schema {
     fn view(cols: Cols<Self>) -> Cols<T> {
         let (mut named, mut wanted) = (Vec::new(), Layout::default());
         Self::slots::<PerRow>(cols, &mut named);
-        named.retain(|&(_, slot)| !arena::fields(slot, 1, |f| Ok(f[0].shadowed)).unwrap_or(false));
+        // A field that lost a collision is shadowed, or has another name now.
+        named.retain(|&(name, slot)| {
+            arena::fields(slot, 1, |f| Ok(!f[0].shadowed && f[0].name() == name)).unwrap_or(true)
+        });
         T::describe(&mut wanted);
         let slot = &|at: usize| {
             let name = wanted.fields[at].name();

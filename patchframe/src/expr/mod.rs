@@ -26,6 +26,7 @@ pub use operand::{Condition, Operand};
 pub use rule::{Rule, Rules};
 pub use scalar::{When, column, lit, null, when};
 pub use selection::{GroupKey, Order, Selection, SortKey};
+pub(crate) use slices::SameAxes;
 pub use slices::{Between, Window};
 
 use crate::schema::internal::Slot;

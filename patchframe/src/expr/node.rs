@@ -161,6 +161,15 @@ impl Node {
         }
     }
 
+    /// The field whose own handle this is. An erased field that may be null is wrapped when it is
+    /// taken without its `Option`.
+    pub fn as_handle(&self) -> Option<usize> {
+        match (self.func(), self.inputs()) {
+            (Func::Required(Some(_)), [field]) => field.as_field(),
+            _ => self.as_field(),
+        }
+    }
+
     /// The same for clones of one node, for as long as any of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()

@@ -58,12 +58,7 @@ pub trait Rules: Sealed {
 impl Sealed for Rule {}
 impl Rules for Rule {
     fn rules(self, out: &mut Vec<(usize, Node)>) -> Result {
-        let mut target = arena::node(self.field.0)?;
-        // An erased field that may be null is wrapped when it is taken without its `Option`.
-        if let (Func::Required(Some(_)), [field]) = (target.func(), target.inputs()) {
-            target = field.clone();
-        }
-        let Some(field) = target.as_field() else {
+        let Some(field) = arena::node(self.field.0)?.as_handle() else {
             bail!(InvalidArgument, "only a field can be set, not an expression made from one");
         };
         out.push((field, arena::node(self.value.0)?));

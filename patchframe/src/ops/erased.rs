@@ -30,11 +30,12 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// # Errors
     /// If both sides of a pair have a name, and no collision policy has settled it.
     pub fn erase(&self) -> Result<Dataset<Erased, M>> {
-        let frame = self.frame();
+        let settled = self.with_one_of_each_key()?;
+        let frame = settled.frame();
         let visible = (0..frame.fields.len()).filter(|&at| !frame.fields[at].shadowed);
         let kept: Vec<_> =
             visible.map(|at| frame.position(&frame.fields[at].name)).collect::<Result<_>>()?;
-        self.derive(keeping(frame, &kept), &[])
+        settled.derive(keeping(frame, &kept), &[])
     }
 }
 

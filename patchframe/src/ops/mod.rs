@@ -2,14 +2,25 @@
 
 mod aggregate;
 mod annotate;
+pub mod collision;
+mod concat_columns;
+mod concat_rows;
 mod couple;
 mod erased;
 mod explode;
+pub mod join;
+mod merge;
+mod pairing;
 mod plan;
 mod project;
+mod references;
 mod rows;
+mod settle;
+mod widen;
 mod windows;
 
 pub use aggregate::Grouped;
+pub use merge::MergePlan;
 pub use plan::{JoinPlan, PlanFor, RowPlan, WindowPlan};
+pub use references::RefTo;
 pub use windows::{Extent, Grid};

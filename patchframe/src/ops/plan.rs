@@ -33,6 +33,10 @@ pub struct RowPlan<S: Schema> {
 
 /// The field in which a plan names the rows that it picks.
 pub const SOURCE: &str = "source";
+/// The fields in which a join plan names its rows.
+pub const JOIN_SIDES: [&str; 2] = ["left", "right"];
+/// Where a join plan's metadata lists the equality keys that have one name on both sides.
+pub const JOIN_KEYS: &str = "patchframe.join_keys";
 
 /// A plan that [`explode`](crate::Dataset::explode) can apply to `S`. Sealed.
 #[diagnostic::on_unimplemented(

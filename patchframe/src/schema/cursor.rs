@@ -90,15 +90,31 @@ impl<'a> RowReader<'a> {
 
     /// A row of `S`, or `None` if every one of its fields is null.
     pub(crate) fn take_optional<S: Schema>(&mut self) -> Result<Option<S>> {
-        let slot = &|_| Counting::slot::<bool>(());
-        let mut cursor = Cursor { fields: self.fields, slot, at: self.at };
-        S::handles::<Counting>(&mut cursor);
-        if self.columns[self.at..cursor.at].iter().all(|column| column.is_null(self.row)) {
-            self.at = cursor.at;
+        let end = end_of::<S>(self.fields, self.at);
+        if self.columns[self.at..end].iter().all(|column| column.is_null(self.row)) {
+            self.at = end;
             return Ok(None);
         }
         S::read(self).map(Some)
     }
+
+    /// Like [`take_optional`](Self::take_optional), where another side has filled some fields. Such
+    /// values do not make a row unless they give it all that it requires.
+    pub(crate) fn take_complete<S: Schema>(&mut self) -> Result<Option<S>> {
+        let end = end_of::<S>(self.fields, self.at);
+        let row = self.take_optional();
+        self.at = end;
+        row.or_else(
+            |error| if error.kind() == crate::ErrorKind::Null { Ok(None) } else { Err(error) },
+        )
+    }
+}
+
+/// Where the fields of `S` end, if they begin at `start`.
+pub fn end_of<S: Schema>(fields: &[FieldInfo], start: usize) -> usize {
+    let mut cursor = Cursor { fields, slot: &|_| Counting::slot::<bool>(()), at: start };
+    S::handles::<Counting>(&mut cursor);
+    cursor.at
 }
 
 fn named(error: crate::Error, fields: &[FieldInfo], at: usize) -> crate::Error {

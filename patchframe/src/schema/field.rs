@@ -17,12 +17,22 @@ pub struct FieldInfo {
     pub(crate) starts_part: bool,
     /// Whether another field of its name has won a collision, so that lookups pass it over.
     pub(crate) shadowed: bool,
+    /// Whether it was matched with the other fields of its name, so that all can become one.
+    pub(crate) is_join_key: bool,
 }
 
 impl FieldInfo {
     pub(crate) fn new(name: &str, kind: Kind, nullable: bool) -> Self {
         let name: Arc<str> = name.into();
-        Self { column: name.clone(), name, kind, nullable, starts_part: false, shadowed: false }
+        Self {
+            column: name.clone(),
+            name,
+            kind,
+            nullable,
+            starts_part: false,
+            shadowed: false,
+            is_join_key: false,
+        }
     }
 
     pub(crate) fn of<T: Value>(name: &str) -> Self {

@@ -11,6 +11,7 @@ use arrow_schema::DataType;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use std::hash::BuildHasher;
+use std::hint::black_box;
 use std::sync::LazyLock;
 
 /// A column's values in a form that hashes. All NaNs are one key, and so are both zeros.
@@ -67,6 +68,7 @@ impl Keys {
         self.validity.as_ref().is_some_and(|validity| validity.is_null(row))
     }
 
+    #[inline]
     pub fn hash(&self, row: usize) -> u64 {
         static SEED: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
         match &self.values {
@@ -76,7 +78,21 @@ impl Keys {
         }
     }
 
+    /// Brings the keys of `rows` into the cache. With no branch on what is read, the reads overlap.
+    pub fn warm(&self, rows: impl Iterator<Item = usize> + Clone) {
+        match &self.values {
+            Values::Words(words) => {
+                black_box(rows.fold(0, |all, row| all ^ words[row]));
+            }
+            Values::Bytes(bytes) => {
+                black_box(rows.clone().fold(0, |all, row| all ^ bytes.views()[row] as u32));
+                black_box(rows.fold(0, |all, row| all ^ bytes.value(row).first().unwrap_or(&0)));
+            }
+        }
+    }
+
     /// Null equals null.
+    #[inline]
     pub fn equal(&self, row: usize, other: &Self, other_row: usize) -> bool {
         match (&self.values, &other.values) {
             _ if self.is_null(row) || other.is_null(other_row) => {
@@ -89,35 +105,9 @@ impl Keys {
     }
 }
 
-/// Finds the first row that holds a key.
-pub struct KeyTable {
-    keys: Keys,
-    rows: HashTable<u32>,
-    first_repeat: Option<usize>,
-}
-
-impl KeyTable {
-    pub fn new(column: &Column) -> Result<Self> {
-        let keys = Keys::new(column)?;
-        let (mut rows, mut first_repeat) = (HashTable::with_capacity(keys.len()), None);
-        for row in 0..keys.len() {
-            let same = |&known: &u32| keys.equal(row, &keys, known as usize);
-            match rows.entry(keys.hash(row), same, |&known| keys.hash(known as usize)) {
-                Entry::Vacant(entry) => drop(entry.insert(row as u32)),
-                Entry::Occupied(_) => first_repeat = first_repeat.or(Some(row)),
-            }
-        }
-        Ok(Self { keys, rows, first_repeat })
-    }
-
-    /// The first row whose key an earlier row has.
-    pub fn first_repeat(&self) -> Option<usize> {
-        self.first_repeat
-    }
-
-    pub fn find(&self, keys: &Keys, row: usize) -> Option<u32> {
-        self.rows.find(keys.hash(row), |&own| self.keys.equal(own as usize, keys, row)).copied()
-    }
+/// The hash of one row's combination of keys.
+pub fn hash_row(keys: &[Keys], row: usize) -> u64 {
+    keys.iter().fold(0, |hash, keys| hash.rotate_left(5) ^ keys.hash(row))
 }
 
 /// Rows numbered by their combination of keys, in order of first appearance.
@@ -132,8 +122,7 @@ impl Groups {
     /// With no columns, all `len` rows are one group.
     pub fn new(columns: &[Column], len: usize) -> Result<Self> {
         let keys = columns.iter().map(Keys::new).collect::<Result<Vec<_>>>()?;
-        let hash =
-            |row: usize| keys.iter().fold(0_u64, |hash, keys| hash.rotate_left(5) ^ keys.hash(row));
+        let hash = |row: usize| hash_row(&keys, row);
         let (mut table, mut first_rows) = (HashTable::<u32>::new(), Vec::new());
         let group_of = |row: usize| {
             let first = |group: &u32| first_rows[*group as usize] as usize;

@@ -1,7 +1,7 @@
 //! The labels of a dataset's rows, and the namespace that they belong to.
 
 use super::column::Pooled;
-use super::keys::{KeyTable, Keys};
+use super::key_table::{KeyTable, positions};
 use super::{Column, Kind};
 use crate::array::DType;
 use crate::error::{Result, ensure, error};
@@ -125,7 +125,7 @@ impl Labels {
         if let Some(table) = self.table.get() {
             return Ok(table);
         }
-        let table = KeyTable::new(self.column())?;
+        let table = KeyTable::new(std::slice::from_ref(self.column()))?;
         Ok(self.table.get_or_init(|| table))
     }
 
@@ -151,8 +151,7 @@ impl Labels {
                 numbers.unary_opt(|number| (number < self.len as u64).then_some(number as u32))
             );
         }
-        let (table, keys) = (self.table()?, Keys::new(&labels)?);
-        Ok((0..keys.len()).map(|row| table.find(&keys, row)).collect())
+        Ok(positions(self.table()?.find(&[labels])?))
     }
 
     /// The position of the row that each reference names. A null stays null.

@@ -8,6 +8,7 @@ mod cursor;
 mod custom;
 mod erased;
 mod field;
+pub(crate) mod key_table;
 pub(crate) mod keys;
 mod kind;
 mod labels;
@@ -29,7 +30,7 @@ pub use field::FieldInfo;
 pub(crate) use kind::{ArrayType, Kind};
 pub use labels::Identity;
 pub(crate) use labels::Labels;
-pub use pair::{Exploded, Side};
+pub use pair::{Aligned, Exploded, Settled, Side};
 pub use record::{Batch, Record, Schema, With};
 pub use reference::Ref;
 pub use scalars::{Bytes, RowId};
@@ -38,7 +39,7 @@ pub use value::{Key, ListItem, Nullability, Number, Optional, Present, Required,
 
 /// What derived code, and the modules above this one, build on.
 pub(crate) mod internal {
-    pub use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot};
+    pub use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot, end_of};
     pub use super::custom::Category;
     pub use super::layout::Layout;
     pub use super::record::{Derived, View};

@@ -5,12 +5,13 @@ use crate::array::DType;
 use crate::error::{Result, ensure};
 use crate::expr::Comparison;
 use crate::schema::Column;
-use crate::schema::keys::{KeyTable, Keys};
+use crate::schema::key_table::{KeyTable, NO_ROW};
 use arrow_array::{BooleanArray, Float64Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_ord::cmp;
 use arrow_schema::SortOptions;
 use std::cmp::Ordering;
+use std::slice::from_ref;
 
 pub fn compare(how: Comparison, left: &Operand, right: &Operand) -> Result<Column> {
     let (left, right) = (left.map(Column::dereferenced)?, right.map(Column::dereferenced)?);
@@ -61,13 +62,13 @@ pub fn positions(column: &Column, values: &Column) -> Result<Vec<Option<i64>>> {
         SchemaMismatch,
         "cannot find `{kind}` among `{other}`"
     );
-    let (table, keys) = (KeyTable::new(values)?, Keys::new(column)?);
+    let found = KeyTable::new(from_ref(values))?.find(from_ref(column))?;
     let floats = kind.is_float().then(|| cast(column, DType::F64)).transpose()?;
     let floats = floats.as_ref().map(Column::downcast::<Float64Array>).transpose()?;
     let position = |row| {
         let comparable =
-            !keys.is_null(row) && !floats.is_some_and(|floats| floats.value(row).is_nan());
-        table.find(&keys, row).filter(|_| comparable).map(i64::from)
+            !column.is_null(row) && !floats.is_some_and(|floats| floats.value(row).is_nan());
+        (comparable && found[row] != NO_ROW).then(|| found[row].into())
     };
     Ok((0..column.len()).map(position).collect())
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod concat;
+mod gather;
 mod slices;
 mod text;
 
@@ -47,9 +48,8 @@ pub struct Pooled<P> {
 }
 
 impl<P> Pooled<P> {
-    fn take(&self, rows: &UInt32Array) -> Result<Self> {
-        let at = arrow_select::take::take(&self.at, rows, None)?;
-        Ok(Self { at: arrow_array::cast::downcast_array(&at), pool: self.pool.clone() })
+    fn take(&self, rows: &UInt32Array) -> Self {
+        Self { at: gather::take_numbers(&self.at, rows), pool: self.pool.clone() }
     }
 
     pub fn get(&self, row: usize) -> Option<usize> {
@@ -141,13 +141,13 @@ impl Column {
             });
         }
         let data = match &self.data {
-            Data::Plain(array) => Data::Plain(arrow_select::take::take(array, rows, None)?),
-            Data::Refs(refs) => Data::Refs(refs.take(rows)?),
+            Data::Plain(array) => Data::Plain(gather::take(array, rows)?),
+            Data::Refs(refs) => Data::Refs(refs.take(rows)),
             Data::Slices(slices) => Data::Slices(slices.take(rows)),
             Data::Arrays(Arrays { items, view }) => {
-                Data::Arrays(Arrays { items: items.take(rows)?, view: view.take(rows) })
+                Data::Arrays(Arrays { items: items.take(rows), view: view.take(rows) })
             }
-            Data::Datasets(cells) => Data::Datasets(cells.take(rows)?),
+            Data::Datasets(cells) => Data::Datasets(cells.take(rows)),
         };
         Ok(Self { kind: self.kind.clone(), data })
     }

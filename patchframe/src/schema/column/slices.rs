@@ -1,10 +1,11 @@
 //! A column of slices, held as integer columns.
 
+use super::gather::{gather, take_validity};
 use super::{Column, Data};
 use crate::dims::{AnySlice, Axis, Span};
 use crate::error::{Result, error};
 use crate::schema::Kind;
-use arrow_array::{Array, UInt32Array};
+use arrow_array::UInt32Array;
 use arrow_buffer::{NullBuffer, ScalarBuffer};
 use std::sync::Arc;
 
@@ -30,10 +31,7 @@ impl Spans {
     }
 
     fn take(&self, rows: &[u32]) -> Self {
-        // A null position may hold any number.
-        let gather = |values: &ScalarBuffer<i64>, absent| -> ScalarBuffer<i64> {
-            rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or(absent)).collect()
-        };
+        let gather = |values: &[i64], absent| gather(values, rows, absent);
         Self {
             start: gather(&self.start, 0),
             stop: gather(&self.stop, 0),
@@ -137,12 +135,7 @@ impl Slices {
     }
 
     pub fn take(&self, rows: &UInt32Array) -> Self {
-        let validity = match &self.validity {
-            None => rows.nulls().cloned(),
-            Some(own) => Some(
-                rows.iter().map(|row| row.is_some_and(|row| own.is_valid(row as usize))).collect(),
-            ),
-        };
+        let validity = take_validity(self.validity.as_ref(), rows);
         let spans = self.spans.iter().map(|spans| spans.take(rows.values())).collect();
         Self { axes: self.axes.clone(), spans, validity, len: rows.len() }
     }

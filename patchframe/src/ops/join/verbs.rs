@@ -1,0 +1,108 @@
+//! The joins, as methods of a dataset.
+
+use super::on::JoinOn;
+use super::op::{Join, Matching, SemiJoin};
+use crate::dataset::{Dataset, Mode, UsableIn};
+use crate::error::Result;
+use crate::expr::arena::Scope;
+use crate::expr::{Cols, PerRow, SelfContained};
+use crate::schema::{FieldInfo, Schema};
+
+macro_rules! joins {
+    ($($(#[$doc:meta])* $name:ident $keeps:tt -> $left:ty, $right:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name<R: Schema, C: JoinOn<S::Index, R::Index>>(
+            &self,
+            right: &Dataset<R, impl UsableIn<M>>,
+            on: impl FnOnce(Cols<S>, Cols<R>) -> C + SelfContained,
+        ) -> Result<Dataset<C::Plan<$left, $right>, M>> {
+            let matching = matching::<S, R, C>(self.fields(), right.fields(), on)?;
+            self.derive(Join { matching, keeps: $keeps }, &[&right.state])
+        }
+    )*};
+}
+
+impl<S: Schema, M: Mode> Dataset<S, M> {
+    joins! {
+        /// Plans the pairs of rows for which `on` holds, in this dataset's order and then that of
+        /// `right`. [`merge`](Self::merge) applies the [`JoinPlan`](crate::JoinPlan).
+        ///
+        /// The terms of a condition, joined by `&`, drive the search where they can: `eq`,
+        /// `overlaps` and the order comparisons between the two sides, and any test of one side.
+        /// The other terms are tested on the pairs that those leave. The [`join`](crate::join)
+        /// module has further ways to match.
+        ///
+        /// ```
+        /// use patchframe::prelude::*;
+        ///
+        /// #[derive(Schema)]
+        /// struct Clip { species: Option<String> }
+        /// #[derive(Schema)]
+        /// struct Taxon { name: String, class: u8 }
+        ///
+        /// let clips = Dataset::from_rows([None, Some("owl".into())].map(|species| Clip { species }))?;
+        /// let taxa = Dataset::from_rows([Taxon { name: "owl".into(), class: 4 }])?;
+        /// let plan = clips.join(&taxa, |clip, taxon| clip.species.eq(taxon.name))?;
+        /// assert_eq!(clips.merge(&taxa, &plan)?.column(|(_, taxon)| taxon.class)?.to_vec(), [4]);
+        /// # Ok::<(), patchframe::Error>(())
+        /// ```
+        ///
+        /// # Errors
+        /// If keys differ in type, a slice has no end, no term narrows the search, or the plan
+        /// would pass [`limits::ROWS`](crate::limits::ROWS).
+        join [false, false] -> S::Root, R::Root;
+        /// Like [`join`](Self::join), with each unmatched row of `self` kept in its place.
+        ///
+        /// # Errors
+        /// As for `join`.
+        left_join [true, false] -> S::Root, Option<R::Root>;
+        /// Like [`join`](Self::join), with the unmatched rows of `right` last, in their order.
+        ///
+        /// # Errors
+        /// As for `join`.
+        right_join [false, true] -> Option<S::Root>, R::Root;
+        /// Both a [`left_join`](Self::left_join) and a [`right_join`](Self::right_join).
+        ///
+        /// # Errors
+        /// As for [`join`](Self::join).
+        outer_join [true, true] -> Option<S::Root>, Option<R::Root>;
+    }
+
+    /// The rows that have a match in `right`, each once. Their order and identity stay.
+    ///
+    /// # Errors
+    /// As for [`join`](Self::join).
+    pub fn semi_join<R: Schema, C: JoinOn<S::Index, R::Index>>(
+        &self,
+        right: &Dataset<R, impl UsableIn<M>>,
+        on: impl FnOnce(Cols<S>, Cols<R>) -> C + SelfContained,
+    ) -> Result<Self> {
+        let matching = matching::<S, R, C>(self.fields(), right.fields(), on)?;
+        self.derive(SemiJoin { matching, matched: true }, &[&right.state])
+    }
+
+    /// The rows that [`semi_join`](Self::semi_join) leaves out.
+    ///
+    /// # Errors
+    /// As for [`join`](Self::join).
+    pub fn anti_join<R: Schema, C: JoinOn<S::Index, R::Index>>(
+        &self,
+        right: &Dataset<R, impl UsableIn<M>>,
+        on: impl FnOnce(Cols<S>, Cols<R>) -> C + SelfContained,
+    ) -> Result<Self> {
+        let matching = matching::<S, R, C>(self.fields(), right.fields(), on)?;
+        self.derive(SemiJoin { matching, matched: false }, &[&right.state])
+    }
+}
+
+fn matching<L: Schema, R: Schema, C: JoinOn<L::Index, R::Index>>(
+    left: &[FieldInfo],
+    right: &[FieldInfo],
+    on: impl FnOnce(Cols<L>, Cols<R>) -> C,
+) -> Result<Matching> {
+    let fields = [left, right].concat();
+    let scope = Scope::open(&fields);
+    let (left, right) =
+        scope.handles(&fields, |at| (L::handles::<PerRow>(at), R::handles::<PerRow>(at)));
+    on(left, right).matching()
+}
