@@ -20,6 +20,7 @@ pub mod schema;
 mod sealed;
 pub mod source;
 pub mod store;
+pub mod testing;
 pub mod tiles;
 mod time;
 

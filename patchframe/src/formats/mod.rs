@@ -1,7 +1,7 @@
 //! Built-in array formats. Each is one module and one cargo feature.
 
 pub(crate) mod atomic;
-#[cfg(feature = "wav")]
+#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 mod audio;
 mod dialect;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
@@ -9,6 +9,8 @@ mod fibre;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod fields;
 mod files;
+#[cfg(feature = "flac")]
+mod flac;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
@@ -17,10 +19,16 @@ mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
 pub(crate) mod listing;
+#[cfg(any(feature = "mp3", feature = "vorbis"))]
+mod lossy;
 #[cfg(feature = "miniseed")]
 mod miniseed;
+#[cfg(feature = "mp3")]
+mod mp3;
 #[cfg(feature = "npy")]
 mod npy;
+#[cfg(feature = "npz")]
+mod npz;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod number;
 #[cfg(any(feature = "jpeg", feature = "png"))]
@@ -42,6 +50,8 @@ mod tiff;
 mod timeline;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms", feature = "zarr"))]
 mod variables;
+#[cfg(feature = "vorbis")]
+mod vorbis;
 #[cfg(feature = "wav")]
 mod wav;
 #[cfg(feature = "zarr")]
@@ -50,6 +60,8 @@ mod zarr;
 pub use atomic::write_atomically;
 pub use dialect::Dialect;
 pub use files::Files;
+#[cfg(feature = "flac")]
+pub use flac::{Flac, FlacFormat};
 pub use format::{Format, OpenOptions};
 #[cfg(feature = "hdf5")]
 pub use hdf5::{Das, Hdf5, Hdf5Format};
@@ -57,8 +69,12 @@ pub use hdf5::{Das, Hdf5, Hdf5Format};
 pub use jpeg::{Jpeg, JpegFormat};
 #[cfg(feature = "miniseed")]
 pub use miniseed::{MiniSeed, MiniSeedFormat};
+#[cfg(feature = "mp3")]
+pub use mp3::{Mp3, Mp3Format};
 #[cfg(feature = "npy")]
-pub use npy::{Npy, Numpy, write_npy};
+pub use npy::{Npy, NpyFormat, write_npy};
+#[cfg(feature = "npz")]
+pub use npz::{Npz, NpzFormat};
 #[cfg(feature = "png")]
 pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
@@ -70,8 +86,10 @@ pub use tables::TableFormat;
 pub use tdms::{Silixa, Tdms, TdmsFormat};
 #[cfg(feature = "tiff")]
 pub use tiff::{GeoTiff, TiffFormat};
+#[cfg(feature = "vorbis")]
+pub use vorbis::{Vorbis, VorbisFormat};
 #[cfg(feature = "wav")]
-pub use wav::{Wav, Wave, write_wav};
+pub use wav::{Wav, WavFormat, write_wav};
 #[cfg(feature = "zarr")]
 pub use zarr::{Zarr, ZarrFormat};
 

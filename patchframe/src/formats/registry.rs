@@ -17,8 +17,14 @@ use std::sync::Arc;
 const BUILT: &[BuiltIn] = &[
     #[cfg(feature = "hdf5")]
     BuiltIn::of::<super::hdf5::Hdf5Format>(),
+    #[cfg(feature = "flac")]
+    BuiltIn::of::<super::flac::FlacFormat>(),
+    #[cfg(feature = "npz")]
+    BuiltIn::of::<super::npz::NpzFormat>(),
+    #[cfg(feature = "vorbis")]
+    BuiltIn::of::<super::vorbis::VorbisFormat>(),
     #[cfg(feature = "npy")]
-    BuiltIn::of::<super::npy::Numpy>(),
+    BuiltIn::of::<super::npy::NpyFormat>(),
     #[cfg(feature = "jpeg")]
     BuiltIn::of::<super::jpeg::JpegFormat>(),
     #[cfg(feature = "png")]
@@ -28,11 +34,13 @@ const BUILT: &[BuiltIn] = &[
     #[cfg(feature = "tiff")]
     BuiltIn::of::<super::tiff::TiffFormat>(),
     #[cfg(feature = "wav")]
-    BuiltIn::of::<super::wav::Wave>(),
+    BuiltIn::of::<super::wav::WavFormat>(),
     #[cfg(feature = "zarr")]
     BuiltIn::of::<super::zarr::ZarrFormat>(),
     #[cfg(feature = "miniseed")]
     BuiltIn::of::<super::miniseed::MiniSeedFormat>(),
+    #[cfg(feature = "mp3")]
+    BuiltIn::of::<super::mp3::Mp3Format>(),
 ];
 
 /// Each format's cargo feature, which is also its name, and its usual suffixes.

@@ -32,13 +32,13 @@ use std::path::Path;
 /// assert_eq!(grid.slice(X(1)..)?.load()?, array![[2], [4]]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-pub type Npy<T, D> = Files<Numpy, T, D>;
+pub type Npy<T, D> = Files<NpyFormat, T, D>;
 
 /// The format of [`Npy`].
-pub enum Numpy {}
+pub enum NpyFormat {}
 
-impl Sealed for Numpy {}
-impl Format for Numpy {
+impl Sealed for NpyFormat {}
+impl Format for NpyFormat {
     const NAME: &'static str = "npy";
     const SUFFIXES: &'static [&'static str] = &["npy"];
 

@@ -41,13 +41,13 @@ const BLOCK_BYTES: usize = 128 << 10;
 /// assert_eq!(Wav::open(&path)?.slice(Seconds(0.5)..)?.load()?, array![[0.5, -0.5]]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-pub type Wav = Files<Wave, f32, (Channel, Time)>;
+pub type Wav = Files<WavFormat, f32, (Channel, Time)>;
 
 /// The format of [`Wav`].
-pub enum Wave {}
+pub enum WavFormat {}
 
-impl Sealed for Wave {}
-impl Format for Wave {
+impl Sealed for WavFormat {}
+impl Format for WavFormat {
     const NAME: &'static str = "wav";
     const SUFFIXES: &'static [&'static str] = &["wav", "wave", "bwf", "rf64"];
 

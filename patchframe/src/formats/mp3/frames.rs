@@ -1,0 +1,197 @@
+//! Finds an MP3 file's frames, and which of their samples are the recording.
+
+use crate::error::{Result, bail, ensure};
+use crate::formats::audio::id3_len;
+use crate::source::file::OpenFile;
+
+/// The most bytes in a frame before its data: the header, a checksum and the side information.
+pub const LONGEST_PREAMBLE: usize = 38;
+const SHORTEST_FRAME: u64 = 24;
+/// The longest frame and the header after it, with room to spare.
+const LOOKAHEAD: usize = 2048;
+const WINDOW_BYTES: u64 = 256 << 10;
+/// The samples by which every decoder's output is late.
+const DECODER_DELAY: usize = 529;
+
+/// By their codes, for MPEG 2 and for MPEG 1. Zero is a free rate, which is not supported.
+const KILOBITS: [[u32; 15]; 2] = [
+    [0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160],
+    [0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320],
+];
+
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub rate: u32,
+    pub channels: usize,
+    mpeg_1: bool,
+    checksum: bool,
+    len: usize,
+}
+
+impl Header {
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let [0xFF, kind, rates, mode, ..] = *bytes else { return None };
+        let slowdown = match kind & 0xFE {
+            0xFA => 1,
+            0xF2 => 2,
+            0xE2 => 4,
+            _ => return None,
+        };
+        let mpeg_1 = slowdown == 1;
+        let rate = [44_100, 48_000, 32_000].get(usize::from(rates >> 2 & 3))? / slowdown;
+        let kilobits = KILOBITS[usize::from(mpeg_1)].get(usize::from(rates >> 4))?;
+        let len =
+            if mpeg_1 { 144_000 } else { 72_000 } * kilobits / rate + u32::from(rates >> 1 & 1);
+        let channels = if mode >> 6 == 3 { 1 } else { 2 };
+        let header = Self { rate, channels, mpeg_1, checksum: kind & 1 == 0, len: len as usize };
+        (*kilobits > 0).then_some(header)
+    }
+
+    /// The header that `bytes` begin with, if another like it follows. One alone may be chance.
+    pub fn confirmed(bytes: &[u8]) -> Option<Self> {
+        let header = Self::parse(bytes)?;
+        Self::parse(bytes.get(header.len..)?)?.continues(&header).then_some(header)
+    }
+
+    pub fn continues(&self, first: &Self) -> bool {
+        (self.rate, self.channels) == (first.rate, first.channels)
+    }
+
+    pub fn samples(&self) -> usize {
+        if self.mpeg_1 { 1152 } else { 576 }
+    }
+
+    /// How many bytes before the frame its data may begin.
+    pub fn reservoir(&self) -> usize {
+        if self.mpeg_1 { 511 } else { 255 }
+    }
+
+    fn side_information(&self) -> usize {
+        [[9, 17], [17, 32]][usize::from(self.mpeg_1)][self.channels - 1]
+    }
+
+    /// A silent frame with the same data, which keeps the `carried` bytes of the frames before.
+    pub fn silenced(&self, frame: &[u8], carried: &mut usize) -> Vec<u8> {
+        let (mut frame, start) = (frame.to_vec(), if self.checksum { 6 } else { 4 });
+        let end = start + self.side_information();
+        let reach = (*carried).min(self.reservoir()) << if self.mpeg_1 { 7 } else { 8 };
+        frame[start..end].fill(0);
+        frame[start..start + 2].copy_from_slice(&(reach as u16).to_be_bytes());
+        *carried += frame.len() - end;
+        frame
+    }
+}
+
+/// What an encoder records in a first frame that holds no sound.
+#[derive(Default)]
+struct Summary {
+    frames: Option<u64>,
+    /// The samples that it added at the start and at the end.
+    added: Option<(usize, usize)>,
+}
+
+impl Summary {
+    fn parse(header: &Header, frame: &[u8]) -> Option<Self> {
+        if frame.get(36..40) == Some(b"VBRI") {
+            return Some(Self::default());
+        }
+        let tag = frame.get(4 + header.side_information()..)?;
+        let [b"Xing" | b"Info", flags, count] = tag.as_chunks::<4>().0.first_chunk()?.each_ref()
+        else {
+            return None;
+        };
+        let frames =
+            Some(u32::from_be_bytes(*count).into()).filter(|&n| n > 0 && flags[3] & 1 == 1);
+        let fields = [4, 4, 100, 4].iter().enumerate().filter(|(bit, _)| flags[3] >> bit & 1 == 1);
+        let added = match tag.get(8 + fields.map(|(_, size)| size).sum::<usize>()..) {
+            Some(encoder) if encoder.len() >= 24 && encoder[0] != 0 => {
+                let [a, b, c] = [21, 22, 23].map(|at| usize::from(encoder[at]));
+                (a << 4 | b >> 4, (b & 15) << 8 | c)
+            }
+            _ => (0, 0),
+        };
+        Some(Self { frames, added: Some(added) })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub at: u64,
+    pub len: u16,
+}
+
+pub struct Index {
+    pub first: Header,
+    /// Fewer than `samples` needs, if the file lacks some that it declares.
+    pub frames: Vec<Frame>,
+    /// The decoded samples before the recording.
+    pub delay: usize,
+    pub samples: u64,
+    pub oddity: Option<String>,
+}
+
+impl Index {
+    pub fn read(file: &OpenFile) -> Result<Self> {
+        let (first, mut frames) = walk(file)?;
+        let Frame { at, len } = frames[0];
+        let summary = Summary::parse(&first, file.bytes(at..at + u64::from(len), &mut Vec::new())?);
+        if summary.is_some() {
+            frames.remove(0);
+        }
+        let Summary { frames: declared, added } = summary.unwrap_or_default();
+        let held = frames.len() as u64;
+        let count = held.max(declared.unwrap_or(0));
+        let room = file.len() / SHORTEST_FRAME;
+        ensure!(count <= room, Format, "the file is too short for its {count} MP3 frames");
+
+        let gap = frames.windows(2).position(|it| it[0].at + u64::from(it[0].len) != it[1].at);
+        let oddity = match (declared, gap) {
+            (Some(declared), _) if declared != held => {
+                Some(format!("the header declares {declared} MP3 frames, but {held} are held"))
+            }
+            (None, Some(gap)) => Some(format!("bytes that are not sound follow MP3 frame {gap}")),
+            _ => None,
+        };
+        // Frames were lost there, so those after it would be read too early.
+        if let Some(gap) = gap.filter(|_| held < count) {
+            frames.truncate(gap + 1);
+        }
+        let (delay, padding) = added.map_or((0, 0), |(before, after)| {
+            (before + DECODER_DELAY, after.saturating_sub(DECODER_DELAY))
+        });
+        let samples = (count * first.samples() as u64).saturating_sub((delay + padding) as u64);
+        Ok(Self { first, frames, delay, samples, oddity })
+    }
+}
+
+/// The first header, and every whole frame. Tags and other bytes between frames are passed over.
+fn walk(file: &OpenFile) -> Result<(Header, Vec<Frame>)> {
+    let (mut first, mut frames, mut scratch) = (None, Vec::new(), Vec::new());
+    let (mut at, mut in_step) = (0, false);
+    while at < file.len() {
+        let (start, end) = (at, file.len().min(at + WINDOW_BYTES));
+        let window = file.bytes(start..end, &mut scratch)?;
+        let stop = if end == file.len() { end } else { end - LOOKAHEAD as u64 };
+        while at < stop {
+            let rest = &window[(at - start) as usize..];
+            let expected = first.filter(|_| in_step);
+            let header = Header::parse(rest)
+                .filter(|header| expected.is_some_and(|first| header.continues(&first)))
+                .or_else(|| Header::confirmed(rest))
+                .filter(|header| header.len <= rest.len());
+            in_step = header.is_some();
+            let Some(header) = header else {
+                at += id3_len(rest).max(1);
+                continue;
+            };
+            let same = header.continues(first.get_or_insert(header));
+            ensure!(same, Unsupported, "the sample rate or the channels change at byte {at}");
+            frames.push(Frame { at, len: header.len as u16 });
+            at += header.len as u64;
+        }
+    }
+    match first {
+        Some(first) => Ok((first, frames)),
+        None => bail!(Format, "this is not an MP3 file (layers I and II are not supported)"),
+    }
+}

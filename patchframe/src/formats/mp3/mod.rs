@@ -1,0 +1,124 @@
+//! MP3 files: layer III of MPEG 1, 2 and 2.5.
+
+mod frames;
+
+use super::audio::{audio_info, id3_len};
+use super::lossy::{self, CHUNK_SAMPLES};
+use super::{Files, Format, OpenOptions};
+use crate::array::{Run, Target};
+use crate::dims::{Channel, Time};
+use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
+use crate::sealed::Sealed;
+use crate::source::file::DataFile;
+use crate::source::{ArrayInfo, ReadContext, Reader};
+use frames::{Header, Index};
+use std::path::Path;
+use symphonia::core::audio::{AudioBuffer, GenericAudioBufferRef};
+use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
+use symphonia::core::packet::PacketRef;
+use symphonia::default::codecs::MpaDecoder;
+
+/// A frame's samples overlap the last frame's, and are filtered together with the last frame's.
+const WARM_UP_FRAMES: usize = 2;
+
+/// MP3 files, read as [`Audio`](super::Audio), without the silence that the encoder says it added.
+///
+/// Opening a file walks its frame headers. A read decodes only the chunks in view.
+///
+/// ```no_run
+/// use patchframe::formats::Mp3;
+/// use patchframe::prelude::*;
+///
+/// let call = Mp3::open("dawn.mp3")?.slice(Seconds(61.5)..Seconds(62.5))?.load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Mp3 = Files<Mp3Format, f32, (Channel, Time)>;
+
+/// The format of [`Mp3`].
+pub enum Mp3Format {}
+
+impl Sealed for Mp3Format {}
+impl Format for Mp3Format {
+    const NAME: &'static str = "mp3";
+    const SUFFIXES: &'static [&'static str] = &["mp3"];
+
+    fn recognises(head: &[u8]) -> bool {
+        head.get(id3_len(head) as usize..).is_some_and(|rest| Header::confirmed(rest).is_some())
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let file = DataFile::open(path, options.access)?;
+        let index = Index::read(&file.acquire()?)?;
+        let mut info = audio_info(index.first.channels, index.samples, index.first.rate)?;
+        let unit = [index.first.channels, CHUNK_SAMPLES];
+        info.chunks = Some(unit[..].into());
+        if let Some(oddity) = &index.oddity {
+            let message = format!("{}: {oddity}", path.display());
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        }
+        Ok(Box::new(Mp3Reader { file, index, info }))
+    }
+}
+
+struct Mp3Reader {
+    file: DataFile,
+    index: Index,
+    info: ArrayInfo,
+}
+
+impl Reader for Mp3Reader {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        self.info.chunks()
+    }
+
+    fn read(&self, chunk: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        let Index { frames, first: kind, delay, .. } = &self.index;
+        let (wanted, per_frame) = (chunk[1].bounds(), kind.samples());
+        let (first, end) =
+            ((wanted.start + delay) / per_frame, (wanted.end + delay).div_ceil(per_frame));
+        ensure!(
+            end <= frames.len(),
+            Format,
+            "the file is cut short or damaged after {} of its MP3 frames",
+            frames.len()
+        );
+        // A frame's data may begin in the frames before it, which are passed on for that alone.
+        let warm = first.saturating_sub(WARM_UP_FRAMES);
+        let (mut carrier, mut carried) = (warm, 0);
+        while carrier > 0 && carried < kind.reservoir() {
+            carrier -= 1;
+            carried += usize::from(frames[carrier].len).saturating_sub(frames::LONGEST_PREAMBLE);
+        }
+
+        let mut parameters = AudioCodecParameters::new();
+        let decoder = MpaDecoder::try_new(parameters.for_codec(CODEC_ID_MP3), &Default::default());
+        let mut decoder = decoder.map_err(lossy::damaged)?;
+        let (file, mut scratch, mut carried) = (self.file.acquire()?, Vec::new(), 0);
+        for (number, frame) in (carrier..end).zip(&frames[carrier..]) {
+            let bytes = file.bytes(frame.at..frame.at + u64::from(frame.len), &mut scratch)?;
+            let header = Header::parse(bytes).filter(|header| header.continues(kind));
+            let header = header.ok_or_else(|| error!(Changed, "an MP3 frame has moved"))?;
+            if number < warm {
+                decode(&mut decoder, &header.silenced(bytes, &mut carried))?;
+                continue;
+            }
+            let start = (number * per_frame) as i64 - *delay as i64;
+            let samples = decode(&mut decoder, bytes)?;
+            lossy::copy(|channel| &samples[channel], start, chunk, out);
+        }
+        Ok(())
+    }
+}
+
+fn decode<'a>(decoder: &'a mut MpaDecoder, frame: &[u8]) -> Result<&'a AudioBuffer<f32>> {
+    let packet = PacketRef::new(0, Default::default(), Default::default(), frame);
+    match decoder.decode_ref(&packet).map_err(lossy::damaged)? {
+        GenericAudioBufferRef::F32(samples) => Ok(samples),
+        _ => bail!(Unsupported, "the MP3 decoder does not give floats"),
+    }
+}

@@ -1,0 +1,141 @@
+//! NumPy's NPZ files: a ZIP archive with one NPY file for each array.
+
+use super::npy::NpyReader;
+use super::npy::header::Header;
+use super::raw::RawArray;
+use super::{Files, Format, OpenOptions};
+use crate::array::{Run, Target};
+use crate::error::{Error, ErrorKind, Result, bail, ensure, error};
+use crate::limits;
+use crate::sealed::Sealed;
+use crate::source::file::{Cursor, DataFile, OpenFile};
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use std::io::{BufReader, Read};
+use std::path::Path;
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
+
+/// The most by which deflate can shrink its input.
+const BEST_COMPRESSION: u64 = 1032;
+
+/// One array of NPZ files, named by [`OpenOptions::variable`] if there are several.
+///
+/// An array from `numpy.savez` is read in part. One from `numpy.savez_compressed` is decoded
+/// whole, and kept in the chunk cache.
+///
+/// ```no_run
+/// use patchframe::formats::{Npz, OpenOptions};
+/// use patchframe::prelude::*;
+/// use patchframe::source::Handle;
+///
+/// let masks = Handle::new(Npz::<u8, (Y, X)>::with(OpenOptions::new().variable("mask")))?;
+/// let mask = masks.item("scene.npz").load()?;
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub type Npz<T, D> = Files<NpzFormat, T, D>;
+
+/// The format of [`Npz`].
+pub enum NpzFormat {}
+
+impl Sealed for NpzFormat {}
+impl Format for NpzFormat {
+    const NAME: &'static str = "npz";
+    const SUFFIXES: &'static [&'static str] = &["npz"];
+    const OPTIONS: &'static [&'static str] = &["variable"];
+
+    fn recognises(head: &[u8]) -> bool {
+        let [b'P', b'K', 3, 4, ..] = head else { return false };
+        let name =
+            |len: &[u8]| head.get(30..30 + usize::from(u16::from_le_bytes([len[0], len[1]])));
+        head.get(26..28).and_then(name).is_some_and(|name| name.ends_with(b".npy"))
+    }
+
+    fn variables(path: &Path) -> Result<Vec<String>> {
+        let file = DataFile::open(path, FileAccess::Positioned)?.acquire()?;
+        Ok(arrays(&archive(&file)?)?.into_iter().map(|(_, name)| name).collect())
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let file = DataFile::open(path, options.access)?;
+        let open = file.acquire()?;
+        let mut archive = archive(&open)?;
+        let entry = choose(&arrays(&archive)?, options.variable.as_deref())?;
+        let mut member = archive.by_index(entry).map_err(unreadable)?;
+        let (header, size) = (Header::read(&mut member)?, member.size());
+        if let (CompressionMethod::Stored, Some(start)) =
+            (member.compression(), member.data_start())
+        {
+            let (info, array) = header.locate(start, start.saturating_add(size).min(file.len()))?;
+            return Ok(Box::new(NpyReader { file, info, array }));
+        }
+        let possible = size / BEST_COMPRESSION <= member.compressed_size().min(file.len());
+        ensure!(possible, Format, "the file is too short for an array of {size} bytes");
+        let limit = limits::CHUNK_BYTES;
+        ensure!(size <= limit, Limit, "a compressed array may hold {limit} bytes, not {size}");
+        let (info, array) = header.locate(0, size)?;
+        Ok(Box::new(Compressed { file, entry, info, array }))
+    }
+}
+
+type Archive<'a> = ZipArchive<BufReader<Cursor<'a>>>;
+
+fn unreadable(cause: ZipError) -> Error {
+    Error::caused(ErrorKind::Format, cause)
+}
+
+fn archive(file: &OpenFile) -> Result<Archive<'_>> {
+    ZipArchive::new(BufReader::new(file.cursor())).map_err(unreadable)
+}
+
+/// The number and the name of each array.
+fn arrays(archive: &Archive<'_>) -> Result<Vec<(usize, String)>> {
+    let mut arrays = Vec::new();
+    for (entry, name) in archive.file_names().enumerate() {
+        arrays.extend(name.map_err(unreadable)?.strip_suffix(".npy").map(|it| (entry, it.into())));
+    }
+    Ok(arrays)
+}
+
+fn choose(arrays: &[(usize, String)], variable: Option<&str>) -> Result<usize> {
+    let names = || arrays.iter().map(|(_, name)| &**name).collect::<Vec<_>>().join(", ");
+    match (variable, arrays) {
+        (_, []) => bail!(Format, "the archive holds no NPY file"),
+        (None, [(only, _)]) => Ok(*only),
+        (None, _) => bail!(InvalidArgument, "pick one array as the `variable`: {}", names()),
+        (Some(wanted), _) => {
+            let found = arrays.iter().find(|(_, name)| name == wanted).map(|(entry, _)| *entry);
+            found.ok_or_else(|| error!(InvalidArgument, "there is no `{wanted}` among {}", names()))
+        }
+    }
+}
+
+struct Compressed {
+    file: DataFile,
+    entry: usize,
+    info: ArrayInfo,
+    /// Where its elements lie once it is inflated.
+    array: RawArray,
+}
+
+impl Reader for Compressed {
+    fn info(&self) -> &ArrayInfo {
+        &self.info
+    }
+
+    fn decode_unit(&self) -> Option<&[usize]> {
+        Some(self.info.shape())
+    }
+
+    fn read(&self, whole: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
+        let file = self.file.acquire()?;
+        let mut archive = archive(&file)?;
+        let member = archive.by_index(self.entry).map_err(unreadable)?;
+        let (size, mut inflated) = (member.size(), Vec::new());
+        // The checksum is checked on reaching the end, so one byte more is asked for.
+        let read = member.take(size + 1).read_to_end(&mut inflated);
+        let found = read.map_err(|cause| Error::caused(ErrorKind::Format, cause))?;
+        ensure!(found as u64 == size, Format, "the array does not inflate to its {size} bytes");
+        self.array.copy(&inflated, whole, out);
+        Ok(())
+    }
+}
