@@ -4,7 +4,6 @@ mod discover;
 mod loader;
 mod tables;
 mod tiles;
-mod tiles;
 
 mod array_files;
 #[cfg(feature = "flac")]
