@@ -2,6 +2,7 @@
 
 use crate::input::Selection;
 use crate::output::{Facts, print_facts};
+use crate::table::{self, TableOptions};
 use clap::Args;
 use patchframe::Result;
 use patchframe::formats::{Formats, OpenOptions};
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(after_help = "Examples:
   patchframe inspect scene.tif
+  patchframe inspect labels.csv
   patchframe inspect climate.nc                  list the arrays in a container
   patchframe inspect climate.nc --variable tmax --json")]
 pub struct Inspect {
@@ -23,10 +25,16 @@ pub struct Inspect {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    table: TableOptions,
 }
 
 impl Inspect {
     pub fn run(self) -> Result {
+        if let Some(format) = table::format_of(&self.path) {
+            let facts = table::facts(&self.table.read(&self.path)?, &format.to_string(), self.json);
+            return print_facts(facts, self.json);
+        }
         let facts = match self.selection.open(&self.path) {
             Ok(array) => array_facts(&array)?,
             Err(error) => self.container_facts().ok_or(error)?,

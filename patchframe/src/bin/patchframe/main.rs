@@ -5,6 +5,9 @@ mod input;
 mod inspect;
 mod output;
 mod read;
+mod schema;
+mod show;
+mod table;
 
 use clap::{Parser, Subcommand};
 use patchframe::Result;
@@ -12,7 +15,7 @@ use std::error::Error as _;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// Looks inside array files, and cuts parts out of them.
+/// Looks inside array files and tables, and cuts parts out of them.
 #[derive(Parser)]
 #[command(name = "patchframe", version)]
 struct Cli {
@@ -24,6 +27,8 @@ struct Cli {
 enum Command {
     Inspect(inspect::Inspect),
     Read(read::Read),
+    Show(show::Show),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -31,6 +36,8 @@ fn run(command: Command) -> Result {
     match command {
         Command::Inspect(command) => command.run(),
         Command::Read(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(),
     }
 }

@@ -1,0 +1,126 @@
+//! The arguments that say how to read a table.
+
+use crate::output::{self, Facts};
+use clap::Args;
+use patchframe::formats::{Formats, TableFormat};
+use patchframe::prelude::*;
+use patchframe::store::{Csv, TableFile};
+use serde_json::json;
+use std::path::Path;
+
+/// What a table leaves ambiguous.
+#[derive(Args)]
+#[command(next_help_heading = "Tables")]
+pub struct TableOptions {
+    /// The character between cells, or "tab"
+    #[arg(long, value_name = "CHARACTER", value_parser = ascii)]
+    delimiter: Option<u8>,
+    /// Skip lines that start with this character
+    #[arg(long, value_name = "CHARACTER", value_parser = ascii)]
+    comment: Option<u8>,
+    /// Whether the first line is a header
+    #[arg(long, value_name = "BOOL")]
+    header: Option<bool>,
+    /// Ignore this many lines at the top
+    #[arg(long, value_name = "N")]
+    skip_lines: Option<usize>,
+    /// Ignore this many rows at the bottom
+    #[arg(long, value_name = "N")]
+    footer_rows: Option<usize>,
+    /// With false, a quote is plain text
+    #[arg(long, value_name = "BOOL")]
+    quotes: Option<bool>,
+    /// The encoding of a file with no byte-order mark, such as windows-1252
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
+    /// Whether 1,500 is one and a half
+    #[arg(long, value_name = "BOOL")]
+    decimal_comma: Option<bool>,
+    /// Whether 03/04/2024 is in April
+    #[arg(long, value_name = "BOOL")]
+    day_first: Option<bool>,
+    /// The zone of times that give none: UTC, +01:00 or Europe/Oslo
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    zone: Option<String>,
+}
+
+fn ascii(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character"),
+    }
+}
+
+fn set<T>(csv: Csv, setter: fn(Csv, T) -> Csv, value: Option<T>) -> Csv {
+    value.into_iter().fold(csv, setter)
+}
+
+impl TableOptions {
+    /// Reads the table, and prints what was assumed about it.
+    pub fn read(&self, path: &Path) -> Result<Dataset<Erased>> {
+        let mut csv = Csv::new(path);
+        csv = set(csv, Csv::delimiter, self.delimiter);
+        csv = set(csv, Csv::comment, self.comment);
+        csv = set(csv, Csv::header, self.header);
+        csv = set(csv, Csv::skip_lines, self.skip_lines);
+        csv = set(csv, Csv::footer_rows, self.footer_rows);
+        csv = set(csv, Csv::quotes, self.quotes);
+        csv = set(csv, Csv::encoding, self.encoding.as_deref());
+        csv = set(csv, Csv::decimal_comma, self.decimal_comma);
+        csv = set(csv, Csv::day_first, self.day_first);
+        csv = set(csv, Csv::zone, self.zone.as_deref());
+        let table = Erased::read_table(TableFile::with_options(csv)).map_err(with_flags)?;
+        table.warnings().iter().for_each(|warning| output::warn(flags(&warning.to_string())));
+        Ok(table)
+    }
+}
+
+/// The format of the table at `path`, if it is one.
+pub fn format_of(path: &Path) -> Option<TableFormat> {
+    Formats::new().table_format(path).ok().flatten()
+}
+
+/// What `inspect` says of a table. For a person, each column has a line of its own.
+pub fn facts(table: &Dataset<Erased>, format: &str, json: bool) -> Facts {
+    let mut facts: Facts =
+        vec![("format".into(), json!(format)), ("rows".into(), json!(table.len()))];
+    let mut columns = Vec::new();
+    for (field, nulls) in table.fields().iter().zip(table.null_counts()) {
+        let full = field.type_name();
+        let bare =
+            full.strip_prefix("Option<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(&full);
+        columns.push(json!({"name": field.name(), "type": bare, "nulls": nulls}));
+        if !json {
+            let nulls = nulls.filter(|nulls| *nulls > 0).map(|nulls| format!(", {nulls} null"));
+            facts.push((
+                "column".into(),
+                json!(format!("{}: {bare}{}", field.name(), nulls.unwrap_or_default())),
+            ));
+        }
+    }
+    facts.extend(json.then(|| ("columns".into(), columns.into())));
+    facts
+}
+
+/// The library names options as its methods, such as `day_first`.
+fn flags(message: &str) -> String {
+    let names = [
+        "header",
+        "skip_lines",
+        "footer_rows",
+        "quotes",
+        "encoding",
+        "decimal_comma",
+        "day_first",
+        "zone",
+    ];
+    let flag = |message: String, name: &str| {
+        message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
+    };
+    names.into_iter().fold(message.into(), flag)
+}
+
+fn with_flags(error: patchframe::Error) -> patchframe::Error {
+    patchframe::Error::new(error.kind(), flags(&error.to_string()))
+}
