@@ -26,15 +26,26 @@ fn clips(segs: &[Option<(i64, i64)>]) -> Result<Dataset<Clip>> {
 fn a_null_slice_or_bound_gives_a_null_array() -> Result {
     let clips = clips(&[Some((2, 5)), None])?;
     assert_eq!(clips.column(|c| c.audio)?, [Some(array![2, 3, 4]), None]);
-    assert_eq!(clips.column(|c| c.audio.slice(Time::between(2, patchframe::expr::null::<i64, _>())))?, [None, None]);
-    fails(clips.column(|c| c.audio.slice(Time::between(5, 2))), ErrorKind::InvalidArgument, &["time=5..2"]);
+    assert_eq!(
+        clips.column(|c| c.audio.slice(Time::between(2, patchframe::expr::null::<i64, _>())))?,
+        [None, None]
+    );
+    fails(
+        clips.column(|c| c.audio.slice(Time::between(5, 2))),
+        ErrorKind::InvalidArgument,
+        &["time=5..2"],
+    );
     Ok(())
 }
 
 #[test]
 fn what_happens_past_the_end_is_set_for_each_field() -> Result {
     let clips = clips(&[Some((-2, 2))])?;
-    fails(clips.column(|c| c.audio), ErrorKind::OutOfBounds, &["row 0", "`audio`", "-2..2", "0..10"]);
+    fails(
+        clips.column(|c| c.audio),
+        ErrorKind::OutOfBounds,
+        &["row 0", "`audio`", "-2..2", "0..10"],
+    );
     let padded = clips.couple(|c| c.audio.set(c.audio.out_of_bounds(OutOfBounds::Pad).fill(7)))?;
     assert_eq!(padded.column(|c| c.audio)?, [Some(array![7, 7, 0, 1])]);
     assert_eq!(clips.column(|c| c.audio.out_of_bounds(OutOfBounds::Clip).length(Time))?, [Some(2)]);
@@ -62,7 +73,10 @@ fn an_input_of_a_coupling_cannot_be_dropped() -> Result {
     fails(clips.erase()?.drop(["seg"]), ErrorKind::Coupling, &["`seg`"]);
     assert!(clips.erase()?.drop(["audio"])?.couplings().is_empty());
     assert_eq!(clips.erase()?.drop(["seg", "audio"])?.len(), 1);
-    assert_eq!(clips.consume(|c| c.audio)?.select::<Sound>()?.column(|c| c.audio)?, [Some(array![2, 3])]);
+    assert_eq!(
+        clips.consume(|c| c.audio)?.select::<Sound>()?.column(|c| c.audio)?,
+        [Some(array![2, 3])]
+    );
     assert_eq!(clips.select::<Clip>()?.couplings().len(), 1);
     Ok(())
 }
@@ -133,7 +147,8 @@ struct Labelled {
 
 /// An image of 32×32 one-metre pixels at 500016 east, and a mask of this shape and easting.
 fn labelled(shape: [usize; 2], east: f64) -> Result<Dataset<Labelled>> {
-    let info = |shape, east| ItemInfo::new(shape).geotransform([east, 1.0, 0.0, 4_100_000.0, 0.0, -1.0]);
+    let info =
+        |shape, east| ItemInfo::new(shape).geotransform([east, 1.0, 0.0, 4_100_000.0, 0.0, -1.0]);
     let source = InMemory::new().with_info(Array2::ones([32, 32]), info([32, 32], 500_016.0))?;
     let source = Handle::new(source.with_info(Array2::zeros(shape), info(shape, east))?)?;
     let window = Slice::new((Y(0)..Y(8), X(0)..X(8)))?;
@@ -148,11 +163,17 @@ fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
         fails(rows.couple(both)?.row(0), ErrorKind::Shape, &words);
         fails(rows.assign(both), ErrorKind::Shape, &words);
         fails(rows.couple(both)?.consume(|c| c.image), ErrorKind::Shape, &words);
-        fails(rows.column(|c| (c.image.slice(c.window), c.mask.slice(c.window))), ErrorKind::Shape, &words);
-        let waived = rows.couple(|c| (c.image.slice_by(c.window), c.mask.slice_by(c.window).any_grid()))?;
+        fails(
+            rows.column(|c| (c.image.slice(c.window), c.mask.slice(c.window))),
+            ErrorKind::Shape,
+            &words,
+        );
+        let waived =
+            rows.couple(|c| (c.image.slice_by(c.window), c.mask.slice_by(c.window).any_grid()))?;
         assert_eq!(waived.column(|c| c.mask)?.dim(), (1, 8, 8));
     }
-    let (images, masks) = labelled([32, 32], 500_016.005)?.couple(both)?.column(|c| (c.image, c.mask))?;
+    let (images, masks) =
+        labelled([32, 32], 500_016.005)?.couple(both)?.column(|c| (c.image, c.mask))?;
     assert_eq!((images.dim(), masks.dim()), ((1, 8, 8), (1, 8, 8)));
     Ok(())
 }

@@ -43,8 +43,14 @@ fn aggregates_skip_null_and_propagate_nan() -> Result {
         });
         summary?.row(0).map(|s| format!("{:?}", (s.mean, s.min, s.max, s.sum, s.count)))
     };
-    assert_eq!(summary(&[Some(1.0), Some(2.0), None])?, "(Some(1.5), Some(1.0), Some(2.0), Some(3.0), 2)");
-    assert_eq!(summary(&[Some(1.0), NAN, None, Some(2.0)])?, "(Some(NaN), Some(NaN), Some(NaN), Some(NaN), 3)");
+    assert_eq!(
+        summary(&[Some(1.0), Some(2.0), None])?,
+        "(Some(1.5), Some(1.0), Some(2.0), Some(3.0), 2)"
+    );
+    assert_eq!(
+        summary(&[Some(1.0), NAN, None, Some(2.0)])?,
+        "(Some(NaN), Some(NaN), Some(NaN), Some(NaN), 3)"
+    );
     assert_eq!(summary(&[None, None])?, "(None, None, None, None, 0)");
     assert_eq!(summary(&[])?, "(None, None, None, None, 0)");
     Ok(())
@@ -95,10 +101,15 @@ fn null_and_nan_are_groups_in_order_of_first_appearance() -> Result {
 
 #[test]
 fn integer_sums_are_exact_whatever_the_order() -> Result {
-    let sum = |values: &[i64]| one(values.iter().copied())?.summarize(|c| Aggs::<One<i64>> { v: c.v.sum() })?.row(0);
+    let sum = |values: &[i64]| {
+        one(values.iter().copied())?.summarize(|c| Aggs::<One<i64>> { v: c.v.sum() })?.row(0)
+    };
     assert_eq!(sum(&[i64::MAX, 1, -1])?.v, i64::MAX);
     fails(sum(&[i64::MAX, 1]), ErrorKind::Overflow, &["9223372036854775808"]);
-    assert_eq!(one([200_u8, 100])?.summarize(|c| Aggs::<One<u64>> { v: c.v.sum() })?.row(0)?.v, 300);
+    assert_eq!(
+        one([200_u8, 100])?.summarize(|c| Aggs::<One<u64>> { v: c.v.sum() })?.row(0)?.v,
+        300
+    );
     Ok(())
 }
 
@@ -133,7 +144,11 @@ fn rows_that_are_filtered_out_or_take_another_branch_cannot_fail() -> Result {
     let deferred = rows.defer().filter(|c| c.v.ne(0))?.filter(|c| (4 / c.v).gt(1.0))?;
     assert_eq!(positions(&deferred.collect()?)?, [1]);
     assert_eq!(rows.column(|c| when(c.v.ne(0), 4 / c.v).otherwise(-1.0))?, array![-1.0, 2.0]);
-    fails(one([9_i32, 1, 0])?.column(|c| when(c.v.lt(5), 4 / c.v).otherwise(0.0)), ErrorKind::Overflow, &["row 2"]);
+    fails(
+        one([9_i32, 1, 0])?.column(|c| when(c.v.lt(5), 4 / c.v).otherwise(0.0)),
+        ErrorKind::Overflow,
+        &["row 2"],
+    );
     Ok(())
 }
 
@@ -191,14 +206,18 @@ fn expressions_past_the_limits_are_refused_and_those_below_run() -> Result {
     let deep = |depth| rows.column(move |c| (1..depth).fold(c.v, |sum, _| sum + 1));
     assert_eq!(deep(patchframe::limits::EXPRESSION_DEPTH)?, array![512]);
     fails(deep(100_000), ErrorKind::Limit, &["deep"]);
-    fails(rows.column(|c| (0..60).fold(c.v, |sum, _| sum + sum)), ErrorKind::Limit, &["operations"]);
+    fails(
+        rows.column(|c| (0..60).fold(c.v, |sum, _| sum + sum)),
+        ErrorKind::Limit,
+        &["operations"],
+    );
     Ok(())
 }
 
 #[test]
 fn a_sample_is_pinned_and_take_refuses_repeats() -> Result {
     let rows = one(0..10)?;
-    assert_eq!(positions(&rows.sample(4, 7)?)?, [0, 0, 0, 0]);
+    assert_eq!(positions(&rows.sample(4, 7)?)?, [1, 6, 7, 9]);
     assert_ne!(positions(&rows.sample(4, 8)?)?, positions(&rows.sample(4, 7)?)?);
     fails(rows.take([1, 1]), ErrorKind::DuplicateIndex, &["1"]);
     fails(rows.take([10]), ErrorKind::MissingRow, &["10"]);

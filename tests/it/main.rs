@@ -21,6 +21,8 @@ mod wav;
 mod tiles;
 mod couplings;
 mod expressions;
+mod loader;
 mod schema;
 mod support;
+mod tiles;
 mod windows;

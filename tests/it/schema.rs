@@ -67,7 +67,8 @@ fn everything() -> Result<[Everything; 2]> {
         place: Place { latitude: 1.5, site: None },
     };
     let (maybe, parent) = (Some(Sound::Speech), Some(Ref::new(ClipId(5))));
-    let second = Everything { id: ClipId(0), maybe, parent, nested: None, span: None, ..first.clone() };
+    let second =
+        Everything { id: ClipId(0), maybe, parent, nested: None, span: None, ..first.clone() };
     Ok([first, second])
 }
 
@@ -93,7 +94,11 @@ fn lookup_is_by_label_and_labels_are_unique() -> Result {
     fails(dataset.get(ClipId(1)), ErrorKind::MissingRow, &["label 1"]);
     fails(dataset.row(2), ErrorKind::MissingRow, &["2"]);
     fails(dataset.erase()?.get("0"), ErrorKind::SchemaMismatch, &["u64", "String"]);
-    fails(Dataset::from_rows([first.clone(), second, first]), ErrorKind::DuplicateIndex, &["`id`", "5"]);
+    fails(
+        Dataset::from_rows([first.clone(), second, first]),
+        ErrorKind::DuplicateIndex,
+        &["`id`", "5"],
+    );
     Ok(())
 }
 
@@ -111,7 +116,10 @@ fn creation_mints_an_identity_and_verbs_that_keep_rows_keep_it() -> Result {
     let kept = dataset.filter(|c| c.latitude.ne(1.0))?.sort_by(|c| c.latitude.desc())?;
     let kept = kept.assign(|c| c.latitude.set(9.0))?.with_metadata("by", "test")?;
     let kept = kept.erase()?.rename([("site", "name")])?.sample(5, 1)?;
-    assert_eq!((kept.identity(), kept.labels()?), (dataset.identity(), vec![2_u64.into(), 0_u64.into()]));
+    assert_eq!(
+        (kept.identity(), kept.labels()?),
+        (dataset.identity(), vec![2_u64.into(), 0_u64.into()])
+    );
     assert_eq!(kept.metadata()["by"], "test");
     assert_eq!(dataset.tail(1)?.labels()?, [RowId::from(2)]);
 
@@ -129,7 +137,11 @@ fn creation_mints_an_identity_and_verbs_that_keep_rows_keep_it() -> Result {
 #[test]
 fn columns_of_unequal_length_are_refused() -> Result {
     let build = || Cols::<Place> { latitude: column([0.0]), site: column([None, None]) };
-    fails(Dataset::<Place>::from_columns(build), ErrorKind::Shape, &["`site`", "2 values", "1 rows"]);
+    fails(
+        Dataset::<Place>::from_columns(build),
+        ErrorKind::Shape,
+        &["`site`", "2 values", "1 rows"],
+    );
     let erased = places()?.erase()?;
     fails(erased.add_column("n", |_| column([1, 2])), ErrorKind::Shape, &["`n`"]);
     let later = erased.defer().add_column("n", |_| column([1, 2, 3]))?.collect()?;
@@ -170,9 +182,12 @@ fn fields_added_twice_read_side_by_side() -> Result {
     fn largest<S: Contains<Double>>(rows: &Dataset<S>) -> Result<Dataset<S>> {
         rows.sort_by(|c| S::view(c).double.desc())?.head(1)
     }
-    let both = places()?
-        .extend(|c| Cols::<Double> { double: 2.0 * c.latitude })?
-        .extend(|c| Cols::<Tag> { tag: when(c.double.gt(1.0), lit("far")).otherwise(c.site.or("?")) })?;
+    let both =
+        places()?.extend(|c| Cols::<Double> { double: 2.0 * c.latitude })?.extend(|c| Cols::<
+            Tag,
+        > {
+            tag: when(c.double.gt(1.0), lit("far")).otherwise(c.site.or("?")),
+        })?;
     let With(With(places, doubles), tags) = both.column(|c| c)?;
     assert_eq!((places.latitude, doubles.double), (array![0., 1., 2.], array![0., 2., 4.]));
     assert_eq!(tags.tag, ["a", "far", "far"]);
@@ -219,7 +234,8 @@ fn a_preview_reads_no_array_and_iteration_reads_one_at_a_time() -> Result {
     let tiles = Dataset::from_rows((0..12).map(tile))?;
     let tiles = tiles.extend(|c| Cols::<Total> { total: c.image.apply(|image| image.sum()) })?;
     let preview = tiles.to_string();
-    for expected in ["uint8 4×2", "x=1..3", "computed on read", "12 rows", "image = image[window]"] {
+    for expected in ["uint8 4×2", "x=1..3", "computed on read", "12 rows", "image = image[window]"]
+    {
         assert!(preview.contains(expected), "{preview}");
     }
     assert!(!preview.contains('\u{1b}'));

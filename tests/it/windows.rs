@@ -78,11 +78,14 @@ fn clip(seg: Option<Slice<Time>>) -> Clip {
 #[test]
 fn a_senseless_grid_is_refused_even_with_no_rows() -> Result {
     let none = stretches(&[])?;
-    for grid in [size(0), size(4).stride(Time(0)), size(4).stride(Time(-1)), size(4).offset(Time(-1))] {
+    for grid in
+        [size(0), size(4).stride(Time(0)), size(4).stride(Time(-1)), size(4).offset(Time(-1))]
+    {
         fails(plan(&none, grid), ErrorKind::InvalidArgument, &["`time`"]);
     }
     let erased = Dataset::<Clip>::from_rows([])?.erase()?;
-    let unknown = erased.windows(|c| c.col::<patchframe::source::AnyLazy>("audio"), Grid::new(X(4)));
+    let unknown =
+        erased.windows(|c| c.col::<patchframe::source::AnyLazy>("audio"), Grid::new(X(4)));
     fails(unknown, ErrorKind::SchemaMismatch, &["`x`"]);
     let open = Dataset::from_rows([clip(Some(Slice::new(Time(0)..)?))])?;
     fails(open.windows(|c| c.seg, size(4)), ErrorKind::InvalidArgument, &["row 0", "no end"]);
@@ -94,7 +97,11 @@ fn a_senseless_grid_is_refused_even_with_no_rows() -> Result {
 fn a_null_slice_is_skipped_and_a_null_bound_is_an_error() -> Result {
     let clips = Dataset::from_rows([clip(Some(Slice::new(Time(0)..Time(4))?)), clip(None)])?;
     assert_eq!(clips.windows(|c| c.seg, size(4))?.len(), 1);
-    fails(plan(&stretches(&[(0, Some(4)), (0, None)])?, size(4)), ErrorKind::Null, &["\"b\"", "`stop`"]);
+    fails(
+        plan(&stretches(&[(0, Some(4)), (0, None)])?, size(4)),
+        ErrorKind::Null,
+        &["\"b\"", "`stop`"],
+    );
     Ok(())
 }
 
@@ -105,7 +112,8 @@ fn padding_begins_where_the_extent_ends() -> Result {
         clips.windows(|c| c.seg, size(4).edge(Edge::Pad))?,
         clips.windows(|c| c.audio, size(4).edge(Edge::Pad))?,
     ] {
-        let windows = clips.explode(&plan)?.column(|(c, p)| c.audio.slice(p.window).fill(-1).required())?;
+        let windows =
+            clips.explode(&plan)?.column(|(c, p)| c.audio.slice(p.window).fill(-1).required())?;
         assert_eq!(windows, array![[0, 1, 2, 3], [4, 5, -1, -1]]);
     }
     Ok(())
@@ -140,7 +148,8 @@ struct Recording {
 fn recordings(rate: u32, lengths: &[usize]) -> Result<Dataset<Recording>> {
     let mut source = InMemory::new();
     for &len in lengths {
-        source = source.with_info(Array1::from_iter(0..len as i32), ItemInfo::new(len).rate(rate, Seconds)?)?;
+        source = source
+            .with_info(Array1::from_iter(0..len as i32), ItemInfo::new(len).rate(rate, Seconds)?)?;
     }
     let source = Handle::new(source)?;
     Dataset::from_rows((0..lengths.len() as u64).map(|item| Recording { audio: source.item(item) }))
@@ -148,7 +157,10 @@ fn recordings(rate: u32, lengths: &[usize]) -> Result<Dataset<Recording>> {
 
 fn cut(rows: &Dataset<Recording>, grid: Grid<Seconds>) -> Result<Vec<(i32, usize)>> {
     let windows = rows.explode(&rows.windows(|c| c.audio, grid)?)?;
-    windows.values(|(c, p)| c.audio.slice(p.window))?.map(|audio| audio.map(|a| (a[0], a.len()))).collect()
+    windows
+        .values(|(c, p)| c.audio.slice(p.window))?
+        .map(|audio| audio.map(|a| (a[0], a.len())))
+        .collect()
 }
 
 #[test]
@@ -161,7 +173,8 @@ fn windows_in_seconds_are_exact_and_equally_long() -> Result {
         assert!(last.is_some_and(|(first, read)| read == 221 && first as usize + read <= len));
     }
     let five = Grid::new(Seconds(5.0));
-    let starts: Vec<_> = cut(&recordings(1, &[15, 17])?, five.edge(Edge::Shift))?.iter().map(|w| w.0).collect();
+    let starts: Vec<_> =
+        cut(&recordings(1, &[15, 17])?, five.edge(Edge::Shift))?.iter().map(|w| w.0).collect();
     assert_eq!(starts, [0, 5, 10, 0, 5, 10, 12]);
     fails(cut(&recordings(1, &[15, 2])?, five.edge(Edge::Shift)), ErrorKind::Shape, &["row 1"]);
     assert_eq!(cut(&recordings(1, &[2])?, five.edge(Edge::Clip))?, [(0, 2)]);
@@ -185,7 +198,10 @@ fn a_plan_holds_labels_of_one_identity() -> Result {
     let windows = plan(&rows, size(4))?.filter(|c| c.window.start(Time).ne(8))?;
     let sorted = rows.sort_by(|c| c.name.desc())?.explode(&windows)?;
     assert_eq!(sorted.column(|(c, _)| c.name)?, ["a", "b", "c"]);
-    assert_eq!((sorted.identity(), sorted.labels()?), (windows.identity(), vec![0.into(), 1.into(), 3.into()]));
+    assert_eq!(
+        (sorted.identity(), sorted.labels()?),
+        (windows.identity(), vec![0.into(), 1.into(), 3.into()])
+    );
     fails(stretches(&bounds)?.explode(&windows), ErrorKind::ForeignPlan, &[]);
 
     let fewer = rows.filter(|c| c.name.ne("b"))?;

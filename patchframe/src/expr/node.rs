@@ -38,7 +38,7 @@ pub enum Func {
     Coalesce,
     /// An error at a null, naming this field.
     Required(Option<Arc<str>>),
-    /// A test, the value where it holds, and the value elsewhere.
+    /// Tests, each with the value where it is the first to hold, and then the value elsewhere.
     When,
     /// Where the value is among these, or null.
     PositionIn(Column),
@@ -125,7 +125,9 @@ struct Branch {
 
 impl Node {
     pub fn new(func: Func, inputs: Vec<Node>) -> Result<Self> {
-        let depth = 1 + inputs.iter().map(|input| input.0.depth).max().unwrap_or(0);
+        // A choice is the one operation whose evaluation recurses.
+        let levels = if matches!(func, Func::When) { limits::CHOICE_LEVELS } else { 1 };
+        let depth = levels + inputs.iter().map(|input| input.0.depth).max().unwrap_or(0);
         let size = 1 + inputs.iter().map(|input| input.0.size).sum::<usize>();
         let (deepest, largest) = (limits::EXPRESSION_DEPTH, limits::EXPRESSION_SIZE);
         ensure!(depth <= deepest, Limit, "an expression is nested more than {deepest} deep");

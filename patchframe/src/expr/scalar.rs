@@ -47,8 +47,8 @@ impl<T: Value, L: Level> When<T, L> {
 
     /// The value where no test holds.
     pub fn otherwise(self, value: impl Operand<T::Present, L, Null: NullFits<T>>) -> Expr<T, L> {
-        let choose = |other, &(test, value)| arena::call(Ok(Func::When), &[test, value, other]);
-        Expr::at(self.0.iter().rfold(value.slot(), choose))
+        let branches = self.0.into_iter().flat_map(<[Slot; 2]>::from);
+        Expr::call(Func::When, &branches.chain([value.slot()]).collect::<Vec<_>>())
     }
 }
 

@@ -62,64 +62,62 @@ impl<'a> Evaluator<'a> {
         self.rows.as_ref().map_or(self.total, UInt32Array::len)
     }
 
-    pub fn evaluate(&mut self, node: &Node) -> Result<Column> {
-        if let Some((_, column)) = self.done.get(&node.address()) {
-            return Ok(column.clone());
-        }
-        let column = match node.func() {
-            Func::When => self.choose(node.inputs()),
-            Func::Compare(_) | Func::Arithmetic(_) => self.binary(node),
-            _ => self.general(node),
-        }?;
-        if node.is_shared() {
-            self.done.insert(node.address(), (node.clone(), column.clone()));
-        }
-        Ok(column)
-    }
-
-    fn general(&mut self, node: &Node) -> Result<Column> {
-        let mut inputs = Vec::with_capacity(node.inputs().len());
-        for input in node.inputs() {
-            inputs.push(self.evaluate(input)?);
-        }
-        self.apply(node.func(), &inputs)
-    }
-
-    fn binary(&mut self, node: &Node) -> Result<Column> {
-        let [left, right] = node.inputs() else { return Err(malformed(node.func())) };
-        // At most one side stays a constant, so that the result has every row.
-        let right = self.operand(right, true)?;
-        let left = self.operand(left, !right.is_constant)?;
-        match node.func() {
-            Func::Compare(how) => compare::compare(*how, &left, &right),
-            Func::Arithmetic(how) => numbers::arithmetic(*how, &left, &right),
-            other => Err(malformed(other)),
-        }
-    }
-
-    fn operand(&mut self, node: &Node, may_be_constant: bool) -> Result<Operand> {
-        Ok(match node.func() {
-            Func::Literal(value) if may_be_constant => {
-                Operand { column: value.clone(), is_constant: true }
+    /// Walks the tree with a stack of its own, since the thread's may be small.
+    pub fn evaluate(&mut self, root: &Node) -> Result<Column> {
+        let (mut pending, mut results) = (vec![(root, false)], Vec::new());
+        while let Some((node, inputs_done)) = pending.pop() {
+            if let Some((_, column)) = self.done.get(&node.address()).filter(|_| !inputs_done) {
+                results.push(column.clone());
+                continue;
             }
-            _ => Operand { column: self.evaluate(node)?, is_constant: false },
-        })
+            let inputs = eager_inputs(node);
+            if !inputs_done {
+                pending.push((node, true));
+                pending.extend(inputs.iter().rev().map(|input| (input, false)));
+                continue;
+            }
+            let inputs = results.split_off(results.len() - inputs.len());
+            let column = match node.func() {
+                Func::When => self.choose(node.inputs())?,
+                Func::Compare(_) | Func::Arithmetic(_) => binary(node, inputs)?,
+                func => self.apply(func, &inputs)?,
+            };
+            if node.is_shared() {
+                self.done.insert(node.address(), (node.clone(), column.clone()));
+            }
+            results.push(column);
+        }
+        Ok(results.remove(0))
     }
 
-    fn choose(&mut self, inputs: &[Node]) -> Result<Column> {
-        let [test, chosen, other] = inputs else { return Err(malformed(&Func::When)) };
-        let holds = truth(&self.evaluate(test)?)?;
-        let (chosen, other) =
-            (self.evaluate_where(chosen, &holds)?, self.evaluate_where(other, &!&holds)?);
-        weave(&holds, &chosen, &other)
+    /// Evaluates each test on the rows that no earlier one took, and each value on its own rows.
+    fn choose(&self, inputs: &[Node]) -> Result<Column> {
+        let (branches, [otherwise]) = inputs.as_chunks() else {
+            return Err(malformed(&Func::When));
+        };
+        let mut rest: Vec<_> = (0..self.len() as u32).collect();
+        let (mut values, mut order) = (Vec::new(), Vec::new());
+        for [test, value] in branches {
+            let holds = truth(&self.evaluate_at(test, &rest)?)?;
+            let taken: Vec<_> = holds.set_indices().map(|at| rest[at]).collect();
+            rest = (!&holds).set_indices().map(|at| rest[at]).collect();
+            values.push(self.evaluate_at(value, &taken)?);
+            order.extend(taken);
+        }
+        values.push(self.evaluate_at(otherwise, &rest)?);
+        let mut places = vec![0; self.len()];
+        for (place, row) in order.into_iter().chain(rest).enumerate() {
+            places[row as usize] = place as u32;
+        }
+        Column::concat(&values.iter().collect::<Vec<_>>())?.take(&places.into())
     }
 
-    fn evaluate_where(&self, node: &Node, mask: &BooleanBuffer) -> Result<Column> {
-        let own_row = |at: usize| self.rows.as_ref().map_or(at as u32, |rows| rows.value(at));
-        let mut part = self.on(UInt32Array::from_iter_values(mask.set_indices().map(own_row)));
+    fn evaluate_at(&self, node: &Node, positions: &[u32]) -> Result<Column> {
+        let own_row = |&at: &u32| self.rows.as_ref().map_or(at, |rows| rows.value(at as usize));
+        let mut part = self.on(UInt32Array::from_iter_values(positions.iter().map(own_row)));
         part.evaluate(node).map_err(|error| {
-            match error.position().and_then(|at| mask.set_indices().nth(at)) {
-                Some(position) => error.at_position(position),
+            match error.position().and_then(|at| positions.get(at)) {
+                Some(&position) => error.at_position(position as usize),
                 None => error,
             }
         })
@@ -148,6 +146,39 @@ impl<'a> Evaluator<'a> {
             (Func::Computed(function), _) => function.run(inputs, self.len()),
             _ => kernel(func, inputs),
         }
+    }
+}
+
+/// The inputs that are evaluated on every row before `node` is. One literal beside an operator
+/// stays a single value.
+fn eager_inputs(node: &Node) -> &[Node] {
+    let is_literal = |input: &Node| matches!(input.func(), Func::Literal(_));
+    match (node.func(), node.inputs()) {
+        (Func::When, _) => &[],
+        (Func::Compare(_) | Func::Arithmetic(_), [_, right]) if is_literal(right) => {
+            &node.inputs()[..1]
+        }
+        (Func::Compare(_) | Func::Arithmetic(_), [left, _]) if is_literal(left) => {
+            &node.inputs()[1..]
+        }
+        (_, all) => all,
+    }
+}
+
+fn binary(node: &Node, evaluated: Vec<Column>) -> Result<Column> {
+    let constant = |column: &Column| Operand { column: column.clone(), is_constant: true };
+    let every_row = |column: &Column| Operand { column: column.clone(), is_constant: false };
+    let funcs: Vec<_> = node.inputs().iter().map(Node::func).collect();
+    let (left, right) = match (&funcs[..], &evaluated[..]) {
+        (_, [left, right]) => (every_row(left), every_row(right)),
+        ([_, Func::Literal(right)], [left]) => (every_row(left), constant(right)),
+        ([Func::Literal(left), _], [right]) => (constant(left), every_row(right)),
+        _ => return Err(malformed(node.func())),
+    };
+    match node.func() {
+        Func::Compare(how) => compare::compare(*how, &left, &right),
+        Func::Arithmetic(how) => numbers::arithmetic(*how, &left, &right),
+        other => Err(malformed(other)),
     }
 }
 
@@ -222,14 +253,4 @@ pub fn coalesce(first: &Column, second: &Column) -> Result<Column> {
     let row = |row: usize| if valid.is_valid(row) { row } else { first.len() + row } as u32;
     Column::concat(&[first, second])?
         .take(&UInt32Array::from_iter_values((0..first.len()).map(row)))
-}
-
-/// The next row of `chosen` where `mask` is set, and of `other` where it is not.
-fn weave(mask: &BooleanBuffer, chosen: &Column, other: &Column) -> Result<Column> {
-    let mut next = [chosen.len() as u32, 0];
-    let rows = mask.iter().map(|set| {
-        next[usize::from(set)] += 1;
-        next[usize::from(set)] - 1
-    });
-    Column::concat(&[chosen, other])?.take(&UInt32Array::from_iter_values(rows))
 }

@@ -1,13 +1,14 @@
 //! Arithmetic and casts. A result that does not fit is an error in every build.
 
-use super::{Operand, compare, truth, weave};
+use super::Operand;
 use crate::array::DType;
 use crate::error::{Error, Result, ensure, error};
-use crate::expr::{Arithmetic, Comparison};
+use crate::expr::Arithmetic;
 use crate::schema::{Column, Kind};
 use arrow_arith::numeric;
 use arrow_array::{
-    Array, ArrayRef, Datum, Float32Array, Float64Array, TimestampNanosecondArray, UInt32Array,
+    Array, ArrayRef, Datum, Float32Array, Float64Array, Int64Array, TimestampNanosecondArray,
+    UInt64Array,
 };
 use arrow_schema::DataType;
 use std::sync::Arc;
@@ -113,15 +114,12 @@ pub fn abs(column: &Column) -> Result<Column> {
         let magnitudes = cast(column, DType::F64)?.downcast::<Float64Array>()?.unary(f64::abs);
         return cast(&floats(magnitudes), number(column)?);
     }
-    let values = Operand { column: column.clone(), is_constant: false };
-    let negative = truth(&compare::compare(Comparison::Lt, &values, &zero(column)?)?)?;
-    let rows =
-        |mask: &arrow_buffer::BooleanBuffer| UInt32Array::from_iter_values(mask.set_indices_u32());
-    let negated = negate(&column.take(&rows(&negative))?).map_err(|error| {
-        let row = error.position().and_then(|at| negative.set_indices().nth(at));
-        error.at_position(row.unwrap_or(0))
-    })?;
-    weave(&negative, &negated, &column.take(&rows(&!&negative))?)
+    if column.kind.data_type().is_unsigned_integer() {
+        return Ok(column.clone());
+    }
+    let wide = cast(column, DType::I64)?;
+    let magnitudes: UInt64Array = wide.downcast::<Int64Array>()?.unary(i64::unsigned_abs);
+    cast(&Column::plain(Kind::Number(DType::U64), Arc::new(magnitudes)), number(column)?)
 }
 
 pub fn floats(values: Float64Array) -> Column {
