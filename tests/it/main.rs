@@ -6,8 +6,11 @@ mod tables;
 mod tiles;
 
 mod array_files;
+mod couplings;
+mod expressions;
 #[cfg(feature = "flac")]
 mod flac;
+mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;
 mod npy;
@@ -15,14 +18,11 @@ mod npy;
 mod npz;
 mod open_files;
 mod registry;
+mod schema;
 mod slices;
 mod source_contract;
-mod wav;
-mod tiles;
-mod couplings;
-mod expressions;
-mod loader;
-mod schema;
 mod support;
 mod tiles;
+mod tiles;
+mod wav;
 mod windows;

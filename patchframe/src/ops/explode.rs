@@ -28,18 +28,20 @@ pub struct Explode;
 
 impl Op for Explode {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
-        let (rows, plan) = (inputs[0], uncoupled(inputs[1])?);
+        let (rows, mut plan) = (inputs[0], uncoupled(inputs[1])?);
         let source = plan.position(SOURCE)?;
         let refs = &plan.columns[source];
         let picked = refs.require().and_then(|()| rows.labels.resolve(refs.as_refs()?));
         let picked = picked.map_err(|error| plan.name_row(error.in_field(SOURCE), None))?;
         let mut frame = rows.picked(&picked, &plan.labels)?;
-        for (at, field) in plan.fields.iter().enumerate().filter(|(_, field)| !field.shadowed) {
-            let shared = |own: &usize| rows.fields[*own].name == field.name;
+        for (at, field) in inputs[1].fields.iter().enumerate().filter(|(_, field)| !field.shadowed)
+        {
+            let shared =
+                |own: &usize| rows.fields[*own].name == field.name && !rows.fields[*own].shadowed;
             for own in (0..rows.fields.len()).filter(shared) {
-                frame.fields[own].shadowed = true;
                 // A plan's own keys mean nothing to the rows, so they only hide the rows' fields.
                 if at == source || Some(at) == plan.index || Some(own) == rows.index {
+                    frame.fields[own].shadowed = true;
                     continue;
                 }
                 let (name, kind) = (&field.name, &rows.fields[own].kind);
@@ -50,7 +52,8 @@ impl Op for Explode {
                     "`{name}` is `{kind}` here, but `{}` in the plan",
                     field.kind
                 );
-                frame.columns[own] = plan.columns[at].clone();
+                // The rows' own field keeps the name, since their couplings refer to it.
+                (frame.columns[own], plan.fields[at].shadowed) = (plan.columns[at].clone(), true);
                 frame.couplings.0.retain(|coupling| coupling.output != own);
             }
         }
