@@ -1,7 +1,9 @@
 //! `runner WORKLOAD DATA`: patchframe's side of the benchmark. `peers/peers.py` defines the work.
 
+mod das_windows;
 mod inputs;
 mod loading;
+mod manifest_open;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
@@ -23,6 +25,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("zarr_patches", zarr_patches::run),
     ("tiff_epoch", tiff_epoch::run),
     ("wav_segments", wav_segments::run),
+    ("das_windows", das_windows::run),
+    ("manifest_open", manifest_open::run),
 ];
 
 struct Outcome {

@@ -21,4 +21,4 @@ pub(crate) use rate::Scale;
 pub use slice::{AnySlice, AxisRange, Bounds, Slice};
 pub(crate) use span::Span;
 pub use tiling::Edge;
-pub(crate) use tiling::{Tiling, Windows};
+pub(crate) use tiling::{RunWindows, Tiling};

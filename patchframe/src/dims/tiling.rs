@@ -3,6 +3,7 @@
 use super::{Axis, Span};
 use crate::error::{Result, ensure, error};
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 /// The fate of a window that would pass the end of its extent.
 ///
@@ -34,11 +35,24 @@ pub struct Tiling {
 
 /// The windows of one extent.
 #[derive(Clone, Copy)]
-pub struct Windows {
+struct Windows {
     first: Span,
     stride: i64,
     full: u64,
     edge: Option<Span>,
+}
+
+/// The windows of an extent that gaps may divide.
+pub struct RunWindows(SmallVec<[Windows; 1]>);
+
+impl RunWindows {
+    pub fn len(&self) -> u64 {
+        self.0.iter().fold(0, |count, run| count.saturating_add(run.len()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Span> {
+        self.0.iter().flat_map(|run| (0..run.len()).map(|number| run.get(number)))
+    }
 }
 
 impl Tiling {
@@ -54,7 +68,23 @@ impl Tiling {
         Ok(())
     }
 
-    pub fn windows(&self, extent: Span) -> Result<Windows> {
+    /// The windows of each part of `extent` that lies between `gaps`.
+    pub fn windows_by_run(&self, extent: Span, mut gaps: Vec<Span>) -> Result<RunWindows> {
+        if gaps.is_empty() {
+            return Ok(RunWindows(smallvec![self.windows(extent)?]));
+        }
+        gaps.sort_unstable_by_key(|gap| gap.start);
+        let (mut runs, mut start, end) = (SmallVec::new(), extent.start, extent.real_stop());
+        for gap in gaps.into_iter().chain([Span::new(end, end)]) {
+            if start < gap.start.min(end) {
+                runs.push(self.windows(Span::new(start, gap.start.min(end)))?);
+            }
+            start = start.max(gap.stop);
+        }
+        Ok(RunWindows(runs))
+    }
+
+    fn windows(&self, extent: Span) -> Result<Windows> {
         let describe = || self.axis.describe(extent);
         ensure!(extent.is_bounded(), InvalidArgument, "the extent {} has no end", describe());
         let (start, stop) =
@@ -90,11 +120,11 @@ impl Tiling {
 }
 
 impl Windows {
-    pub fn len(self) -> u64 {
+    fn len(self) -> u64 {
         self.full + u64::from(self.edge.is_some())
     }
 
-    pub fn get(self, number: u64) -> Span {
+    fn get(self, number: u64) -> Span {
         match self.edge {
             Some(edge) if number == self.full => edge,
             _ => {

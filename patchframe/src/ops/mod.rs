@@ -8,6 +8,7 @@ mod concat_rows;
 mod couple;
 mod erased;
 mod explode;
+mod gaps;
 pub mod join;
 mod merge;
 mod pairing;
@@ -20,6 +21,7 @@ mod widen;
 mod windows;
 
 pub use aggregate::Grouped;
+pub use gaps::Flaw;
 pub use merge::MergePlan;
 pub use plan::{JoinPlan, PlanFor, RowPlan, WindowPlan};
 pub use references::RefTo;

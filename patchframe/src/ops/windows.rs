@@ -3,7 +3,7 @@
 use super::plan::{SOURCE, WindowPlan};
 use crate::array::Element;
 use crate::dataset::{Dataset, Frame, Mode, Op};
-use crate::dims::{Among, AnySlice, Axes, Axis, Dims, Edge, Slice, Tiling, Windows, Within};
+use crate::dims::{Among, AnySlice, Axes, Axis, Dims, Edge, RunWindows, Slice, Tiling, Within};
 use crate::error::{Result, WarningKind, ensure};
 use crate::expr::{Cols, Expr, Func, Node, SelfContained, arena, with_cols};
 use crate::limits;
@@ -92,7 +92,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Plans a grid of windows over each row's `extent`: an array, or a slice.
     ///
     /// Windows follow the rows' order, then the axes as listed, the last one fastest. A null array
-    /// or slice gives none. Only headers are read.
+    /// or slice gives none. Only headers are read. An array with gaps is planned run by run: each
+    /// run is an extent of its own.
     ///
     /// ```
     /// use patchframe::prelude::*;
@@ -147,6 +148,17 @@ fn requiring_bounds(extent: &Node, fields: &[FieldInfo]) -> Result<Node> {
     })
 }
 
+/// The arrays whose extents `extent` lies within.
+fn measured_arrays(extent: &Node) -> Vec<Node> {
+    match extent.func() {
+        Func::Extent(_) => extent.inputs().to_vec(),
+        Func::Intersect | Func::Required(_) => {
+            extent.inputs().iter().flat_map(measured_arrays).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 #[derive(Debug)]
 pub struct PlanWindows {
     extent: Node,
@@ -155,18 +167,26 @@ pub struct PlanWindows {
 
 impl PlanWindows {
     /// Each row that has windows, with those along each axis.
-    fn windows(&self, input: &Frame) -> Result<Vec<(u32, Vec<Windows>)>> {
+    fn windows(&self, input: &Frame) -> Result<Vec<(u32, Vec<RunWindows>)>> {
         let extents = input.compute_one(&self.extent)?;
         let extents = extents.as_slices()?;
         let along = self.tilings.iter().map(|tiling| Ok((tiling, extents.along(&tiling.axis)?)));
         let along = along.collect::<Result<Vec<_>>>()?;
+        let arrays = input.compute(&measured_arrays(&self.extent))?;
+        let arrays = arrays.iter().map(Column::as_arrays).collect::<Result<Vec<_>>>()?;
         let mut rows = Vec::new();
         for row in (0..extents.len).filter(|&row| !extents.is_null(row)) {
             let is_empty = |span: crate::dims::Span| span.start >= span.real_stop();
             if along.iter().any(|(_, spans)| is_empty(spans.get(row))) {
                 continue;
             }
-            let windows = along.iter().map(|(tiling, spans)| tiling.windows(spans.get(row)));
+            let windows = along.iter().map(|(tiling, spans)| {
+                let mut gaps = Vec::new();
+                for cell in arrays.iter().filter_map(|arrays| arrays.get(row)) {
+                    gaps.extend(cell.gaps_along(&tiling.axis)?);
+                }
+                tiling.windows_by_run(spans.get(row), gaps)
+            });
             let windows: Vec<_> =
                 windows.collect::<Result<_>>().map_err(|e| e.at_row(input.labels.quoted(row)))?;
             if windows.iter().all(|windows| windows.len() > 0) {
@@ -177,7 +197,7 @@ impl PlanWindows {
     }
 }
 
-fn product(windows: &[Windows]) -> u64 {
+fn product(windows: &[RunWindows]) -> u64 {
     windows.iter().fold(1, |count, windows| count.saturating_mul(windows.len()))
 }
 
@@ -200,9 +220,9 @@ impl Op for PlanWindows {
             .flat_map(|(row, windows)| std::iter::repeat_n(*row, product(windows) as usize));
         let along = |axis: usize| {
             let spans = rows.iter().flat_map(|(_, windows)| {
-                let (own, repeats) = (windows[axis], product(&windows[axis + 1..]) as usize);
-                let numbers = (0..product(&windows[..axis])).flat_map(move |_| 0..own.len());
-                numbers.flat_map(move |number| std::iter::repeat_n(own.get(number), repeats))
+                let (own, repeats) = (&windows[axis], product(&windows[axis + 1..]) as usize);
+                let spans = (0..product(&windows[..axis])).flat_map(move |_| own.iter());
+                spans.flat_map(move |span| std::iter::repeat_n(span, repeats))
             });
             spans.collect()
         };

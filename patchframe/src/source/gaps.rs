@@ -1,8 +1,8 @@
 //! Where an item's samples are missing or doubled, and how its pieces join into runs.
 
-use super::{ArrayInfo, ReadContext};
+use super::{AnyLazy, ArrayInfo, ReadContext};
 use crate::array::Target;
-use crate::dims::Scale;
+use crate::dims::{Axis, Channel, Dimension, Scale, Span};
 use crate::error::{Result, bail, error};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -137,6 +137,30 @@ impl ArrayInfo {
     /// The samples that were recorded more than once.
     pub fn overlaps(&self) -> &[Discontinuity] {
         &self.overlaps
+    }
+}
+
+impl AnyLazy {
+    /// The gaps that meet the part in view along one axis, in that axis's unit.
+    pub(crate) fn gaps_along(&self, axis: &Axis) -> Result<Vec<Span>> {
+        let info = self.info()?;
+        let dim = info.gaps.iter().map(|gap| gap.dim).find(|&dim| info.dims[dim] == axis.dim);
+        let Some(dim) = dim else { return Ok(Vec::new()) };
+        let region = self.resolve()?.region;
+        let (seen, channels) = (region[dim].bounds(), info.dim(Channel::NAME).map(|at| region[at]));
+        let in_view = |gap: &&Discontinuity| {
+            let channel = gap.channel.zip(channels.as_ref().ok());
+            (gap.dim == dim && gap.samples.start < seen.end && gap.samples.end > seen.start)
+                && channel.is_none_or(|(channel, run)| run.within(channel..channel + 1).is_some())
+        };
+        let position = |sample: usize| match axis.unit.is_samples() {
+            true => Ok(sample as i64),
+            false => info.scale(axis)?.position(sample as i64),
+        };
+        let span = |gap: &Discontinuity| {
+            Ok(Span::new(position(gap.samples.start)?, position(gap.samples.end)?))
+        };
+        info.gaps.iter().filter(in_view).map(span).collect()
     }
 }
 

@@ -1,6 +1,5 @@
 //! Orders the files of a scan, and lays them along one dimension.
 
-use super::Overlap;
 use super::catalog::Catalog;
 use super::grid::{Cell, Division, GridBuilder, Walk};
 use super::kind::Kind;
@@ -11,7 +10,7 @@ use crate::array::{Shape, for_each_index};
 use crate::dims::Scale;
 use crate::error::{Result, bail, error};
 use crate::source::gaps::Placer;
-use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener};
+use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
 use rayon::prelude::*;
 use std::collections::BinaryHeap;
 use std::ops::Range;

@@ -1,12 +1,11 @@
 //! Everything that describes a tile array.
 
-use super::Overlap;
 use super::catalog::Catalog;
 use super::grid::Grid;
 use crate::array::DType;
 use crate::dims::{Scale, Unit};
 use crate::error::Result;
-use crate::source::{ArrayInfo, Discontinuity};
+use crate::source::{ArrayInfo, Discontinuity, Overlap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;

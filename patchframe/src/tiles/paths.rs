@@ -1,41 +1,8 @@
-//! Finds the files of a scan, and orders their names.
+//! Spells the paths of a scan one way, and orders them.
 
-use super::record::text_of;
-use crate::error::{Error, ErrorKind, Result, ensure};
-use crate::formats::Formats;
 use crate::source::ItemKey;
 use std::cmp::Ordering;
-use std::path::{Path, PathBuf};
-
-/// Adds the file at `path`, the files of known formats below a folder, or what a glob matches.
-pub fn find(path: &Path, formats: &Formats, found: &mut Vec<PathBuf>) -> Result {
-    let before = found.len();
-    let pattern = path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists());
-    for path in pattern.map_or_else(|| Ok(vec![path.to_owned()]), matches)? {
-        if path.is_dir() && !formats.knows_suffix(&path) {
-            let below = Path::new(&glob::Pattern::escape(text_of(&path)?)).join("**/*");
-            found.extend(
-                matches(text_of(&below)?)?.into_iter().filter(|it| formats.knows_suffix(it)),
-            );
-        } else {
-            found.push(path);
-        }
-    }
-    let lacks =
-        if pattern.is_some() { "matches no file" } else { "holds no file with a known suffix" };
-    ensure!(found.len() > before, InvalidArgument, "{} {lacks}", path.display());
-    Ok(())
-}
-
-/// Hidden files match only a pattern that spells out their dot.
-fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let paths = glob::glob_with(pattern, options);
-    let paths =
-        paths.map_err(|cause| Error::caused(ErrorKind::InvalidArgument, cause).in_file(pattern))?;
-    paths.map(|path| path.map_err(|cause| Error::caused(ErrorKind::Io, cause))).collect()
-}
+use std::path::PathBuf;
 
 /// Gives a file one absolute path, however its folder was spelt.
 #[derive(Default)]

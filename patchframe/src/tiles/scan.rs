@@ -2,10 +2,11 @@
 
 use super::TileArray;
 use super::join::Joiner;
-use super::paths::{Folders, find};
+use super::paths::Folders;
 use super::record::{Record, Seen, describe, text_of};
 use crate::array::Element;
 use crate::error::{Error, Result, error};
+use crate::formats::listing::list;
 use crate::formats::{Formats, OpenOptions};
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
@@ -18,6 +19,9 @@ use std::sync::Arc;
 
 /// How many headers are held at once.
 const BATCH: usize = 2048;
+
+/// The source of an item, which settles overlaps inside it as it is told, if it can.
+type SourceOf<'a> = &'a (dyn Fn(&ItemKey, Option<Overlap>) -> Result<Arc<dyn Opener>> + Sync);
 
 /// Joins files along one dimension into a [`TileArray`].
 ///
@@ -83,7 +87,7 @@ impl Scan {
         Self { along: dim.into(), overlap: None, formats, options, progress: false, archive: None }
     }
 
-    /// Says what to do where files overlap.
+    /// Says what to do where files overlap and, for [`files`](Self::files), records inside one.
     pub fn overlap(self, overlap: Overlap) -> Self {
         Self { overlap: Some(overlap), ..self }
     }
@@ -119,9 +123,14 @@ impl Scan {
     /// or overlap.
     pub fn files(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Scanned> {
         let mut found = Vec::new();
-        paths.into_iter().try_for_each(|path| find(path.as_ref(), &self.formats, &mut found))?;
+        for path in paths {
+            found.extend(list(path.as_ref(), &|path| self.formats.knows_suffix(path))?.paths);
+        }
         let keys = found.into_iter().map(PathBuf::into_key).collect();
-        self.run(keys, &|key| self.formats.opener_for(&key.typed::<PathBuf>()?, &self.options))
+        self.run(keys, &|key, overlap| {
+            let options = self.options.clone().overlap(overlap.unwrap_or(self.options.overlap));
+            self.formats.opener_for(&key.typed::<PathBuf>()?, &options)
+        })
     }
 
     /// Scans items of any source, on all cores.
@@ -134,7 +143,7 @@ impl Scan {
         items: impl IntoIterator<Item: Into<S::Item>>,
     ) -> Result<Scanned> {
         let keys = items.into_iter().map(|item| item.into().into_key()).collect();
-        self.run(keys, &|_| Ok(source.opener()))
+        self.run(keys, &|_, _| Ok(source.opener()))
     }
 
     /// Joins items whose shapes are known, and opens none. Those with no start keep their order.
@@ -175,11 +184,7 @@ impl Scan {
         self.overlap.or(earlier).unwrap_or_default()
     }
 
-    fn run(
-        &self,
-        keys: Vec<ItemKey>,
-        source_of: &(dyn Fn(&ItemKey) -> Result<Arc<dyn Opener>> + Sync),
-    ) -> Result<Scanned> {
+    fn run(&self, keys: Vec<ItemKey>, source_of: SourceOf<'_>) -> Result<Scanned> {
         let (mut joiner, mut folders) = (self.joiner()?, Folders::default());
         let mut keys: Vec<_> = keys.into_iter().map(|key| folders.settle(key)).collect();
         check_once(keys.iter())?;
@@ -194,10 +199,13 @@ impl Scan {
             if let ItemKey::Path(path) = key {
                 text_of(path)?;
             }
-            let source = source_of(key)?;
+            let mut source = source_of(key, None)?;
             // A user's source may name items by paths that are not on this machine's disks.
             let seen = Seen::now(key).unwrap_or_default();
             let info = Item::new(Arc::clone(&source), key.clone()).info()?.clone();
+            if !info.overlaps().is_empty() && self.settled_overlap() != Overlap::Error {
+                source = source_of(key, Some(self.settled_overlap()))?;
+            }
             Ok::<_, Error>((source, seen, info))
         };
         let (mut unreadable, mut missing, mut keys) = (Vec::new(), Vec::new(), keys.into_iter());

@@ -1,5 +1,6 @@
 //! The `patchframe` command, run as a user runs it.
 
+mod archives;
 mod arrays;
 
 use serde_json::Value;

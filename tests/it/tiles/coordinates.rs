@@ -2,7 +2,6 @@ use super::*;
 use patchframe::ErrorKind;
 use patchframe::ndarray::{Array1, array};
 use patchframe::source::InMemory;
-use patchframe::tiles::Overlap;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -5,11 +5,12 @@ mod reductions;
 mod saved;
 mod scanning;
 mod views;
+mod windows;
 
 use patchframe::formats::Formats;
 use patchframe::ndarray::{Array2, Axis};
 use patchframe::prelude::*;
-use patchframe::source::{Handle, ItemInfo, Portable};
+use patchframe::source::{Handle, ItemInfo, Overlap, Portable};
 use patchframe::tiles::{Scan, TileArray};
 use patchframe::{Error, Metres, Timestamp, Utc};
 use serde::{Deserialize, Serialize};
@@ -139,4 +140,8 @@ fn part(array: &TileArray, samples: Range<i64>) -> Result<Vec<i32>> {
 fn gaps(array: &TileArray) -> Vec<(usize, usize)> {
     let gaps = array.info().unwrap().gaps().iter();
     gaps.map(|gap| (gap.samples().start, gap.samples().end)).collect()
+}
+
+fn starts<S: Schema>(plan: Result<Dataset<WindowPlan<S, Time>>>) -> Vec<i64> {
+    plan.unwrap().rows().unwrap().map(|row| row.unwrap().window.start().0).collect()
 }

@@ -4,7 +4,6 @@ use patchframe::array::AnyArray;
 use patchframe::formats::{Npy, write_npy};
 use patchframe::ndarray::{Array1, array};
 use patchframe::source::InMemory;
-use patchframe::tiles::Overlap;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::fs::{self, File};
@@ -42,7 +41,7 @@ fn files_with_no_start_are_ordered_by_the_numbers_in_their_names() {
         assert_eq!(cell.load().unwrap(), array![0, 1, 2, 3]);
     }
     let nothing = Scan::along("dim_0").files([folder.path("*.h5")]).unwrap_err();
-    assert!(nothing.to_string().contains("*.h5 matches no file"), "{nothing}");
+    assert!(nothing.to_string().contains("*.h5: no file matches"), "{nothing}");
 }
 
 #[test]

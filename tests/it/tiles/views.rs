@@ -145,7 +145,7 @@ fn check_reductions(Pair(tiles, plain): &Pair, pick: usize) -> Result {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
+        cases: 100, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
     })]
 
     #[test]

@@ -2,9 +2,10 @@
 
 use crate::output;
 use clap::Args;
-use patchframe::Result;
 use patchframe::formats::{Dialect, Formats, OpenOptions};
 use patchframe::source::AnyLazy;
+use patchframe::tiles::TileArray;
+use patchframe::{Error, ErrorKind, Result};
 use std::path::Path;
 
 /// Which array of a file is meant.
@@ -33,8 +34,22 @@ impl Selection {
         options
     }
 
+    /// The tile archive at `path`, if that is what it is.
+    pub fn archive(&self, path: &Path) -> Result<Option<TileArray>> {
+        let is_archive = TileArray::is_archive(path);
+        if is_archive && self.options() != OpenOptions::new() {
+            let message =
+                "an archive keeps the options that it was scanned with, and takes no others";
+            return Err(Error::new(ErrorKind::InvalidArgument, message).in_file(path));
+        }
+        is_archive.then(|| TileArray::open(path)).transpose()
+    }
+
     /// Opens the array, and prints what was odd about its header.
     pub fn open(&self, path: &Path) -> Result<AnyLazy> {
+        if let Some(archive) = self.archive(path)? {
+            return Ok(archive.erase());
+        }
         let array = Formats::new().open_with(path, &self.options())?;
         array.info()?.warnings().iter().for_each(output::warn);
         Ok(array)

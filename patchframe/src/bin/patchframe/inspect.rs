@@ -4,9 +4,11 @@ use crate::input::Selection;
 use crate::output::{Facts, print_facts};
 use crate::table::{self, TableOptions};
 use clap::Args;
+use indicatif::BinaryBytes;
 use patchframe::Result;
 use patchframe::formats::{Formats, OpenOptions};
-use patchframe::source::{AnyLazy, ArrayInfo, Discontinuity};
+use patchframe::source::{ArrayInfo, Discontinuity};
+use patchframe::tiles::TileArray;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -35,8 +37,11 @@ impl Inspect {
             let facts = table::facts(&self.table.read(&self.path)?, &format.to_string(), self.json);
             return print_facts(facts, self.json);
         }
+        if let Some(archive) = self.selection.archive(&self.path)? {
+            return print_facts(archive_facts(&archive, self.json)?, self.json);
+        }
         let facts = match self.selection.open(&self.path) {
-            Ok(array) => array_facts(&array)?,
+            Ok(array) => array_facts(array.source().name(), array.info()?),
             Err(error) => self.container_facts().ok_or(error)?,
         };
         print_facts(facts, self.json)
@@ -52,14 +57,27 @@ impl Inspect {
     }
 }
 
-fn array_facts(array: &AnyLazy) -> Result<Facts> {
-    let info = array.info()?;
+fn archive_facts(archive: &TileArray, json: bool) -> Result<Facts> {
+    let mut facts = array_facts("tiles", archive.info()?);
+    let volume = archive.volume();
+    facts.extend([
+        ("tiles".into(), json!(archive.tile_count())),
+        (
+            "volume".into(),
+            if json { json!(volume) } else { json!(BinaryBytes(volume).to_string()) },
+        ),
+        ("root".into(), json!(archive.root()?.map(|root| root.display().to_string()))),
+    ]);
+    Ok(facts)
+}
+
+fn array_facts(format: &str, info: &ArrayInfo) -> Facts {
     let rate = info.sample_rate().map(|rate| match rate.units() {
         1 => json!(rate.samples()),
         _ => json!(rate.to_f64()),
     });
     let known = [
-        ("format", json!(array.source().name())),
+        ("format", json!(format)),
         ("dims", info.dims().collect()),
         ("shape", json!(info.shape())),
         ("dtype", json!(info.dtype())),
@@ -72,7 +90,7 @@ fn array_facts(array: &AnyLazy) -> Result<Facts> {
     ];
     let known = known.into_iter().filter(|(_, value)| !value.is_null());
     let mut facts: Facts = known.map(|(name, value)| (name.into(), value)).collect();
-    if array.source().name() == "miniseed" || info.gaps().len() + info.overlaps().len() > 0 {
+    if matches!(format, "miniseed" | "tiles") || info.gaps().len() + info.overlaps().len() > 0 {
         facts.push(("gaps".into(), discontinuities(info, info.gaps())));
         facts.push(("overlaps".into(), discontinuities(info, info.overlaps())));
     }
@@ -81,7 +99,7 @@ fn array_facts(array: &AnyLazy) -> Result<Facts> {
             facts.push((name.clone(), value.clone()));
         }
     }
-    Ok(facts)
+    facts
 }
 
 fn discontinuities(info: &ArrayInfo, list: &[Discontinuity]) -> Value {

@@ -5,9 +5,12 @@ mod input;
 mod inspect;
 mod output;
 mod read;
+mod relocate;
+mod scan;
 mod schema;
 mod show;
 mod table;
+mod verify;
 
 use clap::{Parser, Subcommand};
 use patchframe::Result;
@@ -29,6 +32,9 @@ enum Command {
     Read(read::Read),
     Show(show::Show),
     Schema(schema::Schema),
+    Scan(scan::Scan),
+    Relocate(relocate::Relocate),
+    Verify(verify::Verify),
     Completions(completions::Completions),
 }
 
@@ -38,6 +44,9 @@ fn run(command: Command) -> Result {
         Command::Read(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Schema(command) => command.run(),
+        Command::Scan(command) => command.run(),
+        Command::Relocate(command) => command.run(),
+        Command::Verify(command) => command.run(),
         Command::Completions(command) => command.run(),
     }
 }

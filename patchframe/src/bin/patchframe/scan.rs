@@ -1,0 +1,85 @@
+//! `patchframe scan`
+
+use crate::input::Selection;
+use crate::output::{print_facts, warn};
+use clap::{Args, ValueEnum};
+use patchframe::source::{ArrayInfo, Discontinuity, Overlap};
+use patchframe::tiles::{self, TileArray};
+use patchframe::{Error, ErrorKind, Result};
+use serde_json::json;
+use std::path::PathBuf;
+
+/// The most gaps, or overlaps, that are printed. `inspect` lists them all.
+const SHOWN: usize = 20;
+
+/// Joins files into one tile archive, in the order of their own start times or else by name
+#[derive(Args)]
+#[command(after_help = "Examples:
+  patchframe scan recordings/ --along time --out fibre.tiles
+  patchframe scan 'recordings/2024-03-*/*.h5' --along time --out fibre.tiles --add
+  patchframe scan parts/ --along dim_0 --out parts.tiles      files that name no dimensions")]
+pub struct Scan {
+    /// Files, folders or globs
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The dimension to join them along
+    #[arg(long, value_name = "DIM")]
+    along: String,
+    /// The archive to write
+    #[arg(long, value_name = "ARCHIVE")]
+    out: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    /// Which file to read where two overlap, which is otherwise an error
+    #[arg(long)]
+    overlap: Option<Keep>,
+    /// Keep the files already in the archive, and add those that are new
+    #[arg(long)]
+    add: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Keep {
+    /// The one that starts first
+    First,
+    /// The one that starts last
+    Last,
+}
+
+impl Scan {
+    pub fn run(self) -> Result {
+        // A slip of the hand must not put an archive in the place of a recording.
+        let taken = self.out.metadata().is_ok_and(|out| out.len() > 0);
+        if taken && !TileArray::is_archive(&self.out) {
+            let message = "this is not a tile archive, so it will not be replaced";
+            return Err(Error::new(ErrorKind::InvalidArgument, message).in_file(&self.out));
+        }
+        let mut scan =
+            tiles::Scan::along(self.along).options(self.selection.options()).progress(true);
+        match self.overlap {
+            Some(Keep::First) => scan = scan.overlap(Overlap::First),
+            Some(Keep::Last) => scan = scan.overlap(Overlap::Last),
+            None => {}
+        }
+        if self.add && taken {
+            scan = scan.adding_to(&TileArray::open(&self.out)?);
+        }
+        let scanned = scan.files(&self.paths)?;
+        scanned.unreadable().iter().for_each(|error| warn(format_args!("left out {error}")));
+        let (archive, info) = (scanned.array(), scanned.array().info()?);
+        archive.save(&self.out)?;
+        let facts = [
+            ("archive", json!(archive.to_string())),
+            ("gaps", json!(listed(info, info.gaps()))),
+            ("overlaps", json!(listed(info, info.overlaps()))),
+            ("unreadable", json!(scanned.unreadable().len())),
+        ];
+        print_facts(facts.map(|(name, value)| (name.into(), value)).into(), false)
+    }
+}
+
+fn listed(info: &ArrayInfo, all: &[Discontinuity]) -> Vec<String> {
+    let dims: Vec<_> = info.dims().collect();
+    let shown = all.iter().take(SHOWN).map(|it| format!("{}={:?}", dims[it.dim()], it.samples()));
+    shown.chain((all.len() > SHOWN).then(|| format!("and {} more", all.len() - SHOWN))).collect()
+}
