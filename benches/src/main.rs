@@ -1,6 +1,7 @@
 //! `runner WORKLOAD DATA`: patchframe's side of the benchmark. `peers/peers.py` defines the work.
 
 mod das_windows;
+mod flac_segments;
 mod inputs;
 mod loading;
 mod manifest_open;
@@ -27,6 +28,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("wav_segments", wav_segments::run),
     ("das_windows", das_windows::run),
     ("manifest_open", manifest_open::run),
+    ("flac_segments", flac_segments::run),
 ];
 
 struct Outcome {
