@@ -1,18 +1,25 @@
 //! One test binary, with a module for each topic.
-mod csv;
-mod discover;
-mod loader;
-mod tables;
-mod tiles;
 
 mod array_files;
 mod couplings;
+mod csv;
+#[cfg(feature = "hdf5")]
+mod das_dialects;
+mod discover;
 mod expressions;
 #[cfg(feature = "flac")]
 mod flac;
+#[cfg(feature = "flac")]
+mod flac;
+#[cfg(feature = "hdf5")]
+mod hdf5;
+#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
+mod instrument_files;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;
+#[cfg(feature = "miniseed")]
+mod miniseed;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;
@@ -22,6 +29,9 @@ mod schema;
 mod slices;
 mod source_contract;
 mod support;
+mod tables;
+#[cfg(feature = "tdms")]
+mod tdms;
 mod tiles;
 mod tiles;
 mod wav;

@@ -1,0 +1,205 @@
+//! TDMS files, written here segment by segment.
+
+use crate::array_files::{Folder, assert_damage_is_survived, assert_format_contract};
+use crate::instrument_files::{assert_reads, assert_refused, open, seeded, variable};
+use patchframe::formats::{Dialect, Formats, OpenOptions, Silixa, Tdms};
+use patchframe::ndarray::{Array1, Array2, s};
+use patchframe::{ErrorKind, Metres, Seconds};
+use proptest::prelude::*;
+
+const START: &str = "2024-03-01T00:00:00.250Z";
+
+#[derive(Clone, Copy)]
+enum Property {
+    Number(f64),
+    /// [`START`]
+    Start,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Segment {
+    big_endian: bool,
+    interleaved: bool,
+    /// The rows in a chunk.
+    rows: usize,
+    chunks: usize,
+    /// The rows in a last, smaller chunk.
+    rest: usize,
+}
+
+const PLAIN: Segment =
+    Segment { big_endian: false, interleaved: false, rows: 4, chunks: 2, rest: 0 };
+
+fn value(row: usize, channel: usize) -> i16 {
+    (row * 10 + channel) as i16 - 300
+}
+
+/// Writes `/'Rig'/'0'` and so on, and says no more in each header than has changed.
+struct Writer {
+    channels: usize,
+    bytes: Vec<u8>,
+    big_endian: bool,
+    rows: usize,
+    chunk_rows: Option<usize>,
+}
+
+impl Writer {
+    fn new(channels: usize) -> Self {
+        Self { channels, bytes: Vec::new(), big_endian: false, rows: 0, chunk_rows: None }
+    }
+
+    fn number(&self, value: u128, width: usize) -> Vec<u8> {
+        match self.big_endian {
+            true => value.to_be_bytes()[16 - width..].to_vec(),
+            false => value.to_le_bytes()[..width].to_vec(),
+        }
+    }
+
+    fn text(&self, text: &str) -> Vec<u8> {
+        [self.number(text.len() as u128, 4), text.into()].concat()
+    }
+
+    fn object(&self, path: &str, index: Vec<u8>, properties: &[(&str, Property)]) -> Vec<u8> {
+        let mut bytes = [self.text(path), index, self.number(properties.len() as u128, 4)].concat();
+        for (name, property) in properties {
+            let (kind, value) = match property {
+                Property::Number(number) => (0x0a, self.number(number.to_bits().into(), 8)),
+                Property::Start => (0x44, self.number(3_792_096_000 << 64 | 1 << 62, 16)),
+            };
+            bytes.extend([self.text(name), self.number(kind, 4), value].concat());
+        }
+        bytes
+    }
+
+    /// The file and every channel get `properties`.
+    fn add(&mut self, segment: Segment, properties: &[(&str, Property)]) -> &mut Self {
+        let Segment { big_endian, interleaved, rows, chunks, rest } = segment;
+        self.big_endian = big_endian;
+        let (first, same) =
+            (self.chunk_rows.is_none(), self.chunk_rows.replace(rows) == Some(rows));
+        let mut header = Vec::new();
+        if !same || chunks > 1 {
+            header.extend(self.number(self.channels as u128 + 1, 4));
+            header.extend(self.object("/", vec![0xff; 4], properties));
+            for channel in 0..self.channels {
+                let index = [(20, 4), (2, 4), (1, 4), (rows as u128, 8)]
+                    .map(|(n, width)| self.number(n, width));
+                let index = if same { vec![0; 4] } else { index.concat() };
+                header.extend(self.object(&format!("/'Rig'/'{channel}'"), index, properties));
+            }
+        }
+        let mut samples = Vec::new();
+        for len in std::iter::repeat_n(rows, chunks).chain([rest % rows]) {
+            let chunk =
+                Array2::from_shape_fn((len, self.channels), |(row, n)| value(self.rows + row, n));
+            let ordered = if interleaved { chunk } else { chunk.reversed_axes() };
+            samples.extend(ordered.iter().flat_map(|&value| self.number(value as u128, 2)));
+            self.rows += len;
+        }
+        let flags =
+            [(!header.is_empty(), 2), (first, 4), (true, 8), (interleaved, 32), (big_endian, 64)];
+        let flags = flags.iter().map(|&(set, flag)| u8::from(set) * flag).sum();
+        let lens =
+            [header.len() + samples.len(), header.len()].map(|len| self.number(len as u128, 8));
+        let lead_in = [b"TDSm".into(), vec![flags, 0, 0, 0], self.number(4713, 4), lens.concat()];
+        self.bytes.extend([lead_in.concat(), header, samples].concat());
+        self
+    }
+
+    fn expected(&self) -> Array2<i16> {
+        Array2::from_shape_fn((self.rows, self.channels), |(row, channel)| value(row, channel))
+    }
+}
+
+const SILIXA: &[(&str, Property)] = &[
+    ("SamplingFrequency[Hz]", Property::Number(4.0)),
+    ("SpatialResolution[m]", Property::Number(1.0)),
+    ("Fibre Length Multiplier", Property::Number(2.0)),
+    ("Start Distance (m)", Property::Number(-10.0)),
+    ("GPSTimeStamp", Property::Start),
+];
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn any_segments_read_as_written(
+        channels in 1..5_usize,
+        segments in prop::collection::vec((any::<[bool; 2]>(), 2..5_usize, 1..4_usize, 0..3_usize), 1..6),
+    ) {
+        let mut writer = Writer::new(channels);
+        for ([big_endian, interleaved], rows, chunks, rest) in segments {
+            writer.add(Segment { big_endian, interleaved, rows, chunks, rest }, SILIXA);
+        }
+        let (folder, expected) = (Folder::new(), writer.expected());
+        let path = folder.write("run.tdms", &writer.bytes);
+        for (channel, column) in expected.columns().into_iter().enumerate() {
+            assert_reads(&path, variable(&format!("Rig/{channel}")), None, &column.to_owned().into_dyn());
+        }
+        assert_reads(&path, OpenOptions::new(), None, &expected.into_dyn());
+    }
+}
+
+#[test]
+fn silixa_is_sliced_in_seconds_and_metres() {
+    let (folder, mut writer) = (Folder::new(), Writer::new(5));
+    let path = folder.write("fibre.tdms", &writer.add(Segment { rest: 3, ..PLAIN }, SILIXA).bytes);
+    let cell = Silixa::<i16>::open(&path).unwrap();
+    assert_eq!(cell.info().unwrap().start_time(), Some(START.parse().unwrap()));
+    let window = cell.slice(Seconds(0.5)..Seconds(2.5)).unwrap().slice(Metres(-6.0)..).unwrap();
+    assert_eq!(window.load().unwrap(), writer.expected().slice(s![2..10, 2..]));
+    assert_format_contract(Silixa::<i16>::default(), &path);
+}
+
+#[test]
+fn a_waveform_has_a_rate_and_a_start() {
+    let waveform = [
+        ("wf_increment", Property::Number(0.001)),
+        ("wf_start_offset", Property::Number(0.5)),
+        ("wf_start_time", Property::Start),
+    ];
+    let folder = Folder::new();
+    let path = folder.write("wave.tdms", &Writer::new(1).add(PLAIN, &waveform).bytes);
+    let cell = Tdms::<i16>::open(&path).unwrap();
+    let info = cell.info().unwrap();
+    assert_eq!(info.sample_rate(), Some(1000.try_into().unwrap()));
+    assert_eq!(info.start_time().unwrap().to_string(), "2024-03-01T00:00:00.750Z");
+    assert_eq!(info.attributes()["wf_start_time"], START);
+    assert_format_contract(Tdms::<i16>::default(), &path);
+}
+
+#[test]
+fn channels_are_listed_and_one_must_be_chosen() {
+    let folder = Folder::new();
+    let path = folder.write("two.tdms", &Writer::new(2).add(PLAIN, &[]).bytes);
+    assert_eq!(Formats::new().variables(&path).unwrap(), ["/'Rig'/'0'", "/'Rig'/'1'"]);
+    let second = Array1::from_shape_fn(8, |row| value(row, 1));
+    assert_reads(&path, variable("/'Rig'/'1'"), None, &second.into_dyn());
+    assert_refused(&path, OpenOptions::new(), ErrorKind::InvalidArgument, "2 arrays");
+    assert_refused(&path, variable("Rig/2"), ErrorKind::InvalidArgument, "no array \"Rig/2\"");
+    let silixa = OpenOptions::new().dialect(Dialect::Silixa);
+    assert_refused(&path, silixa, ErrorKind::Format, "SamplingFrequency");
+}
+
+#[test]
+fn a_cut_file_is_refused_unless_its_writer_never_closed_it() {
+    let (folder, mut writer) = (Folder::new(), Writer::new(2));
+    let mut bytes = writer.add(PLAIN, SILIXA).bytes.clone();
+    bytes.truncate(bytes.len() - 4);
+    let path = folder.write("cut.tdms", &bytes);
+    assert_refused(&path, OpenOptions::new(), ErrorKind::Format, "cut short");
+
+    bytes[12..20].fill(0xff);
+    let cell = open(&folder.write("open.tdms", &bytes), OpenOptions::new()).unwrap();
+    assert_eq!(cell.load().unwrap(), writer.expected().slice(s![..4, ..]).to_owned().into());
+    assert!(cell.info().unwrap().warnings()[0].to_string().contains("last 12 bytes"));
+}
+
+#[test]
+fn damage_anywhere_is_survived() {
+    let mut writer = Writer::new(2);
+    writer
+        .add(Segment { rest: 1, ..PLAIN }, SILIXA)
+        .add(Segment { interleaved: true, rows: 3, ..PLAIN }, &[]);
+    assert_damage_is_survived("damaged.tdms", &writer.bytes, (0..writer.bytes.len()).step_by(3));
+}
