@@ -33,6 +33,5 @@ mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
 mod tiles;
-mod tiles;
 mod wav;
 mod windows;
