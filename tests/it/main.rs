@@ -9,8 +9,6 @@ mod discover;
 mod expressions;
 #[cfg(feature = "flac")]
 mod flac;
-#[cfg(feature = "flac")]
-mod flac;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
