@@ -16,6 +16,9 @@ pub mod limits;
 pub mod loader;
 mod names;
 pub mod ops;
+#[cfg(feature = "plot")]
+pub mod plot;
+mod progress;
 pub mod schema;
 mod sealed;
 pub mod source;

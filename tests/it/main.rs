@@ -13,6 +13,7 @@ mod flac;
 mod hdf5;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
+mod inference;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;
@@ -22,10 +23,13 @@ mod npy;
 #[cfg(feature = "npz")]
 mod npz;
 mod open_files;
+#[cfg(feature = "plot")]
+mod plot;
 mod registry;
 mod schema;
 mod slices;
 mod source_contract;
+mod splits;
 mod support;
 mod tables;
 #[cfg(feature = "tdms")]

@@ -99,7 +99,7 @@ impl<S: Schema> Dataset<S> {
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
     ) -> Result<F::Batch> {
         let (frame, bound) = (self.frame(), self.bind(fields)?);
-        let columns = frame.evaluate_all(&bound, &|_| {})?;
+        let columns = frame.evaluate_all(&bound)?;
         F::stack(&mut BatchReader::new(&bound.fields, &columns, &mut Stacker::default()))
             .map_err(|error| frame.name_row(error, None))
     }

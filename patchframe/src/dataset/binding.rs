@@ -90,16 +90,13 @@ impl Frame {
         bound.nodes.iter().zip(&bound.fields).map(evaluate).collect()
     }
 
-    /// Evaluates every row, in blocks on all cores if that is costly. `done` hears of each block.
-    pub fn evaluate_all(
-        &self,
-        bound: &Bound,
-        done: &(dyn Fn(usize) + Sync),
-    ) -> Result<Vec<Column>> {
+    /// Evaluates every row, in blocks on all cores if that is costly.
+    pub fn evaluate_all(&self, bound: &Bound) -> Result<Vec<Column>> {
         if !bound.is_costly() || self.len() == 0 {
             return self.evaluate(bound, None);
         }
         let size = bound.block_rows().min(self.len().div_ceil(16 * rayon::current_num_threads()));
+        let bar = crate::progress::bar(self.shows_progress, self.len());
         let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
         let order = std::sync::atomic::Ordering::Relaxed;
         // Blocks before a failure still run, so the row reported is the same at any thread count.
@@ -109,7 +106,7 @@ impl Frame {
             }
             let rows: Vec<_> = (start as u32..self.len().min(start + size) as u32).collect();
             let columns = self.evaluate(bound, Some(&rows));
-            done(rows.len());
+            bar.inc(rows.len() as u64);
             columns.inspect_err(|_| drop(first_failure.fetch_min(start, order)))
         };
         let blocks: Vec<_> = (0..self.len()).into_par_iter().step_by(size).map(block).collect();
@@ -121,7 +118,7 @@ impl Frame {
 
     /// Binds `nodes` and evaluates them on every row.
     pub fn compute(&self, nodes: &[Node]) -> Result<Vec<Column>> {
-        self.evaluate_all(&self.bind(nodes)?, &|_| {})
+        self.evaluate_all(&self.bind(nodes)?)
     }
 
     pub fn compute_one(&self, node: &Node) -> Result<Column> {

@@ -28,6 +28,8 @@ pub struct Frame {
     pub warnings: Vec<Warning>,
     /// Whether it stands in, with no rows, for a frame that a recorded verb will be given.
     pub is_rehearsal: bool,
+    /// Whether work that reads arrays or runs the user's code shows a bar.
+    pub shows_progress: bool,
 }
 
 impl Frame {
@@ -72,6 +74,7 @@ impl Frame {
             metadata: BTreeMap::new(),
             warnings: Vec::new(),
             is_rehearsal: false,
+            shows_progress: false,
         }
     }
 
@@ -166,6 +169,7 @@ impl Frame {
 
     /// Adds the provenance and warnings of `other`, and those of its metadata whose keys are free.
     pub fn inherit(&mut self, other: &Self) {
+        self.shows_progress |= other.shows_progress;
         let known: HashSet<_> = self.provenance.iter().cloned().collect();
         let added: Vec<_> =
             other.provenance.iter().filter(|p| !known.contains(*p)).cloned().collect();

@@ -1,4 +1,4 @@
-//! Expressions over lazy arrays. None of them reads a sample, but for `materialized`.
+//! Expressions over lazy arrays. None reads a sample unless it says so.
 
 use super::{Expr, Func, Window};
 use crate::array::Fill;
@@ -86,6 +86,23 @@ impl<T: Value> Expr<T> {
         T: Value<Present = A>,
     {
         self.then(Func::Fill(value.into()))
+    }
+
+    /// The share of the elements in view that are the file's nodata value, NaN or padding, from 0
+    /// to 1. It reads the array: `.filter(|c| c.image.nodata_share().lt(0.5))`.
+    pub fn nodata_share(self) -> Expr<Like<T, f64>>
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::MissingShare(None))
+    }
+
+    /// Like [`nodata_share`](Self::nodata_share), for files that do not declare their nodata value.
+    pub fn nodata_share_with<A: LazyValue>(self, nodata: A::Fill) -> Expr<Like<T, f64>>
+    where
+        T: Value<Present = A>,
+    {
+        self.then(Func::MissingShare(Some(nodata.into())))
     }
 
     /// The same array, read into memory. It keeps its coordinates.

@@ -67,6 +67,8 @@ pub enum Func {
     OutOfBounds(OutOfBounds),
     Fill(Fill),
     Materialize,
+    /// The share of elements that are missing or, if one is given, have this value.
+    MissingShare(Option<Fill>),
     Computed(Computed),
 
     Aggregate(Aggregate),
@@ -198,7 +200,9 @@ impl Node {
 
     /// Whether evaluating it reads samples or runs the user's code.
     pub fn is_costly(&self) -> bool {
-        self.walk().any(|node| matches!(node.func(), Func::Computed(_) | Func::Materialize))
+        self.walk().any(|node| {
+            matches!(node.func(), Func::Computed(_) | Func::Materialize | Func::MissingShare(_))
+        })
     }
 
     /// Whether each row's value depends on that row alone, wherever the row stands.

@@ -41,6 +41,13 @@ pub(crate) struct Staged {
 
 impl Staged {
     pub fn new(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result) -> Result<Self> {
+        Self::seekable(path, |out| write(out))
+    }
+
+    pub fn seekable(
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<&fs::File>) -> Result,
+    ) -> Result<Self> {
         let attempt = || {
             let mut builder = tempfile::Builder::new();
             // As for any new file; a temporary one would be private to its owner.

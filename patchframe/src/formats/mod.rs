@@ -72,6 +72,8 @@ pub use miniseed::{MiniSeed, MiniSeedFormat};
 #[cfg(feature = "mp3")]
 pub use mp3::{Mp3, Mp3Format};
 #[cfg(feature = "npy")]
+pub(crate) use npy::npy_header;
+#[cfg(feature = "npy")]
 pub use npy::{Npy, NpyFormat, write_npy};
 #[cfg(feature = "npz")]
 pub use npz::{Npz, NpzFormat};

@@ -15,7 +15,9 @@ mod prepared;
 mod random;
 mod setup;
 mod skipped;
+mod statistics;
 mod stats;
+mod stitch;
 mod task;
 mod worker;
 
@@ -28,5 +30,7 @@ pub use order::{Draw, Uneven};
 pub use prepared::{AsList, AsPadded, AsStack, ConvertsTo, Float, Form, Padded, Prepared};
 pub use random::Rng;
 pub use skipped::Skipped;
+pub use statistics::Statistics;
 pub use stats::Stats;
+pub use stitch::{Blend, Stitch};
 pub use task::Task;

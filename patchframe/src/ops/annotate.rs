@@ -13,6 +13,15 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.derive(Annotate::Metadata(key.to_owned(), value.into()), &[])
     }
 
+    /// Whether later verbs that read arrays or run your code, such as [`consume`](Self::consume),
+    /// show a bar on standard error, if that is a terminal.
+    ///
+    /// # Errors
+    /// Never on its own; like every verb, it returns a `Result`.
+    pub fn with_progress(&self, shown: bool) -> Result<Self> {
+        self.derive(Annotate::Progress(shown), &[])
+    }
+
     /// Adds a record to the [`provenance`](Self::provenance).
     ///
     /// # Errors
@@ -25,6 +34,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 #[derive(Debug)]
 pub enum Annotate {
     Metadata(String, serde_json::Value),
+    Progress(bool),
     Provenance(Provenance),
 }
 
@@ -33,6 +43,7 @@ impl Op for Annotate {
         let mut frame = inputs[0].clone();
         match self {
             Self::Metadata(key, value) => drop(frame.metadata.insert(key.clone(), value.clone())),
+            Self::Progress(shown) => frame.shows_progress = *shown,
             Self::Provenance(record) if frame.provenance.contains(record) => {}
             Self::Provenance(record) => frame.provenance.push(record.clone()),
         }

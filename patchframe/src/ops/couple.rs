@@ -156,8 +156,7 @@ fn store(input: &Frame, rules: &[Coupling]) -> Result<Frame> {
     let mut bound = input.bind(&rules.iter().map(|rule| rule.rule.clone()).collect::<Vec<_>>())?;
     bound.fields = rules.iter().map(|rule| input.fields[rule.output].clone()).collect();
     let mut frame = input.clone();
-    for (&Coupling { output, .. }, values) in rules.iter().zip(input.evaluate_all(&bound, &|_| {})?)
-    {
+    for (&Coupling { output, .. }, values) in rules.iter().zip(input.evaluate_all(&bound)?) {
         check(input, output, &values)?;
         frame.fields[output].kind = values.kind.clone();
         frame.columns[output] = values;

@@ -17,6 +17,7 @@ mod project;
 mod references;
 mod rows;
 mod settle;
+pub(crate) mod split;
 mod widen;
 mod windows;
 

@@ -192,8 +192,7 @@ impl Op for Project {
         let mut bound =
             input.bind(&now.iter().map(|&at| self.outputs[at].1.clone()).collect::<Vec<_>>())?;
         bound.fields = now.iter().map(|&at| self.outputs[at].0.clone()).collect();
-        let mut computed: HashMap<_, _> =
-            now.iter().zip(input.evaluate_all(&bound, &|_| {})?).collect();
+        let mut computed: HashMap<_, _> = now.iter().zip(input.evaluate_all(&bound)?).collect();
         let mut stored = |(at, (field, node)): (usize, &(FieldInfo, Node))| {
             computed.remove(&at).unwrap_or_else(|| match node.as_field() {
                 Some(own) => input.columns[own].clone(),

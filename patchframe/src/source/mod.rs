@@ -18,6 +18,7 @@ mod lazy;
 mod materialized;
 mod memory;
 mod open_files;
+mod pieces;
 mod reader;
 pub(crate) mod slot;
 mod traits;

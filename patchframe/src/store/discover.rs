@@ -9,7 +9,6 @@ use crate::formats::listing::{Listing, list};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
 use crate::schema::Value;
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -166,11 +165,7 @@ impl Discover {
         open: &(dyn Fn(&Path) -> Result<T> + Sync),
     ) -> Result<Discovery<T>> {
         let named = self.named(is_known)?;
-        let bar = if self.progress {
-            ProgressBar::new(named.len() as u64)
-        } else {
-            ProgressBar::hidden()
-        };
+        let bar = crate::progress::bar(self.progress, named.len());
         let cells: Vec<_> =
             named.par_iter().map(|(_, path)| open(path)).inspect(|_| bar.inc(1)).collect();
         bar.finish_and_clear();

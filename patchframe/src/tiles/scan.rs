@@ -12,7 +12,6 @@ use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
 use foldhash::HashSet;
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -192,8 +191,7 @@ impl Scan {
         keys.retain(|key| !present.contains(key));
         drop(present);
 
-        let bar =
-            if self.progress { ProgressBar::new(keys.len() as u64) } else { ProgressBar::hidden() };
+        let bar = crate::progress::bar(self.progress, keys.len());
         let read_header = |key: &ItemKey| {
             bar.inc(1);
             if let ItemKey::Path(path) = key {

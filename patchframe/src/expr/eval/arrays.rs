@@ -1,7 +1,7 @@
 //! Kernels over columns of lazy arrays.
 
 use super::grid;
-use crate::array::Fill;
+use crate::array::{AnyArray, Fill};
 use crate::dims::{Axis, Span};
 use crate::error::{Result, ensure};
 use crate::schema::column::{Arrays, Data, Slices};
@@ -87,4 +87,25 @@ pub fn fill(column: &Column, fill: Fill) -> Result<Column> {
 
 pub fn materialize(column: &Column) -> Result<Column> {
     Ok(like(column, Arrays::collect(&each_cell(column, |_, cell| cell.materialized())?)))
+}
+
+pub fn missing_share(column: &Column, marker: Option<Fill>) -> Result<Column> {
+    Column::of(each_cell(column, |_, cell| {
+        let info = cell.info()?;
+        let nodata = match marker {
+            Some(marker) => {
+                let mut element = AnyArray::zeros(&[], info.dtype)?;
+                element.bytes_mut().copy_from_slice(&marker.encode(info.dtype)?);
+                element.to_floats()?.first().copied()
+            }
+            None => info.nodata,
+        };
+        let mut present = 0;
+        cell.for_each_piece(None, &mut |piece| {
+            present +=
+                piece.iter().filter(|&&value| !value.is_nan() && Some(value) != nodata).count();
+        })?;
+        let elements: f64 = cell.shape()?.iter().map(|&len| len as f64).product();
+        Ok(1.0 - present as f64 / elements.max(1.0))
+    })?)
 }

@@ -222,6 +222,7 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Length(axis), [array]) => arrays::length(array, axis),
         (Func::OutOfBounds(outside), [array]) => arrays::out_of_bounds(array, *outside),
         (Func::Fill(fill), [array]) => arrays::fill(array, *fill),
+        (Func::MissingShare(value), [array]) => arrays::missing_share(array, *value),
         (Func::Materialize, [array]) => arrays::materialize(array),
         (Func::Aggregate(_) | Func::Over, _) => {
             bail!(InvalidArgument, "an aggregate needs a whole dataset, and cannot be used here")

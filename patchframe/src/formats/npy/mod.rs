@@ -3,7 +3,7 @@
 pub(super) mod header;
 mod write;
 
-pub use write::write_npy;
+pub use write::{npy_header, write_npy};
 
 use super::raw::RawArray;
 use super::{Files, Format, OpenOptions};

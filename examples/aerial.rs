@@ -1,0 +1,79 @@
+//! From folders of aerial images and building masks to shuffled training batches.
+//!
+//! `cargo run --release --example aerial [-- FOLDER]`, where `FOLDER` holds `images/` and `gt/`.
+
+use patchframe::ndarray::{Array2, Axis};
+use patchframe::prelude::*;
+use patchframe_examples::Input;
+use patchframe_examples::scenes::{self, Patch, Scene};
+use std::time::Instant;
+
+#[derive(Schema)]
+struct Building {
+    scene: Ref<Scene>,
+    bbox: Slice<(Y, X)>,
+}
+
+fn main() -> Result {
+    let input = Input::argument_or(scenes::write_sample)?;
+    let scenes = scenes::discover(input.path())?;
+    println!("{scenes}\n");
+
+    let mut buildings = Vec::new();
+    for item in scenes.items(|c| c.mask)? {
+        let (name, mask) = item?;
+        for bbox in bounding_boxes(mask.index_axis(Axis(0), 0).mapv(|pixel| pixel > 0))? {
+            buildings.push(Building { scene: Ref::new(name.as_str()), bbox });
+        }
+    }
+    let buildings = Dataset::from_rows(buildings)?;
+
+    // Plans are tables. Keep the windows that overlap a building of their own scene.
+    let grid = Grid::new((Y(128), X(128))).stride((Y(64), X(64))).edge(Edge::Shift);
+    let windows = scenes.windows(|c| c.image, grid)?;
+    let hits = windows.join(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
+    let plan = windows.referenced_by(&hits, |hit| hit.left)?;
+    println!(
+        "{} of {} windows overlap one of {} buildings",
+        plan.len(),
+        windows.len(),
+        buildings.len()
+    );
+    println!("{plan}\n");
+
+    // No pixel of an image has been read so far.
+    let patches = scenes.explode(&plan)?.select::<Patch>()?;
+    let loader = patches.batches(32, |c| (c.image, c.mask)).shuffle(7);
+    let (start, mut bytes) = (Instant::now(), 0);
+    for batch in loader.epoch(0) {
+        let (images, masks) = batch?;
+        println!("images {:?}, masks {:?}", images.shape(), masks.shape());
+        bytes += images.len() + masks.len();
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    let (patches, megabytes) = (patches.len() as f64, bytes as f64 / 1e6);
+    println!("{:.0} patches and {:.0} MB a second", patches / seconds, megabytes / seconds);
+    Ok(())
+}
+
+/// The box around each patch of set pixels that touch along an edge.
+fn bounding_boxes(mut mask: Array2<bool>) -> Result<Vec<Slice<(Y, X)>>> {
+    let mut boxes = Vec::new();
+    for seed in patchframe::ndarray::indices(mask.dim()) {
+        if !std::mem::take(&mut mask[seed]) {
+            continue;
+        }
+        let (mut pending, (mut top, mut left), (mut bottom, mut right)) = (vec![seed], seed, seed);
+        while let Some((y, x)) = pending.pop() {
+            (top, left, bottom, right) = (top.min(y), left.min(x), bottom.max(y), right.max(x));
+            let around = [(y.wrapping_sub(1), x), (y + 1, x), (y, x.wrapping_sub(1)), (y, x + 1)];
+            pending.extend(
+                around.into_iter().filter(|&at| mask.get_mut(at).is_some_and(std::mem::take)),
+            );
+        }
+        let (rows, columns) =
+            (Y(top as i64)..Y(bottom as i64 + 1), X(left as i64)..X(right as i64 + 1));
+        boxes.push(Slice::new((rows, columns))?);
+    }
+    Ok(boxes)
+}
