@@ -19,6 +19,7 @@ pub mod ops;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod progress;
+mod random;
 pub mod schema;
 mod sealed;
 pub mod source;

@@ -3,7 +3,7 @@
 use super::{Axis, Span};
 use crate::error::{Result, ensure, error};
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The fate of a window that would pass the end of its extent.
 ///
@@ -43,15 +43,26 @@ struct Windows {
 }
 
 /// The windows of an extent that gaps may divide.
-pub struct RunWindows(SmallVec<[Windows; 1]>);
+pub struct RunWindows {
+    /// Each run's windows, after the number of the first.
+    runs: SmallVec<[(u64, Windows); 1]>,
+    len: u64,
+}
 
 impl RunWindows {
-    pub fn len(&self) -> u64 {
-        self.0.iter().fold(0, |count, run| count.saturating_add(run.len()))
+    fn push(&mut self, run: Windows) {
+        self.runs.push((self.len, run));
+        self.len = self.len.saturating_add(run.len());
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Span> {
-        self.0.iter().flat_map(|run| (0..run.len()).map(|number| run.get(number)))
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    #[inline]
+    pub fn get(&self, number: u64) -> Span {
+        let (first, run) = &self.runs[self.runs.partition_point(|run| run.0 <= number) - 1];
+        run.get(number - first)
     }
 }
 
@@ -70,18 +81,20 @@ impl Tiling {
 
     /// The windows of each part of `extent` that lies between `gaps`.
     pub fn windows_by_run(&self, extent: Span, mut gaps: Vec<Span>) -> Result<RunWindows> {
+        let mut runs = RunWindows { runs: SmallVec::new(), len: 0 };
         if gaps.is_empty() {
-            return Ok(RunWindows(smallvec![self.windows(extent)?]));
+            runs.push(self.windows(extent)?);
+            return Ok(runs);
         }
         gaps.sort_unstable_by_key(|gap| gap.start);
-        let (mut runs, mut start, end) = (SmallVec::new(), extent.start, extent.real_stop());
+        let (mut start, end) = (extent.start, extent.real_stop());
         for gap in gaps.into_iter().chain([Span::new(end, end)]) {
             if start < gap.start.min(end) {
                 runs.push(self.windows(Span::new(start, gap.start.min(end)))?);
             }
             start = start.max(gap.stop);
         }
-        Ok(RunWindows(runs))
+        Ok(runs)
     }
 
     fn windows(&self, extent: Span) -> Result<Windows> {

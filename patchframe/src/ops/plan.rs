@@ -33,6 +33,8 @@ pub struct RowPlan<S: Schema> {
 
 /// The field in which a plan names the rows that it picks.
 pub const SOURCE: &str = "source";
+/// The field in which a window plan holds its windows.
+pub const WINDOW: &str = "window";
 /// The fields in which a join plan names its rows.
 pub const JOIN_SIDES: [&str; 2] = ["left", "right"];
 /// Where a join plan's metadata lists the equality keys that have one name on both sides.

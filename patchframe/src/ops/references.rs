@@ -88,7 +88,7 @@ impl Op for ReferencedBy {
 }
 
 #[derive(Debug)]
-pub struct Rebind(usize);
+pub struct Rebind(pub usize);
 
 impl Op for Rebind {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
@@ -105,6 +105,7 @@ impl Op for Rebind {
             plan.labels = Labels::new(plan.labels.identity(), refs.clone());
         }
         (plan.fields[field].kind, plan.columns[field]) = (refs.kind.clone(), refs);
+        plan.inherit(inputs[1]);
         Ok(plan)
     }
 }

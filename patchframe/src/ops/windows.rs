@@ -1,17 +1,27 @@
 //! Plans a regular grid of windows over each row.
 
-use super::plan::{SOURCE, WindowPlan};
+pub(crate) mod around;
+mod extents;
+mod layout;
+mod pieces;
+pub(crate) mod random;
+pub(crate) mod refine;
+
+pub use pieces::Pieces;
+pub use refine::{Parent, Refined};
+
+use super::plan::{SOURCE, WINDOW, WindowPlan};
 use crate::array::Element;
 use crate::dataset::{Dataset, Frame, Mode, Op};
-use crate::dims::{Among, AnySlice, Axes, Axis, Dims, Edge, RunWindows, Slice, Tiling, Within};
-use crate::error::{Result, WarningKind, ensure};
-use crate::expr::{Cols, Expr, Func, Node, SelfContained, arena, with_cols};
-use crate::limits;
+use crate::dims::{Among, AnySlice, Axes, Dims, Edge, Slice, Tiling, Within};
+use crate::error::{Result, WarningKind};
+use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::schema::column::Slices;
-use crate::schema::{Column, FieldInfo, Kind, Schema, Value};
+use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value};
 use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy};
-use std::sync::Arc;
+use extents::extent_node;
+use layout::Layout;
 
 /// Where a plan's metadata counts the rows that gave no window.
 const WITHOUT_WINDOWS: &str = "patchframe.rows_without_windows";
@@ -117,45 +127,17 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         extent: impl FnOnce(Cols<S>) -> Expr<T> + SelfContained,
         grid: Grid<A>,
     ) -> Result<Dataset<WindowPlan<S::Root, A>, M>> {
-        let extent = with_cols::<S, _, _>(self.fields(), extent, |extent| arena::node(extent.0))?;
-        let extent = match T::kind() {
-            Kind::Array(_) => extent.then(Func::Extent(A::axes().into()))?,
-            _ => requiring_bounds(&extent, self.fields())?,
-        };
+        let fields = self.fields();
+        let extent =
+            with_cols::<S, _, _>(fields, extent, |extent| extent_node::<T, A>(extent, fields))?;
         self.derive(PlanWindows { extent, tilings: grid.tilings()? }, &[])
     }
 }
 
-impl<S: Schema, A: Axes> Dataset<WindowPlan<S, A>> {
+impl<P: Schema<Root = WindowPlan<S, A>>, S: Schema, A: Axes> Dataset<P> {
     /// How many rows gave no window when this plan was made.
     pub fn rows_without_windows(&self) -> u64 {
         self.metadata().get(WITHOUT_WINDOWS).and_then(serde_json::Value::as_u64).unwrap_or(0)
-    }
-}
-
-/// Half a pair of bounds is a fault in the data, where a null slice is only an absent one.
-fn requiring_bounds(extent: &Node, fields: &[FieldInfo]) -> Result<Node> {
-    extent.rewrite(&mut |node| match node.func() {
-        Func::Intersect => Ok(None),
-        Func::Between(_) => {
-            let require = |bound: &Node| {
-                bound.clone().then(Func::Required(Some(bound.describe(fields).into())))
-            };
-            let bounds = node.inputs().iter().map(require).collect::<Result<_>>()?;
-            Node::new(node.func().clone(), bounds).map(Some)
-        }
-        _ => Ok(Some(node.clone())),
-    })
-}
-
-/// The arrays whose extents `extent` lies within.
-fn measured_arrays(extent: &Node) -> Vec<Node> {
-    match extent.func() {
-        Func::Extent(_) => extent.inputs().to_vec(),
-        Func::Intersect | Func::Required(_) => {
-            extent.inputs().iter().flat_map(measured_arrays).collect()
-        }
-        _ => Vec::new(),
     }
 }
 
@@ -165,98 +147,44 @@ pub struct PlanWindows {
     tilings: Vec<Tiling>,
 }
 
-impl PlanWindows {
-    /// Each row that has windows, with those along each axis.
-    fn windows(&self, input: &Frame) -> Result<Vec<(u32, Vec<RunWindows>)>> {
-        let extents = input.compute_one(&self.extent)?;
-        let extents = extents.as_slices()?;
-        let along = self.tilings.iter().map(|tiling| Ok((tiling, extents.along(&tiling.axis)?)));
-        let along = along.collect::<Result<Vec<_>>>()?;
-        let arrays = input.compute(&measured_arrays(&self.extent))?;
-        let arrays = arrays.iter().map(Column::as_arrays).collect::<Result<Vec<_>>>()?;
-        let mut rows = Vec::new();
-        for row in (0..extents.len).filter(|&row| !extents.is_null(row)) {
-            let is_empty = |span: crate::dims::Span| span.start >= span.real_stop();
-            if along.iter().any(|(_, spans)| is_empty(spans.get(row))) {
-                continue;
-            }
-            let windows = along.iter().map(|(tiling, spans)| {
-                let mut gaps = Vec::new();
-                for cell in arrays.iter().filter_map(|arrays| arrays.get(row)) {
-                    gaps.extend(cell.gaps_along(&tiling.axis)?);
-                }
-                tiling.windows_by_run(spans.get(row), gaps)
-            });
-            let windows: Vec<_> =
-                windows.collect::<Result<_>>().map_err(|e| e.at_row(input.labels.quoted(row)))?;
-            if windows.iter().all(|windows| windows.len() > 0) {
-                rows.push((row as u32, windows));
-            }
-        }
-        Ok(rows)
-    }
-}
-
-fn product(windows: &[RunWindows]) -> u64 {
-    windows.iter().fold(1, |count, windows| count.saturating_mul(windows.len()))
-}
-
 impl Op for PlanWindows {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
-        let input = inputs[0];
-        self.tilings.iter().try_for_each(Tiling::check)?;
-        let rows = self.windows(input)?;
-        let total =
-            rows.iter().fold(0_u64, |total, (_, windows)| total.saturating_add(product(windows)));
-        let most = limits::ROWS;
-        ensure!(
-            total <= most as u64,
-            Limit,
-            "{total} windows pass the limit of {most} rows in one plan"
-        );
-
-        let source = rows
-            .iter()
-            .flat_map(|(row, windows)| std::iter::repeat_n(*row, product(windows) as usize));
-        let along = |axis: usize| {
-            let spans = rows.iter().flat_map(|(_, windows)| {
-                let (own, repeats) = (&windows[axis], product(&windows[axis + 1..]) as usize);
-                let spans = (0..product(&windows[..axis])).flat_map(move |_| own.iter());
-                spans.flat_map(move |span| std::iter::repeat_n(span, repeats))
-            });
-            spans.collect()
-        };
-        let axes: Arc<[Axis]> = self.tilings.iter().map(|tiling| tiling.axis.clone()).collect();
-        let spans = (0..axes.len()).map(along).collect();
-        let window = Slices { axes, spans, validity: None, len: total as usize };
-        let mut plan = window_plan(input, source.collect(), window)?;
-
-        let without = input.len() - rows.len();
-        plan.metadata.insert(WITHOUT_WINDOWS.into(), without.into());
-        if without > 0 {
-            plan.warn(
-                WarningKind::NoWindow,
-                format!("{without} of {} rows gave no window", input.len()),
-            );
-        }
-        Ok(plan)
+        let layout = Layout::new(inputs[0], &self.extent, &self.tilings)?;
+        let (source, window) = layout.windows(0..layout.len())?;
+        with_windows(no_windows_yet(inputs[0], layout.rows_with_windows())?, source, window)
     }
 }
 
-/// The plan that cuts each `window` from the row of `input` that `source` gives.
-pub fn window_plan(input: &Frame, source: Vec<u32>, window: Slices) -> Result<Frame> {
-    let len = source.len();
-    let columns = vec![Column::refs(source.into(), input.labels.clone()), window.into()];
-    let fields = [SOURCE, "window"].map(|name| FieldInfo::new(name, Kind::Any, false));
-    let mut plan = Frame::new(fields.into(), columns, len, None)?;
+/// A plan over `input` that has its records and warnings, and no rows.
+fn no_windows_yet(input: &Frame, rows_with_windows: usize) -> Result<Frame> {
+    let source = Column::refs(Vec::<u32>::new().into(), input.labels.clone());
+    let fields = [SOURCE, WINDOW].map(|name| FieldInfo::new(name, Kind::Any, false));
+    let mut plan = Frame::new(fields.into(), vec![source, Slices::whole(0).into()], 0, None)?;
     plan.inherit(input);
-    if input
-        .fields
-        .first()
-        .is_some_and(|field| *field.name == *SOURCE && matches!(field.kind, Kind::Ref(_)))
-    {
-        let message = "windows were planned over a plan, so `source` names that plan's rows";
+    let is_source =
+        |field: &FieldInfo| field.name() == SOURCE && matches!(field.kind, Kind::Ref(_));
+    if input.fields.first().is_some_and(is_source) {
+        let message = "windows were planned over a plan, so `source` names that plan's rows; \
+                       `refine` keeps the first source";
         plan.warn(WarningKind::PlanOverPlan, message.into());
     }
+    note_rows_without_windows(&mut plan, input.len(), rows_with_windows);
+    Ok(plan)
+}
+
+fn note_rows_without_windows(plan: &mut Frame, rows: usize, rows_with_windows: usize) {
+    let without = rows - rows_with_windows;
+    plan.metadata.insert(WITHOUT_WINDOWS.into(), without.into());
+    if without > 0 {
+        plan.warn(WarningKind::NoWindow, format!("{without} of {rows} rows gave no window"));
+    }
+}
+
+/// The plan that cuts each `window` from the row that `source` gives.
+fn with_windows(mut plan: Frame, source: Vec<u32>, window: Slices) -> Result<Frame> {
+    plan.labels = Labels::counting(source.len())?;
+    let rows = plan.columns[0].as_refs()?.pool.clone();
+    plan.columns = vec![Column::refs(source.into(), rows), window.into()];
+    plan.fields[1].kind = plan.columns[1].kind.clone();
     Ok(plan)
 }

@@ -5,7 +5,7 @@ use rand_chacha::rand_core::{Rng as _, SeedableRng};
 use sha2::{Digest, Sha256};
 use std::ops::Range;
 
-/// The random numbers of one row in one epoch; see [`Batches::transform`](super::Batches::transform).
+/// The random numbers of one row in one epoch; see [`Batches::transform`](crate::loader::Batches::transform).
 ///
 /// They depend only on the loader's seed, the epoch and the row's label.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub struct Rng(ChaCha8Rng);
 
 impl Rng {
     /// Each `purpose` has numbers of its own, so that one use never shifts another.
-    pub(super) fn new(seed: u64, epoch: u64, purpose: &str, subject: &[u8]) -> Self {
+    pub(crate) fn new(seed: u64, epoch: u64, purpose: &str, subject: &[u8]) -> Self {
         let key = Sha256::new()
             .chain_update(seed.to_le_bytes())
             .chain_update(epoch.to_le_bytes())
@@ -33,13 +33,16 @@ impl Rng {
     /// # Panics
     /// If `count` is zero.
     pub fn below(&mut self, count: usize) -> usize {
+        self.below_u64(count as u64) as usize
+    }
+
+    pub(crate) fn below_u64(&mut self, count: u64) -> u64 {
         assert!(count > 0, "there is no number below zero");
-        let count = count as u64;
         loop {
             let product = u128::from(self.bits()) * u128::from(count);
             // The few products that would favour some numbers are drawn again.
             if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
-                return (product >> 64) as usize;
+                return (product >> 64) as u64;
             }
         }
     }
@@ -63,7 +66,7 @@ impl Rng {
     }
 
     /// The numbers below `count`, shuffled.
-    pub(super) fn permutation(&mut self, count: usize) -> Vec<u32> {
+    pub(crate) fn permutation(&mut self, count: usize) -> Vec<u32> {
         let mut numbers: Vec<_> = (0..count as u32).collect();
         self.shuffle(&mut numbers);
         numbers
