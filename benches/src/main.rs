@@ -3,12 +3,15 @@
 mod das_windows;
 mod flac_segments;
 mod inputs;
+mod join_merge;
 mod loading;
 mod manifest_open;
+mod overlap_join;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
 mod wav_segments;
+mod window_explode;
 mod zarr_patches;
 
 use patchframe::{Error, Result};
@@ -29,6 +32,9 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("das_windows", das_windows::run),
     ("manifest_open", manifest_open::run),
     ("flac_segments", flac_segments::run),
+    ("window_explode", window_explode::run),
+    ("overlap_join", overlap_join::run),
+    ("join_merge", join_merge::run),
 ];
 
 struct Outcome {

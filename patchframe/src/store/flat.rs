@@ -2,12 +2,14 @@
 
 use super::names::{BOUNDS, bound_name};
 use super::table::{bound_kind, bound_ticks};
-use crate::dims::{Position, Span, Ticks};
+use crate::dims::{Position, Ticks};
 use crate::error::{Result, bail, ensure, error};
-use crate::schema::column::{Data, Slices};
+use crate::schema::column::{Data, Slices, Spans};
 use crate::schema::{Column, FieldInfo, Kind};
 use crate::time::Timestamp;
+use arrow_array::{Array, Int64Array};
 use hashbrown::HashSet;
+use std::sync::Arc;
 
 /// A plain column, under its name in files.
 #[derive(Clone)]
@@ -53,40 +55,39 @@ pub fn flatten<'a>(
 }
 
 fn bounds(column: &str, slices: &Slices) -> Result<Vec<(String, Column)>> {
-    let parts: [fn(Span) -> i64; 4] = [|s| s.start, |s| s.stop, |s| s.step, |s| s.padding];
     let mut columns = Vec::new();
     for (axis, spans) in slices.axes.iter().zip(&slices.spans) {
-        let present = [true, true, spans.step.is_some(), spans.padding.is_some()];
-        for (at, ticks) in bound_ticks(axis).into_iter().enumerate().filter(|(at, _)| present[*at])
-        {
-            let values: Vec<_> = (0..slices.len)
-                .map(|row| (!slices.is_null(row)).then(|| parts[at](spans.get(row))))
-                .collect();
-            columns.push((
-                bound_name(column, &slices.axes, axis, BOUNDS[at]),
-                positions(&values, ticks)?,
-            ));
+        let Spans { start, stop, step, padding } = spans;
+        let parts = [Some(start), Some(stop), step.as_ref(), padding.as_ref()];
+        for ((values, ticks), bound) in parts.into_iter().zip(bound_ticks(axis)).zip(BOUNDS) {
+            let Some(values) = values else { continue };
+            let values = Int64Array::new(values.clone(), slices.validity.clone());
+            columns
+                .push((bound_name(column, &slices.axes, axis, bound), positions(values, ticks)?));
         }
     }
     Ok(columns)
 }
 
-fn positions(values: &[Option<i64>], ticks: Ticks) -> Result<Column> {
+fn positions(values: Int64Array, ticks: Ticks) -> Result<Column> {
     let survives = |value: i64| match ticks {
         _ if value == i64::MIN || value == i64::MAX => false,
         Ticks::Billionths => f64::from_ticks(value).to_ticks().is_ok_and(|back| back == value),
         Ticks::Whole | Ticks::Instant => true,
     };
     ensure!(
-        values.iter().flatten().all(|&value| survives(value)),
+        values
+            .values()
+            .iter()
+            .enumerate()
+            .all(|(row, &value)| survives(value) || values.is_null(row)),
         Unsupported,
         "a slice has an open bound, or one that `{}` cannot hold; `save` the dataset instead",
         bound_kind(ticks)
     );
-    let values = values.iter().copied();
     match ticks {
-        Ticks::Whole => Column::of(values),
-        Ticks::Billionths => Column::of(values.map(|value| value.map(f64::from_ticks))),
-        Ticks::Instant => Column::of(values.map(|value| value.map(Timestamp::from_ticks))),
+        Ticks::Whole => Ok(Column::plain(bound_kind(ticks), Arc::new(values))),
+        Ticks::Billionths => Column::of(values.iter().map(|value| value.map(f64::from_ticks))),
+        Ticks::Instant => Column::of(values.iter().map(|value| value.map(Timestamp::from_ticks))),
     }
 }

@@ -159,7 +159,7 @@ impl Column {
     /// The labels of a reference column. Any other column is itself.
     pub fn dereferenced(&self) -> Result<Self> {
         match &self.data {
-            Data::Refs(refs) => refs.pool.column().take(&refs.at)?.dereferenced(),
+            Data::Refs(refs) => refs.pool.take(&refs.at)?.dereferenced(),
             _ => Ok(self.clone()),
         }
     }
