@@ -53,6 +53,19 @@ fn main() -> Result {
     let seconds = start.elapsed().as_secs_f64();
     let (patches, megabytes) = (patches.len() as f64, bytes as f64 / 1e6);
     println!("{:.0} patches and {:.0} MB a second", patches / seconds, megabytes / seconds);
+
+    #[cfg(feature = "plot")]
+    if let Some(batch) = loader.epoch(0).next() {
+        use patchframe::ndarray::s;
+        use patchframe::plot;
+        let ((images, masks), scene) = (batch?, scenes.row(0)?);
+        let own = plan.filter(|c| c.source.label().eq(scene.name.as_str()))?;
+        let few = s![..images.dim().0.min(9), .., .., ..];
+        let sheet = plot::patches_with_masks(&images.slice(few), &masks.slice(few))?;
+        let plan = plot::plan(&scene.image, own.column(|c| c.window)?)?;
+        let picture = plan.titled("The plan")?.beside(&sheet.titled("A batch")?)?;
+        picture.save(patchframe_examples::output("aerial.png")?)?;
+    }
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Fibre-optic sensing: from a folder of recordings to batches of the windows around events.
 //!
 //! `das [FOLDER [EVENTS.csv]]`, where the catalogue has the columns `origin` and `duration`.
-//! What is left out is made up.
+//! What is left out is made up. It needs the feature `hdf5`, and with `plot` it also draws.
 
 use patchframe::array::{DType, Element};
 use patchframe::loader::ConvertsTo;
@@ -73,6 +73,12 @@ fn load<T: Element + ConvertsTo<f64>>(archive: &TileArray, events: &Dataset<Even
         let batch = batch?;
         let power = batch.pow2().mean().unwrap_or(0.0);
         println!("a batch of {:?}, with a mean power of {power:.3e}", batch.shape());
+    }
+
+    #[cfg(feature = "plot")]
+    {
+        let record = archive.lazy::<T, (Time, Distance)>()?.fill(T::default());
+        patchframe::plot::waterfall(&record)?.save(patchframe_examples::output("das.png")?)?;
     }
     Ok(())
 }

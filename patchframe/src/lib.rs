@@ -1,4 +1,43 @@
-//! Typed tables whose cells can be lazily read arrays.
+//! Typed tables whose cells are lazily read arrays, and a loader that turns them into batches.
+//!
+//! ```
+//! use patchframe::formats::Raster;
+//! use patchframe::ndarray::Array3;
+//! use patchframe::prelude::*;
+//!
+//! #[derive(Schema)]
+//! struct Scene {
+//!     #[patchframe(index)]
+//!     name: String,
+//!     image: Raster<u8>,
+//! }
+//!
+//! #[derive(Schema)]
+//! struct Patch {
+//!     window: Slice<(Y, X)>,
+//!     #[patchframe(slice_by = window)]
+//!     image: Raster<u8>,
+//! }
+//!
+//! let image = Lazy::from_array(Array3::zeros((3, 64, 96)));
+//! let scenes = Dataset::from_rows([Scene { name: "a".into(), image }])?;
+//!
+//! // A plan is a table too. No pixel is read until a batch is asked for.
+//! let plan = scenes.windows(|c| c.image, Grid::new((Y(32), X(32))))?;
+//! let patches = scenes.explode(&plan)?.select::<Patch>()?;
+//! for batch in patches.batches(3, |c| c.image).shuffle(7).epoch(0) {
+//!     assert_eq!(batch?.dim(), (3, 3, 32, 32));
+//! }
+//! # Ok::<(), patchframe::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | Declare rows, and work on them | [`Schema`](macro@Schema), [`Dataset`], [`Expr`] |
+//! | Slice and read one array | [`Lazy`], [`Slice`] |
+//! | Open files | [`formats`], [`Load`], [`tiles`] |
+//! | Train | [`loader`] |
+//! | Add a format | [`Source`], [`testing`] |
 
 #![warn(missing_docs)]
 

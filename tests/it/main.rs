@@ -11,9 +11,9 @@ mod expressions;
 mod flac;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
-mod inference;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;

@@ -107,7 +107,7 @@ impl Frame {
             let rows: Vec<_> = (start as u32..self.len().min(start + size) as u32).collect();
             let columns = self.evaluate(bound, Some(&rows));
             bar.inc(rows.len() as u64);
-            columns.inspect_err(|_| drop(first_failure.fetch_min(start, order)))
+            columns.inspect_err(|_| _ = first_failure.fetch_min(start, order))
         };
         let blocks: Vec<_> = (0..self.len()).into_par_iter().step_by(size).map(block).collect();
         let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;

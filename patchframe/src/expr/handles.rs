@@ -73,6 +73,7 @@ pub trait Handles<V: View>: Sealed {
     }
 }
 
+#[doc(hidden)]
 pub fn list_slots<S: Schema>(cols: Cols<S>, out: &mut Vec<Slot>) {
     let mut named = Vec::new();
     S::slots::<PerRow>(cols, &mut named);

@@ -5,6 +5,7 @@ use super::chart::{INK, WIDTH};
 use super::picture::{FONT, failed};
 use crate::error::{Result, ensure};
 use plotters::prelude::{Color, IntoFont, Rectangle, TextStyle};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -32,11 +33,12 @@ pub fn counts(labels: impl IntoIterator<Item: Display>) -> Result<Picture> {
     let most = bars.iter().map(|&(_, count)| count).max().unwrap_or(1) as f64;
     Picture::blank((bars.len() + 1) * BAR_HEIGHT as usize, WIDTH)?.draw(|area| {
         let style: TextStyle<'_> = (FONT, 14).into_font().into();
+        let flush_right = style.pos(Pos::new(HPos::Right, VPos::Top));
         for (top, (label, count)) in (BAR_HEIGHT / 2..).step_by(BAR_HEIGHT as usize).zip(&bars) {
             let room = f64::from(WIDTH as i32 - LABEL_WIDTH - COUNT_WIDTH);
             let end = LABEL_WIDTH + (room * *count as f64 / most) as i32;
-            let label = format!("{label:>LABEL_CHARACTERS$.LABEL_CHARACTERS$}");
-            area.draw_text(&label, &style, (8, top + 2)).map_err(failed)?;
+            let label = format!("{label:.LABEL_CHARACTERS$}");
+            area.draw_text(&label, &flush_right, (LABEL_WIDTH - 8, top + 2)).map_err(failed)?;
             area.draw(&Rectangle::new(
                 [(LABEL_WIDTH, top), (end, top + BAR_HEIGHT - 4)],
                 INK.filled(),

@@ -38,7 +38,7 @@ impl Picture {
 
     pub(super) fn draw(mut self, draw: impl FnOnce(&Area<'_>) -> Result) -> Result<Self> {
         static REGISTERED: LazyLock<bool> = LazyLock::new(|| {
-            let font = epaint_default_fonts::HACK_REGULAR;
+            let font = epaint_default_fonts::UBUNTU_LIGHT;
             plotters::style::register_font(FONT, FontStyle::Normal, font).is_ok()
         });
         REGISTERED.then_some(()).ok_or_else(|| failed("the font is damaged"))?;

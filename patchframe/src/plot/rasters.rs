@@ -11,7 +11,6 @@ use ndarray::{Array3, Array4, ArrayRef4, ArrayView3, Axis, s};
 use plotters::prelude::{Color, RGBColor, Rectangle};
 use std::ops::Range;
 
-const SHEET_WIDTH: usize = 1100;
 const SCENE_SIDE: usize = 1000;
 /// One for each class of a mask after 0, and round again.
 const CLASS_COLOURS: [[u8; 3]; 5] =
@@ -44,7 +43,7 @@ fn tiles<T: Element>(images: &ArrayRef4<T>) -> Result<Vec<Picture>> {
 
 fn sheet(tiles: &[Picture]) -> Result<Picture> {
     let (height, width) = (tiles[0].height() + GAP, tiles[0].width() + GAP);
-    let columns = (SHEET_WIDTH / width).clamp(1, tiles.len());
+    let columns = (tiles.len() - 1).isqrt() + 1;
     let mut sheet =
         Picture::blank(tiles.len().div_ceil(columns) * height - GAP, columns * width - GAP)?;
     for (at, tile) in tiles.iter().enumerate() {

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 /// Where an expression is kept: in which verb's arena, and where in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Slot {
     pub(crate) scope: u64,
     pub(crate) index: u32,
@@ -20,6 +21,7 @@ fn part(fields: &[FieldInfo], start: usize) -> Range<usize> {
 }
 
 /// Hands out the handle of each field in turn.
+#[doc(hidden)]
 pub struct Cursor<'a> {
     pub(crate) fields: &'a [FieldInfo],
     pub(crate) slot: &'a dyn Fn(usize) -> Slot,
@@ -54,6 +56,7 @@ impl View for Counting {
 }
 
 /// Reads each field of one row in turn.
+#[doc(hidden)]
 pub struct RowReader<'a> {
     fields: &'a [FieldInfo],
     columns: &'a [Column],
@@ -125,6 +128,7 @@ fn named(error: crate::Error, fields: &[FieldInfo], at: usize) -> crate::Error {
 }
 
 /// Stacks each field of many rows in turn.
+#[doc(hidden)]
 pub struct BatchReader<'a> {
     fields: &'a [FieldInfo],
     columns: &'a [Column],
@@ -161,6 +165,7 @@ impl<'a> BatchReader<'a> {
 }
 
 /// Gathers rows, field by field.
+#[doc(hidden)]
 pub struct RowWriter {
     columns: Vec<Gathered>,
     at: usize,

@@ -91,6 +91,7 @@ impl<T: CustomValue> Value for T {
 }
 
 /// A variant's position in its enum. It batches as a class number.
+#[doc(hidden)]
 pub struct Category(pub u32);
 
 impl Category {

@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use hashbrown::HashSet;
 
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Layout {
     pub(crate) fields: Vec<FieldInfo>,
     pub(crate) index: Option<usize>,

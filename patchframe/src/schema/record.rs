@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 /// Seals [`Schema`].
+#[doc(hidden)]
 pub trait Derived {}
 
 /// The row type of a dataset: a derived struct, a pair, a [`With`] or [`Erased`](super::Erased).
@@ -60,6 +61,7 @@ pub trait Record: Schema<Root = Self> {
 pub type Batch<S> = <S as Record>::Batch;
 
 /// What stands for each field in a struct of handles.
+#[doc(hidden)]
 pub trait View: 'static {
     /// Whether every field is seen as an `Option`.
     const OPTIONAL: bool = false;

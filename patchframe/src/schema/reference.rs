@@ -52,7 +52,7 @@ impl<S: Schema<Index: fmt::Debug>> fmt::Debug for Ref<S> {
 
 impl Column {
     /// References to these labels.
-    pub fn referring(self, identity: Option<Identity>) -> Self {
+    pub(crate) fn referring(self, identity: Option<Identity>) -> Self {
         let at = UInt32Array::new((0..self.len() as u32).collect(), self.validity());
         Self::refs(at, Labels::new(identity, self))
     }
