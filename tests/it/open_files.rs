@@ -133,7 +133,8 @@ fn a_change_of_directory_is_harmless() -> Result {
 #[test]
 #[cfg_attr(windows, ignore = "Windows refuses to change a mapped file")]
 fn a_file_that_is_gone_cut_or_rewritten_is_an_error() -> Result {
-    let changes: [(fn(&Path) -> std::io::Result<()>, _); 3] = [
+    type Change = fn(&Path) -> std::io::Result<()>;
+    let changes: [(Change, _); 3] = [
         (|path| fs::remove_file(path), ErrorKind::Io),
         (|path| File::options().write(true).open(path)?.set_len(20), ErrorKind::Changed),
         (
