@@ -25,6 +25,7 @@ mod npz;
 mod open_files;
 #[cfg(feature = "plot")]
 mod plot;
+mod rasters;
 mod registry;
 mod schema;
 mod slices;
