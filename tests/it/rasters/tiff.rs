@@ -108,11 +108,12 @@ fn complex_integers_become_complex_floats() -> Result {
 
 #[test]
 fn a_sparse_tile_reads_as_nodata_or_zero() -> Result {
-    for (compression, nodata, fill) in [(NONE, "7\0", 7), (LZW, "7\0", 7), (LZW, "", 0)] {
+    let beyond_floats = (NONE, 64, "9007199254740993", (1 << 53) + 1);
+    for (compression, bits, nodata, fill) in [beyond_floats, (LZW, 8, "7\0", 7), (LZW, 8, "", 0)] {
         let mut pixels = gradient([2, 20, 20]);
         let tags = vec![(42113, Bytes(nodata.into()))];
-        let file =
-            written(&Page { compression, sparse: vec![1], tags, ..Page::default() }, &pixels);
+        let page = Page { compression, bits, sparse: vec![1], tags, ..Page::default() };
+        let file = written(&page, &pixels);
         pixels.slice_mut(s![.., ..16, 16..]).fill(fill);
         assert_windows(&Formats::new().open(&file)?, &pixels, &mut Dice(3), &nodata);
     }
@@ -144,6 +145,11 @@ fn georeferencing_is_read_as_gdal_reads_it() -> Result {
             Some(4326),
         ),
         (vec![matrix, custom], Some([10.0, 2.0, 1.0, 20.0, 4.0, -2.0]), None),
+        (
+            vec![(33550, Doubles(vec![2.0, -3.0])), tiepoint.clone()],
+            Some([100.0, 2.0, 0.0, 200.0, 0.0, -3.0]),
+            None,
+        ),
         (vec![tiepoint], None, None),
     ];
     for (tags, geotransform, epsg) in cases {

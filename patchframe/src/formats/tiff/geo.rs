@@ -1,8 +1,9 @@
 //! Georeferencing, as GDAL reads it: <https://docs.ogc.org/is/19-008r4/19-008r4.html>.
 
 use super::directory::{Directory, Tag};
-use crate::array::DType;
+use crate::array::{DType, Fill};
 use crate::error::{Result, error};
+use std::str::FromStr;
 
 const PIXEL_SCALE: Tag = Tag(33550, "ModelPixelScale");
 const TIEPOINT: Tag = Tag(33922, "ModelTiepoint");
@@ -43,7 +44,8 @@ pub fn geotransform(
     let matrix = directory.doubles(TRANSFORMATION)?;
     let mut map = match (&scale[..], &tiepoint[..], &matrix[..]) {
         (&[dx, dy, ..], &[column, row, _, x, y, ..], _) if dx != 0.0 && dy != 0.0 => {
-            [x - column * dx, dx, 0.0, y + row * dy, 0.0, -dy]
+            // Writers that negate the scale mean north to be up too.
+            [x - column * dx, dx, 0.0, y + row * dy.abs(), 0.0, -dy.abs()]
         }
         (_, _, &[a, b, _, x, c, d, _, y, ..]) => [x, a, b, y, c, d],
         _ => return Ok(None),
@@ -59,16 +61,22 @@ pub fn geotransform(
     Ok(Some(map))
 }
 
-/// The value as pixels of `dtype` hold it, so that the two compare equal.
-pub fn nodata(directory: &Directory<'_>, dtype: DType) -> Result<Option<f64>> {
+/// The value as it is written, since a float cannot hold every 64-bit integer.
+pub fn exact_nodata(directory: &Directory<'_>) -> Result<Option<Fill>> {
+    parse_nodata(directory)
+}
+
+fn parse_nodata<T: FromStr>(directory: &Directory<'_>) -> Result<Option<T>> {
     let bytes = directory.bytes(NODATA)?;
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_end_matches('\0').trim();
-    if text.is_empty() {
-        return Ok(None);
-    }
-    let value: f64 =
-        text.parse().map_err(|_| error!(Format, "the nodata value {text:?} is not a number"))?;
+    let value = (!text.is_empty()).then(|| text.parse()).transpose();
+    value.map_err(|_| error!(Format, "the nodata value {text:?} is not a number"))
+}
+
+/// The value as pixels of `dtype` hold it, so that the two compare equal.
+pub fn nodata(directory: &Directory<'_>, dtype: DType) -> Result<Option<f64>> {
+    let Some(value) = parse_nodata(directory)? else { return Ok(None) };
     let rounded = match dtype {
         DType::F16 => half::f16::from_f64(value).into(),
         DType::F32 => (value as f32).into(),

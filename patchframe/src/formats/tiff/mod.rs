@@ -52,15 +52,14 @@ impl Format for TiffFormat {
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
-        let (info, layout, samples, compression) = {
-            let open = file.acquire()?;
-            let images = Images::find(Directories::new(&open)?)?;
-            let chosen = images.level(options.overview)?;
-            let (layout, samples) = (Layout::read(chosen)?, Samples::read(chosen)?);
-            let compression = Compression::read(chosen, samples, layout.block[0])?;
-            (images.describe(path, &layout, samples)?, layout, samples, compression)
-        };
-        Ok(Box::new(TiffReader::new(file, info, layout, samples, compression)?))
+        let open = file.acquire()?;
+        let images = Images::find(Directories::new(&open)?)?;
+        let chosen = images.level(options.overview)?;
+        let (layout, samples) = (Layout::read(chosen)?, Samples::read(chosen)?);
+        let compression = Compression::read(chosen, samples, layout.block[0])?;
+        let info = images.describe(path, &layout, samples)?;
+        let fill = geo::exact_nodata(&images.full)?.unwrap_or(0.into());
+        Ok(Box::new(TiffReader::new(file, info, layout, samples, compression, fill)?))
     }
 }
 

@@ -17,6 +17,8 @@ pub struct TiffReader {
     layout: Layout,
     samples: Samples,
     compression: Option<Compression>,
+    /// What a block that was never written holds.
+    fill: Fill,
     /// The bytes in one row of a block, once it is decompressed.
     row_bytes: usize,
 }
@@ -28,17 +30,16 @@ impl TiffReader {
         mut layout: Layout,
         samples: Samples,
         compression: Option<Compression>,
+        fill: Fill,
     ) -> Result<Self> {
         let [bands, _, columns] = layout.block;
-        let row_bits = chunk_bytes(&[bands, 1, columns], samples.dtype.size())? as u64
-            / samples.dtype.size() as u64
-            * samples.bits as u64;
-        let row_bytes = row_bits.div_ceil(8);
+        chunk_bytes(&[bands, 1, columns], samples.dtype.size())?;
+        let row_bytes = ((bands * columns) as u64 * samples.bits as u64).div_ceil(8);
         match compression {
             Some(_) => _ = chunk_bytes(&layout.block, samples.dtype.size())?,
             None => layout.join_strips(row_bytes, file.len()),
         }
-        Ok(Self { file, info, layout, samples, compression, row_bytes: row_bytes as usize })
+        Ok(Self { file, info, layout, samples, compression, fill, row_bytes: row_bytes as usize })
     }
 
     /// Fills `out` with `part` of the block at `index` in the grid of blocks.
@@ -50,8 +51,7 @@ impl TiffReader {
         out: &mut Target<'_>,
     ) -> Result {
         let Some(place) = self.layout.place(self.layout.number(index))? else {
-            let fill = self.info.nodata.map_or(Fill::from(0), Fill::from);
-            out.fill(&fill.encode(self.info.dtype)?);
+            out.fill(&self.fill.encode(self.info.dtype)?);
             return Ok(());
         };
         let needed = self.layout.rows(index[1]) as u64 * self.row_bytes as u64;
