@@ -1,4 +1,5 @@
-use super::{assert_close, assert_damage_is_caught, assert_fails, gradient, jpeg};
+use super::{assert_close, assert_damage_is_caught, gradient, jpeg};
+use crate::support::fails;
 use patchframe::ErrorKind;
 use patchframe::formats::{Formats, Jpeg};
 use patchframe::testing::assert_source_contract;
@@ -36,5 +37,5 @@ fn a_huge_picture_is_refused_when_opened() {
     let frame = bytes.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
     bytes[frame + 5..frame + 9].fill(0xf0);
     std::fs::write(&file, bytes).unwrap();
-    assert_fails(Jpeg::open(&file), ErrorKind::Limit, &["2 GiB"]);
+    fails(Jpeg::open(&file), ErrorKind::Limit, &["2 GiB"]);
 }

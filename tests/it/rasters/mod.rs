@@ -14,7 +14,6 @@ use patchframe::dims::AnySlice;
 use patchframe::formats::Formats;
 use patchframe::ndarray::{ArrayD, Axis, Dimension, Slice};
 use patchframe::source::AnyLazy;
-use patchframe::{ErrorKind, Result};
 use std::fmt::Debug;
 use std::io::Write;
 use std::path::Path;
@@ -93,13 +92,6 @@ fn assert_windows(cell: &AnyLazy, expected: &ArrayD<u64>, dice: &mut Dice, case:
         let wanted: Vec<u8> = part.iter().flat_map(|&v| bytes_of(v, size, big_endian)).collect();
         assert!(found.bytes() == wanted, "{case:?} differs at {slice:?}");
     }
-}
-
-#[track_caller]
-fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &[&str]) {
-    let error = result.unwrap_err();
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
 }
 
 /// Cuts `file` at many lengths and changes many of its bytes, and reads `item` each time. A cut

@@ -1,4 +1,5 @@
-use super::{Dice, assert_damage_is_caught, assert_fails, assert_windows};
+use super::{Dice, assert_damage_is_caught, assert_windows};
+use crate::support::fails;
 use patchframe::array::AnyArray;
 use patchframe::formats::{Formats, Png, write_png};
 use patchframe::ndarray::{Array3, array};
@@ -41,9 +42,9 @@ fn a_palette_gives_indices() -> Result {
 
 #[test]
 fn only_pictures_are_written() {
-    assert_fails(written(array![[0.5_f32]]), ErrorKind::Unsupported, &["float32"]);
-    assert_fails(written(Array3::<u8>::zeros((5, 2, 2))), ErrorKind::Shape, &["5×2×2"]);
-    assert_fails(written(Array3::<u8>::zeros((1, 0, 2))), ErrorKind::Shape, &["1×0×2"]);
+    fails(written(array![[0.5_f32]]), ErrorKind::Unsupported, &["float32"]);
+    fails(written(Array3::<u8>::zeros((5, 2, 2))), ErrorKind::Shape, &["5×2×2"]);
+    fails(written(Array3::<u8>::zeros((1, 0, 2))), ErrorKind::Shape, &["1×0×2"]);
 }
 
 #[test]

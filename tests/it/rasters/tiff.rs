@@ -1,6 +1,7 @@
 use super::tiff_writer::Values::{Bytes, Doubles, Integers};
 use super::tiff_writer::{DEFLATE, JPEG, LZW, NONE, PACKBITS, Page, Values, Writer, ZSTD};
-use super::{Dice, assert_close, assert_damage_is_caught, assert_fails, assert_windows, gradient};
+use super::{Dice, assert_close, assert_damage_is_caught, assert_windows, gradient};
+use crate::support::fails;
 use patchframe::ErrorKind::{Format, InvalidArgument, Limit, SchemaMismatch, Unsupported};
 use patchframe::formats::{Formats, GeoTiff, OpenOptions};
 use patchframe::ndarray::{ArrayD, s};
@@ -77,7 +78,7 @@ fn the_source_contract_holds() {
         let source = GeoTiff::<u16>::with(OpenOptions::new().access(access));
         assert_source_contract(source, files.iter().map(NamedTempFile::path));
     }
-    assert_fails(GeoTiff::<u8>::open(&files[0]), SchemaMismatch, &["uint16", "uint8"]);
+    fails(GeoTiff::<u8>::open(&files[0]), SchemaMismatch, &["uint16", "uint8"]);
 }
 
 #[test]
@@ -182,7 +183,7 @@ fn overviews_are_counted_without_masks_and_other_pages_warn() -> Result {
         assert_windows(&level(number)?, pixels, &mut Dice(4), &number);
         assert_eq!(level(number)?.info()?.geotransform(), Some([0.0, step, 0.0, 0.0, 0.0, -step]));
     }
-    assert_fails(level(3), InvalidArgument, &["no overview 3", "has 2"]);
+    fails(level(3), InvalidArgument, &["no overview 3", "has 2"]);
     assert!(level(0)?.info()?.warnings()[0].to_string().contains("first of its 2 pages"));
     Ok(())
 }
@@ -197,7 +198,7 @@ fn a_file_cut_inside_a_tile_fails_for_that_tile_only() -> Result {
         assert_eq!(cell.slice(Y(0)..Y(16))?.load()?, whole.slice(Y(0)..Y(16))?.load()?);
         for policy in [OutOfBounds::Error, OutOfBounds::Clip, OutOfBounds::Pad] {
             let corner = cell.out_of_bounds(policy).slice((Y(16)..Y(17), X(16)..X(17)))?;
-            assert_fails(corner.load(), Format, &[cut.path().to_str().unwrap(), "tile 3"]);
+            fails(corner.load(), Format, &[cut.path().to_str().unwrap(), "tile 3"]);
         }
     }
     Ok(())
@@ -209,7 +210,7 @@ fn a_block_that_holds_too_little_is_an_error() {
         let taller = vec![(257, Integers(vec![9])), (278, Integers(vec![9]))];
         let page = Page { compression, tile_columns: None, tags: taller, ..Page::default() };
         let file = written(&page, &gradient([1, 8, 8]));
-        assert_fails(
+        fails(
             GeoTiff::<u8>::open(&file).unwrap().load(),
             Format,
             &["strip 0", "64 bytes of the 72"],
@@ -233,7 +234,7 @@ fn lying_and_unsupported_headers_are_refused_by_name() {
     ];
     for (tags, kind, words) in cases {
         let tags: Vec<_> = tags.iter().map(|&(tag, value)| (tag, Integers(vec![value]))).collect();
-        assert_fails(with_tags(&tags), kind, &[words]);
+        fails(with_tags(&tags), kind, &[words]);
     }
 }
 

@@ -1,5 +1,6 @@
 use super::zarr_writer::{FILL, Store, save};
-use super::{Dice, assert_damage_is_caught, assert_fails, assert_windows};
+use super::{Dice, assert_damage_is_caught, assert_windows};
+use crate::support::fails;
 use patchframe::ErrorKind::{
     Format, InvalidArgument, Io, Limit, Overflow, SchemaMismatch, Unsupported,
 };
@@ -96,8 +97,8 @@ fn an_absent_chunk_is_the_fill_value_unless_strict() -> Result {
             strict.slice(&slice)?.load()
         };
         assert_eq!(part(8, 12)?.shape(), [4]);
-        assert_fails(part(2, 3), Format, &[folder, "absent"]);
-        assert_fails(part(5, 6), Format, &[folder, "absent"]);
+        fails(part(2, 3), Format, &[folder, "absent"]);
+        fails(part(5, 6), Format, &[folder, "absent"]);
     }
     Ok(())
 }
@@ -107,7 +108,7 @@ fn a_store_that_is_gone_is_not_read_as_fill() -> Result {
     let folder = written(&Store::new(&[2], &[]), &Dice(5).array(&[4], 16));
     let cell = Formats::new().open(&folder)?;
     folder.close()?;
-    assert_fails(cell.load(), Io, &[".zarr"]);
+    fails(cell.load(), Io, &[".zarr"]);
     Ok(())
 }
 
@@ -127,7 +128,7 @@ fn fill_values_are_read_in_every_spelling() -> Result {
         filled("complex64", json!([1, -2.5]))?.to_array::<Complex<f32>>()?[3],
         Complex::new(1.0, -2.5)
     );
-    assert_fails(filled("uint8", json!(-1)), Overflow, &["-1", "uint8"]);
+    fails(filled("uint8", json!(-1)), Overflow, &["-1", "uint8"]);
     Ok(())
 }
 
@@ -142,15 +143,15 @@ fn groups_list_their_arrays_and_open_them_by_name() -> Result {
     let only = Zarr::<u16, (Y, X)>::open(root)?;
     let found = only.info()?.attributes();
     assert_eq!([&found["missing"], &found["note"]], ["NaN", "\" NaN"]);
-    assert_fails(Zarr::<u16, (X, Y)>::open(root), SchemaMismatch, &["y, x"]);
+    fails(Zarr::<u16, (X, Y)>::open(root), SchemaMismatch, &["y, x"]);
 
     store.write(&root.join("image"), &array);
     assert_eq!(Formats::new().variables(root)?, ["deep/mask", "image"]);
     let open = |root: &_, name| Formats::new().open_with(root, &OpenOptions::new().variable(name));
     assert_windows(&open(root, "/image")?, &array, &mut Dice(7), &store);
-    assert_fails(Formats::new().open(root), InvalidArgument, &["deep/mask", "image"]);
-    assert_fails(open(root, "deep"), InvalidArgument, &["no array", "deep/mask", "image"]);
-    assert_fails(open(&root.join("image"), "../deep/mask"), InvalidArgument, &["no array"]);
+    fails(Formats::new().open(root), InvalidArgument, &["deep/mask", "image"]);
+    fails(open(root, "deep"), InvalidArgument, &["no array", "deep/mask", "image"]);
+    fails(open(&root.join("image"), "../deep/mask"), InvalidArgument, &["no array"]);
     Ok(())
 }
 
@@ -189,7 +190,7 @@ fn lying_and_unsupported_metadata_is_refused_by_name() {
         (3, json!({"offset": {"by": 1}}), Unsupported, "`offset`"),
     ];
     for (version, changes, kind, words) in cases {
-        assert_fails(described(version, changes).0, kind, &[words]);
+        fails(described(version, changes).0, kind, &[words]);
     }
 }
 
@@ -200,7 +201,7 @@ fn a_changed_byte_fails_the_checksum() {
     let mut bytes = std::fs::read(&chunk).unwrap();
     bytes[0] ^= 1;
     save(&chunk, bytes);
-    assert_fails(Formats::new().open(&folder).unwrap().load(), Format, &["c/0", "checksum"]);
+    fails(Formats::new().open(&folder).unwrap().load(), Format, &["c/0", "checksum"]);
 }
 
 #[test]
