@@ -1,6 +1,7 @@
 use super::prepare::{audio, of_cells};
 use super::probe::{corner, expected, items, probe, take_reads, windows};
-use super::{assert_fails, first, numbers};
+use super::{first, numbers};
+use crate::support::fails;
 use patchframe::Dataset;
 use patchframe::ErrorKind::{InvalidArgument, SchemaMismatch, Shape};
 use patchframe::loader::Batches;
@@ -53,6 +54,14 @@ fn crops_flips_and_turns_stay_aligned_and_reach_every_outcome() -> Result {
         }
     }
     assert_eq!(outcomes.len(), 3 * 3 * 8);
+    Ok(())
+}
+
+#[test]
+fn each_value_keeps_its_own_mean_wherever_it_is_moved() -> Result {
+    let stored = Lazy::<u8, (Y, X)>::from_array(Array2::from_shape_fn((3, 3), |(_, x)| x as u8));
+    let loader = of_cells(vec![stored; 40]).batches(40, |c| c.data.normalize(X, [0, 1, 2], [1; 3]));
+    assert_eq!(first(loader.random_flip(X).random_turn(Y, X))?, Array3::<f32>::zeros((40, 3, 3)));
     Ok(())
 }
 
@@ -125,7 +134,7 @@ fn a_crop_in_seconds_follows_the_rate_and_leaves_short_clips_to_padding() -> Res
     let clips = of_cells([400, 30].map(|len| audio(Array2::ones((1, len)), 100)));
     let batch = first(clips.batches(2, |c| c.data.padded(Time)).random_crop(Seconds(0.5)))?;
     assert_eq!((batch.lengths.to_vec(), batch.values.len_of(Axis(2))), (vec![50, 30], 50));
-    assert_fails(
+    fails(
         first(clips.batches(2, |c| c.data).random_crop(Seconds(0.5))),
         Shape,
         &["row 1", "50", "30"],
@@ -136,15 +145,11 @@ fn a_crop_in_seconds_follows_the_rate_and_leaves_short_clips_to_padding() -> Res
 #[test]
 fn moves_that_cannot_be_aligned_or_applied_are_errors() {
     let unequal = pairs(1, 7).batches(1, |c| (c.image, c.mask)).random_crop(X(2));
-    assert_fails(first(unequal), Shape, &["row 0", "6", "7", "`x`"]);
+    fails(first(unequal), Shape, &["row 0", "6", "7", "`x`"]);
     let square = || windows(&probe(4, None), &[(0, 0, 0)], 4).batches(1, |c| c.image);
-    assert_fails(first(square().random_crop(X(2)).random_turn(Y, X)), Shape, &["quarter turn"]);
-    assert_fails(first(square().random_flip(Time)), SchemaMismatch, &["`time`"]);
-    assert_fails(first(square().random_crop(X(0))), InvalidArgument, &["positive"]);
-    assert_fails(
-        first(square().transform(|a, _| Ok(a)).random_flip(X)),
-        InvalidArgument,
-        &["before"],
-    );
-    assert_fails(first(numbers(0..1).batches(1, |c| c.n).random_flip(X)), SchemaMismatch, &["`x`"]);
+    fails(first(square().random_crop(X(2)).random_turn(Y, X)), Shape, &["quarter turn"]);
+    fails(first(square().random_flip(Time)), SchemaMismatch, &["`time`"]);
+    fails(first(square().random_crop(X(0))), InvalidArgument, &["positive"]);
+    fails(first(square().transform(|a, _| Ok(a)).random_flip(X)), InvalidArgument, &["before"]);
+    fails(first(numbers(0..1).batches(1, |c| c.n).random_flip(X)), SchemaMismatch, &["`x`"]);
 }

@@ -144,11 +144,7 @@ fn ranks_of_a_shuffle_by_chunk_take_neighbours_in_the_usual_counts() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(2),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::support::seeded(48))]
 
     #[test]
     fn any_cache_and_order_gives_the_right_windows(

@@ -1,5 +1,6 @@
 use super::probe::{Patch, grid, hooked, items, probe, take_reads, windows};
-use super::{assert_fails, first, lists};
+use super::{first, lists};
+use crate::support::fails;
 use patchframe::formats::{Npy, write_npy};
 use patchframe::ndarray::Array2;
 use patchframe::prelude::*;
@@ -73,7 +74,7 @@ fn a_null_array_is_a_null_in_a_list_and_a_fault_elsewhere() -> Result {
         [Some(Array2::from_elem((1, 1), 1_000_000)), None]
     );
     let required = rows.erase()?.batches(2, |c| c.col::<Lazy<i32, (Y, X)>>("image"));
-    assert_fails(first(required), ErrorKind::Null, &["row 1"]);
+    fails(first(required), ErrorKind::Null, &["row 1"]);
     Ok(())
 }
 
@@ -81,7 +82,7 @@ fn a_null_array_is_a_null_in_a_list_and_a_fault_elsewhere() -> Result {
 fn unequal_shapes_are_never_skipped() -> Result {
     let patch = |n: i32| Patch { n, image: probe(n as usize, None).item(0_u32) };
     let loader = Dataset::from_rows([2, 3].map(patch))?.batches(2, |c| c.image).skip_bad_rows();
-    assert_fails(loader.epoch(0).next().unwrap(), ErrorKind::Shape, &["row 3", "3×3", "2×2"]);
+    fails(loader.epoch(0).next().unwrap(), ErrorKind::Shape, &["row 3", "3×3", "2×2"]);
     assert!(loader.skipped()?.is_empty());
     Ok(())
 }
@@ -90,7 +91,7 @@ fn unequal_shapes_are_never_skipped() -> Result {
 fn a_transforms_error_is_that_of_a_bad_row() -> Result {
     let loader = super::numbers(10..14).batches(4, |c| c.n);
     let loader = loader.transform(|n, _| failing(&[12])(n as u32).map(|()| -n));
-    assert_fails(loader.epoch(0).next().unwrap(), ErrorKind::Other, &["row 12", "worn out"]);
+    fails(loader.epoch(0).next().unwrap(), ErrorKind::Other, &["row 12", "worn out"]);
     assert_eq!(lists(loader.skip_bad_rows().epoch(0)), [[-10, -11, -13]]);
     Ok(())
 }

@@ -47,10 +47,3 @@ fn sorted<T: Ord>(mut values: Vec<T>) -> Vec<T> {
 fn first<B: Send + 'static>(loader: Batches<B>) -> Result<B> {
     loader.epoch(0).next().expect("there is a batch")
 }
-
-#[track_caller]
-fn assert_fails<T>(result: Result<T>, kind: patchframe::ErrorKind, words: &[&str]) {
-    let error = result.err().expect("this must fail");
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
-}

@@ -1,5 +1,6 @@
 use super::probe::{hooked, items};
-use super::{assert_fails, counting, first, flat, lists, sorted};
+use super::{counting, first, flat, lists, sorted};
+use crate::support::fails;
 use patchframe::ErrorKind::InvalidArgument;
 use patchframe::loader::Uneven;
 use proptest::prelude::*;
@@ -19,13 +20,13 @@ fn the_last_batch_is_short_unless_dropped_and_the_count_is_exact() {
 
 #[test]
 fn settings_that_make_no_sense_are_errors() {
-    assert_fails(counting(10, 0).batch_count(), InvalidArgument, &["batch size"]);
+    fails(counting(10, 0).batch_count(), InvalidArgument, &["batch size"]);
     assert_eq!(counting(10, 0).epoch(0).map(|batch| batch.is_err()).collect::<Vec<_>>(), [true]);
-    assert_fails(first(counting(0, 4).workers(0)), InvalidArgument, &["workers"]);
-    assert_fails(first(counting(10, 4).prefetch(0)), InvalidArgument, &["prefetch"]);
-    assert_fails(first(counting(10, 4).shard(3, 3)), InvalidArgument, &["rank 3"]);
-    assert_fails(first(counting(10, 4).shard(0, 0)), InvalidArgument, &["rank 0"]);
-    assert_fails(first(counting(10, 4).shuffle_by_chunk(0, 64)), InvalidArgument, &["bytes"]);
+    fails(first(counting(0, 4).workers(0)), InvalidArgument, &["workers"]);
+    fails(first(counting(10, 4).prefetch(0)), InvalidArgument, &["prefetch"]);
+    fails(first(counting(10, 4).shard(3, 3)), InvalidArgument, &["rank 3"]);
+    fails(first(counting(10, 4).shard(0, 0)), InvalidArgument, &["rank 0"]);
+    fails(first(counting(10, 4).shuffle_by_chunk(0, 64)), InvalidArgument, &["bytes"]);
 }
 
 #[test]
@@ -94,11 +95,7 @@ fn repeats_are_flagged() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 32,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::support::seeded(32))]
 
     #[test]
     fn shards_deal_out_one_permutation(rows in 0..60, size in 1_usize..9, ranks in 1_usize..6, seed: u64) {

@@ -1,4 +1,5 @@
-use super::{assert_fails, first};
+use super::first;
+use crate::support::fails;
 use patchframe::ErrorKind::{InvalidArgument, Shape};
 use patchframe::dims::Dims;
 use patchframe::formats::Audio;
@@ -32,7 +33,7 @@ pub fn audio(samples: Array2<f32>, rate: u32) -> Audio {
 #[test]
 fn unequal_shapes_are_an_error_unless_padded_or_listed() -> Result {
     let rows = of::<i16, Time>([array![1, 2, 3], array![4], array![]]);
-    assert_fails(first(rows.batches(2, |c| c.data)), Shape, &["row 1", "`data`", "padded"]);
+    fails(first(rows.batches(2, |c| c.data)), Shape, &["row 1", "`data`", "padded"]);
     let padded = first(rows.batches(3, |c| c.data.padded(Time)))?;
     assert_eq!(
         (padded.values, padded.lengths),
@@ -56,7 +57,7 @@ fn only_the_named_dimension_is_padded() -> Result {
         first(rows.batches(2, |c| c.data.padded(X)))?.values,
         array![[[1, 0], [2, 0]], [[3, 4], [5, 6]]]
     );
-    assert_fails(first(rows.batches(2, |c| c.data.padded(Y))), Shape, &["2×2", "2×1"]);
+    fails(first(rows.batches(2, |c| c.data.padded(Y))), Shape, &["2×2", "2×1"]);
     Ok(())
 }
 
@@ -76,8 +77,8 @@ fn recycled_memory_is_reused_and_leaves_no_trace() -> Result {
 #[test]
 fn unequal_rates_cannot_be_stacked() -> Result {
     let rows = of_cells([8000, 16_000].map(|rate| audio(Array2::ones((1, 4)), rate)));
-    assert_fails(first(rows.batches(2, |c| c.data)), Shape, &["row 1", "8000", "16000"]);
-    assert_fails(first(rows.batches(2, |c| c.data.padded(Time))), Shape, &["resample"]);
+    fails(first(rows.batches(2, |c| c.data)), Shape, &["row 1", "8000", "16000"]);
+    fails(first(rows.batches(2, |c| c.data.padded(Time))), Shape, &["resample"]);
     assert_eq!(first(rows.batches(2, |c| c.data.listed()))?.len(), 2);
     Ok(())
 }
@@ -145,9 +146,9 @@ fn unusable_statistics_are_errors() {
     let normalised = |means: &[f32], deviations: &[f32]| {
         first(rows.batches(1, |c| c.data.normalize(Band, means.to_vec(), deviations.to_vec())))
     };
-    assert_fails(normalised(&[0.0; 2], &[1.0; 2]), Shape, &["`band` is 3 long", "2 means"]);
-    assert_fails(normalised(&[0.0; 3], &[1.0; 2]), InvalidArgument, &["3 means"]);
-    assert_fails(normalised(&[0.0], &[0.0]), InvalidArgument, &["deviation of 0"]);
+    fails(normalised(&[0.0; 2], &[1.0; 2]), Shape, &["`band` is 3 long", "2 means"]);
+    fails(normalised(&[0.0; 3], &[1.0; 2]), InvalidArgument, &["3 means"]);
+    fails(normalised(&[0.0], &[0.0]), InvalidArgument, &["deviation of 0"]);
 }
 
 #[test]
@@ -184,7 +185,7 @@ fn resampling_keeps_pitch_and_phase_and_removes_what_would_alias() -> Result {
         assert!((found - expected).abs() < 2e-3, "row {row} at {at}: {found} for {expected}");
     }
     let no_rate = of::<f32, (Channel, Time)>([array![[1.0]]]);
-    assert_fails(
+    fails(
         first(no_rate.batches(1, |c| c.data.resample(8000))),
         patchframe::ErrorKind::SchemaMismatch,
         &["no rate"],
@@ -204,7 +205,7 @@ fn a_transform_may_change_shapes_and_types() -> Result {
     assert_eq!(padded.values, array![[[1.0, 2.0], [1.0, 2.0]], [[3.0, 0.0], [3.0, 0.0]]]);
     assert_eq!((padded.lengths, sums), (array![2, 1], array![[3], [3]]));
     assert_eq!((texts, listed), (vec!["2".into(), "1".into()], vec![array![1, 2], array![3]]));
-    assert_fails(
+    fails(
         first(rows.batches(2, |c| c.data).transform(|row, _| Ok(row))),
         Shape,
         &["row 1", "PadLast"],

@@ -1,5 +1,6 @@
 use super::probe::{grid, items, probe, take_reads, windows};
-use super::{assert_fails, counting, lists, numbers, sorted};
+use super::{counting, lists, numbers, sorted};
+use crate::support::fails;
 use patchframe::ErrorKind::Conflict;
 use patchframe::loader::{Batches, Checkpoint};
 
@@ -38,8 +39,7 @@ fn the_epoch_after_a_resumed_one_is_whole() {
 #[test]
 fn a_checkpoint_of_other_rows_or_settings_is_refused() {
     let checkpoint = after(&counting(10, 4).shuffle(1), 0, 1);
-    let refused =
-        |loader: Batches<_>, words| assert_fails(loader.resume(&checkpoint), Conflict, words);
+    let refused = |loader: Batches<_>, words| fails(loader.resume(&checkpoint), Conflict, words);
     refused(counting(10, 4).shuffle(2), &["seed is 1", "2"]);
     refused(counting(10, 5).shuffle(1), &["batch size is 4", "5"]);
     refused(counting(10, 4).shuffle(1).shard(0, 2), &["ranks"]);
@@ -66,5 +66,5 @@ fn a_shuffle_by_chunk_resumes_only_over_the_same_chunks() {
     let checkpoint = after(&loader(4), 2, 9);
     let rest = loader(4).resume(&checkpoint).unwrap().map(Result::unwrap);
     assert!(rest.eq(loader(4).epoch(2).skip(9).map(Result::unwrap)));
-    assert_fails(loader(8).resume(&checkpoint), Conflict, &["chunks"]);
+    fails(loader(8).resume(&checkpoint), Conflict, &["chunks"]);
 }

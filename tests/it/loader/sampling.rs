@@ -1,5 +1,6 @@
 use super::probe::{items, probe};
-use super::{assert_fails, counting, first, flat, lists, numbers, sorted};
+use super::{counting, first, flat, lists, numbers, sorted};
+use crate::support::fails;
 use patchframe::ErrorKind::InvalidArgument;
 use patchframe::loader::Batches;
 
@@ -40,18 +41,14 @@ fn draws_alone_set_the_length_of_an_epoch() {
 #[test]
 fn unusable_weights_are_errors() {
     let weighted = |weights: &[f64]| first(counting(2, 2).weighted(weights.iter().copied()));
-    assert_fails(weighted(&[1.0]), InvalidArgument, &["1 weights", "2 rows"]);
-    assert_fails(weighted(&[1.0, -1.0]), InvalidArgument, &["position 1", "-1"]);
-    assert_fails(weighted(&[f64::NAN, 1.0]), InvalidArgument, &["position 0", "NaN"]);
-    assert_fails(weighted(&[0.0, 0.0]), InvalidArgument, &["sum to 0"]);
-    assert_fails(
-        first(counting(2, 2).weighted([1, 1]).balanced([0, 1])),
-        InvalidArgument,
-        &["only one"],
-    );
-    assert_fails(first(counting(0, 2).draws(1)), InvalidArgument, &["no rows"]);
+    fails(weighted(&[1.0]), InvalidArgument, &["1 weights", "2 rows"]);
+    fails(weighted(&[1.0, -1.0]), InvalidArgument, &["position 1", "-1"]);
+    fails(weighted(&[f64::NAN, 1.0]), InvalidArgument, &["position 0", "NaN"]);
+    fails(weighted(&[0.0, 0.0]), InvalidArgument, &["sum to 0"]);
+    fails(first(counting(2, 2).weighted([1, 1]).balanced([0, 1])), InvalidArgument, &["only one"]);
+    fails(first(counting(0, 2).draws(1)), InvalidArgument, &["no rows"]);
     let empty = Batches::mix(2, [(&numbers(0..2), 1.0), (&numbers([]), 1.0)], |c| c.n);
-    assert_fails(first(empty), InvalidArgument, &["position 1", "no rows"]);
+    fails(first(empty), InvalidArgument, &["position 1", "no rows"]);
 }
 
 #[test]

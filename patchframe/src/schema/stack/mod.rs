@@ -149,8 +149,8 @@ impl Stacker {
         let (still, blame) = (Moves::default(), |error| cell.item.blame(error));
         let moves = self.moves.get(at).unwrap_or(&still);
         let resolved = moves.crop(&cell, recipe.ragged).map_err(blame)?;
-        let orientation = moves.orient(cell.info()?, &resolved.shape).map_err(blame)?;
         let shape = audio::shape(&cell, &resolved, moves, recipe).map_err(blame)?;
+        let orientation = moves.orient(cell.info()?, &shape).map_err(blame)?;
         byte_size(&shape, cell.info()?.dtype).map_err(blame)?;
         Ok(Row { cell, resolved, orientation, shape })
     }

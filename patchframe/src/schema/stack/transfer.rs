@@ -91,7 +91,9 @@ pub fn transfer(
         && strides[shape.len() - 2] == last * size;
     let outer = shape.len().saturating_sub(1 + usize::from(joined));
     let len: usize = shape[outer..].iter().product();
-    let scaling = scaling.map(|(axis, bands)| ((bands.len() > 1).then_some(axis), bands));
+    let moved = scaling.map(|(axis, bands)| follow(axis, bands, orientation));
+    let scaling =
+        moved.as_ref().map(|(axis, bands)| ((bands.len() > 1).then_some(*axis), &bands[..]));
     let along_line: Vec<_> = match scaling {
         Some((Some(axis), bands)) if axis >= outer => {
             let each: usize = shape[axis + 1..].iter().product();
@@ -111,6 +113,19 @@ pub fn transfer(
         kernel(line, affine, &mut bytes[offset..offset + len * size]);
         Ok(())
     })
+}
+
+/// The axis and the order that the stored bands have once they are flipped and turned.
+fn follow<'a>(
+    stored: usize,
+    bands: &'a [Affine],
+    orientation: Option<&Orientation>,
+) -> (usize, Cow<'a, [Affine]>) {
+    match orientation.into_iter().flatten().enumerate().find(|(_, from)| from.0 == stored) {
+        Some((axis, (_, true))) => (axis, bands.iter().rev().copied().collect()),
+        Some((axis, _)) => (axis, bands.into()),
+        None => (stored, bands.into()),
+    }
 }
 
 /// Elements `step` apart, from number `first` on.
