@@ -11,6 +11,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 #[derive(Schema)]
+struct Scene {
+    scene: u32,
+    image: Raster<u8>,
+}
+
+#[derive(Schema)]
 struct Patch {
     scene: u32,
     window: Slice<(Y, X)>,
@@ -26,16 +32,10 @@ pub fn run(data: &Path) -> Result<Outcome> {
 }
 
 fn patches(data: &Path) -> Result<Dataset<Patch>> {
-    let mut patches = Vec::new();
-    for (scene, image) in (0..).zip(scenes(&data.join("deflate"))?) {
-        let shape = image.shape()?;
-        let starts = |len: usize| (0..=len as i64 - PATCH).step_by(PATCH as usize / 2);
-        for (y, x) in starts(shape[1]).flat_map(|y| starts(shape[2]).map(move |x| (y, x))) {
-            let window = Slice::new((Y(y)..Y(y + PATCH), X(x)..X(x + PATCH)))?;
-            patches.push(Patch { scene, window, image: image.clone() });
-        }
-    }
-    Dataset::from_rows(patches)
+    let images = (0..).zip(scenes(&data.join("deflate"))?);
+    let scenes = Dataset::from_rows(images.map(|(scene, image)| Scene { scene, image }))?;
+    let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(PATCH / 2), X(PATCH / 2)));
+    scenes.explode(&scenes.windows(|c| c.image, grid)?)?.select()
 }
 
 fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {

@@ -26,3 +26,14 @@ pub(crate) fn prefer_huge_pages<T>(values: &Vec<T>) {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn prefer_huge_pages<T>(_: &Vec<T>) {}
+
+/// Makes the allocator keep freed blocks of up to 31 MiB for reuse.
+///
+/// glibc hands free memory back to the system once it passes twice the largest block freed so far,
+/// so batches that come and go would be faulted in again and again. This block is never touched.
+pub(crate) fn keep_freed_blocks() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    if cfg!(target_env = "gnu") {
+        ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));
+    }
+}

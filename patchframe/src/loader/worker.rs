@@ -3,6 +3,7 @@
 use super::order::Schedule;
 use super::setup::Setup;
 use super::{Draw, Rng, Skipped, Stats};
+use crate::array::keep_freed_blocks;
 use crate::error::{Error, Result, error};
 use crate::schema::Column;
 use crate::schema::internal::{Move, Moves, Stacker};
@@ -31,6 +32,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(setup: Setup, epoch: u64, batches: usize) -> Self {
+        keep_freed_blocks();
         let (plan, schedule) = (setup.cache().plan(), OnceLock::new());
         Self { setup, epoch, batches, plan, schedule, stop: Arc::default() }
     }
