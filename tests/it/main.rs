@@ -14,6 +14,8 @@ mod hdf5;
 mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
+mod inference;
+mod joins;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;
@@ -26,6 +28,7 @@ mod open_files;
 #[cfg(feature = "plot")]
 mod plot;
 mod rasters;
+mod plans;
 mod registry;
 mod schema;
 mod slices;

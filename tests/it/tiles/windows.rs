@@ -31,6 +31,21 @@ fn windows_are_planned_run_by_run() {
 }
 
 #[test]
+fn random_and_centred_windows_keep_out_of_gaps() {
+    let archive = Folder::counting([0..4, 6..10]);
+    let sites = site(archive.scan().lazy().unwrap());
+    let mut drawn = starts(sites.random_windows(|c| c.strain, Time(3), 100, 1));
+    drawn.sort_unstable();
+    drawn.dedup();
+    assert_eq!(drawn, [0, 1, 6, 7]);
+    let around = |at: i64| {
+        let on = move |c: Cols<Site>| (Time::between(at, at), c.strain);
+        starts(sites.windows_around_within(on, Time(3), Edge::Shift))
+    };
+    assert_eq!([around(3), around(5), around(6)], [vec![1], vec![], vec![6]]);
+}
+
+#[test]
 fn no_window_crosses_a_jump_of_the_clock() {
     let archive = Folder::counting([0..4, 4..10]);
     let joined = archive.scan().roll("time", 5).unwrap();
