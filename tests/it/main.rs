@@ -11,7 +11,6 @@ mod expressions;
 mod flac;
 #[cfg(feature = "hdf5")]
 mod hdf5;
-mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
 mod inference;
