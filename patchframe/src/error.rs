@@ -127,6 +127,20 @@ impl Error {
         self
     }
 
+    /// Suits advice in the message to the verb that the user called.
+    pub(crate) fn reworded(mut self, from: &str, to: &str) -> Self {
+        self.0.message = self.0.message.replace(from, to);
+        self
+    }
+
+    /// Moves the row and the field into the message, so that an outer row and field can be named.
+    pub(crate) fn enclosed(mut self, place: &str) -> Self {
+        let file = self.0.file.take();
+        let message = format!("{place}: {self}");
+        let (line, position, row, field) = (None, None, None, None);
+        Self(Box::new(Details { message, file, line, position, row, field, ..*self.0 }))
+    }
+
     /// Names the line of a text file, counted from 1.
     pub(crate) fn at_line(mut self, line: u64) -> Self {
         (self.0.line, self.0.position) = (Some(line), None);
@@ -212,6 +226,12 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.0.cause.as_deref().map(|cause| cause as _)
     }
+}
+
+/// Runs code that is handed what a file says and may panic on it, as Arrow's decoders do.
+pub(crate) fn catching<T>(message: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(ErrorKind::Format, message)))
 }
 
 macro_rules! causes {

@@ -34,3 +34,5 @@ pub const ROW_BYTES: usize = 1 << 30;
 pub const HEADER_LINES: usize = 1000;
 /// The deepest nesting of lists in a table.
 pub const LIST_DEPTH: usize = 32;
+/// The deepest nesting in a saved description. A dataset in a cell adds about ten levels.
+pub const DESCRIPTION_DEPTH: usize = 120;

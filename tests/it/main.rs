@@ -5,6 +5,7 @@ mod couplings;
 mod csv;
 #[cfg(feature = "hdf5")]
 mod das_dialects;
+mod deferred;
 mod discover;
 mod expressions;
 #[cfg(feature = "flac")]

@@ -125,6 +125,11 @@ impl Frame {
         Ok(self.compute(std::slice::from_ref(node))?.remove(0))
     }
 
+    /// Expressions over its fields, in about the words that made them.
+    pub fn describe<'a>(&self, nodes: impl IntoIterator<Item = &'a Node>) -> String {
+        nodes.into_iter().map(|node| node.describe(&self.fields)).collect::<Vec<_>>().join(", ")
+    }
+
     /// The tree of every field, in order.
     pub fn field_nodes(&self) -> Vec<Node> {
         (0..self.fields.len()).map(Node::field).collect()

@@ -5,11 +5,13 @@ use crate::expr::{Func, Node};
 use crate::limits;
 use crate::schema::FieldInfo;
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// "The field `output` is `rule`". In the rule, that field itself means its value so far, and any
 /// other field its final value.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Coupling {
     pub output: usize,
     pub rule: Node,
@@ -21,13 +23,18 @@ impl Coupling {
         Ok(Self { output: array, rule: Node::new(Func::Slice { any_grid: false }, inputs)? })
     }
 
+    /// Every field that it names.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.rule.fields().chain([self.output])
+    }
+
     fn inputs(&self) -> impl Iterator<Item = usize> {
         self.rule.fields().filter(|&field| field != self.output)
     }
 }
 
 /// In the order declared, and free of cycles.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Couplings(pub Vec<Coupling>);
 
 impl Couplings {

@@ -1,12 +1,14 @@
 //! The untyped dataset, on which all the work is done.
 
-use super::{Couplings, Provenance};
+use super::{Couplings, Provenance, check_positions};
 use crate::error::{Error, Result, Warning, WarningKind};
+use crate::schema::column::{Data, Nested};
 use crate::schema::internal::Layout;
-use crate::schema::{Column, FieldInfo, Identity, Labels};
+use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
 use arrow_array::{Array, UInt32Array};
 use hashbrown::HashSet;
 use rayon::prelude::*;
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -76,6 +78,32 @@ impl Frame {
             is_rehearsal: false,
             shows_progress: false,
         }
+    }
+
+    /// No rows of these fields, under a new identity.
+    pub fn empty(Signature { fields, index }: &Signature) -> Result<Self> {
+        check_positions(*index, fields.len())?;
+        let columns = fields.iter().map(|field| Column::nulls(&field.kind, 0)).collect();
+        Ok(Self { fields: fields.clone(), ..Self::new(fields.clone(), columns, 0, *index)? })
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature { fields: self.fields.clone(), index: self.index }
+    }
+
+    /// The dataset in a cell.
+    pub fn in_cell(cell: &Arc<dyn Nested>) -> Arc<Self> {
+        let cell: Arc<dyn Any + Send + Sync> = cell.clone();
+        cell.downcast().expect("only a frame is `Nested`")
+    }
+
+    /// Whether `identity` is its own, or that of a dataset in one of its cells.
+    pub fn holds(&self, identity: Identity) -> bool {
+        let in_cells = |column: &Column| match &column.data {
+            Data::Datasets(cells) => cells.pool.iter().any(|at| Self::in_cell(at).holds(identity)),
+            _ => false,
+        };
+        self.identity() == identity || self.columns.iter().any(in_cells)
     }
 
     pub fn len(&self) -> usize {
@@ -169,6 +197,7 @@ impl Frame {
 
     /// Adds the provenance and warnings of `other`, and those of its metadata whose keys are free.
     pub fn inherit(&mut self, other: &Self) {
+        self.is_rehearsal |= other.is_rehearsal;
         self.shows_progress |= other.shows_progress;
         let known: HashSet<_> = self.provenance.iter().cloned().collect();
         let added: Vec<_> =
@@ -191,5 +220,11 @@ impl Frame {
     /// The position of the one field called `name`.
     pub fn position(&self, name: &str) -> Result<usize> {
         FieldInfo::find(&self.fields, name)
+    }
+}
+
+impl Nested for Frame {
+    fn summary(&self) -> String {
+        format!("[{} {}]", self.len(), if self.len() == 1 { "row" } else { "rows" })
     }
 }

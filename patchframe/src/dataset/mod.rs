@@ -6,7 +6,10 @@ mod coupling;
 mod create;
 mod frame;
 mod inspect;
+mod mode;
+mod op;
 mod preview;
+mod program;
 mod provenance;
 mod step;
 
@@ -15,10 +18,14 @@ pub(crate) use binding::Bound;
 pub use coupling::CouplingInfo;
 pub(crate) use coupling::{Coupling, Couplings};
 pub(crate) use frame::Frame;
+pub use mode::{Defer, Eager, Mode, UsableIn};
+pub(crate) use op::{Op, Recordable, check_positions};
+pub(crate) use program::{Call, Input, Program};
 pub use provenance::Provenance;
-pub use step::{Defer, Eager, Mode, UsableIn};
-pub(crate) use step::{Op, State, Step};
+pub(crate) use step::State;
 
+use crate::error::Result;
+use crate::schema::Schema;
 use std::marker::PhantomData;
 
 /// An immutable table of `S`, with its couplings, its sources and the identity of its index.
@@ -65,9 +72,17 @@ impl<S, M> Dataset<S, M> {
     }
 }
 
+impl<S: Schema, M> Dataset<S, M> {
+    /// Gives a type to rows that come from a file or a cell.
+    pub(crate) fn checked(state: State) -> Result<Self> {
+        state.frame.signature().check::<S>()?;
+        Ok(Self::from_state(state))
+    }
+}
+
 impl<S> Dataset<S> {
     pub(crate) fn from_frame(frame: Frame) -> Self {
-        Self::from_state(State { frame: frame.into(), step: None })
+        Self::from_state(State::of(frame.into()))
     }
 }
 

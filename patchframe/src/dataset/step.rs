@@ -1,54 +1,10 @@
-//! When a verb runs: at once, or at `collect`.
+//! Runs a verb, or records it as a step of a chain.
 
-use super::{Dataset, Deferred, Frame};
-use crate::error::Result;
-use crate::sealed::Sealed;
-use hashbrown::HashMap;
-use std::fmt::Debug;
-use std::sync::Arc;
-
-/// Whether verbs run at once ([`Eager`]) or are recorded ([`Defer`]). Sealed.
-pub trait Mode: Sealed + Send + Sync + 'static {
-    #[doc(hidden)]
-    const DEFERS: bool;
-}
-
-/// Verbs run at once.
-pub enum Eager {}
-/// Verbs are checked at once, and run at [`collect`](Dataset::collect).
-pub enum Defer {}
-
-impl Sealed for Eager {}
-impl Mode for Eager {
-    const DEFERS: bool = false;
-}
-
-impl Sealed for Defer {}
-impl Mode for Defer {
-    const DEFERS: bool = true;
-}
-
-/// The mode of a second dataset that a verb in mode `M` accepts. Sealed.
-#[diagnostic::on_unimplemented(
-    message = "an eager verb cannot take a deferred dataset",
-    note = "`collect()` the argument, or `defer()` the receiver"
-)]
-pub trait UsableIn<M: Mode>: Mode {}
-
-impl<M: Mode> UsableIn<M> for Eager {}
-#[diagnostic::do_not_recommend]
-impl UsableIn<Defer> for Defer {}
-
-/// One verb with its arguments, written once for every mode.
-pub trait Op: Debug + Send + Sync + 'static {
-    fn run(&self, inputs: &[&Frame]) -> Result<Frame>;
-
-    /// The output with no rows, given the inputs with none. It checks all that data is not
-    /// needed for.
-    fn rehearse(&self, inputs: &[&Frame]) -> Result<Frame> {
-        self.run(inputs)
-    }
-}
+use super::{Dataset, Deferred, Frame, Mode, Op, Program};
+use crate::error::{Result, WarningKind, ensure};
+use crate::schema::{Column, Identity, Kind};
+use parking_lot::Mutex;
+use std::sync::{Arc, OnceLock, Weak};
 
 /// A dataset without its types.
 #[derive(Clone)]
@@ -56,36 +12,124 @@ pub struct State {
     /// The rows or, if there is a step, what it rehearsed to.
     pub frame: Arc<Frame>,
     pub step: Option<Arc<Step>>,
+    /// What a saved chain calls these rows, as its input.
+    pub name: Option<Arc<str>>,
+    /// Whether a step that cannot be saved is refused.
+    pub is_strict: bool,
+    /// Whether `frame` is sure only of its fields: identities and couplings may turn out otherwise.
+    pub is_outline: bool,
 }
 
 pub struct Step {
     pub op: Arc<dyn Op>,
     pub inputs: Vec<State>,
+    pub memory: Arc<Memory>,
+}
+
+/// What makes every run of one step give the same dataset.
+pub struct Memory {
+    /// Stands in for any identity that the step mints.
+    pub identity: Identity,
+    /// The last result, for as long as something else keeps it.
+    result: Mutex<Weak<Frame>>,
+    rows: OnceLock<usize>,
+}
+
+impl Memory {
+    pub fn result(&self) -> Option<Arc<Frame>> {
+        self.result.lock().upgrade()
+    }
+
+    fn stamp(&self, mut frame: Frame, inputs: &[&Frame]) -> Frame {
+        if !inputs.iter().any(|input| input.holds(frame.identity())) {
+            frame.labels = frame.labels.under(self.identity);
+        }
+        frame
+    }
+
+    pub fn keep(&self, frame: Frame, inputs: &[&Frame]) -> Result<Arc<Frame>> {
+        let frame = Arc::new(self.stamp(frame, inputs));
+        if frame.identity() == self.identity {
+            // Plans over the earlier rows would be taken for plans over these.
+            let (before, now) = (*self.rows.get_or_init(|| frame.len()), frame.len());
+            ensure!(
+                before == now,
+                Changed,
+                "this gave {before} rows when it was first collected, and gives {now} now"
+            );
+        }
+        *self.result.lock() = Arc::downgrade(&frame);
+        Ok(frame)
+    }
+}
+
+/// Unlinks a chain step by step, since dropping it link within link could overflow the stack.
+impl Drop for Step {
+    fn drop(&mut self) {
+        let mut pending = std::mem::take(&mut self.inputs);
+        while let Some(input) = pending.pop() {
+            if let Some(mut step) = input.step.and_then(Arc::into_inner) {
+                pending.append(&mut step.inputs);
+            }
+        }
+    }
 }
 
 impl State {
-    fn derive(op: Arc<dyn Op>, inputs: &[&Self], defers: bool) -> Result<Self> {
-        if !defers {
-            let frames: Vec<_> = inputs.iter().map(|input| &*input.frame).collect();
-            return Ok(Self { frame: op.run(&frames)?.into(), step: None });
-        }
-        let empty =
-            inputs.iter().map(|input| input.frame.for_rehearsal()).collect::<Result<Vec<_>>>()?;
-        let frame = op.rehearse(&empty.iter().collect::<Vec<_>>())?.into();
-        let inputs = inputs.iter().map(|&input| input.clone()).collect();
-        Ok(Self { frame, step: Some(Arc::new(Step { op, inputs })) })
+    pub fn of(frame: Arc<Frame>) -> Self {
+        Self { frame, step: None, name: None, is_strict: false, is_outline: false }
     }
 
-    /// A step that two others use runs once, so both see one identity.
-    fn run(&self, done: &mut HashMap<*const Step, Arc<Frame>>) -> Result<Arc<Frame>> {
-        let Some(step) = &self.step else { return Ok(self.frame.clone()) };
-        if let Some(frame) = done.get(&Arc::as_ptr(step)) {
-            return Ok(frame.clone());
+    pub fn derive(op: Arc<dyn Op>, inputs: &[&Self], defers: bool) -> Result<Self> {
+        if !defers {
+            let frames: Vec<_> = inputs.iter().map(|input| &*input.frame).collect();
+            return Ok(Self::of(op.run(&frames)?.into()));
         }
-        let inputs = step.inputs.iter().map(|input| input.run(done)).collect::<Result<Vec<_>>>()?;
-        let frame =
-            Arc::new(step.op.run(&inputs.iter().map(|frame| &**frame).collect::<Vec<_>>())?);
-        done.insert(Arc::as_ptr(step), frame.clone());
+        let obstacle = op.check_saveable().err();
+        let mut state = Self::record(op, inputs, Identity::mint()?)?;
+        match obstacle {
+            Some(obstacle) if state.is_strict => return Err(obstacle),
+            Some(obstacle) => {
+                let (frame, message) = (Arc::make_mut(&mut state.frame), obstacle.to_string());
+                if !frame.warnings.iter().any(|known| known.to_string() == message) {
+                    frame.warn(WarningKind::Unsaveable, message);
+                }
+            }
+            None => {}
+        }
+        Ok(state)
+    }
+
+    /// Rehearses `op`, and adds it to the chain. Whatever it mints will be `identity`.
+    pub fn record(op: Arc<dyn Op>, inputs: &[&Self], identity: Identity) -> Result<Self> {
+        let is_outline = inputs.iter().any(|input| input.is_outline);
+        let empty = inputs.iter().map(|input| input.for_rehearsal(is_outline && inputs.len() > 1));
+        let empty = empty.collect::<Result<Vec<_>>>()?;
+        let empty: Vec<_> = empty.iter().collect();
+        op.check(&empty)?;
+        let memory = Memory { identity, result: Mutex::default(), rows: OnceLock::new() };
+        Ok(Self {
+            frame: memory.stamp(op.rehearse(&empty)?, &empty).into(),
+            name: None,
+            is_strict: inputs.iter().any(|input| input.is_strict),
+            is_outline: is_outline || op.rehearses_outline(),
+            step: Some(Arc::new(Step {
+                op,
+                inputs: inputs.iter().map(|&input| input.clone()).collect(),
+                memory: memory.into(),
+            })),
+        })
+    }
+
+    /// Beside an outline, whether plans and couplings fit has to wait for the data.
+    fn for_rehearsal(&self, is_outline: bool) -> Result<Frame> {
+        let mut frame = self.frame.for_rehearsal()?;
+        if is_outline {
+            frame.couplings.0.clear();
+            for column in frame.columns.iter_mut().filter(|it| matches!(it.kind, Kind::Ref(_))) {
+                *column = Column::nulls(&column.kind, 0);
+            }
+        }
         Ok(frame)
     }
 }
@@ -97,16 +141,53 @@ impl<S, M: Mode> Dataset<S, M> {
         State::derive(Arc::new(op), &inputs, M::DEFERS).map(Dataset::from_state)
     }
 
-    /// Records the verbs that follow instead of running them.
+    /// Records the verbs that follow instead of running them. Each is checked as it is recorded.
+    ///
+    /// A step that could not be saved, such as one with a closure, adds a
+    /// [warning](Self::warnings) that gives its line.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Tick { price: f64 }
+    ///
+    /// let ticks = Dataset::from_rows([2.0, 9.0, 7.0].map(|price| Tick { price }))?;
+    /// let dearest = ticks.defer().sort_by(|c| c.price.desc())?.head(1)?;
+    /// assert_eq!(dearest.collect()?.row(0)?.price, 9.0);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn defer(&self) -> Deferred<S> {
         Dataset::from_state(self.state.clone())
     }
 
-    /// Runs whatever is recorded.
+    /// Like [`defer`](Self::defer), but a step that could not be saved is an error.
     ///
     /// # Errors
-    /// If a verb fails on the data.
+    /// If such a step is recorded already.
+    pub fn defer_strict(&self) -> Result<Deferred<S>> {
+        let program = Program::of(&self.state, &[]);
+        program.calls.iter().try_for_each(|call| call.op.check_saveable())?;
+        Ok(Dataset::from_state(State { is_strict: true, ..self.state.clone() }))
+    }
+
+    /// Runs whatever is recorded, keeping each step's rows only until their last use.
+    ///
+    /// A step has one identity however often it runs, so a plan and a dataset that are collected
+    /// separately fit each other. For that to be sound, your own code in a chain must give the
+    /// same rows each time.
+    ///
+    /// # Errors
+    /// If a verb fails on the data. The error names the step.
     pub fn collect(&self) -> Result<Dataset<S>> {
-        Ok(Dataset::from_state(State { frame: self.state.run(&mut HashMap::new())?, step: None }))
+        let program = Program::of(&self.state, &[]);
+        Ok(Dataset::from_state(State::of(program.run(&[])?)))
+    }
+}
+
+impl<S> Dataset<S> {
+    /// Like [`defer`](Self::defer), and names these rows as an input of a [`Chain`](crate::Chain).
+    pub fn defer_as(&self, name: &str) -> Deferred<S> {
+        Dataset::from_state(State { name: Some(name.into()), ..self.state.clone() })
     }
 }

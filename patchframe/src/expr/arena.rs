@@ -6,8 +6,8 @@
 
 use super::{Func, Node};
 use crate::error::{Error, Result, error};
-use crate::schema::FieldInfo;
 use crate::schema::internal::{Cursor, Slot};
+use crate::schema::{FieldInfo, Kind};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -88,6 +88,12 @@ pub fn store(node: Result<Node>) -> Slot {
 
 pub fn call(func: Result<Func>, inputs: &[Slot]) -> Slot {
     store(func.and_then(|func| Node::new(func, nodes(inputs)?)))
+}
+
+/// The kind of every field of the verb whose closure is running.
+pub fn kinds() -> Vec<Kind> {
+    innermost(|arena| arena.fields.iter().map(|field| field.kind.clone()).collect())
+        .unwrap_or_default()
 }
 
 /// The `len` fields from the one in `first`.

@@ -4,6 +4,7 @@ use super::Selection;
 use crate::error::Result;
 use crate::schema::internal::RowReader;
 use crate::schema::{Column, Kind, Value};
+use std::any::Any;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -12,16 +13,27 @@ type Body = dyn Fn(&[Column], usize) -> Result<Column> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Computed {
-    /// Where the closure was handed over.
-    pub location: &'static Location<'static>,
+    pub origin: Origin,
     /// The kind of its results.
     pub kind: Kind,
-    body: Arc<Body>,
+    pub body: Arc<Body>,
 }
 
+/// What a saved expression can say about some code.
+#[derive(Clone)]
+pub enum Origin {
+    /// With where it was handed over.
+    Closure(&'static Location<'static>),
+    Named(&'static str),
+    /// Verbs that run inside each cell of a bundle.
+    Chain(Arc<dyn Verbs>),
+}
+
+pub trait Verbs: Any + fmt::Display + Send + Sync {}
+
 impl Computed {
-    #[track_caller]
     pub fn new<F: Selection, U: Value>(
+        origin: Origin,
         function: impl Fn(F::Loaded) -> Result<U> + Send + Sync + 'static,
     ) -> Self {
         let load: fn(&mut RowReader<'_>) -> Result<F::Loaded> = F::load;
@@ -33,7 +45,7 @@ impl Computed {
             };
             U::collect((0..len).map(result).collect::<Result<Vec<_>>>()?.into_iter())
         };
-        Self { location: Location::caller(), kind: U::kind(), body: Arc::new(body) }
+        Self { origin, kind: U::kind(), body: Arc::new(body) }
     }
 
     /// One result for each of the `len` rows of `inputs`, holding one row's arrays at a time.
@@ -42,16 +54,23 @@ impl Computed {
     }
 }
 
-/// Two closures from one line may capture different values, so only clones are equal.
+/// Two closures from one line may capture different values, so only their clones are equal.
 impl PartialEq for Computed {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.body, &other.body)
+        match (&self.origin, &other.origin) {
+            (Origin::Named(own), Origin::Named(name)) => own == name && self.kind == other.kind,
+            _ => Arc::ptr_eq(&self.body, &other.body),
+        }
     }
 }
 
 impl fmt::Display for Computed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "<closure at {}:{}>", self.location.file(), self.location.line())
+        match &self.origin {
+            Origin::Closure(at) => write!(f, "<closure at {}:{}>", at.file(), at.line()),
+            Origin::Named(name) => f.write_str(name),
+            Origin::Chain(verbs) => write!(f, "each[{verbs}]"),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod arena;
 mod arrays;
 mod computed;
 pub(crate) mod eval;
+mod function;
 mod handles;
 mod node;
 mod operand;
@@ -16,7 +17,8 @@ mod slices;
 
 pub use aggregate::count;
 pub use arrays::LazyValue;
-pub(crate) use computed::Computed;
+pub(crate) use computed::{Computed, Origin, Verbs};
+pub use function::{Arguments, Function};
 #[doc(hidden)]
 pub use handles::list_slots;
 pub(crate) use handles::with_cols;

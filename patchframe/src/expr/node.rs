@@ -8,10 +8,12 @@ use crate::limits;
 use crate::schema::{Column, FieldInfo};
 use crate::source::OutOfBounds;
 use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Func {
     /// A field by position, as its couplings leave it.
     Field(usize),
@@ -76,7 +78,8 @@ pub enum Func {
     Over,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Comparison {
     Eq,
     Ne,
@@ -86,7 +89,8 @@ pub enum Comparison {
     Ge,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Arithmetic {
     Add,
     Sub,
@@ -101,7 +105,8 @@ impl Arithmetic {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Aggregate {
     /// Of rows if it has no input, or else of values.
     Count,

@@ -1,10 +1,13 @@
 //! One expression or a tuple of them, as verbs take them.
 
-use super::{Agg, Aggregate, Computed, Expr, Func, Node, PerRow, arena};
+use super::{
+    Agg, Aggregate, Arguments, Computed, Expr, Func, Function, Node, Origin, PerRow, arena,
+};
 use crate::error::Result;
 use crate::schema::internal::{BatchReader, RowReader, Slot};
 use crate::schema::{Key, Scalar, Value};
 use crate::sealed::{Sealed, for_tuples};
+use std::panic::Location;
 
 /// Something to read from each row: an expression, a whole `Cols`, or a tuple of these. Sealed.
 #[diagnostic::on_unimplemented(message = "expected a field or a tuple of fields, found `{Self}`")]
@@ -32,7 +35,8 @@ pub trait Selection: Sealed + Sized {
     /// Runs Rust code on each row's values.
     ///
     /// As a field this is a coupling: it runs whenever the field is read, until
-    /// [`consume`](crate::Dataset::consume) stores it. A closure cannot be saved.
+    /// [`consume`](crate::Dataset::consume) stores it. A closure cannot be saved; a function
+    /// that you [`call`](Self::call) can.
     #[track_caller]
     fn apply<U: Value>(self, f: impl Fn(Self::Loaded) -> U + Send + Sync + 'static) -> Expr<U> {
         self.try_apply(move |values| Ok(f(values)))
@@ -46,7 +50,15 @@ pub trait Selection: Sealed + Sized {
     ) -> Expr<U> {
         let mut inputs = Vec::new();
         self.slots(&mut inputs);
-        Expr::call(Func::Computed(Computed::new::<Self, U>(f)), &inputs)
+        let closure = Computed::new::<Self, U>(Origin::Closure(Location::caller()), f);
+        Expr::call(Func::Computed(closure), &inputs)
+    }
+
+    /// Like [`apply`](Self::apply), with a named function, which can be saved.
+    fn call<In: Arguments<Exprs = Self>, U: Value>(self, function: Function<In, U>) -> Expr<U> {
+        let mut inputs = Vec::new();
+        self.slots(&mut inputs);
+        Expr::call(Func::Computed(function.computed()), &inputs)
     }
 }
 

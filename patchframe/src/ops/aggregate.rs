@@ -1,11 +1,12 @@
 //! Grouping and aggregation. Groups appear in the order of their first row.
 
-use crate::dataset::{Dataset, Eager, Frame, Mode, Op};
-use crate::error::Result;
+use crate::dataset::{Dataset, Eager, Frame, Mode, Op, check_positions};
+use crate::error::{Result, ensure};
 use crate::expr::{Cols, GroupKey, Handles, Node, PerGroup, SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::keys::Groups;
 use crate::schema::{FieldInfo, Schema};
+use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
 /// A dataset split by a key, waiting for [`agg`](Self::agg).
@@ -13,7 +14,7 @@ use std::marker::PhantomData;
 pub struct Grouped<S, K, M = Eager> {
     pub(crate) rows: Dataset<S, M>,
     pub(crate) keys: Vec<Node>,
-    key: PhantomData<fn() -> K>,
+    pub(crate) key: PhantomData<fn() -> K>,
 }
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
@@ -79,7 +80,8 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Aggregation {
     /// With none, all rows are one group, even if there are no rows.
     keys: Vec<Node>,
@@ -100,6 +102,20 @@ impl Aggregation {
 }
 
 impl Op for Aggregation {
+    fn check(&self, _: &[&Frame]) -> Result {
+        ensure!(self.values.len() == self.fields.len(), Format, "a field has no aggregate");
+        let sliced = self.sliced.iter().flat_map(|&(array, slice)| [array, slice]);
+        check_positions(sliced.chain(self.index), self.fields.len())
+    }
+
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let values = inputs[0].describe(&self.values);
+        match self.keys.is_empty() {
+            true => format!("summarize({values})"),
+            false => format!("group_by({}).agg({values})", inputs[0].describe(&self.keys)),
+        }
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let input = inputs[0];
         let groups = Groups::new(&input.compute(&self.keys)?, input.len())?;

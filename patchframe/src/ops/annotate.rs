@@ -3,6 +3,7 @@
 use crate::dataset::{Dataset, Frame, Mode, Op, Provenance};
 use crate::error::Result;
 use crate::schema::Schema;
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Sets one entry of the [`metadata`](Self::metadata).
@@ -31,7 +32,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Annotate {
     Metadata(String, serde_json::Value),
     Progress(bool),

@@ -5,6 +5,7 @@ use crate::dataset::{Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::{Result, bail, ensure};
 use crate::schema::{Aligned, Column, Identity, Labels, Schema};
 use arrow_array::UInt32Array;
+use serde::{Deserialize, Serialize};
 
 #[diagnostic::on_unimplemented(
     message = "cannot align an index of `{Self}` with an index of `{K}`"
@@ -60,7 +61,8 @@ pub fn common_identity(frames: &[&Frame]) -> Result<Identity> {
     if frames.iter().all(|frame| frame.identity() == first) { Ok(first) } else { Identity::mint() }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ConcatColumns {
     outer: bool,
 }

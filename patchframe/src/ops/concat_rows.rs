@@ -7,6 +7,7 @@ use crate::dataset::{Coupling, CouplingInfo, Couplings, Dataset, Frame, Mode, Op
 use crate::error::{Result, bail, ensure};
 use crate::schema::{AnyValue, Column, FieldInfo, Labels, RowId, Schema};
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
 #[diagnostic::on_unimplemented(
     message = "cannot stack `{Self}` rows under `{S}` rows",
@@ -73,7 +74,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ConcatRows {
     pub renumbers: bool,
 }

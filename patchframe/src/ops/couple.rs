@@ -1,9 +1,10 @@
 //! Verbs that set fields, tie them to others, and settle those ties.
 
-use crate::dataset::{Coupling, Dataset, Frame, Mode, Op};
+use crate::dataset::{Coupling, CouplingInfo, Dataset, Frame, Mode, Op, check_positions};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Func, Node, Rules, Selection, SelfContained, with_cols};
 use crate::schema::{Column, Kind, Schema};
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Overwrites fields, once. Every value is worked out from the rows as they were, and a field
@@ -82,7 +83,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum SetFields {
     Assign(Vec<Coupling>),
     Couple(Vec<Coupling>),
@@ -90,6 +92,29 @@ pub enum SetFields {
 }
 
 impl Op for SetFields {
+    fn check(&self, inputs: &[&Frame]) -> Result {
+        let count = inputs[0].fields.len();
+        match self {
+            Self::Assign(rules) | Self::Couple(rules) => {
+                check_positions(rules.iter().flat_map(Coupling::positions), count)
+            }
+            Self::Consume { fields, .. } => check_positions(fields.iter().copied(), count),
+        }
+    }
+
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let rule = |rule| CouplingInfo::new(rule, &inputs[0].fields).to_string();
+        let name = |&at: &usize| inputs[0].fields[at].name.to_string();
+        let (verb, parts): (_, Vec<_>) = match self {
+            Self::Assign(rules) => ("assign", rules.iter().map(rule).collect()),
+            Self::Couple(rules) => ("couple", rules.iter().map(rule).collect()),
+            Self::Consume { fields, reads } => {
+                (if *reads { "materialize" } else { "consume" }, fields.iter().map(name).collect())
+            }
+        };
+        format!("{verb}({})", parts.join(", "))
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let frame = inputs[0];
         match self {

@@ -1,12 +1,13 @@
 //! Leaving static types, working by field name, and coming back.
 
 use super::project::Project;
-use crate::dataset::{Dataset, Frame, Mode, Op};
+use crate::dataset::{Dataset, Frame, Mode, Op, check_positions};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Expr, SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, FieldInfo, Record, Schema, Value};
 use hashbrown::HashSet;
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Forgets the schema's type. The same verbs then take fields by name, and check them at each
@@ -143,10 +144,18 @@ impl<M: Mode> Dataset<Erased, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SetIndex(usize);
 
 impl Op for SetIndex {
+    fn check(&self, inputs: &[&Frame]) -> Result {
+        check_positions([self.0], inputs[0].fields.len())
+    }
+
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        format!("set_index({})", inputs[0].fields[self.0].name)
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let mut frame = Project { index: Some(self.0), ..Project::all(inputs[0]) }.run(inputs)?;
         if frame.identity() == inputs[0].identity() {

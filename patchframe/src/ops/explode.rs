@@ -5,6 +5,7 @@ use crate::dataset::{Couplings, Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::{Result, WarningKind, ensure};
 use crate::expr::Node;
 use crate::schema::{Exploded, Schema};
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Each row of `plan` beside the row that it points at, in the plan's order and under its
@@ -23,7 +24,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Explode;
 
 impl Op for Explode {

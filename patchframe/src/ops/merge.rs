@@ -8,6 +8,7 @@ use crate::dataset::{Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::Result;
 use crate::schema::{Erased, Record, Schema, Side, With};
 use crate::sealed::Seal;
+use serde::{Deserialize, Serialize};
 
 /// A plan that [`merge`](Dataset::merge) can apply to `L` and `R`. Sealed.
 #[diagnostic::on_unimplemented(
@@ -87,7 +88,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Merge;
 
 impl Op for Merge {

@@ -1,26 +1,26 @@
 //! The verbs. Each is one untyped operation, behind a typed method of [`Dataset`](crate::Dataset).
 
-mod aggregate;
-mod annotate;
+pub(crate) mod aggregate;
+pub(crate) mod annotate;
 pub mod collision;
-mod concat_columns;
-mod concat_rows;
-mod couple;
-mod erased;
-mod explode;
+pub(crate) mod concat_columns;
+pub(crate) mod concat_rows;
+pub(crate) mod couple;
+pub(crate) mod erased;
+pub(crate) mod explode;
 mod gaps;
 pub mod join;
 mod make_plan;
-mod merge;
+pub(crate) mod merge;
 mod pairing;
-mod plan;
-mod project;
-mod references;
-mod rows;
-mod settle;
+pub(crate) mod plan;
+pub(crate) mod project;
+pub(crate) mod references;
+pub(crate) mod rows;
+pub(crate) mod settle;
 pub(crate) mod split;
 mod widen;
-mod windows;
+pub(crate) mod windows;
 
 pub use aggregate::Grouped;
 pub use gaps::Flaw;

@@ -1,11 +1,12 @@
 //! Verbs that give the rows another set of fields. Couplings follow their fields.
 
-use crate::dataset::{Coupling, Dataset, Frame, Mode, Op};
+use crate::dataset::{Coupling, Dataset, Frame, Mode, Op, check_positions};
 use crate::error::{Result, ensure, error};
-use crate::expr::{Cols, Contains, Handles, Lacks, Node, PerRow, SelfContained, with_cols};
+use crate::expr::{Cols, Contains, Func, Handles, Lacks, Node, PerRow, SelfContained, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Labels, Record, Schema, With};
 use hashbrown::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// The fields of `T`, picked by name.
@@ -82,7 +83,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Project {
     pub outputs: Vec<(FieldInfo, Node)>,
     pub index: Option<usize>,
@@ -186,6 +188,21 @@ impl Frame {
 }
 
 impl Op for Project {
+    fn check(&self, inputs: &[&Frame]) -> Result {
+        let read = self.outputs.iter().flat_map(|(_, node)| node.fields());
+        check_positions(read, inputs[0].fields.len())?;
+        let sliced = self.sliced.iter().flat_map(|&(array, slice)| [array, slice]);
+        check_positions(sliced.chain(self.index), self.outputs.len())
+    }
+
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let output = |(field, node): &(FieldInfo, Node)| match node.describe(&inputs[0].fields) {
+            value if value == *field.name => value,
+            value => format!("{} = {value}", field.name),
+        };
+        format!("project({})", self.outputs.iter().map(output).collect::<Vec<_>>().join(", "))
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let input = inputs[0];
         let (couplings, now) = self.couplings(input)?;
@@ -196,7 +213,10 @@ impl Op for Project {
         let mut stored = |(at, (field, node)): (usize, &(FieldInfo, Node))| {
             computed.remove(&at).unwrap_or_else(|| match node.as_field() {
                 Some(own) => input.columns[own].clone(),
-                None => Column::nulls(&field.kind, input.len()),
+                None => match node.func() {
+                    Func::Computed(function) => Column::nulls(&function.kind, input.len()),
+                    _ => Column::nulls(&field.kind, input.len()),
+                },
             })
         };
         let columns = self.outputs.iter().enumerate().map(&mut stored).collect();

@@ -7,6 +7,7 @@ use crate::expr::{Cols, Expr, Node, SelfContained, arena, with_cols};
 use crate::schema::column::Pooled;
 use crate::schema::{Column, Labels, Ref, Schema};
 use crate::sealed::Seal;
+use serde::{Deserialize, Serialize};
 
 /// A [`Ref`] to `S`, or an `Option` of one. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not refer to rows of `{S}`")]
@@ -71,7 +72,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ReferencedBy(Node);
 
 impl Op for ReferencedBy {
@@ -87,10 +88,14 @@ impl Op for ReferencedBy {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Rebind(pub usize);
 
 impl Op for Rebind {
+    fn check(&self, inputs: &[&Frame]) -> Result {
+        crate::dataset::check_positions([self.0], inputs[0].fields.len())
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let (field, target) = (self.0, &inputs[1].labels);
         let mut plan =

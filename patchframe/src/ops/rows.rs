@@ -11,6 +11,7 @@ use hashbrown::HashSet;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
@@ -104,7 +105,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum ChooseRows {
     Filter(Node),
     /// Each key with whether it descends.
@@ -120,6 +122,23 @@ pub enum ChooseRows {
 }
 
 impl Op for ChooseRows {
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let key = |(key, descends): &(Node, bool)| {
+            inputs[0].describe([key]) + if *descends { " descending" } else { "" }
+        };
+        match self {
+            Self::Filter(test) => format!("filter({})", inputs[0].describe([test])),
+            Self::Sort(keys) => {
+                format!("sort_by({})", keys.iter().map(key).collect::<Vec<_>>().join(", "))
+            }
+            Self::Distinct(keys) => format!("distinct_by({})", inputs[0].describe(keys)),
+            Self::Take(positions) => format!("take({} rows)", positions.len()),
+            Self::Head(rows) => format!("head({rows})"),
+            Self::Tail(rows) => format!("tail({rows})"),
+            Self::Sample { rows, seed } => format!("sample({rows}, seed {seed})"),
+        }
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let (frame, len) = (inputs[0], inputs[0].len());
         let rows: Vec<u32> = match self {

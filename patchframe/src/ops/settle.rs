@@ -7,17 +7,20 @@ use crate::expr::Node;
 use crate::expr::eval::coalesce;
 use crate::schema::keys::Keys;
 use crate::schema::{Column, FieldInfo};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// What becomes of the field that loses its name.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Resolution {
     Keep,
     Fill { must_agree: bool },
     Prefix(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct SettleNames {
     /// The fields of the side that keeps the names.
     pub winners: Range<usize>,
@@ -26,6 +29,16 @@ pub struct SettleNames {
 }
 
 impl Op for SettleNames {
+    fn check(&self, inputs: &[&Frame]) -> Result {
+        let is_inside = |side: &Range<usize>| inputs[0].fields.get(side.clone()).is_some();
+        ensure!(
+            is_inside(&self.winners) && is_inside(&self.losers),
+            Format,
+            "a side has no fields"
+        );
+        Ok(())
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let mut frame = inputs[0].clone();
         self.unite_keys(&mut frame)?;

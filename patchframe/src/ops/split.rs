@@ -7,6 +7,7 @@ use crate::schema::keys::Groups;
 use crate::schema::{Bytes, Column, Kind, Schema};
 use arrow_array::UInt32Array;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::ops::Range;
 
@@ -136,7 +137,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 const PAST_EVERY_TICKET: f64 = 2.0;
 
 /// Gives each row a ticket between 0 and 1.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Lottery {
     keys: Vec<Node>,
     stratified: bool,
@@ -188,7 +190,8 @@ impl Lottery {
 }
 
 /// The rows whose tickets lie inside a range, or outside it.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Part {
     lottery: Lottery,
     tickets: Range<f64>,

@@ -22,6 +22,7 @@ use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy};
 use extents::extent_node;
 use layout::Layout;
+use serde::{Deserialize, Serialize};
 
 /// Where a plan's metadata counts the rows that gave no window.
 const WITHOUT_WINDOWS: &str = "patchframe.rows_without_windows";
@@ -141,13 +142,23 @@ impl<P: Schema<Root = WindowPlan<S, A>>, S: Schema, A: Axes> Dataset<P> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct PlanWindows {
     extent: Node,
     tilings: Vec<Tiling>,
 }
 
 impl Op for PlanWindows {
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let tiling = |Tiling { axis, size, stride, .. }: &Tiling| {
+            let (size, stride) = (axis.unit.describe(*size), axis.unit.describe(*stride));
+            format!(", {} {size} every {stride}", axis.dim)
+        };
+        let tilings: String = self.tilings.iter().map(tiling).collect();
+        format!("windows({}{tilings})", inputs[0].describe([&self.extent]))
+    }
+
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let layout = Layout::new(inputs[0], &self.extent, &self.tilings)?;
         let (source, window) = layout.windows(0..layout.len())?;

@@ -2,11 +2,13 @@
 
 use super::{Kind, Nullability, Value};
 use crate::error::{Result, bail};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 
 /// The name and type of one field of a dataset.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct FieldInfo {
     pub(crate) name: Arc<str>,
     /// Its name in files.
@@ -14,8 +16,10 @@ pub struct FieldInfo {
     pub(crate) kind: Kind,
     pub(crate) nullable: bool,
     /// Whether it is the first field of one of the schemas that a pair or a `With` is made of.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) starts_part: bool,
     /// Whether another field of its name has won a collision, so that lookups pass it over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) shadowed: bool,
     /// Whether it was matched with the other fields of its name, so that all can become one.
     pub(crate) is_join_key: bool,

@@ -1,12 +1,15 @@
 //! The run-time type of a column.
 
+use super::Signature;
 use crate::array::DType;
 use crate::dims::Axis;
 use arrow_schema::{DataType, Field, TimeUnit};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Kind {
     Bool,
     /// An integer or a float.
@@ -28,14 +31,16 @@ pub enum Kind {
     Slice(Arc<[Axis]>),
     /// Without a type, each cell may have its own.
     Array(Option<ArrayType>),
-    Dataset,
+    /// With the fields of its cells, if they are known and agree. Each cell is checked on use.
+    Dataset(Option<Arc<Signature>>),
     /// An Arrow column that is carried along, and that only `AnyValue` reads.
-    Other(DataType),
+    Other(#[serde(with = "super::ipc_text::data_type")] DataType),
     /// Only declared, never held: accepts every kind.
     Any,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ArrayType {
     pub dtype: DType,
     pub dims: Arc<[Axis]>,
@@ -48,6 +53,7 @@ impl Kind {
             // An untyped array's header is checked when it is read.
             (Self::Any, _) | (Self::Array(None), Self::Array(_)) => true,
             (Self::Array(_), Self::Array(None)) => true,
+            (Self::Dataset(_), Self::Dataset(_)) => true,
             (Self::Slice(axes), Self::Slice(_)) if axes.is_empty() => true,
             (Self::Ref(key), Self::Ref(found)) => key.accepts(found),
             // A null item is refused when it is read.
@@ -67,7 +73,7 @@ impl Kind {
     /// Whether its values can be compared and sorted.
     pub fn is_scalar(&self) -> bool {
         use Kind::*;
-        !matches!(self, List { .. } | Slice(_) | Array(_) | Dataset | Other(_))
+        !matches!(self, List { .. } | Slice(_) | Array(_) | Dataset(_) | Other(_))
     }
 
     /// The Arrow type that holds a plain column of this kind.
@@ -96,7 +102,7 @@ impl Kind {
             Self::Ref(key) => key.data_type(),
             Self::Other(data_type) => data_type.clone(),
             Self::Number(DType::C64 | DType::C128) => DataType::Null,
-            Self::Slice(_) | Self::Array(_) | Self::Dataset | Self::Any => DataType::Null,
+            Self::Slice(_) | Self::Array(_) | Self::Dataset(_) | Self::Any => DataType::Null,
         }
     }
 }
@@ -116,9 +122,8 @@ impl fmt::Display for Kind {
             Self::Bool => f.write_str("bool"),
             Self::Number(dtype) => f.write_str(&rust_name(*dtype)),
             Self::Text => f.write_str("String"),
-            Self::Bytes | Self::Date | Self::Timestamp | Self::Duration | Self::Dataset => {
-                write!(f, "{self:?}")
-            }
+            Self::Bytes | Self::Date | Self::Timestamp | Self::Duration => write!(f, "{self:?}"),
+            Self::Dataset(_) => f.write_str("Dataset"),
             Self::Category(labels) if labels.len() > 4 => {
                 write!(f, "enum {}|…", labels[..3].join("|"))
             }

@@ -87,6 +87,17 @@ impl Labels {
         Ok(Self::new(identity, Column::concat(&columns)?))
     }
 
+    /// The same labels in another namespace.
+    pub fn under(&self, identity: Identity) -> Arc<Self> {
+        let (column, table) = (self.column.clone(), OnceLock::new());
+        Arc::new(Self { identity: Some(identity), column, table, ..*self })
+    }
+
+    /// Whether they are known to be 0, 1, 2 and so on.
+    pub fn is_counting(&self) -> bool {
+        self.counting
+    }
+
     pub fn identity(&self) -> Option<Identity> {
         self.identity
     }

@@ -8,6 +8,7 @@ mod cursor;
 mod custom;
 mod erased;
 mod field;
+pub(crate) mod ipc_text;
 pub(crate) mod key_table;
 pub(crate) mod keys;
 mod kind;
@@ -17,6 +18,7 @@ mod pair;
 mod record;
 mod reference;
 mod scalars;
+mod signature;
 mod stack;
 mod value;
 
@@ -34,6 +36,7 @@ pub use pair::{Aligned, Exploded, Settled, Side};
 pub use record::{Batch, Record, Schema, With};
 pub use reference::Ref;
 pub use scalars::{Bytes, RowId};
+pub(crate) use signature::Signature;
 pub use value::{Filled, Like, Propagate};
 pub use value::{Key, ListItem, Nullability, Number, Optional, Present, Required, Scalar, Value};
 

@@ -24,7 +24,7 @@ pub fn refuse_cells(FieldInfo { name, kind, .. }: &FieldInfo) -> Result {
     let refusal = || {
         error!(Unsupported, "a table cannot hold `{kind}`; drop the field, or `save` the dataset")
     };
-    if matches!(kind, Kind::Array(_) | Kind::Dataset) {
+    if matches!(kind, Kind::Array(_) | Kind::Dataset(_)) {
         Err(refusal().in_field(name))
     } else {
         Ok(())

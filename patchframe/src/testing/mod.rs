@@ -1,6 +1,9 @@
 //! Contract checks to call from your own `#[test]` functions.
 
+mod operator;
+mod operator_rows;
 mod regions;
 mod source;
 
+pub use operator::assert_operator_contract;
 pub use source::assert_source_contract;

@@ -26,6 +26,7 @@ mod ties;
 mod views;
 
 pub use crate::source::Overlap;
+pub(crate) use array::NAME;
 pub use array::TileArray;
 pub use reduce::Reduction;
 pub use scan::{Scan, Scanned};

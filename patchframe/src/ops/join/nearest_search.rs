@@ -18,6 +18,7 @@ const NANOS_IN_A_DAY: u64 = 86_400_000_000_000;
 
 /// Where a match may lie, seen from the left key.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Direction {
     Either,
     Backward,

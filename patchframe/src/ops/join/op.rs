@@ -11,16 +11,19 @@ use crate::error::{Result, ensure, error};
 use crate::expr::Node;
 use crate::ops::plan::{JOIN_KEYS, JOIN_SIDES};
 use crate::schema::{Column, FieldInfo, Kind, Labels};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Which rows match. Fields are numbered through the left side, then the right.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Matching {
     pub conditions: Vec<Node>,
     pub method: Method,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Method {
     /// The conditions alone, which must narrow the search.
     Conditions,
@@ -37,10 +40,20 @@ pub enum Method {
         k: usize,
         lowest: bool,
     },
+    #[serde(skip_deserializing, serialize_with = "refuse_strategy")]
     Own {
         values: [Vec<Node>; 2],
         strategy: Arc<dyn AnyStrategy>,
     },
+}
+
+fn refuse_strategy<S: serde::Serializer>(
+    _: &[Vec<Node>; 2],
+    strategy: &Arc<dyn AnyStrategy>,
+    _: S,
+) -> Result<S::Ok, S::Error> {
+    let refusal = format!("a join by {strategy:?} cannot be saved; wrap it in an `Operator`");
+    Err(serde::ser::Error::custom(refusal))
 }
 
 impl Method {
@@ -131,7 +144,8 @@ impl Matching {
 }
 
 /// Plans a join.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Join {
     pub matching: Matching,
     /// Whether each side's unmatched rows are kept.
@@ -165,7 +179,8 @@ impl Op for Join {
 }
 
 /// Keeps the left rows that have a match, or those that have none.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct SemiJoin {
     pub matching: Matching,
     pub matched: bool,

@@ -9,6 +9,7 @@ use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::ops::WindowPlan;
 use crate::schema::column::Slices;
 use crate::schema::{Schema, Value};
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Plans one window of `size` centred on each row's `target`, wherever that puts it. An instant
@@ -73,7 +74,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct WindowsAround {
     target: Node,
     extent: Option<Node>,

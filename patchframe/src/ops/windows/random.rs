@@ -11,6 +11,7 @@ use crate::ops::WindowPlan;
 use crate::random::Rng;
 use crate::schema::column::Slices;
 use crate::schema::{Schema, Value};
+use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Plans `count` windows of `size` in each row's `extent`, each equally likely to lie anywhere
@@ -49,7 +50,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct RandomWindows {
     extent: Node,
     /// The grid of every window that may be drawn.

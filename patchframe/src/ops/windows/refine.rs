@@ -11,6 +11,7 @@ use crate::ops::plan::{SOURCE, WINDOW};
 use crate::schema::{Column, FieldInfo, Kind, Ref, Schema, With};
 use arrow_array::UInt32Array;
 use patchframe_derive::Schema;
+use serde::{Deserialize, Serialize};
 
 /// What [`refine`](Dataset::refine) adds to a plan.
 #[derive(Schema)]
@@ -50,7 +51,7 @@ impl<P: Schema<Root = WindowPlan<S, A>>, S: Schema, A: Axes, M: Mode> Dataset<P,
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Refine(Vec<Tiling>);
 
 impl Op for Refine {

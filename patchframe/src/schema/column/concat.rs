@@ -35,7 +35,7 @@ impl Column {
                 let items = concat_pooled(&items, Vec::len, chain)?;
                 Data::Arrays(Arrays { items, view: Slices::concat(&views) })
             }
-            Kind::Dataset => {
+            Kind::Dataset(_) => {
                 let cells = parts().map(|part| match &part.data {
                     Data::Datasets(cells) => Ok(cells),
                     _ => part.mismatch("datasets"),
@@ -62,6 +62,7 @@ fn common_kind(so_far: Kind, next: &Kind) -> Result<Kind> {
         (_, Kind::Any) => Ok(so_far),
         (Kind::Any, _) => Ok(next.clone()),
         (Kind::Array(Some(_)), Kind::Array(None)) => Ok(next.clone()),
+        (Kind::Dataset(None), Kind::Dataset(_)) => Ok(next.clone()),
         (Kind::Ref(a), Kind::Ref(b)) => Ok(Kind::Ref(Box::new(common_kind((**a).clone(), b)?))),
         _ if so_far.accepts(next) => Ok(so_far),
         _ if next.accepts(&so_far) => Ok(next.clone()),

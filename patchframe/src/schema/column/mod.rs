@@ -87,7 +87,7 @@ impl Column {
             Kind::Array(_) => {
                 Data::Arrays(Arrays::whole(Pooled { at: at(), pool: Arc::default() }))
             }
-            Kind::Dataset => Data::Datasets(Pooled { at: at(), pool: Arc::default() }),
+            Kind::Dataset(_) => Data::Datasets(Pooled { at: at(), pool: Arc::default() }),
             _ => Data::Plain(new_null_array(&kind.data_type(), len)),
         };
         Self { kind: kind.clone(), data }

@@ -12,11 +12,10 @@ pub(super) use import::{convert, natural};
 use super::names;
 use super::table::Cells;
 use super::text::Parser;
-use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::schema::{Column, Kind};
 use arrow_array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow_schema::{ArrowError, SchemaRef};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Record batches of one schema.
 pub struct ArrowCells {
@@ -110,6 +109,5 @@ pub fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
 
 /// Arrow's decoders panic on some damaged files.
 pub fn decoding<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(error!(Format, "the file is damaged")))
+    crate::error::catching("the file is damaged", decode)
 }

@@ -1,0 +1,21 @@
+//! Verbs as values: chains that are saved and replayed, bundles, and operators of your own.
+
+pub(crate) mod applied;
+mod built_in;
+mod bundle;
+pub(crate) mod cell;
+mod chain;
+mod context;
+mod each;
+mod operator;
+pub(crate) mod passing;
+mod registry;
+pub(crate) mod stored;
+mod transitions;
+
+pub use bundle::{Group, bundle};
+pub use chain::Chain;
+pub use context::Context;
+pub use operator::{Datasets, Inputs, Many, Operator, Two};
+pub use registry::Registry;
+pub use transitions::{Effect, Family, Transitions};

@@ -1,0 +1,103 @@
+//! The code that a saved dataset or chain may name.
+
+use super::applied::{Applied, Saved};
+use super::{Inputs, Operator};
+use crate::dataset::Op;
+use crate::error::{Result, bail};
+use crate::expr::{Arguments, Computed, Function};
+use crate::formats::Formats;
+use crate::schema::Value;
+use crate::source::{Descriptor, Handle, Opener, Portable, Source};
+use crate::tiles::{self, TileArray};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+type Reopen = fn(&Descriptor) -> Result<Arc<dyn Opener>>;
+type ReopenOperator = fn(&Saved) -> Result<Arc<dyn Op>>;
+
+/// Your own code that a saved dataset or chain may name. Nothing else that a file names is run.
+///
+/// The built-in formats and verbs are always present.
+///
+/// ```
+/// use patchframe::{Function, Registry};
+///
+/// const DOUBLE: Function<i64, i64> = Function::new("example.double", |n: i64| 2 * n);
+///
+/// let registry = Registry::new().function(DOUBLE);
+/// assert!(format!("{registry:?}").contains("example.double"));
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Registry {
+    formats: Formats,
+    sources: Vec<(&'static str, Reopen)>,
+    functions: BTreeMap<&'static str, Computed>,
+    operators: BTreeMap<&'static str, Vec<ReopenOperator>>,
+}
+
+impl Registry {
+    /// Only what is built in.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a source.
+    pub fn source<S: Source<Capability = Portable>>(mut self) -> Self {
+        self.sources.push((S::NAME, |it| Ok(Handle::new(it.reopen::<S>()?)?.opener())));
+        self
+    }
+
+    /// Adds the sources of `formats`, in place of any formats given before.
+    pub fn formats(self, formats: Formats) -> Self {
+        Self { formats, ..self }
+    }
+
+    /// Adds a function, in place of any other of its name.
+    pub fn function<In: Arguments, Out: Value>(mut self, function: Function<In, Out>) -> Self {
+        self.functions.insert(function.name(), function.computed());
+        self
+    }
+
+    /// Adds an operator over `In`, which rustc infers unless the operator is generic: write
+    /// `operator::<Mine, _>()`. Add a generic one for each `In` that it is used with.
+    pub fn operator<O: Operator<In, Capability = Portable>, In: Inputs>(mut self) -> Self {
+        self.operators.entry(O::NAME).or_default().push(Applied::<O, In>::reopen);
+        self
+    }
+
+    pub(crate) fn operators(&self, name: &str) -> Vec<ReopenOperator> {
+        self.operators.get(name).cloned().unwrap_or_default()
+    }
+
+    /// The source that `descriptor` describes. Opens no file.
+    pub(crate) fn opener(&self, descriptor: &Descriptor) -> Result<Arc<dyn Opener>> {
+        if descriptor.name() == tiles::NAME {
+            let array = TileArray::described(descriptor, &|tile| self.opener(tile))?;
+            return Ok(Arc::clone(array.erase().item.source()));
+        }
+        let namesakes = self.sources.iter().filter(|(name, _)| *name == descriptor.name());
+        namesakes.fold(self.formats.opener(descriptor), |found, (_, reopen)| {
+            found.or_else(|_| reopen(descriptor))
+        })
+    }
+
+    pub(crate) fn computed(&self, name: &str) -> Result<Computed> {
+        match self.functions.get(name) {
+            Some(function) => Ok(function.clone()),
+            None => bail!(Unsupported, "the function `{name}` is not registered"),
+        }
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry")
+            .field("formats", &self.formats)
+            .field("sources", &self.sources.iter().map(|(name, _)| name).collect::<Vec<_>>())
+            .field("functions", &self.functions.keys())
+            .field("operators", &self.operators.keys())
+            .finish()
+    }
+}

@@ -1,0 +1,18 @@
+//! The stored form of datasets and chains: plain Arrow tables, beside a description that serde
+//! writes. Nothing is lost on the way out, and everything is checked on the way back.
+//!
+//! [`Packed`] is the way in. The serde impls here for columns, expressions and verbs work only
+//! inside its [`session`], which holds the sources that they share and the registry.
+
+mod arrays;
+mod column;
+mod frame;
+mod inline;
+mod node;
+mod packed;
+mod program;
+pub mod session;
+mod slices;
+mod values;
+
+pub use packed::{Description, Packed, describe};

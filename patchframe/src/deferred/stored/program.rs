@@ -1,0 +1,124 @@
+//! A chain as its inputs and its steps. A dataset alone is a chain of no steps.
+
+use super::frame::Parts;
+use crate::dataset::{Call, Frame, Input, Program, State};
+use crate::deferred::built_in;
+use crate::error::{Result, ensure, error};
+use crate::schema::{Identity, Signature};
+use arrow_array::RecordBatch;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// Steps and `result` count the inputs first, then the steps, from 0.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StoredProgram {
+    inputs: Vec<StoredInput>,
+    steps: Vec<StoredStep>,
+    result: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredInput {
+    name: String,
+    rows: Rows,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Rows {
+    /// To be bound later.
+    Slot(Signature),
+    /// In the next of the tables.
+    Table(Box<Parts>),
+    Inline(Arc<Frame>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredStep {
+    verb: String,
+    inputs: Vec<usize>,
+    arguments: Value,
+    /// What the step mints, if it is saved with the rows that it was recorded on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    identity: Option<Identity>,
+}
+
+impl StoredProgram {
+    /// With every input as a slot.
+    pub fn slots(program: &Program) -> Result<Self> {
+        Self::write(program, |input| Ok(slot(input)))
+    }
+
+    /// With the rows of the bound inputs in the description.
+    pub fn inline(program: &Program) -> Result<Self> {
+        let rows =
+            |it: &Input| Ok(if it.is_bound { Rows::Inline(it.frame.clone()) } else { slot(it) });
+        Self::write(program, rows)
+    }
+
+    /// With the rows of each input added to `tables`.
+    pub fn tabled(program: &Program, tables: &mut Vec<RecordBatch>) -> Result<Self> {
+        Self::write(program, |input| {
+            let (table, parts) = Parts::write(&input.frame)?;
+            tables.push(table);
+            Ok(Rows::Table(parts.into()))
+        })
+    }
+
+    fn write(program: &Program, mut rows: impl FnMut(&Input) -> Result<Rows>) -> Result<Self> {
+        let input = |it: &Input| Ok(StoredInput { name: it.name.clone(), rows: rows(it)? });
+        let step = |(at, call): (usize, &Call)| {
+            Ok(StoredStep {
+                verb: call.op.name().into(),
+                inputs: call.inputs.clone(),
+                arguments: call.op.arguments().map_err(|error| program.blame(at, error))?,
+                identity: call.memory.as_ref().map(|memory| memory.identity),
+            })
+        };
+        Ok(Self {
+            inputs: program.inputs.iter().map(input).collect::<Result<_>>()?,
+            steps: program.calls.iter().enumerate().map(step).collect::<Result<_>>()?,
+            result: program.result,
+        })
+    }
+
+    /// The chain, recorded anew, and what `stand_in` made of each slot.
+    pub fn read(
+        self,
+        tables: &[RecordBatch],
+        stand_in: impl Fn(&Signature) -> Result<State>,
+    ) -> Result<(State, Vec<State>)> {
+        let (mut values, mut slots, mut tables) = (Vec::new(), Vec::new(), tables.iter());
+        for (at, StoredInput { name, rows }) in self.inputs.into_iter().enumerate() {
+            let named = |state| Input::named(state, &name, at);
+            values.push(match rows {
+                Rows::Slot(signature) => {
+                    let slot = named(stand_in(&signature)?);
+                    slots.push(slot.clone());
+                    slot
+                }
+                Rows::Table(parts) => {
+                    let missing = || error!(Format, "the table of `{name}` is missing");
+                    let table = tables.next().ok_or_else(missing)?;
+                    named(State::of(parts.read(table.columns())?.into()))
+                }
+                Rows::Inline(frame) => named(State::of(frame)),
+            });
+        }
+        ensure!(tables.next().is_none(), Format, "there is a table that nothing describes");
+        let steps =
+            self.steps.into_iter().map(|it| ((it.verb, it.arguments), it.inputs, it.identity));
+        let op = |(verb, arguments): (String, Value), inputs: &[&Frame]| {
+            built_in::read(&verb, &arguments, inputs)
+        };
+        Ok((Program::replay(values, steps, op, self.result)?, slots))
+    }
+}
+
+fn slot(input: &Input) -> Rows {
+    Rows::Slot(input.frame.signature())
+}
