@@ -20,8 +20,9 @@ pub struct Forecast {
     unclaimed: usize,
     reads_ahead: usize,
     bytes_ahead: usize,
-    /// A plan is not worth foreseeing until it reads a chunk.
+    /// Past its first steps, a plan is not worth foreseeing until it reads a chunk.
     reads_chunks: bool,
+    under_way: bool,
     /// The cache's clock when this plan last finished a step.
     pub active_at: usize,
 }
@@ -32,7 +33,8 @@ impl Forecast {
         let step = self.unclaimed.max(now);
         let enough = self.reads_ahead + self.steps.len() > READS_AHEAD
             || self.bytes_ahead / CACHEFULS_AHEAD > capacity;
-        (self.reads_chunks && step < end && (step == now || !enough)).then(|| {
+        let worthwhile = self.reads_chunks || (step == now && !self.under_way);
+        (worthwhile && step < end && (step == now || !enough)).then(|| {
             self.unclaimed = step + 1;
             self.steps.insert(step, None);
             step
@@ -42,6 +44,7 @@ impl Forecast {
     pub fn announce(&mut self, step: usize, uses: Vec<ChunkUse>) {
         // Another thread may have finished the step in the meantime.
         let Some(announced) = self.steps.get_mut(&step) else { return };
+        self.reads_chunks |= !uses.is_empty();
         for chunk in announced.insert(uses) {
             let steps = self.reads.entry(chunk.key).or_default();
             steps.insert(steps.partition_point(|&earlier| earlier <= step), step);
@@ -60,6 +63,7 @@ impl Forecast {
 
     /// Forgets a step, with any reads that it never came to.
     pub fn finish(&mut self, step: usize) {
+        self.under_way = true;
         self.unclaimed = self.unclaimed.max(step + 1);
         for chunk in self.steps.remove(&step).flatten().unwrap_or_default() {
             self.strike(step, chunk.key);
