@@ -321,13 +321,18 @@ fn a_file_with_no_header() -> Result {
     );
     assert_eq!(open::<Label>("a,0.5\n", |csv| csv.header(false))?.row(0)?, label("a", 0.5));
     assert_fails(open::<Label>("a,0.5,1\n", |csv| csv.header(false)), "3 columns");
+    assert_eq!(json("Survey,,,\na,0.5,7,\n")?, "{'column_1':'a','column_2':0.5,'column_3':7}");
+    assert_fails(json("about 1,2.5\n3,4.5\n5,6.5\n"), "line 1: this may be the header");
     assert_fails(json("site,2019,2020\na,5,9\n"), "`header`");
     assert_eq!(open::<Erased>("site,2019,2020\na,5,9\n", |csv| csv.header(true))?.len(), 1);
     Ok(())
 }
 
 #[test]
-fn totals_are_not_a_sample() -> Result {
+fn units_and_totals_are_not_samples() -> Result {
+    let units = "id,start,gain\n,s,dB\na,1,2\nb,3,4\n";
+    assert_fails(json(units), "line 2: this looks like a row of units");
+    assert_eq!(open::<Label>(units, |csv| csv.unit_rows(1))?.row(0)?, label("a", 1.0));
     let file = "id,start\na,1\nb,2\nTotal,3\n";
     assert_fails(read::<Label>(file), "line 4: this looks like a row of totals");
     assert_eq!(open::<Label>(file, |csv| csv.footer_rows(1))?.len(), 2);

@@ -24,6 +24,7 @@ mod miniseed;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;
+mod offload;
 mod open_files;
 #[cfg(feature = "plot")]
 mod plot;
@@ -39,5 +40,6 @@ mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
 mod tiles;
+mod upsert;
 mod wav;
 mod windows;

@@ -67,6 +67,11 @@ impl Staged {
         attempt().map_err(|error: Error| error.in_file(path))
     }
 
+    /// Where it is until then.
+    pub fn temporary(&self) -> &Path {
+        self.file.path()
+    }
+
     pub fn commit(self) -> Result {
         let Self { file, path } = self;
         file.persist(&path).map_err(|failed| Error::from(failed.error).in_file(&path))?;

@@ -39,7 +39,8 @@ impl<F: Format, T: Element, D: Dims> Files<F, T, D> {
 
     fn recipe(&self) -> Recipe {
         let dims = D::axes().into_iter().map(|axis| axis.dim).collect();
-        Recipe { options: self.options.clone(), declared: Some(Declared { dtype: T::DTYPE, dims }) }
+        let declared = Some(Declared { dtype: T::DTYPE, dims });
+        Recipe { options: self.options.clone(), declared, described: None }
     }
 
     fn cell(&self, path: &Path) -> Result<Lazy<T, D>> {
@@ -86,7 +87,7 @@ impl<F: Format, T: Element, D: Dims> Serialize for Files<F, T, D> {
 
 impl<'de, F: Format, T: Element, D: Dims> Deserialize<'de> for Files<F, T, D> {
     fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
-        let Recipe { options, declared } = Recipe::deserialize(deserializer)?;
+        let Recipe { options, declared, .. } = Recipe::deserialize(deserializer)?;
         let files = Self::with(options);
         match declared {
             Some(saved) if Some(&saved) != files.recipe().declared.as_ref() => {

@@ -82,6 +82,8 @@ pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
 #[cfg(not(feature = "parquet"))]
 pub(crate) use registry::needs_feature;
+#[cfg(any(feature = "npy", feature = "zarr"))]
+pub(crate) use registry::open_described;
 pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
 pub use tables::TableFormat;
 #[cfg(feature = "tdms")]

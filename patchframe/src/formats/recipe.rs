@@ -3,11 +3,12 @@
 use super::format::is_default;
 use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
-use crate::dims::Axis;
-use crate::error::Result;
+use crate::dims::{Axis, Scale};
+use crate::error::{Result, ensure};
 use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct Recipe {
     pub options: OpenOptions,
     #[serde(skip_serializing_if = "is_default")]
     pub declared: Option<Declared>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub described: Option<Described>,
 }
 
 /// What a typed source says that its files hold.
@@ -26,10 +29,50 @@ pub struct Declared {
     pub dims: Vec<Cow<'static, str>>,
 }
 
+/// The part of an offloaded array's header that its file does not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Described {
+    dims: Vec<Cow<'static, str>>,
+    scales: Vec<(usize, Scale)>,
+    geotransform: Option<[f64; 6]>,
+    epsg: Option<u32>,
+    /// As bits, since JSON has no NaN.
+    nodata: Option<u64>,
+    attributes: BTreeMap<String, serde_json::Value>,
+}
+
+impl Described {
+    pub fn of(info: &ArrayInfo) -> Self {
+        let ArrayInfo { dims, scales, geotransform, epsg, nodata, attributes, .. } = info.clone();
+        Self { dims, scales, geotransform, epsg, nodata: nodata.map(f64::to_bits), attributes }
+    }
+
+    fn over(&self, found: &ArrayInfo) -> Result<ArrayInfo> {
+        let Self { dims, scales, geotransform, epsg, nodata, attributes } = self.clone();
+        let fits =
+            dims.len() == found.dims.len() && scales.iter().all(|scale| scale.0 < dims.len());
+        ensure!(fits, Changed, "the array no longer has the dimensions ({})", dims.join(", "));
+        let nodata = nodata.map(f64::from_bits);
+        Ok(ArrayInfo {
+            dims,
+            named: true,
+            scales,
+            geotransform,
+            epsg,
+            nodata,
+            attributes,
+            ..found.clone()
+        })
+    }
+}
+
 impl Recipe {
     pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {
         self.options.check(F::NAME, F::OPTIONS)?;
         let mut reader = F::open(path, &self.options)?;
+        if let Some(described) = &self.described {
+            reader = Box::new(Renamed(described.over(reader.info())?, reader));
+        }
         let Some(Declared { dtype, dims }) = &self.declared else { return Ok(reader) };
         let found = reader.info();
         if !found.named && found.dims.len() == dims.len() {
@@ -42,7 +85,7 @@ impl Recipe {
     }
 }
 
-/// A reader under other names for its dimensions.
+/// A reader under another header, such as other names for its dimensions.
 struct Renamed(ArrayInfo, Box<dyn Reader>);
 
 impl Reader for Renamed {

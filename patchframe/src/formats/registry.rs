@@ -294,7 +294,7 @@ impl Formats {
     /// The source that reads `path`.
     pub(crate) fn opener_for(&self, path: &Path, options: &OpenOptions) -> Result<Arc<dyn Opener>> {
         let Some(Registered { source, .. }) = self.registered_for(path) else {
-            let recipe = Recipe { options: options.clone(), declared: None };
+            let recipe = Recipe { options: options.clone(), ..Recipe::default() };
             return BuiltIn::pick(path)?.opener(recipe);
         };
         options.check(source.descriptor().name(), &[])?;
@@ -322,6 +322,13 @@ impl Formats {
     fn registered_for(&self, path: &Path) -> Option<&Registered> {
         self.registered.iter().find(|registered| has_suffix(path, &registered.suffixes))
     }
+}
+
+/// The array in a file that was just written, with all that `info` says of it.
+#[cfg(any(feature = "npy", feature = "zarr"))]
+pub fn open_described(path: &Path, info: &crate::source::ArrayInfo) -> Result<AnyLazy> {
+    let described = Some(super::recipe::Described::of(info));
+    opened(BuiltIn::pick(path)?.opener(Recipe { described, ..Recipe::default() })?, path)
 }
 
 fn opened(source: Arc<dyn Opener>, path: &Path) -> Result<AnyLazy> {

@@ -74,7 +74,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         Ok(listed.into_iter().map(|(output, rule)| Coupling { output, rule }).collect())
     }
 
-    fn selected_fields<F: Selection>(
+    pub(crate) fn selected_fields<F: Selection>(
         &self,
         fields: impl FnOnce(Cols<S>) -> F,
     ) -> Result<Vec<usize>> {

@@ -5,13 +5,12 @@ use super::csv::{self, Csv, CsvCells};
 use super::flat::Flat;
 use super::ipc;
 use super::json_lines::{self, JsonCells};
-use super::names::{self, Want};
-use super::table::{self, Cells};
+use super::names::Want;
+use super::table::Cells;
 use super::text::Parser;
-use crate::dataset::Frame;
 use crate::error::{Result, bail, error};
 use crate::formats::{Formats, TableFormat, write_atomically};
-use crate::schema::internal::Layout;
+use arrow_array::RecordBatch;
 use std::io::Write;
 use std::path::Path;
 
@@ -80,38 +79,37 @@ impl TableFile {
         }
     }
 
-    /// As the struct of `layout`, or else erased.
-    pub(super) fn read(&self, layout: Option<Layout>) -> Result<Frame> {
-        let attempt = || {
-            let wants = layout.as_ref().map(|layout| names::wants(&layout.fields)).transpose()?;
-            self.open(wants.as_deref(), |cells| table::frame(cells, layout, Some(self.path())))
-        };
-        attempt().map_err(|error| error.in_file(self.path()))
-    }
-
-    fn open<T>(
+    pub(super) fn open<T>(
         &self,
         wants: Option<&[Want]>,
-        with: impl FnOnce(&dyn Cells) -> Result<T>,
+        with: impl FnOnce(Opened<'_>) -> Result<T>,
     ) -> Result<T> {
         let (path, parser) = (self.path(), Parser::new(&self.text.spelling)?);
         let encoding = self.text.options.encoding.as_deref();
         match self.format_to_read()? {
             TableFormat::Csv => {
                 let bytes = std::fs::read(path)?;
-                with(&CsvCells::new(&csv::decode(&bytes, encoding)?.0, &self.text, wants)?)
+                with(Opened::Csv(CsvCells::new(
+                    &csv::decode(&bytes, encoding)?.0,
+                    &self.text,
+                    wants,
+                )?))
             }
             TableFormat::JsonLines => {
                 let bytes = std::fs::read(path)?;
-                with(&JsonCells::new(&csv::decode(&bytes, encoding)?.0, wants, parser)?)
+                with(Opened::Json(JsonCells::new(
+                    &csv::decode(&bytes, encoding)?.0,
+                    wants,
+                    parser,
+                )?))
             }
-            TableFormat::Ipc => with(&ipc::read(std::fs::read(path)?, parser)?),
+            TableFormat::Ipc => with(Opened::Arrow(ipc::read(std::fs::read(path)?, parser)?)),
             #[cfg(feature = "parquet")]
-            TableFormat::Parquet => with(&super::parquet::read(path, wants, parser)?),
+            TableFormat::Parquet => with(Opened::Arrow(super::parquet::read(path, wants, parser)?)),
             #[cfg(not(feature = "parquet"))]
             TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
             TableFormat::Registered => {
-                with(&ArrowCells::one(self.formats.read_table(path)?, parser)?)
+                with(Opened::Arrow(ArrowCells::one(self.formats.read_table(path)?, parser)?))
             }
         }
     }
@@ -124,26 +122,40 @@ impl TableFile {
             )
             .in_file(self.path())
         })?;
-        write_atomically(self.path(), |out| encode(out, format, &self.text, columns, rows))
+        write_atomically(self.path(), |out| match format {
+            TableFormat::Csv => csv::write(out, &self.text, columns, rows),
+            TableFormat::JsonLines => json_lines::write(out, columns, rows),
+            _ => format.write_batch(out, &arrow::batch(columns, rows)?),
+        })
     }
 }
 
-pub(super) fn encode(
-    out: &mut (dyn Write + Send),
-    format: TableFormat,
-    text: &Csv,
-    columns: &[Flat],
-    rows: usize,
-) -> Result {
-    match format {
-        TableFormat::Csv => csv::write(out, text, columns, rows),
-        TableFormat::JsonLines => json_lines::write(out, columns, rows),
-        TableFormat::Ipc => ipc::write(out, &arrow::batch(columns, rows)?),
-        #[cfg(feature = "parquet")]
-        TableFormat::Parquet => super::parquet::write(out, &arrow::batch(columns, rows)?),
-        #[cfg(not(feature = "parquet"))]
-        TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
-        TableFormat::Registered => bail!(Unsupported, "a registered format can only be read"),
+pub(super) enum Opened<'a> {
+    Csv(CsvCells<'a>),
+    Json(JsonCells<'a>),
+    Arrow(ArrowCells),
+}
+
+impl Opened<'_> {
+    pub fn cells(&self) -> &dyn Cells {
+        match self {
+            Self::Csv(cells) => cells,
+            Self::Json(cells) => cells,
+            Self::Arrow(cells) => cells,
+        }
+    }
+}
+
+impl TableFormat {
+    pub(super) fn write_batch(self, out: &mut (dyn Write + Send), batch: &RecordBatch) -> Result {
+        match self {
+            Self::Ipc => ipc::write(out, batch),
+            #[cfg(feature = "parquet")]
+            Self::Parquet => super::parquet::write(out, batch),
+            #[cfg(not(feature = "parquet"))]
+            Self::Parquet => Err(crate::formats::needs_feature("parquet")),
+            _ => bail!(Unsupported, "a {self} table can only be read"),
+        }
     }
 }
 

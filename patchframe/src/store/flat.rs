@@ -17,6 +17,14 @@ pub struct Flat {
     pub name: String,
     pub nullable: bool,
     pub column: Column,
+    /// Whether it says only what its absence would: a slice's step of 1, or padding of 0.
+    pub is_implied: bool,
+}
+
+impl Flat {
+    pub fn new(name: &str, nullable: bool, column: Column) -> Self {
+        Self { name: name.into(), nullable, column, is_implied: false }
+    }
 }
 
 /// Refuses a field that no table can hold.
@@ -33,37 +41,37 @@ pub fn refuse_cells(FieldInfo { name, kind, .. }: &FieldInfo) -> Result {
 
 pub fn flatten<'a>(
     fields: impl IntoIterator<Item = (&'a FieldInfo, &'a Column)>,
+    with_implied: bool,
 ) -> Result<Vec<Flat>> {
     let mut flat = Vec::new();
     for (field, column) in fields.into_iter().filter(|(field, _)| !field.shadowed) {
-        let columns = match &column.data {
-            Data::Slices(slices) => bounds(&field.column, slices),
-            _ => Ok(vec![(field.column.to_string(), column.dereferenced()?)]),
-        };
-        let columns = columns.map_err(|error| error.in_field(&field.name))?;
-        flat.extend(columns.into_iter().map(|(name, column)| Flat {
-            name,
-            nullable: field.nullable,
-            column,
-        }));
+        match &column.data {
+            Data::Slices(slices) => {
+                flat.extend(bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))?)
+            }
+            _ => flat.push(Flat::new(&field.column, field.nullable, column.dereferenced()?)),
+        }
     }
     let mut seen = HashSet::new();
-    if let Some(Flat { name, .. }) = flat.iter().find(|flat| !seen.insert(flat.name.clone())) {
+    if let Some(Flat { name, .. }) =
+        flat.iter().find(|flat| !flat.is_implied && !seen.insert(flat.name.clone()))
+    {
         bail!(Conflict, "two columns would be called {name:?}; rename one");
     }
     Ok(flat)
 }
 
-fn bounds(column: &str, slices: &Slices) -> Result<Vec<(String, Column)>> {
+fn bounds(field: &FieldInfo, slices: &Slices, with_implied: bool) -> Result<Vec<Flat>> {
     let mut columns = Vec::new();
     for (axis, spans) in slices.axes.iter().zip(&slices.spans) {
         let Spans { start, stop, step, padding } = spans;
-        let parts = [Some(start), Some(stop), step.as_ref(), padding.as_ref()];
-        for ((values, ticks), bound) in parts.into_iter().zip(bound_ticks(axis)).zip(BOUNDS) {
-            let Some(values) = values else { continue };
-            let values = Int64Array::new(values.clone(), slices.validity.clone());
-            columns
-                .push((bound_name(column, &slices.axes, axis, bound), positions(values, ticks)?));
+        let parts = [(Some(start), 0), (Some(stop), 0), (step.as_ref(), 1), (padding.as_ref(), 0)];
+        for (((own, usual), ticks), bound) in parts.into_iter().zip(bound_ticks(axis)).zip(BOUNDS) {
+            let implied = || with_implied.then(|| vec![usual; slices.len].into());
+            let Some(values) = own.cloned().or_else(implied) else { continue };
+            let column = positions(Int64Array::new(values, slices.validity.clone()), ticks)?;
+            let name = bound_name(&field.column, &slices.axes, axis, bound);
+            columns.push(Flat { is_implied: own.is_none(), ..Flat::new(&name, field.nullable, column) });
         }
     }
     Ok(columns)

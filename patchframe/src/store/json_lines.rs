@@ -59,10 +59,8 @@ impl<'a> JsonCells<'a> {
         let (mut names, mut spans) = (Vec::new(), Vec::new());
         let (mut positions, mut columns) = (HashMap::new(), Vec::<StringViewBuilder>::new());
         let mut add = |line: &str, row: usize| {
-            let members = serde_json::from_str::<Members<'_>>(line).map_err(|cause| {
-                // The parser saw one line only, so its own line number would mislead.
-                error!(Format, "{}", cause.to_string().replace("at line 1 column", "at character"))
-            })?;
+            let members = serde_json::from_str::<Members<'_>>(line)
+                .map_err(|cause| malformed(line, &cause))?;
             for (name, value) in members.0 {
                 let at = *positions.entry(name.clone()).or_insert(columns.len());
                 if at == columns.len() {
@@ -136,6 +134,14 @@ impl<'a> JsonCells<'a> {
         let inferred = times.then(|| self.parser.infer(&cells).ok()).flatten();
         inferred.map_or_else(|| self.parser.parse(&cells, &Kind::Text), |inferred| Ok(inferred.0))
     }
+}
+
+/// The parser saw one line only, so its own line number would mislead.
+fn malformed(line: &str, cause: &serde_json::Error) -> Error {
+    let message = cause.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
+    let rest = &line[line.floor_char_boundary(cause.column().saturating_sub(1))..];
+    error!(Format, "not JSON Lines at {}: {message}", text::quote(rest))
 }
 
 /// Strings lose their quotes, `null` is null, and the rest stays JSON.

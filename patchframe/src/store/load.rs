@@ -1,9 +1,9 @@
 //! Datasets from tables.
 
 use super::origin::Origin;
-use super::{Csv, TableFile};
-use crate::dataset::Dataset;
-use crate::error::Result;
+use super::{Csv, TableFile, names, table};
+use crate::dataset::{Dataset, Frame};
+use crate::error::{Error, Result};
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, Record, Schema};
 
@@ -80,10 +80,18 @@ impl Load for Erased {
     }
 }
 
-pub(crate) fn read(file: &TableFile, layout: Option<Layout>) -> Result<crate::dataset::Frame> {
-    // Taken first, so that a change while the file is being read counts as a change.
-    let origin = Origin::of(file).map_err(|error| error.in_file(file.path()))?;
-    let mut frame = file.read(layout)?;
-    frame.provenance.push(origin.provenance()?);
-    Ok(frame)
+/// The table as the struct of `layout`, or else erased.
+pub(crate) fn read(file: &TableFile, layout: Option<Layout>) -> Result<Frame> {
+    let attempt = || {
+        // Taken first, so that a change while the file is being read counts as a change.
+        let mut origin = Origin::of(file)?;
+        let wants = layout.as_ref().map(|layout| names::wants(&layout.fields)).transpose()?;
+        let mut frame = file.open(wants.as_deref(), |table| {
+            origin.note_columns(table.cells().names(), wants.as_deref());
+            table::frame(table.cells(), layout, Some(file.path()))
+        })?;
+        frame.provenance.push(origin.provenance()?);
+        Ok(frame)
+    };
+    attempt().map_err(|error: Error| error.in_file(file.path()))
 }

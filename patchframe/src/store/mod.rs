@@ -1,5 +1,7 @@
 //! Datasets in files: tables, folders of arrays and saved datasets.
 
+#[cfg(any(feature = "npy", feature = "zarr"))]
+mod array_stores;
 mod arrow;
 mod csv;
 mod discover;
@@ -9,16 +11,26 @@ mod ipc;
 mod json_lines;
 mod load;
 mod names;
+mod offload;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod table;
 mod text;
+mod upsert;
 mod write;
+#[cfg(feature = "zarr")]
+mod zarr;
 
+#[cfg(feature = "npy")]
+pub use array_stores::NpyStore;
+#[cfg(feature = "zarr")]
+pub use array_stores::ZarrStore;
 pub use csv::Csv;
 pub use discover::{Discover, Discovery, File, Unreadable};
 pub use file::TableFile;
 pub use load::Load;
+pub use offload::ArrayStore;
 #[cfg(feature = "parquet")]
 pub use parquet::Parquet;
+pub use upsert::{Upsert, Upserted, WriteBack};

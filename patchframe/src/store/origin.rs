@@ -1,5 +1,6 @@
 //! Which table a dataset was read from, how, and what that file was like then.
 
+use super::names::{self, Want};
 use super::{Csv, TableFile};
 use crate::dataset::Provenance;
 use crate::error::{Error, Result};
@@ -36,17 +37,34 @@ pub struct Origin {
     pub file: Csv,
     /// Absent for a glob, a folder or a pipe.
     pub version: Option<Version>,
+    /// The columns that were read, under the struct's names if there was one.
+    pub columns: Vec<String>,
+    pub typed: bool,
 }
 
 impl Origin {
     pub fn of(file: &TableFile) -> Result<Self> {
         let path = std::path::absolute(file.path())?;
         let version = path.is_file().then(|| Version::of(&path)).transpose()?;
-        Ok(Self {
-            format: file.format_to_read()?,
-            file: Csv { path, ..file.text.clone() },
-            version,
-        })
+        let (format, file) = (file.format_to_read()?, Csv { path, ..file.text.clone() });
+        Ok(Self { format, file, version, columns: Vec::new(), typed: false })
+    }
+
+    pub fn note_columns(&mut self, headers: &[String], wants: Option<&[Want]>) {
+        self.typed = wants.is_some();
+        let Some(wants) = wants else { return self.columns = headers.into() };
+        for (want, found) in wants.iter().zip(names::find(headers, wants).0) {
+            // A slice's bounds may go by other names than their first.
+            let name = |at: usize| if want.names.len() > 1 { &headers[at] } else { &want.names[0] };
+            self.columns.extend(found.filter(|_| want.required).map(name).cloned());
+        }
+    }
+
+    /// The origin in a record that [`provenance`](Self::provenance) made.
+    pub fn recorded(record: &Provenance) -> Option<Self> {
+        let mut origin: Self = serde_json::from_str(record.detail.as_ref()?).ok()?;
+        origin.file.path = record.location().into();
+        Some(origin)
     }
 
     pub fn provenance(mut self) -> Result<Provenance> {

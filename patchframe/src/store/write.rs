@@ -10,8 +10,13 @@ use std::io::{BufWriter, Write};
 impl Frame {
     /// Every field with its couplings applied, as plain columns.
     pub(super) fn flat(&self) -> Result<Vec<Flat>> {
+        self.flattened(false)
+    }
+
+    /// Like [`flat`](Self::flat), and if asked with the columns that are implied.
+    pub(super) fn flattened(&self, with_implied: bool) -> Result<Vec<Flat>> {
         self.fields.iter().try_for_each(refuse_cells)?;
-        flatten(self.fields.iter().zip(&self.compute(&self.field_nodes())?))
+        flatten(self.fields.iter().zip(&self.compute(&self.field_nodes())?), with_implied)
     }
 }
 
@@ -53,8 +58,7 @@ impl<S: Schema> Dataset<S> {
         let (frame, mut out) = (self.frame(), BufWriter::new(out));
         let mut columns = Vec::new();
         for (field, column) in frame.fields.iter().zip(frame.compute(&frame.field_nodes())?) {
-            let (name, nullable) = (field.name.to_string(), field.nullable);
-            let flat = Flat { name, nullable, column: column.dereferenced()? };
+            let flat = Flat::new(&field.name, field.nullable, column.dereferenced()?);
             columns.extend((!field.shadowed).then_some(flat));
         }
         json_lines::write(&mut out, &columns, frame.len())?;

@@ -2,6 +2,7 @@
 
 mod archives;
 mod arrays;
+mod tables;
 
 use serde_json::Value;
 use std::path::PathBuf;

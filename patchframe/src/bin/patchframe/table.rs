@@ -24,6 +24,9 @@ pub struct TableOptions {
     /// Ignore this many lines at the top
     #[arg(long, value_name = "N")]
     skip_lines: Option<usize>,
+    /// Ignore this many rows below the header
+    #[arg(long, value_name = "N")]
+    unit_rows: Option<usize>,
     /// Ignore this many rows at the bottom
     #[arg(long, value_name = "N")]
     footer_rows: Option<usize>,
@@ -59,11 +62,13 @@ fn set<T>(csv: Csv, setter: fn(Csv, T) -> Csv, value: Option<T>) -> Csv {
 impl TableOptions {
     /// Reads the table, and prints what was assumed about it.
     pub fn read(&self, path: &Path) -> Result<Dataset<Erased>> {
+        hide_decoder_panics();
         let mut csv = Csv::new(path);
         csv = set(csv, Csv::delimiter, self.delimiter);
         csv = set(csv, Csv::comment, self.comment);
         csv = set(csv, Csv::header, self.header);
         csv = set(csv, Csv::skip_lines, self.skip_lines);
+        csv = set(csv, Csv::unit_rows, self.unit_rows);
         csv = set(csv, Csv::footer_rows, self.footer_rows);
         csv = set(csv, Csv::quotes, self.quotes);
         csv = set(csv, Csv::encoding, self.encoding.as_deref());
@@ -74,6 +79,17 @@ impl TableOptions {
         table.warnings().iter().for_each(|warning| output::warn(flags(&warning.to_string())));
         Ok(table)
     }
+}
+
+/// Arrow's decoders panic on some damaged files, and the library turns that into an error.
+fn hide_decoder_panics() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let file = panic.location().map_or("", |location| location.file());
+        if !["arrow-", "parquet-", "flatbuffers-"].iter().any(|name| file.contains(name)) {
+            usual(panic);
+        }
+    }));
 }
 
 /// The format of the table at `path`, if it is one.
@@ -108,6 +124,7 @@ fn flags(message: &str) -> String {
     let names = [
         "header",
         "skip_lines",
+        "unit_rows",
         "footer_rows",
         "quotes",
         "encoding",

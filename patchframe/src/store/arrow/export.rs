@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub fn batch(columns: &[Flat], rows: usize) -> Result<RecordBatch> {
     let (mut fields, mut arrays) = (Vec::new(), Vec::new());
-    for Flat { name, nullable, column } in columns {
+    for Flat { name, nullable, column, .. } in columns {
         let array = labelled(column.array()?, &column.kind)?;
         fields.push(Field::new(name, array.data_type().clone(), *nullable || array.is_nullable()));
         arrays.push(array);
@@ -23,7 +23,7 @@ pub fn batch(columns: &[Flat], rows: usize) -> Result<RecordBatch> {
 }
 
 /// Enums become dictionaries, so that other programs see their labels.
-fn labelled(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
+pub fn labelled(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
     Ok(match kind {
         Kind::Category(labels) => {
             let labels = Arc::new(StringArray::from_iter_values(labels.iter()));

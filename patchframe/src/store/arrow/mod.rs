@@ -6,7 +6,7 @@ mod export;
 mod ffi;
 mod import;
 
-pub(super) use export::{batch, compacted};
+pub(super) use export::{batch, compacted, labelled};
 pub(super) use import::{convert, natural};
 
 use super::names;

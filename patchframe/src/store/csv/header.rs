@@ -1,11 +1,10 @@
-//! Finds the delimiter and the header: by a struct's columns, or by how the rows look.
+//! Finds the delimiter and the header, by a struct's columns if there is one.
 
 use super::Options;
-use super::records::{Dialect, Record, Records, line_of, next_line};
-use crate::error::{Error, Result, bail, ensure, error};
+use super::records::{Dialect, Record, Records, next_line};
+use crate::error::{Result, ensure};
 use crate::limits;
 use crate::store::names::{self, Want};
-use crate::store::text::{Look, look};
 use hashbrown::HashMap;
 use std::cmp::Reverse;
 
@@ -18,15 +17,17 @@ pub struct Header {
     /// Empty for a column that the header leaves unnamed.
     pub names: Vec<String>,
     pub body: usize,
+    /// Whether the file has a header line.
+    pub is_written: bool,
     /// What was assumed, if the user should know.
     pub note: Option<String>,
 }
 
 /// The first records under one delimiter, without the blank ones.
-struct Sample<'a> {
-    text: &'a str,
+pub struct Sample<'a> {
+    pub text: &'a str,
     dialect: Dialect,
-    records: Vec<Record>,
+    pub records: Vec<Record>,
 }
 
 pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Header> {
@@ -49,7 +50,7 @@ pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Hea
         return match options.header {
             Some(true) => Ok(sample.header(0)),
             Some(false) => Ok(sample.headerless(0)),
-            None => sample.guess(),
+            None => super::guess::header(sample),
         };
     };
     if options.header == Some(false) {
@@ -59,7 +60,9 @@ pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Hea
     match best_match(&samples, wants, searched) {
         Some(header) => Ok(header),
         // The columns are numbered ones, or else an error will list the headers that are there.
-        None if options.header.is_none() => Ok(sample.guess().unwrap_or_else(|_| sample.header(0))),
+        None if options.header.is_none() => {
+            Ok(super::guess::header(sample).unwrap_or_else(|_| sample.header(0)))
+        }
         None => Ok(sample.header(0)),
     }
 }
@@ -99,12 +102,12 @@ fn names_in(record: &Record, wants: &[Want]) -> Vec<String> {
 }
 
 impl Sample<'_> {
-    fn is_comment(&self, record: &Record) -> bool {
+    pub fn is_comment(&self, record: &Record) -> bool {
         self.text[record.span.start..].starts_with('#')
     }
 
     /// The commonest number of cells, and how many records have it.
-    fn usual_width(&self) -> (usize, usize) {
+    pub fn usual_width(&self) -> (usize, usize) {
         let comments = self.records.iter().take_while(|record| self.is_comment(record)).count();
         let mut counts = HashMap::new();
         // The last comment may be the header.
@@ -119,16 +122,22 @@ impl Sample<'_> {
         Dialect { padded: record.len() > 1 && record.cells[1..].iter().all(spaced), ..self.dialect }
     }
 
-    fn header(&self, at: usize) -> Header {
+    pub fn header(&self, at: usize) -> Header {
         let record = &self.records[at];
         let (dialect, names) = (self.dialect_of(record), names_in(record, &[]));
-        Header { dialect, names, body: record.span.end, note: None }
+        Header { dialect, names, body: record.span.end, is_written: true, note: None }
     }
 
-    fn headerless(&self, at: usize) -> Header {
+    pub fn headerless(&self, at: usize) -> Header {
         let record = &self.records[at];
         let names = (0..record.len()).map(names::numbered).collect();
-        Header { dialect: self.dialect_of(record), names, body: record.span.start, note: None }
+        Header {
+            dialect: self.dialect_of(record),
+            names,
+            body: record.span.start,
+            is_written: false,
+            note: None,
+        }
     }
 
     /// With no header, the columns are the struct's in order, unless it names them by number.
@@ -148,100 +157,4 @@ impl Sample<'_> {
         );
         Ok(Header { names, ..header })
     }
-
-    /// What most of each column looks like, below the first of the rows that have `width` cells.
-    fn looks(&self, width: usize) -> Vec<Look> {
-        let rows: Vec<_> = self.records.iter().filter(|record| record.len() == width).collect();
-        let rows = &rows[usize::from(rows.len() > 1)..];
-        let usual = |at| {
-            let looks = rows.iter().rev().take(50).map(|row| look(row.text(at)));
-            let looks: Vec<_> = looks.filter(|look| *look != Look::Empty).collect();
-            let mostly =
-                |kind: &Look| looks.iter().filter(|look| *look == kind).count() * 2 >= looks.len();
-            let typed = [Look::Number, Look::Time, Look::Truth].into_iter().find(mostly);
-            if looks.is_empty() { Look::Empty } else { typed.unwrap_or(Look::Text) }
-        };
-        (0..width).map(usual).collect()
-    }
-
-    fn guess(&self) -> Result<Header> {
-        let (width, _) = self.usual_width();
-        let looks = self.looks(width);
-        let is_typed = |look: &Look| !matches!(look, Look::Empty | Look::Text);
-        let is_data = |record: &Record| {
-            let cells = record.texts().map(look).zip(&looks).filter(|(_, usual)| is_typed(usual));
-            let mut cells = cells.filter(|(own, _)| *own != Look::Empty).peekable();
-            record.len() == width
-                && cells.peek().is_some()
-                && cells.all(|(own, usual)| own == *usual)
-        };
-        // The first column often has no name.
-        let is_title = |record: &Record| {
-            let unnamed = |&at: &usize| at >= record.len() || record.text(at).trim().is_empty();
-            let lacks = (1..width).filter(unnamed).any(|at| looks[at] != Look::Empty);
-            self.is_comment(record) || (lacks && record.filled() <= width.div_ceil(2).max(2))
-        };
-        let Some(at) = self.records.iter().position(|record| !is_title(record)) else {
-            return Ok(self.header(0));
-        };
-        let (first, above) = (&self.records[at], &self.records[..at]);
-        let titles = above.iter().position(|record| !self.is_comment(record));
-        let fits_above = above.last().is_some_and(|record| record.len() == width);
-
-        if !is_data(first) {
-            if titles.is_none()
-                && fits_above
-                && width > 1
-                && !looks.iter().any(is_typed)
-                && at + 1 < self.records.len()
-            {
-                return Err(self.doubt(first, "this line or the comment above it may be the header; set `skip_lines` and `header`"));
-            }
-            // With no rows to go by, a short line straight above is the header of a faulty row.
-            let adjoins = above.last().is_some_and(|last| last.span.end == first.span.start);
-            if let Some(title) =
-                titles.filter(|_| at + 1 == self.records.len() && adjoins && !fits_above)
-            {
-                return Ok(self.header(title));
-            }
-            let line = line_of(self.text, first.span.start);
-            let note = titles.map(|_| {
-                format!("line {line} is taken as the header, and what is above it is skipped")
-            });
-            return Ok(Header { note, ..self.header(at) });
-        }
-        match above.last() {
-            Some(last) if is_data(last) && titles.is_some() => {
-                Err(self.doubt(last, "no header was found; set `skip_lines` and `header`"))
-            }
-            Some(last) if !is_data(last) && (fits_above || titles.is_some()) => {
-                Ok(self.header(at - 1))
-            }
-            _ if counts_up(first) => {
-                bail!(
-                    Format,
-                    "the first line may be a header of numbers or a row; set `header` to true or false"
-                )
-            }
-            _ => {
-                // Rows may begin with `#` too, as colours do.
-                let at = above.iter().position(is_data).unwrap_or(at);
-                let note = "the first line looks like a row, so the columns are numbered; if it is the header, set `header`";
-                Ok(Header { note: Some(note.into()), ..self.headerless(at) })
-            }
-        }
-    }
-
-    fn doubt(&self, record: &Record, message: &str) -> Error {
-        error!(Format, "{message}").at_line(line_of(self.text, record.span.start))
-    }
-}
-
-/// Whether its numbers go up by one, as years and column numbers do.
-fn counts_up(record: &Record) -> bool {
-    let numbers = record.texts().filter(|text| look(text) == Look::Number);
-    let numbers: Option<Vec<i32>> = numbers.map(|text| text.trim().parse().ok()).collect();
-    numbers.is_some_and(|n| {
-        n.len() > 1 && n.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]))
-    })
 }

@@ -1,13 +1,14 @@
 //! CSV and TSV, as people and spreadsheets save them.
 
+mod guess;
 mod header;
 mod read;
 mod records;
 mod write;
 
 pub(super) use read::{CsvCells, decode};
-pub(super) use records::{line_of, next_line};
-pub(super) use write::write;
+pub(super) use records::{Record, Records, line_of, next_line};
+pub(super) use write::{Style, write};
 
 use super::text::Spelling;
 use crate::error::{Result, ensure};
@@ -49,6 +50,7 @@ pub(super) struct Options {
     pub comment: Option<u8>,
     pub header: Option<bool>,
     pub skip_lines: usize,
+    pub unit_rows: Option<usize>,
     pub footer_rows: Option<usize>,
     pub no_quotes: bool,
     pub encoding: Option<String>,
@@ -99,6 +101,12 @@ impl Csv {
     /// Ignores this many lines at the top.
     pub fn skip_lines(mut self, lines: usize) -> Self {
         self.options.skip_lines = lines;
+        self
+    }
+
+    /// Ignores this many rows below the header. Unless it is set, a row of units there is an error.
+    pub fn unit_rows(mut self, rows: usize) -> Self {
+        self.options.unit_rows = Some(rows);
         self
     }
 

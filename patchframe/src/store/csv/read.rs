@@ -8,7 +8,7 @@ use crate::limits;
 use crate::schema::{Column, Kind};
 use crate::store::names::{self, Want};
 use crate::store::table::Cells;
-use crate::store::text::{self, Commas, Parser};
+use crate::store::text::{self, Commas, Look, Parser};
 use arrow_array::builder::StringViewBuilder;
 use arrow_array::{Array, StringViewArray};
 use encoding_rs::Encoding;
@@ -27,10 +27,13 @@ pub fn decode<'a>(
     match text.find(if malformed { '\u{fffd}' } else { '\0' }) {
         None => Ok((text, encoding)),
         Some(at) => {
-            let name = encoding.name();
-            let advice = "if it is in another encoding, such as windows-1252, set `encoding`";
-            Err(error!(Format, "this is not valid {name} text; {advice}")
-                .at_line(line_of(&text, at)))
+            let fault = match malformed {
+                true => format!("this is not valid {} text", encoding.name()),
+                false => "this has a NUL character, which text does not".into(),
+            };
+            let advice =
+                "if it is in another encoding, such as windows-1252 or utf-16le, set `encoding`";
+            Err(error!(Format, "{fault}; {advice}").at_line(line_of(&text, at)))
         }
     }
 }
@@ -58,7 +61,10 @@ impl<'a> CsvCells<'a> {
             let faults = names::find(&cells.header.names, wants).1;
             crate::store::table::all_of(faults)?;
         }
-        cells.split(file.options.footer_rows.unwrap_or(0))?;
+        cells.split(file.options.unit_rows.unwrap_or(0), file.options.footer_rows.unwrap_or(0))?;
+        if file.options.unit_rows.is_none() {
+            cells.refuse_units()?;
+        }
         if file.options.footer_rows.is_none() {
             cells.refuse_totals()?;
         }
@@ -87,7 +93,7 @@ impl<'a> CsvCells<'a> {
         }
     }
 
-    fn split(&mut self, footer_rows: usize) -> Result {
+    fn split(&mut self, unit_rows: usize, footer_rows: usize) -> Result {
         let Header { dialect, names, body, .. } = &self.header;
         let is_row =
             |record: &Record| !record.is_blank() || (names.len() == 1 && record.len() == 1);
@@ -96,12 +102,13 @@ impl<'a> CsvCells<'a> {
             _ => Records::new(self.text, *body, *dialect)
                 .filter(is_row)
                 .count()
-                .saturating_sub(footer_rows),
+                .saturating_sub(footer_rows.saturating_add(unit_rows)),
         };
         let mut columns: Vec<_> =
             names.iter().map(|_| StringViewBuilder::with_capacity(0)).collect();
         let (mut records, mut record) =
             (Records::new(self.text, *body, *dialect), Record::default());
+        records.by_ref().filter(|record| !record.is_blank()).take(unit_rows).for_each(drop);
         while self.starts.len() < rows && records.read(&mut record) {
             if !is_row(&record) {
                 continue;
@@ -134,6 +141,30 @@ impl<'a> CsvCells<'a> {
         let most = limits::ROW_BYTES;
         ensure!(record.span.len() <= most, Limit, "the row passes the limit of {most} bytes");
         Ok(())
+    }
+
+    /// A first row with words above every column of numbers, and no value of any type but text.
+    fn refuse_units(&self) -> Result {
+        let look = |column: &StringViewArray, row| {
+            text::look(if column.is_null(row) { "" } else { column.value(row) })
+        };
+        let below = 1..self.starts.len().min(6);
+        let all_below = |column: &StringViewArray, kinds: &[Look]| {
+            below.clone().all(|row| kinds.contains(&look(column, row)))
+        };
+        let typed = || {
+            self.columns.iter().filter(|it| all_below(it, &[Look::Number, Look::Time, Look::Truth]))
+        };
+        let is_units = below.len() >= 2
+            && typed().count() >= 2
+            && self.columns.iter().all(|it| matches!(look(it, 0), Look::Text | Look::Empty))
+            && typed().any(|it| look(it, 0) == Look::Text);
+        let advice = "set `unit_rows` to 1 to leave it out, or to 0 to keep it";
+        match is_units {
+            true => Err(self
+                .locate(error!(Format, "this looks like a row of units; {advice}").at_position(0))),
+            false => Ok(()),
+        }
     }
 
     /// A spreadsheet's totals would otherwise become a sample.

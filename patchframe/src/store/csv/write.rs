@@ -13,6 +13,8 @@ pub struct Style {
     pub delimiter: char,
     pub decimal_comma: bool,
     pub raw_text: bool,
+    /// False only for a file that is read with quotes as plain text.
+    pub quotes: bool,
 }
 
 impl Style {
@@ -59,6 +61,9 @@ impl Style {
 
     /// Other delimiters are quoted too, since a spreadsheet may split at them.
     fn quote(self, start: usize, out: &mut String) {
+        if !self.quotes {
+            return;
+        }
         let text = &out[start..];
         let bare_edges =
             !text.is_empty() && text.trim().len() == text.len() && !text.starts_with('#');
@@ -88,7 +93,7 @@ pub fn write(out: &mut dyn Write, file: &Csv, columns: &[Flat], rows: usize) -> 
         false => ',',
     };
     let delimiter = options.delimiter.map_or(usual, char::from);
-    let style = Style { delimiter, decimal_comma, raw_text: options.raw_text };
+    let style = Style { delimiter, decimal_comma, raw_text: options.raw_text, quotes: true };
     let mut line = String::new();
     if options.header != Some(false) {
         for (at, flat) in columns.iter().enumerate() {

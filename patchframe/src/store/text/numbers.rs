@@ -117,6 +117,13 @@ impl Parser {
         .at_position(row))
     }
 
+    /// Whether a new number among `cells`, or in a new column, takes a decimal comma.
+    pub fn writes_decimal_comma(&self, cells: Option<&StringViewArray>) -> bool {
+        let marked = cells.filter(|cells| values(cells).any(|(_, text)| text.contains(['.', ','])));
+        let own = marked.and_then(|cells| self.mark(cells).ok()).map(|mark| mark == Mark::Comma);
+        self.decimal_comma.or(own).unwrap_or(self.commas == Commas::Decimal)
+    }
+
     pub(super) fn numbers(&self, cells: &StringViewArray, dtype: DType) -> Result<Column> {
         let mark = self.mark(cells)?;
         match dtype {

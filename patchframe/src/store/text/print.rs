@@ -7,12 +7,15 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, DurationNanosecondArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::DataType;
+use chrono::NaiveDate;
 use std::fmt::Write;
 
 /// Prints the cells of one column.
 pub struct Printer<'a> {
     column: &'a Column,
     form: Form<'a>,
+    /// How dates are spelt, if not as in ISO 8601.
+    dates: Option<&'static str>,
 }
 
 enum Form<'a> {
@@ -26,7 +29,7 @@ enum Form<'a> {
 impl<'a> Printer<'a> {
     pub fn new(column: &'a Column) -> Result<Self> {
         let Data::Plain(array) = &column.data else {
-            return Ok(Self { column, form: Form::Quoted(None) });
+            return Ok(Self { column, form: Form::Quoted(None), dates: None });
         };
         let formatter = || ArrayFormatter::try_new(array, &FormatOptions::new());
         let form = match &column.kind {
@@ -36,7 +39,11 @@ impl<'a> Printer<'a> {
             Kind::Text | Kind::Other(_) => Form::Quoted(Some(formatter()?)),
             _ => Form::Quoted(None),
         };
-        Ok(Self { column, form })
+        Ok(Self { column, form, dates: None })
+    }
+
+    pub fn with_dates(self, dates: Option<&'static str>) -> Self {
+        Self { dates, ..self }
     }
 
     pub fn column(&self) -> &Column {
@@ -62,7 +69,16 @@ impl<'a> Printer<'a> {
                 let seconds = format!("{sign}{}.{:09}", size / 1_000_000_000, size % 1_000_000_000);
                 out.push_str(seconds.trim_end_matches('0').trim_end_matches('.'));
             }
-            _ => out.push_str(&self.column.text(row)),
+            _ => {
+                let text = self.column.text(row);
+                let date = NaiveDate::parse_and_remainder(&text, "%Y-%m-%d").ok();
+                match self.dates.zip(date) {
+                    Some((spelling, (date, time))) => {
+                        *out += &format!("{}{time}", date.format(spelling))
+                    }
+                    None => *out += &text,
+                }
+            }
         }
         Ok(())
     }

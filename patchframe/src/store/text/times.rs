@@ -65,7 +65,7 @@ impl Moment {
 
 impl Parser {
     /// The spelling that reads furthest down the column.
-    fn date_spelling(&self, cells: &StringViewArray) -> Result<&'static str> {
+    pub fn date_spelling(&self, cells: &StringViewArray) -> Result<&'static str> {
         let allowed = |order: Option<bool>| order.zip(self.day_first).is_none_or(|(a, b)| a == b);
         let mut left: Vec<_> = DATES.iter().filter(|s| allowed(s.1)).map(|s| s.0).collect();
         let mut doubt = None;

@@ -1,0 +1,98 @@
+//! How some rows differ from the table that they came from.
+
+use crate::dataset::Frame;
+use crate::error::{Result, error};
+use crate::schema::{Column, Identity, Kind, Labels};
+use crate::store::flat::Flat;
+use crate::store::names::{self, Want};
+use crate::store::table::Cells;
+use arrow_array::{Array, UInt32Array};
+use arrow_ord::ord::make_comparator;
+
+/// One of the rows' columns.
+pub struct Edit {
+    pub new: Flat,
+    /// Its position in the table, unless it is to be added.
+    pub at: Option<usize>,
+    /// For each row, whether the table has another value, or lacks the row.
+    pub differs: Vec<bool>,
+}
+
+pub struct Patch {
+    pub edits: Vec<Edit>,
+    /// For each row of the table, the row that replaces it.
+    pub replacing: Vec<Option<usize>>,
+    /// The rows that the table lacks.
+    pub added: Vec<usize>,
+}
+
+/// The position in the table of the column of the rows' index.
+pub fn index_column(cells: &dyn Cells, rows: &Frame) -> Option<usize> {
+    let wants = names::wants(&rows.fields).ok()?;
+    let index = &rows.fields[rows.index?].column;
+    names::find(cells.names(), &wants).0[wants.iter().position(|want| *want.names[0] == **index)?]
+}
+
+/// The position in the table of each of `rows`.
+pub fn positions(cells: &dyn Cells, rows: &Frame) -> Result<UInt32Array> {
+    let at = index_column(cells, rows)
+        .ok_or_else(|| error!(SchemaMismatch, "the index column is missing"))?;
+    let labels = rows.labels.column().dereferenced()?;
+    let own = cells.read(at, &labels.kind).and_then(|own| Labels::unique(Identity::mint()?, own));
+    own.map_err(|error| cells.locate(error.in_field(&cells.names()[at])))?.positions(&labels)
+}
+
+impl Patch {
+    pub fn new(cells: &dyn Cells, rows: &Frame) -> Result<Self> {
+        let (positions, wants) = (positions(cells, rows)?, names::wants(&rows.fields)?);
+        let (found, faults) =
+            names::find(cells.names(), &wants.iter().map(Want::optional).collect::<Vec<_>>());
+        crate::store::table::all_of(faults)?;
+        let mut edits = Vec::new();
+        // Both list every field's columns, in the same order.
+        for (new, at) in rows.flattened(true)?.into_iter().zip(found) {
+            let old = match at {
+                Some(at) => read(cells, at, &new.column.kind)?.take(&positions)?,
+                None if new.is_implied
+                    || new.column.validity().is_some_and(|v| v.null_count() == v.len()) =>
+                {
+                    continue;
+                }
+                None => Column::nulls(&new.column.kind, rows.len()),
+            };
+            let compare = make_comparator(old.array()?, new.column.array()?, Default::default())?;
+            let differs = (0..rows.len())
+                .map(|row| positions.is_null(row) || compare(row, row).is_ne())
+                .collect();
+            edits.push(Edit { new, at, differs });
+        }
+        let (mut replacing, mut added) = (vec![None; cells.rows()], Vec::new());
+        for (row, position) in positions.iter().enumerate() {
+            match position {
+                Some(position) => replacing[position as usize] = Some(row),
+                None => added.push(row),
+            }
+        }
+        Ok(Self { edits, replacing, added })
+    }
+
+    pub fn alters(&self, row: usize) -> bool {
+        self.edits.iter().any(|edit| edit.differs[row])
+    }
+
+    /// How many of the table's rows change.
+    pub fn changed(&self) -> usize {
+        self.replacing.iter().flatten().filter(|&&row| self.alters(row)).count()
+    }
+}
+
+pub fn read(cells: &dyn Cells, at: usize, kind: &Kind) -> Result<Column> {
+    // Rows that are not being written may hold what these cannot.
+    fn lenient(kind: &Kind) -> Kind {
+        match kind {
+            Kind::List { item, .. } => Kind::List { item: Box::new(lenient(item)), nullable: true },
+            kind => kind.clone(),
+        }
+    }
+    cells.read(at, &lenient(kind)).map_err(|error| cells.locate(error.in_field(&cells.names()[at])))
+}

@@ -1,0 +1,172 @@
+//! Writes rows back to a table file.
+
+use super::patch::{self, Patch};
+use super::{WriteBack, arrow, real, text};
+use crate::dataset::{Dataset, Frame, Provenance};
+use crate::error::{Error, Result, ensure, error};
+use crate::formats::TableFormat;
+use crate::formats::atomic::Staged;
+use crate::schema::{Erased, Kind};
+use crate::store::file::Opened;
+use crate::store::names::Want;
+use crate::store::origin::{Origin, Version};
+use crate::store::{Csv, TableFile};
+use arrow_array::Array;
+use std::path::{Path, PathBuf};
+
+pub struct TableWriter {
+    /// With the file's real path.
+    origin: Origin,
+    staged: Option<(Staged, Version)>,
+}
+
+impl TableWriter {
+    /// One for each table in the provenance of `rows` that has their index column.
+    pub fn all(rows: &Dataset<Erased>, only: &[PathBuf]) -> Result<Vec<Self>> {
+        let (mut writers, index) =
+            (Vec::<Self>::new(), rows.index_field().map(|field| &*field.column));
+        for mut origin in rows.provenance().iter().filter_map(Origin::recorded) {
+            origin.file.path = real(&origin.file.path);
+            let has_index = origin.columns.iter().any(|column| Some(&**column) == index);
+            if !(if only.is_empty() { has_index } else { only.contains(&origin.file.path) }) {
+                continue;
+            }
+            let writer = Self { origin, staged: None };
+            writer.check_unchanged()?;
+            if writers.iter().all(|known| known.path() != writer.path()) {
+                writers.push(writer);
+            }
+        }
+        match only.iter().find(|path| writers.iter().all(|writer| writer.path() != *path)) {
+            Some(path) => {
+                Err(error!(InvalidArgument, "these rows did not come from this table")
+                    .in_file(path))
+            }
+            None => Ok(writers),
+        }
+    }
+
+    fn path(&self) -> &Path {
+        &self.origin.file.path
+    }
+
+    /// `record` for the file as it is now, if it is a record of this file.
+    pub fn renewed(&self, record: &Provenance) -> Option<Result<Provenance>> {
+        let origin =
+            Origin::recorded(record).filter(|origin| real(&origin.file.path) == self.path())?;
+        Some(Origin { version: self.origin.version.clone(), ..origin }.provenance())
+    }
+
+    fn check_unchanged(&self) -> Result {
+        let check = || {
+            let writable =
+                self.origin.version.is_some() && self.origin.format != TableFormat::Registered;
+            ensure!(
+                writable,
+                Unsupported,
+                "rows are written back only to single files of the built-in formats"
+            );
+            let same = Some(Version::of(self.path())?) == self.origin.version;
+            ensure!(
+                same,
+                Changed,
+                "the file has changed since these rows were read; read it again"
+            );
+            Ok(())
+        };
+        check().map_err(|error| error.in_file(self.path()))
+    }
+
+    /// Opens the file at `path` as this one was read, with every column.
+    fn open<T>(&self, path: &Path, with: impl FnOnce(Opened<'_>) -> Result<T>) -> Result<T> {
+        let Origin { format, file, columns, typed, .. } = &self.origin;
+        let want = |name: &String| Want { names: vec![name.clone()], required: true };
+        let wants: Vec<_> = columns.iter().map(want).collect();
+        let wants = (*typed && *format == TableFormat::Csv).then_some(&wants[..]);
+        let file =
+            TableFile::with_options(Csv { path: path.into(), ..file.clone() }).format(*format);
+        file.open(wants, with).map_err(|error| error.in_file(self.path()))
+    }
+
+    /// Refuses a staged file that does not give back the rows that were put in it.
+    fn check_reads_back(&self, staged: &Staged, rows: &Frame) -> Result {
+        let left = self.open(staged.temporary(), |table| Patch::new(table.cells(), rows));
+        let left = left.map_err(|error| {
+            let cause = error.to_string();
+            Error::new(
+                error.kind(),
+                format!("nothing was written, as the result would not read back: {cause}"),
+            )
+        })?;
+        let guards = self.origin.format == TableFormat::Csv && !self.origin.file.options.raw_text;
+        if let Some(&row) = left.added.first() {
+            let advice = if guards {
+                "; if it looks like a formula, read the file with `raw_text`"
+            } else {
+                ""
+            };
+            return Err(rows.name_row(
+                error!(Unsupported, "this label would change in the file{advice}").at_position(row),
+                None,
+            ));
+        }
+        // Text that looks like a formula is meant to differ.
+        for edit in left.edits.iter().filter(|edit| !(guards && edit.new.column.kind == Kind::Text))
+        {
+            if let Some(row) = edit.differs.iter().position(|&differs| differs) {
+                let error = error!(
+                    Overflow,
+                    "{} would change in the file's column",
+                    edit.new.column.quoted(row)
+                );
+                return Err(rows.name_row(error.in_field(&edit.new.name).at_position(row), None));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl WriteBack for TableWriter {
+    fn name(&self) -> String {
+        self.path().display().to_string()
+    }
+
+    fn holds(&mut self, rows: &Dataset<Erased>) -> Result<Vec<bool>> {
+        let positions =
+            self.open(self.path(), |table| patch::positions(table.cells(), rows.frame()))?;
+        Ok((0..positions.len()).map(|row| positions.is_valid(row)).collect())
+    }
+
+    fn stage(&mut self, rows: &Dataset<Erased>) -> Result<usize> {
+        let (changed, staged) = self.open(self.path(), |table| {
+            let patch = Patch::new(table.cells(), rows.frame())?;
+            if patch.changed() + patch.added.len() == 0 {
+                return Ok((0, None));
+            }
+            let file = &self.origin.file;
+            let staged = Staged::new(self.path(), |out| match &table {
+                Opened::Csv(cells) => text::write(out, &text::csv(cells, file, &patch)?, file),
+                Opened::Json(cells) => text::write(out, &text::json_lines(cells, &patch)?, file),
+                Opened::Arrow(cells) => {
+                    self.origin.format.write_batch(out, &arrow::patched(cells, &patch)?)
+                }
+            });
+            Ok((patch.changed(), Some(staged?)))
+        })?;
+        if let Some(staged) = staged {
+            self.check_reads_back(&staged, rows.frame())
+                .map_err(|error| error.in_file(self.path()))?;
+            let version = Version::of(staged.temporary())?;
+            self.staged = Some((staged, version));
+        }
+        self.check_unchanged().map(|()| changed)
+    }
+
+    fn commit(&mut self) -> Result {
+        let Some((staged, version)) = self.staged.take() else { return Ok(()) };
+        self.check_unchanged()?;
+        staged.commit()?;
+        self.origin.version = Some(version);
+        Ok(())
+    }
+}
