@@ -12,9 +12,9 @@ mod expressions;
 mod flac;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
-mod inference;
 mod joins;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
@@ -26,11 +26,13 @@ mod npy;
 mod npz;
 mod offload;
 mod open_files;
+mod plans;
 #[cfg(feature = "plot")]
 mod plot;
 mod rasters;
-mod plans;
 mod registry;
+#[cfg(feature = "parquet")]
+mod saved;
 mod schema;
 mod slices;
 mod source_contract;

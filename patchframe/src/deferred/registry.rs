@@ -7,14 +7,33 @@ use crate::error::{Result, bail};
 use crate::expr::{Arguments, Computed, Function};
 use crate::formats::Formats;
 use crate::schema::Value;
-use crate::source::{Descriptor, Handle, Opener, Portable, Source};
+use crate::source::{Descriptor, Handle, ItemKey, Opener, Portable, Reader, Source};
 use crate::tiles::{self, TileArray};
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 type Reopen = fn(&Descriptor) -> Result<Arc<dyn Opener>>;
 type ReopenOperator = fn(&Saved) -> Result<Arc<dyn Op>>;
+
+/// Looks at a file before a source opens it.
+pub(crate) type Guard = Arc<dyn Fn(&Path) -> Result + Send + Sync>;
+
+struct Guarded(Arc<dyn Opener>, Guard);
+
+impl Opener for Guarded {
+    fn descriptor(&self) -> &Descriptor {
+        self.0.descriptor()
+    }
+
+    fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>> {
+        if let ItemKey::Path(path) = key {
+            (self.1)(path)?;
+        }
+        self.0.open(key)
+    }
+}
 
 /// Your own code that a saved dataset or chain may name. Nothing else that a file names is run.
 ///
@@ -34,6 +53,7 @@ pub struct Registry {
     formats: Formats,
     sources: Vec<(&'static str, Reopen)>,
     functions: BTreeMap<&'static str, Computed>,
+    guard: Option<Guard>,
     operators: BTreeMap<&'static str, Vec<ReopenOperator>>,
 }
 
@@ -71,6 +91,11 @@ impl Registry {
         self.operators.get(name).cloned().unwrap_or_default()
     }
 
+    #[cfg(feature = "parquet")]
+    pub(crate) fn guarded(self, guard: Guard) -> Self {
+        Self { guard: Some(guard), ..self }
+    }
+
     /// The source that `descriptor` describes. Opens no file.
     pub(crate) fn opener(&self, descriptor: &Descriptor) -> Result<Arc<dyn Opener>> {
         if descriptor.name() == tiles::NAME {
@@ -78,8 +103,12 @@ impl Registry {
             return Ok(Arc::clone(array.erase().item.source()));
         }
         let namesakes = self.sources.iter().filter(|(name, _)| *name == descriptor.name());
-        namesakes.fold(self.formats.opener(descriptor), |found, (_, reopen)| {
+        let source = namesakes.fold(self.formats.opener(descriptor), |found, (_, reopen)| {
             found.or_else(|_| reopen(descriptor))
+        })?;
+        Ok(match self.guard.clone() {
+            Some(guard) => Arc::new(Guarded(source, guard)),
+            None => source,
         })
     }
 

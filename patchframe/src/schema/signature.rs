@@ -66,7 +66,9 @@ impl Signature {
         for (at, kind) in DECLARED.take() {
             let name = names.iter().find(|(_, slot)| slot.index as usize == at);
             let name = name.map_or("", |(name, _)| name);
-            match self.fields.get(at) {
+            let in_place = self.fields.get(at).filter(|found| is_pair || *found.name == *name);
+            let namesake = self.fields.iter().find(|found| *found.name == *name);
+            match in_place.or(namesake) {
                 None => mismatches.push(format!("there is no field `{name}`")),
                 Some(found) if *found.name != *name && !(is_pair && found.name.ends_with(name)) => {
                     mismatches.push(format!("found `{}` in the place of `{name}`", found.name));
@@ -74,10 +76,18 @@ impl Signature {
                 Some(found) if !kind.accepts(&found.kind) => {
                     mismatches.push(format!("field `{name}` is `{}`, not `{kind}`", found.kind));
                 }
+                Some(_) if in_place.is_none() => {
+                    mismatches.push(format!("field `{name}` is in another place"));
+                }
                 Some(_) => {}
             }
         }
-        let extra = self.fields.iter().skip(cursor.at);
+        let is_extra = |(at, field): &(usize, &FieldInfo)| match is_pair || names.len() < cursor.at
+        {
+            true => *at >= cursor.at,
+            false => names.iter().all(|(name, _)| *name != field.name()),
+        };
+        let extra = self.fields.iter().enumerate().filter(is_extra).map(|(_, field)| field);
         mismatches.extend(extra.map(|field| format!("field `{}` is one too many", field.name)));
         let wanted = S::Index::kind();
         let is_indexed = match self.index.and_then(|at| self.fields.get(at)) {

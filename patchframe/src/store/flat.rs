@@ -46,9 +46,9 @@ pub fn flatten<'a>(
     let mut flat = Vec::new();
     for (field, column) in fields.into_iter().filter(|(field, _)| !field.shadowed) {
         match &column.data {
-            Data::Slices(slices) => {
-                flat.extend(bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))?)
-            }
+            Data::Slices(slices) => flat.extend(
+                bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))?,
+            ),
             _ => flat.push(Flat::new(&field.column, field.nullable, column.dereferenced()?)),
         }
     }
@@ -71,7 +71,10 @@ fn bounds(field: &FieldInfo, slices: &Slices, with_implied: bool) -> Result<Vec<
             let Some(values) = own.cloned().or_else(implied) else { continue };
             let column = positions(Int64Array::new(values, slices.validity.clone()), ticks)?;
             let name = bound_name(&field.column, &slices.axes, axis, bound);
-            columns.push(Flat { is_implied: own.is_none(), ..Flat::new(&name, field.nullable, column) });
+            columns.push(Flat {
+                is_implied: own.is_none(),
+                ..Flat::new(&name, field.nullable, column)
+            });
         }
     }
     Ok(columns)

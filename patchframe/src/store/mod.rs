@@ -15,6 +15,8 @@ mod offload;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "parquet")]
+mod saved;
 mod table;
 mod text;
 mod upsert;
@@ -33,4 +35,6 @@ pub use load::Load;
 pub use offload::ArrayStore;
 #[cfg(feature = "parquet")]
 pub use parquet::Parquet;
+#[cfg(feature = "parquet")]
+pub use saved::{FolderStore, MetadataStore, Saved, SavedColumn};
 pub use upsert::{Upsert, Upserted, WriteBack};

@@ -102,6 +102,18 @@ fn open(path: &Path, wants: Option<&[Want]>) -> Result<(ParquetRecordBatchReader
     Ok((builder.with_batch_size(BATCH_ROWS).build().map_err(damaged)?, rows))
 }
 
+/// A whole file as one batch.
+pub fn decode(bytes: Vec<u8>) -> Result<RecordBatch> {
+    decoding(|| {
+        let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes));
+        let reader =
+            builder.and_then(|it| it.with_batch_size(BATCH_ROWS).build()).map_err(damaged)?;
+        let schema = reader.schema();
+        let batches = reader.collect::<Result<Vec<_>, _>>().map_err(damaged)?;
+        Ok(arrow_select::concat::concat_batches(&schema, &batches)?)
+    })
+}
+
 pub fn write(out: &mut (dyn Write + Send), batch: &RecordBatch) -> Result {
     ensure!(batch.num_columns() > 0, Unsupported, "a Parquet file needs at least one column");
     let attempt = || {

@@ -1,6 +1,9 @@
-//! The commands on tables.
+//! The commands on tables and saved datasets.
 
 use crate::Shell;
+use patchframe::Time;
+use patchframe::formats::{Npy, write_npy};
+use patchframe::ndarray::array;
 use serde_json::json;
 use std::fs;
 
@@ -44,4 +47,23 @@ fn schema_turns_any_header_into_a_field() {
 "#;
     assert!(shell.succeed("schema labels.csv --day-first true --name Label").ends_with(fields));
     shell.fail("schema labels.csv --name 9", 2, "type name");
+}
+
+#[test]
+fn a_saved_dataset_is_shown_verified_and_relocated() -> patchframe::Result {
+    let shell = Shell::new();
+    fs::create_dir(shell.path("old"))?;
+    write_npy(fs::File::create(shell.path("old/a.npy"))?, &array![1_u8, 2].into())?;
+    Npy::<u8, Time>::discover(shell.path("old"))?.save(shell.path("set"))?;
+    assert_eq!(shell.json("inspect set --json")["rows"], 1);
+    shell.succeed("verify set");
+
+    fs::rename(shell.path("old"), shell.path("new"))?;
+    let broken = shell.run("verify set");
+    assert!(broken.status == Some(1) && broken.stdout.contains("a.npy"));
+    shell.fail("relocate set --root set", 1, "a.npy");
+    shell.succeed("relocate set --root new");
+    shell.succeed("verify set");
+    assert_eq!(shell.json("show set --json")["data"], "uint8 2");
+    Ok(())
 }

@@ -8,6 +8,7 @@ use indicatif::BinaryBytes;
 use patchframe::Result;
 use patchframe::formats::{Formats, OpenOptions};
 use patchframe::source::{ArrayInfo, Discontinuity};
+use patchframe::store::Saved;
 use patchframe::tiles::TileArray;
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -33,8 +34,14 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result {
+        if Saved::is_saved(&self.path) {
+            return print_facts(
+                table::saved_facts(&Saved::open(&self.path)?, self.json),
+                self.json,
+            );
+        }
         if let Some(format) = table::format_of(&self.path) {
-            let facts = table::facts(&self.table.read(&self.path)?, &format.to_string(), self.json);
+            let facts = table::table_facts(&self.table.read(&self.path)?, format, self.json);
             return print_facts(facts, self.json);
         }
         if let Some(archive) = self.selection.archive(&self.path)? {

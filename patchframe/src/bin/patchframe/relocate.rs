@@ -2,16 +2,17 @@
 
 use crate::output::warn;
 use clap::Args;
-use patchframe::Result;
+use patchframe::store::Saved;
 use patchframe::tiles::TileArray;
+use patchframe::{Error, Result};
 use std::path::PathBuf;
 
-/// Points an archive at the folder that its files moved to
+/// Points an archive or a saved dataset at the folder that its files moved to
 #[derive(Args)]
 #[command(after_help = "Examples:
   patchframe relocate fibre.tiles --root /archive/recordings")]
 pub struct Relocate {
-    /// The archive
+    /// The archive or saved dataset
     path: PathBuf,
     /// The folder that now holds what the `root` shown by `inspect` held
     #[arg(long, value_name = "FOLDER")]
@@ -20,13 +21,22 @@ pub struct Relocate {
 
 impl Relocate {
     pub fn run(self) -> Result {
-        let moved = TileArray::open(&self.path)?.with_root(&self.root)?;
-        let mut faults = moved.verify()?;
-        // With no file in its place, the folder is the wrong one.
-        if !faults.is_empty() && faults.len() == moved.file_count()? {
-            return Err(faults.swap_remove(0));
+        if self.path.is_dir() {
+            let moved = Saved::open(&self.path)?.with_root(&self.root)?;
+            report(moved.verify()?, moved.file_count()?)?;
+            return moved.save();
         }
-        faults.iter().for_each(warn);
+        let moved = TileArray::open(&self.path)?.with_root(&self.root)?;
+        report(moved.verify()?, moved.file_count()?)?;
         moved.save(&self.path)
     }
+}
+
+fn report(mut faults: Vec<Error>, files: usize) -> Result {
+    // With no file in its place, the folder is the wrong one.
+    if !faults.is_empty() && faults.len() == files {
+        return Err(faults.swap_remove(0));
+    }
+    faults.iter().for_each(warn);
+    Ok(())
 }

@@ -29,7 +29,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result {
-        let (table, mut out) = (self.options.read(&self.table)?, io::stdout().lock());
+        let (table, mut out) = (self.options.read_or_load(&self.table)?, io::stdout().lock());
         if self.json {
             return table.head(self.rows.unwrap_or(table.len()))?.print_json(out);
         }

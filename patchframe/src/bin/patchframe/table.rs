@@ -4,7 +4,8 @@ use crate::output::{self, Facts};
 use clap::Args;
 use patchframe::formats::{Formats, TableFormat};
 use patchframe::prelude::*;
-use patchframe::store::{Csv, TableFile};
+use patchframe::store::{Csv, Saved, TableFile};
+use patchframe::{ErrorKind, Registry};
 use serde_json::json;
 use std::path::Path;
 
@@ -60,6 +61,26 @@ fn set<T>(csv: Csv, setter: fn(Csv, T) -> Csv, value: Option<T>) -> Csv {
 }
 
 impl TableOptions {
+    /// Like [`read`](Self::read), or the rows of a saved dataset.
+    pub fn read_or_load(&self, path: &Path) -> Result<Dataset<Erased>> {
+        if !Saved::is_saved(path) {
+            return self.read(path);
+        }
+        let saved = Saved::open(path)?;
+        match (saved.load(&Registry::new()), saved.rows().and(saved.tables().next())) {
+            // It needs its author's own code, or is a pair that has a name twice.
+            (Err(error), Some(table))
+                if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Conflict) =>
+            {
+                output::warn(format_args!(
+                    "{error}; these are the stored columns, without couplings"
+                ));
+                Erased::read_parquet(path.join(table))
+            }
+            (loaded, _) => loaded,
+        }
+    }
+
     /// Reads the table, and prints what was assumed about it.
     pub fn read(&self, path: &Path) -> Result<Dataset<Erased>> {
         hide_decoder_panics();
@@ -97,25 +118,38 @@ pub fn format_of(path: &Path) -> Option<TableFormat> {
     Formats::new().table_format(path).ok().flatten()
 }
 
-/// What `inspect` says of a table. For a person, each column has a line of its own.
-pub fn facts(table: &Dataset<Erased>, format: &str, json: bool) -> Facts {
-    let mut facts: Facts =
-        vec![("format".into(), json!(format)), ("rows".into(), json!(table.len()))];
-    let mut columns = Vec::new();
-    for (field, nulls) in table.fields().iter().zip(table.null_counts()) {
-        let full = field.type_name();
+pub fn table_facts(table: &Dataset<Erased>, format: TableFormat, json: bool) -> Facts {
+    let columns = table.fields().iter().zip(table.null_counts());
+    let columns = columns.map(|(field, nulls)| (field.name(), field.type_name(), nulls));
+    facts(&format.to_string(), Some(table.len()), columns, json)
+}
+
+pub fn saved_facts(saved: &Saved, json: bool) -> Facts {
+    let columns = saved.columns().iter().map(|it| (it.name(), it.type_name().into(), it.nulls()));
+    let mut facts = facts("dataset", saved.rows(), columns, json);
+    facts.push(("tables".into(), saved.tables().collect()));
+    facts.extend(saved.root().map(|root| ("root".into(), json!(root.display().to_string()))));
+    facts
+}
+
+/// Each column is its name, type and count of nulls. For a person, each has a line of its own.
+fn facts<'a>(
+    format: &str,
+    rows: Option<usize>,
+    columns: impl Iterator<Item = (&'a str, String, Option<usize>)>,
+    json: bool,
+) -> Facts {
+    let mut facts: Facts = vec![("format".into(), json!(format)), ("rows".into(), json!(rows))];
+    let mut objects = Vec::new();
+    for (name, full, nulls) in columns {
         let bare =
             full.strip_prefix("Option<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(&full);
-        columns.push(json!({"name": field.name(), "type": bare, "nulls": nulls}));
-        if !json {
-            let nulls = nulls.filter(|nulls| *nulls > 0).map(|nulls| format!(", {nulls} null"));
-            facts.push((
-                "column".into(),
-                json!(format!("{}: {bare}{}", field.name(), nulls.unwrap_or_default())),
-            ));
-        }
+        objects.push(json!({"name": name, "type": bare, "nulls": nulls}));
+        let nulls = nulls.filter(|nulls| *nulls > 0).map(|nulls| format!(", {nulls} null"));
+        let line = format!("{name}: {bare}{}", nulls.unwrap_or_default());
+        facts.extend((!json).then(|| ("column".into(), line.into())));
     }
-    facts.extend(json.then(|| ("columns".into(), columns.into())));
+    facts.extend(json.then(|| ("columns".into(), objects.into())));
     facts
 }
 

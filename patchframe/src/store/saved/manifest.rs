@@ -1,0 +1,163 @@
+//! The description of a saved dataset, and the files that it names.
+
+use super::files::{Root, Stamps};
+use super::{MetadataStore, place};
+use crate::deferred::stored::Description;
+use crate::error::{Error, Result, ensure, error};
+use crate::schema::{FieldInfo, Identity};
+use crate::store::arrow::damaged;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use zlib_rs::crc32::crc32;
+
+pub const DESCRIPTION: &str = "patchframe.json";
+const FORMAT: &str = "patchframe.dataset";
+const VERSION: u64 = 1;
+/// Each save names its files by this many random hexadecimal digits.
+const TOKEN_DIGITS: usize = 12;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    format: String,
+    version: u64,
+    pub rows: Option<usize>,
+    pub columns: Vec<SavedColumn>,
+    pub tables: Vec<Part>,
+    pub root: Option<Root>,
+    pub files: Option<Part>,
+    pub dataset: Description,
+}
+
+/// A field of a [`Saved`](super::Saved) dataset. It serialises as `name`, `type` and `nulls`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedColumn {
+    name: String,
+    #[serde(rename = "type")]
+    type_name: String,
+    nulls: Option<usize>,
+}
+
+impl SavedColumn {
+    pub(super) fn new(field: &FieldInfo, nulls: Option<usize>) -> Self {
+        Self { name: field.name().into(), type_name: field.type_name(), nulls }
+    }
+
+    /// The field's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its type, as [`FieldInfo::type_name`] writes it.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    /// How many nulls it has, unless a coupling or a recorded verb decides that.
+    pub fn nulls(&self) -> Option<usize> {
+        self.nulls
+    }
+}
+
+/// One of the dataset's own files.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub name: String,
+    crc32: u32,
+}
+
+impl Part {
+    pub fn read(&self, store: &dyn MetadataStore) -> Result<Vec<u8>> {
+        let bytes = store.read(&self.name)?;
+        match crc32(0, &bytes) == self.crc32 {
+            true => Ok(bytes),
+            false => Err(error!(Format, "the file is damaged, or was edited after it was saved")
+                .in_file(place(store, &self.name))),
+        }
+    }
+}
+
+/// Whether a save could have given a file this name: `table-0-TOKEN.parquet` or `files-TOKEN.jsonl`.
+pub fn is_part(name: &str) -> bool {
+    let table = || {
+        let (number, token) =
+            name.strip_prefix("table-")?.strip_suffix(".parquet")?.split_once('-')?;
+        number.bytes().all(|byte| byte.is_ascii_digit()).then_some(token)
+    };
+    let token = table().or_else(|| name.strip_prefix("files-")?.strip_suffix(".jsonl"));
+    token.is_some_and(|token| {
+        token.len() == TOKEN_DIGITS && token.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
+impl Manifest {
+    pub fn new(rows: Option<usize>, columns: Vec<SavedColumn>, dataset: Description) -> Self {
+        let (format, version) = (FORMAT.into(), VERSION);
+        Self {
+            format,
+            version,
+            rows,
+            columns,
+            tables: Vec::new(),
+            root: None,
+            files: None,
+            dataset,
+        }
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        /// What every version begins with.
+        #[derive(Deserialize)]
+        struct Heading {
+            format: String,
+            version: u64,
+        }
+        let Heading { format, version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        ensure!(format == FORMAT, Format, "this describes a {format:?}, not a {FORMAT:?}");
+        ensure!(
+            version == VERSION,
+            Unsupported,
+            "the dataset is saved in version {version} of the format, and patchframe {} reads version {VERSION}",
+            env!("CARGO_PKG_VERSION")
+        );
+        let manifest: Self = serde_json::from_slice(bytes).map_err(damaged)?;
+        for Part { name, .. } in manifest.tables.iter().chain(&manifest.files) {
+            ensure!(is_part(name), Format, "{name:?} is not the name of a file of the dataset");
+        }
+        Ok(manifest)
+    }
+
+    /// Writes these files under new names, and then this description of them.
+    pub fn write(
+        mut self,
+        store: &dyn MetadataStore,
+        tables: Vec<Vec<u8>>,
+        root: Option<&Path>,
+        stamps: &Stamps,
+    ) -> Result {
+        let token = format!("{:.TOKEN_DIGITS$}", Identity::mint()?.to_string());
+        let mut files = Vec::new();
+        let mut add = |name: String, bytes: Vec<u8>| {
+            let part = Part { name: name.clone(), crc32: crc32(0, &bytes) };
+            files.push((name, bytes));
+            part
+        };
+        self.tables = tables
+            .into_iter()
+            .enumerate()
+            .map(|(at, bytes)| add(format!("table-{at}-{token}.parquet"), bytes))
+            .collect();
+        self.files = match stamps.len() {
+            0 => None,
+            _ => Some(add(format!("files-{token}.jsonl"), stamps.to_lines()?)),
+        };
+        self.root = root
+            .map(|root| Root::new(root, store.folder(), stamps, &self.dataset.sources))
+            .transpose()?;
+        let mut text = serde_json::to_vec_pretty(&self).map_err(Error::other)?;
+        text.push(b'\n');
+        files.push((DESCRIPTION.into(), text));
+        store.replace(&files)
+    }
+}

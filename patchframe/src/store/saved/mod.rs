@@ -1,0 +1,278 @@
+//! Saved datasets: plain Parquet beside a small versioned description.
+
+mod files;
+mod folder;
+mod manifest;
+mod save;
+
+pub use folder::{FolderStore, MetadataStore};
+pub use manifest::SavedColumn;
+
+use super::parquet;
+use crate::dataset::{Dataset, Deferred, Mode};
+use crate::deferred::Registry;
+use crate::deferred::stored::Packed;
+use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::schema::{Erased, Schema};
+use files::Stamps;
+use manifest::{DESCRIPTION, Manifest};
+use std::any::TypeId;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+impl<S: Schema, M: Mode> Dataset<S, M> {
+    /// Reads what [`save`](Self::save) wrote. Opens no array. Recorded verbs run now, unless this
+    /// is a [`Deferred`].
+    ///
+    /// # Errors
+    /// As for [`Saved::open`] and [`Saved::load`].
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(folder, &Registry::new())
+    }
+
+    /// Like [`load`](Self::load), for a dataset that names your own sources or functions.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn load_with(folder: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let mut saved = Saved::open(&folder)?;
+        loop {
+            let error = match saved.unpack(registry) {
+                Err(error) if error.kind() == ErrorKind::Io => error,
+                loaded => return loaded,
+            };
+            // Another save may have replaced the tables since the description was read.
+            let before = std::mem::replace(&mut saved, Saved::open(&folder)?);
+            if before.manifest.tables == saved.manifest.tables {
+                return Err(error);
+            }
+        }
+    }
+}
+
+/// A saved dataset whose description has been read, and nothing else.
+///
+/// ```
+/// use patchframe::formats::{Audio, Npy, write_npy};
+/// use patchframe::ndarray::array;
+/// use patchframe::prelude::*;
+/// use patchframe::store::{File, Saved};
+///
+/// let top = tempfile::tempdir()?;
+/// let (old, new, folder) = (top.path().join("old"), top.path().join("new"), top.path().join("set"));
+/// std::fs::create_dir(&old)?;
+/// write_npy(std::fs::File::create(old.join("a.npy"))?, &array![[0.5_f32]].into())?;
+/// Npy::<f32, (Channel, Time)>::discover(&old)?.save(&folder)?;
+/// std::fs::rename(&old, &new)?;
+///
+/// let saved = Saved::open(&folder)?;
+/// assert_eq!(saved.verify()?.len(), 1);
+/// let files = saved.with_root(&new)?.load::<File<Audio>>(&patchframe::Registry::new())?;
+/// assert_eq!(files.get("a")?.data.load()?, array![[0.5]]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Saved {
+    store: Arc<dyn MetadataStore>,
+    manifest: Arc<Manifest>,
+    /// One that the user has named.
+    new_root: Option<PathBuf>,
+}
+
+impl Saved {
+    /// Reads the description in `folder`.
+    ///
+    /// # Errors
+    /// If there is none, or it is damaged or of a newer version.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        folder.metadata().map_err(|cause| Error::from(cause).in_file(folder))?;
+        ensure!(
+            Self::is_saved(folder),
+            Format,
+            "{} is not a saved dataset, which is a folder with a {DESCRIPTION}",
+            folder.display()
+        );
+        Self::open_in(FolderStore::new(folder))
+    }
+
+    /// Like [`open`](Self::open), for what [`save_to`](Dataset::save_to) wrote.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn open_in(store: impl MetadataStore + 'static) -> Result<Self> {
+        let manifest = Manifest::parse(&store.read(DESCRIPTION)?);
+        let manifest =
+            Arc::new(manifest.map_err(|error| error.in_file(place(&store, DESCRIPTION)))?);
+        Ok(Self { store: Arc::new(store), manifest, new_root: None })
+    }
+
+    /// Whether `folder` has a description.
+    pub fn is_saved(folder: impl AsRef<Path>) -> bool {
+        folder.as_ref().join(DESCRIPTION).is_file()
+    }
+
+    /// How many rows it has, unless recorded verbs decide that.
+    pub fn rows(&self) -> Option<usize> {
+        self.manifest.rows
+    }
+
+    /// Its fields.
+    pub fn columns(&self) -> &[SavedColumn] {
+        &self.manifest.columns
+    }
+
+    /// The names of its Parquet files: one, or one for each input of its recorded verbs.
+    pub fn tables(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.manifest.tables.iter().map(|table| &*table.name)
+    }
+
+    /// The deepest folder that holds all its arrays' files, if it has any.
+    ///
+    /// That is where it lay in relation to the dataset, if the files are there; or else where it was.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.new_root
+            .clone()
+            .or_else(|| Some(self.manifest.root.as_ref()?.find(self.store.folder())))
+    }
+
+    /// The same dataset, once what was in its [`root`](Self::root) has moved to `folder`.
+    /// The files' modification times there are accepted, but not other sizes.
+    ///
+    /// # Errors
+    /// If `folder` is not a folder, or the dataset has no files.
+    pub fn with_root(&self, folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let root = folder.canonicalize().map_err(|cause| Error::from(cause).in_file(folder))?;
+        ensure!(root.is_dir(), InvalidArgument, "{} is not a folder", folder.display());
+        ensure!(
+            self.manifest.root.is_some(),
+            InvalidArgument,
+            "the dataset has no arrays in files"
+        );
+        Ok(Self { new_root: Some(root), ..self.clone() })
+    }
+
+    /// Saves it again in its own place, so that its [`root`](Self::root) stays. Needs no registry.
+    ///
+    /// # Errors
+    /// If it is damaged or cannot be written. It is then unchanged.
+    pub fn save(&self) -> Result {
+        let (root, mut manifest) = (self.root(), (*self.manifest).clone());
+        let mut stamps = self.stamps()?;
+        if let Some(root) = &root {
+            manifest.dataset.sources = self.sources()?;
+            if self.accepts_times(&stamps, root) {
+                stamps.accept_times(root);
+            }
+        }
+        let tables = self.manifest.tables.iter().map(|table| table.read(&*self.store));
+        manifest.write(&*self.store, tables.collect::<Result<_>>()?, root.as_deref(), &stamps)
+    }
+
+    /// An error for each file behind it that is gone, or whose size or modification time has
+    /// changed. Of an array that is a folder, only its presence is checked.
+    ///
+    /// # Errors
+    /// If one of its own files is damaged.
+    pub fn verify(&self) -> Result<Vec<Error>> {
+        self.manifest.tables.iter().try_for_each(|table| table.read(&*self.store).map(drop))?;
+        let (stamps, Some(root)) = (self.stamps()?, self.root()) else { return Ok(Vec::new()) };
+        let mut faults = stamps.faults(&root, !self.accepts_times(&stamps, &root));
+        for archive in files::archives(&self.sources()?) {
+            faults.extend(archive?.verify()?);
+        }
+        Ok(faults)
+    }
+
+    /// How many files [`verify`](Self::verify) checks.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn file_count(&self) -> Result<usize> {
+        let tiles =
+            files::archives(&self.manifest.dataset.sources).map(|archive| archive?.file_count());
+        Ok(self.stamps()?.len() + tiles.sum::<Result<usize>>()?)
+    }
+
+    /// The dataset, with any recorded verbs run. Opens no array.
+    ///
+    /// A file whose size has changed since the save is an error when its array is read.
+    ///
+    /// # Errors
+    /// If a table is damaged, a source or function is not in `registry`, or the fields are not
+    /// those of `S`, in which case every mismatch is listed.
+    pub fn load<S: Schema>(&self, registry: &Registry) -> Result<Dataset<S>> {
+        self.unpack(registry)
+    }
+
+    /// Like [`load`](Self::load), and runs no recorded verb.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn load_deferred<S: Schema>(&self, registry: &Registry) -> Result<Deferred<S>> {
+        self.unpack(registry)
+    }
+
+    fn unpack<S: Schema, M: Mode>(&self, registry: &Registry) -> Result<Dataset<S, M>> {
+        let table = |part: &manifest::Part| {
+            let batch = parquet::decode(part.read(&*self.store)?);
+            batch.map_err(|error| error.in_file(place(&*self.store, &part.name)))
+        };
+        let tables = self.manifest.tables.iter().map(table).collect::<Result<_>>()?;
+        let (root, mut description) =
+            (self.root().unwrap_or_default(), self.manifest.dataset.clone());
+        description.sources = self.sources()?;
+        let registry = registry.clone().guarded(self.stamps()?.guard(&root));
+        let unpack = || {
+            let below_root = Arc::new(move |path: &Path| root.join(path));
+            let mut state = Packed { description, tables }.unpack(&registry, Some(below_root))?;
+            if TypeId::of::<S>() == TypeId::of::<Erased>()
+                && state.frame.fields.iter().skip(1).any(|field| field.starts_part)
+            {
+                state = match state.step {
+                    Some(_) => Deferred::<Erased>::from_state(state).erase()?.state,
+                    None => Dataset::<Erased>::from_state(state).erase()?.state,
+                };
+            }
+            Deferred::<S>::checked(state)
+        };
+        let recorded = unpack().map_err(|error| error.in_file(place(&*self.store, "")))?;
+        Ok(Dataset::from_state(if M::DEFERS { recorded.state } else { recorded.collect()?.state }))
+    }
+
+    fn stamps(&self) -> Result<Stamps> {
+        let Some(part) = &self.manifest.files else { return Ok(Stamps::default()) };
+        Stamps::parse(&part.read(&*self.store)?)
+            .map_err(|error| error.in_file(place(&*self.store, &part.name)))
+    }
+
+    /// With each tile archive pointed at the root.
+    fn sources(&self) -> Result<Vec<crate::source::Descriptor>> {
+        let sources = &self.manifest.dataset.sources;
+        match self.manifest.root.as_ref().zip(self.root()) {
+            Some((old, new)) if old.absolute != new || self.new_root.is_some() => {
+                files::moved(sources, &old.absolute, &new)
+            }
+            _ => Ok(sources.clone()),
+        }
+    }
+
+    /// A copy has new times throughout, and a file that was rewritten has one among old ones.
+    fn accepts_times(&self, stamps: &Stamps, root: &Path) -> bool {
+        let has_moved = self.manifest.root.as_ref().is_some_and(|old| old.absolute != root);
+        self.new_root.is_some() || (has_moved && stamps.faults(root, true).len() == stamps.len())
+    }
+}
+
+/// What errors call one of a dataset's own files, or with no name the dataset.
+fn place(store: &dyn MetadataStore, name: &str) -> PathBuf {
+    store.folder().unwrap_or(Path::new("saved dataset")).join(name).components().collect()
+}
+
+impl fmt::Debug for Saved {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Saved").field(&place(&*self.store, "")).finish()
+    }
+}
