@@ -66,3 +66,18 @@ fn nothing_is_overwritten_and_a_failure_leaves_nothing() -> Result {
     assert_eq!(first.row(0)?.sound.unwrap().load()?, samples(10).slice(s![.., ..2]));
     Ok(())
 }
+
+#[test]
+fn a_patch_keeps_its_place_on_the_ground() -> Result {
+    #[derive(Schema)]
+    struct Patch {
+        pixels: Lazy<f32, (Y, X)>,
+    }
+    let info = ItemInfo::<(Y, X)>::new((2, 4)).geotransform([500.0, 10.0, 0.0, 900.0, 0.0, -10.0]);
+    let scene = Handle::new(InMemory::new().with_info(samples(4), info)?)?.item(0_u64);
+    let patches = Dataset::from_rows([Patch { pixels: scene.slice((Y(1)..Y(2), X(2)..X(4)))? }])?;
+    let folder = tempfile::tempdir()?;
+    let pixels = patches.offload(|c| c.pixels, &NpyStore::new(folder.path()))?.row(0)?.pixels;
+    assert_eq!(pixels.info()?.geotransform(), Some([520.0, 10.0, 0.0, 890.0, 0.0, -10.0]));
+    Ok(())
+}

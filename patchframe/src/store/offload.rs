@@ -1,16 +1,17 @@
 //! Writes a field's arrays to a store, and leaves lazy cells in their place.
 
 use crate::dataset::{Bound, Dataset, Frame};
+use crate::dims::{Rate, Unit};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
 use crate::schema::{Column, Identity, Kind, Schema};
-use crate::source::AnyLazy;
+use crate::source::{AnyLazy, ArrayInfo};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 /// Somewhere that [`offload`](Dataset::offload) can put arrays.
 pub trait ArrayStore: Sync {
-    /// Keeps `array`, which is in memory, and gives a cell that reads it back with the same
+    /// Keeps `array`, which is whole and in memory, and gives a cell that reads it back with the same
     /// dimensions. `name` is new, and has only ASCII letters, digits, `_` and `-`.
     ///
     /// # Errors
@@ -29,7 +30,7 @@ impl<S: Schema> Dataset<S> {
     /// The fields then read from there, and lose their couplings.
     ///
     /// It runs on all cores, with one array in memory on each. Nothing in the store is overwritten.
-    /// An array's coordinates start at zero, as after [`materialize`](Self::materialize).
+    /// Each is a whole array there, so its samples count from zero.
     ///
     /// ```
     /// use patchframe::ndarray::array;
@@ -116,7 +117,7 @@ impl Offload<'_> {
     }
 
     fn put(&self, name: String, cell: &AnyLazy) -> Result<AnyLazy> {
-        let array = cell.materialized()?;
+        let array = detached(cell)?;
         self.names.lock().push(name.clone());
         let stored = self.store.put(&name, &array)?;
         let (given, kept) = (array.info()?, stored.info()?);
@@ -130,6 +131,29 @@ impl Offload<'_> {
             given.dims,
             kept.dims
         );
-        Ok(AnyLazy { padding: array.padding, ..stored })
+        Ok(stored)
     }
+}
+
+/// The part in view as a whole array in memory, with its own rates, start time and georeferencing.
+fn detached(cell: &AnyLazy) -> Result<AnyLazy> {
+    let (array, resolved, whole) = (cell.load()?, cell.resolve()?, cell.info()?);
+    let mut info = ArrayInfo { shape: array.shape().into(), chunks: None, ..whole.clone() };
+    (info.gaps, info.overlaps) = Default::default();
+    for (dim, scale) in &mut info.scales {
+        let span = resolved.spans[*dim];
+        if scale.unit != Unit::SECONDS {
+            scale.origin = scale.position(span.start)?;
+        }
+        let units = scale.rate.units().saturating_mul(span.step as u64);
+        scale.rate = Rate::new(scale.rate.samples(), units)?;
+    }
+    if let (Some(t), Ok(y), Ok(x)) = (&mut info.geotransform, whole.dim("y"), whole.dim("x")) {
+        let (y, x) = (resolved.spans[y], resolved.spans[x]);
+        for [origin, per_x, per_y] in t.as_chunks_mut().0 {
+            *origin += x.start as f64 * *per_x + y.start as f64 * *per_y;
+            (*per_x, *per_y) = (*per_x * x.step as f64, *per_y * y.step as f64);
+        }
+    }
+    Ok(AnyLazy::in_memory(array, info))
 }

@@ -11,9 +11,9 @@ use std::path::Path;
 
 const CHUNK_BYTES: usize = 4 << 20;
 
-/// Makes the folder `path`, which must be new.
+/// Makes the folder `path`, which must be new, for a whole array.
 pub fn write(path: &Path, array: &AnyLazy) -> Result {
-    let array = array.materialized()?.out_of_bounds(OutOfBounds::Pad);
+    let array = array.out_of_bounds(OutOfBounds::Pad);
     let info = array.info()?;
     let mut chunk: Vec<usize> = info.shape.iter().map(|&len| len.max(1)).collect();
     while chunk.iter().product::<usize>() * info.dtype.size() > CHUNK_BYTES {

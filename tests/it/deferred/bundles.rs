@@ -127,6 +127,6 @@ fn a_fault_in_a_cell_names_the_cell_and_the_row_in_it() -> Result {
     let collecting = sites.flatten(|c| c.rows.each(|rows| Ok(rows.collect()?.defer())));
     assert_refused(collecting, ErrorKind::InvalidArgument, "inside `each`");
     let mistyped = sites.erase()?.flatten(|c| c.col::<Dataset<Best>>("rows"));
-    assert_refused(mistyped, ErrorKind::SchemaMismatch, "in the place of `best`");
+    assert_refused(mistyped, ErrorKind::SchemaMismatch, "no field `best`");
     Ok(())
 }

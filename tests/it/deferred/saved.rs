@@ -189,7 +189,7 @@ fn a_chain_refuses_unknown_code_other_rows_and_other_versions() -> Result {
     let newer = text.replace("\"version\":1", "\"version\":2");
     assert_refused(open(&newer, &registry), ErrorKind::Unsupported, "version 2");
     let mistyped = Chain::<Holder<Call>>::from_json(&text, &registry);
-    assert_refused(mistyped, ErrorKind::SchemaMismatch, "in the place of `rows`");
+    assert_refused(mistyped, ErrorKind::SchemaMismatch, "no field `rows`");
 
     let chain = open(&text, &registry)?;
     assert_refused(chain.replay(), ErrorKind::InvalidArgument, "`calls` is not bound");
