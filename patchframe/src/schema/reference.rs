@@ -1,7 +1,7 @@
 //! A field that points at a row of another dataset.
 
 use super::value::present;
-use super::{Column, Identity, Key, Kind, Labels, Scalar, Schema, Value};
+use super::{Column, Identity, Key, Kind, Labels, Scalar, Schema};
 use crate::error::{Result, ensure};
 use arrow_array::UInt32Array;
 use std::fmt;

@@ -8,14 +8,14 @@ mod numbers;
 mod slices;
 
 pub use aggregate::per_group;
-pub use compare::{RowOrder, comparator};
+pub use compare::comparator;
 pub use numbers::cast;
 
 use super::{Func, Node};
 use crate::error::{Error, Result, bail, ensure};
 use crate::schema::{Column, Kind, Labels};
 use arrow_arith::boolean;
-use arrow_array::{Array, BooleanArray, StringViewArray, UInt32Array};
+use arrow_array::{BooleanArray, StringViewArray, UInt32Array};
 use arrow_buffer::BooleanBuffer;
 use hashbrown::HashMap;
 use std::sync::Arc;

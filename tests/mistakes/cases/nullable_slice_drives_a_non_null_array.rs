@@ -1,0 +1,12 @@
+#![allow(unused)]
+include!("../fixture.rs");
+
+fn wrong(Data { scenes, .. }: Data) -> Result {
+    scenes.couple(|c| c.image.slice_by(c.crop))?;
+    Ok(())
+}
+
+fn right(Data { scenes, .. }: Data) -> Result {
+    scenes.couple(|c| c.image.slice_by(c.window))?;
+    Ok(())
+}

@@ -1,0 +1,23 @@
+#![allow(unused)]
+include!("../fixture.rs");
+
+fn wrong() -> Result {
+    #[derive(Schema)]
+    struct N {
+        #[patchframe(index)]
+        a: u32,
+        #[patchframe(index)]
+        b: u32,
+    }
+    Ok(())
+}
+
+fn right() -> Result {
+    #[derive(Schema)]
+    struct N {
+        #[patchframe(index)]
+        a: u32,
+        b: u32,
+    }
+    Ok(())
+}
