@@ -3,6 +3,8 @@
 //! Start with [`Dataset::batches`](crate::Dataset::batches).
 
 mod batches;
+#[cfg(feature = "burn")]
+mod burn;
 mod checkpoint;
 mod collate;
 mod epoch;
@@ -23,6 +25,8 @@ mod worker;
 pub use crate::random::Rng;
 pub use crate::source::ChunkCache;
 pub use batches::Batches;
+#[cfg(feature = "burn")]
+pub use burn::IntoTensors;
 pub use checkpoint::Checkpoint;
 pub use collate::{Collate, Listed, PadLast, Unstack};
 pub use epoch::Epoch;

@@ -77,6 +77,7 @@ impl DataFile {
         Ok(Self { path: path.to_owned(), stamp, access, slot: Slot::default() })
     }
 
+    #[cfg(feature = "hdf5")]
     pub fn path(&self) -> &Path {
         &self.path
     }

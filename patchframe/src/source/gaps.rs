@@ -117,6 +117,7 @@ impl Placer {
 impl ArrayInfo {
     /// Records what `placer` found along dimension number `dim`, in one channel or in all.
     /// Samples between its last piece and the end of the array are a gap too.
+    #[cfg(any(feature = "hdf5", feature = "miniseed"))]
     pub(crate) fn add_discontinuities(
         &mut self,
         dim: usize,

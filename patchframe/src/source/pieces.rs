@@ -17,8 +17,7 @@ impl AnyLazy {
         visit: &mut dyn FnMut(ArrayD<f64>),
     ) -> Result {
         let (dtype, mut pending) = (self.info()?.dtype, vec![self.resolve()?.region]);
-        let mut context = ReadContext::default();
-        context.gap_fill = self.padding.fill.as_ref();
+        let context = ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
         while let Some(region) = pending.pop() {
             let shape: Shape = region.iter().map(|run| run.len).collect();
             let elements: usize = shape.iter().product();

@@ -181,8 +181,7 @@ impl TileArray {
     pub(super) fn read(&self, region: &[Run]) -> Result<AnyArray> {
         let shape: Vec<_> = region.iter().map(|run| run.len).collect();
         let mut array = AnyArray::zeros(&shape, self.dtype())?;
-        let mut context = ReadContext::default();
-        context.gap_fill = self.fill.as_ref();
+        let context = ReadContext { gap_fill: self.fill.as_ref(), ..ReadContext::default() };
         self.manifest().read(region, &mut array.target(), &context)?;
         Ok(array)
     }

@@ -1,9 +1,9 @@
 //! The arguments that name an array.
 
 use crate::output;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use patchframe::formats::{Dialect, Formats, OpenOptions};
-use patchframe::source::AnyLazy;
+use patchframe::source::{AnyLazy, Overlap};
 use patchframe::tiles::TileArray;
 use patchframe::{Error, ErrorKind, Result};
 use std::path::Path;
@@ -20,6 +20,27 @@ pub struct Selection {
     /// A TIFF's reduced copy, where 1 is the largest
     #[arg(long, value_name = "LEVEL")]
     overview: Option<usize>,
+    /// Set by the commands that read samples.
+    #[arg(skip)]
+    pub overlap_in_file: Option<Keep>,
+}
+
+/// Which of two that overlap is read.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Keep {
+    /// The one that starts first
+    First,
+    /// The one that starts last
+    Last,
+}
+
+impl From<Keep> for Overlap {
+    fn from(keep: Keep) -> Self {
+        match keep {
+            Keep::First => Self::First,
+            Keep::Last => Self::Last,
+        }
+    }
 }
 
 impl Selection {
@@ -31,7 +52,7 @@ impl Selection {
         if let Some(dialect) = self.dialect {
             options = options.dialect(dialect);
         }
-        options
+        options.overlap(self.overlap_in_file.map(Into::into).unwrap_or_default())
     }
 
     /// The tile archive at `path`, if that is what it is.

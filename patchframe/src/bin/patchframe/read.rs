@@ -1,6 +1,6 @@
 //! `patchframe read`
 
-use crate::input::Selection;
+use crate::input::{Keep, Selection};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use patchframe::array::Fill;
@@ -32,6 +32,9 @@ pub struct Read {
     path: PathBuf,
     #[command(flatten)]
     selection: Selection,
+    /// Which miniSEED record or Febus block to read where two overlap, which is otherwise an error
+    #[arg(long)]
+    overlap: Option<Keep>,
     /// A half-open range in samples, seconds (1.5s) or metres (20m); a bound may be left out
     #[arg(long, value_name = "DIM=START:STOP[:STEP]", value_parser = parse_slice)]
     slice: Vec<AnySlice>,
@@ -55,7 +58,8 @@ enum Bounds {
 }
 
 impl Read {
-    pub fn run(self) -> Result {
+    pub fn run(mut self) -> Result {
+        self.selection.overlap_in_file = self.overlap;
         let mut array = self.selection.open(&self.path)?.out_of_bounds(match self.bounds {
             None => OutOfBounds::Error,
             Some(Bounds::Clip) => OutOfBounds::Clip,

@@ -1,9 +1,9 @@
 //! `patchframe scan`
 
-use crate::input::Selection;
+use crate::input::{Keep, Selection};
 use crate::output::{print_facts, warn};
-use clap::{Args, ValueEnum};
-use patchframe::source::{ArrayInfo, Discontinuity, Overlap};
+use clap::Args;
+use patchframe::source::{ArrayInfo, Discontinuity};
 use patchframe::tiles::{self, TileArray};
 use patchframe::{Error, ErrorKind, Result};
 use serde_json::json;
@@ -38,14 +38,6 @@ pub struct Scan {
     add: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Keep {
-    /// The one that starts first
-    First,
-    /// The one that starts last
-    Last,
-}
-
 impl Scan {
     pub fn run(self) -> Result {
         // A slip of the hand must not put an archive in the place of a recording.
@@ -56,10 +48,8 @@ impl Scan {
         }
         let mut scan =
             tiles::Scan::along(self.along).options(self.selection.options()).progress(true);
-        match self.overlap {
-            Some(Keep::First) => scan = scan.overlap(Overlap::First),
-            Some(Keep::Last) => scan = scan.overlap(Overlap::Last),
-            None => {}
+        if let Some(keep) = self.overlap {
+            scan = scan.overlap(keep.into());
         }
         if self.add && taken {
             scan = scan.adding_to(&TileArray::open(&self.out)?);

@@ -120,16 +120,21 @@ struct Loader<'a> {
     found: HashMap<usize, Chunk>,
 }
 
-/// A run of an array's entries, which is split into pages if it is long.
-struct Block<'a> {
+/// What the blocks of one array have in common.
+#[derive(Clone, Copy)]
+struct Array {
     signature: &'static str,
-    at: u64,
-    /// The bytes before its entries.
+    /// The bytes before a block's entries.
     prefix: usize,
-    first: usize,
-    count: usize,
     entry_len: usize,
     page_entries: usize,
+}
+
+/// A run of an array's entries, which is split into pages if it is long.
+struct Block<'a> {
+    at: u64,
+    first: usize,
+    count: usize,
     /// A bit for each page that was written, from bit number `first_bit`.
     written: &'a [u8],
     first_bit: usize,
@@ -176,8 +181,9 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn block(&mut self, block: &Block<'_>) -> Result {
-        let &Block { signature, at, prefix, first, count, entry_len, page_entries, .. } = block;
+    fn block(&mut self, array: Array, block: &Block<'_>) -> Result {
+        let Array { signature, prefix, entry_len, page_entries } = array;
+        let &Block { at, first, count, .. } = block;
         let pages = pages(count, page_entries);
         let len = prefix + if pages == 0 { count * entry_len } else { 0 };
         self.visits.enter(at, len)?;
@@ -208,18 +214,9 @@ impl Loader<'_> {
         let prefix = PREFIX + container.widths(1, 0);
         let written =
             &container.bytes(at + prefix as u64, pages(count, page_entries).div_ceil(8))?;
-        let (signature, prefix, first, first_bit) = ("FADB", prefix + written.len(), 0, 0);
-        self.block(&Block {
-            signature,
-            at,
-            prefix,
-            first,
-            count,
-            entry_len,
-            page_entries,
-            written,
-            first_bit,
-        })
+        let array =
+            Array { signature: "FADB", prefix: prefix + written.len(), entry_len, page_entries };
+        self.block(array, &Block { at, first: 0, count, written, first_bit: 0 })
     }
 
     /// A few entries, and then tiers of blocks whose number and size double in turn. The root
@@ -247,6 +244,7 @@ impl Loader<'_> {
         self.entries(0, root.take(in_root * entry_len)?, entry_len)?;
 
         let (prefix, mut next) = (prefix + bits.div_ceil(8), in_root);
+        let array = Array { signature: "EADB", prefix, entry_len, page_entries };
         for tier in 0..tiers {
             let (blocks, count) = (1 << (tier / 2), smallest_block << tier.div_ceil(2));
             let (start, pages) = (next, pages(count, page_entries));
@@ -264,18 +262,8 @@ impl Loader<'_> {
             let mut addresses = Fields::little_endian(addresses);
             for block in 0..blocks {
                 let Some(at) = container.address(&mut addresses)? else { continue };
-                let (signature, first, first_bit) = ("EADB", start + block * count, block * pages);
-                self.block(&Block {
-                    signature,
-                    at,
-                    prefix,
-                    first,
-                    count,
-                    entry_len,
-                    page_entries,
-                    written,
-                    first_bit,
-                })?;
+                let (first, first_bit) = (start + block * count, block * pages);
+                self.block(array, &Block { at, first, count, written, first_bit })?;
             }
         }
         Ok(())

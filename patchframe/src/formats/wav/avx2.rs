@@ -8,6 +8,9 @@
 use super::samples::{Encoding, FULL_SCALE, Kind};
 use std::arch::x86_64::*;
 
+/// How many bytes ahead memory is asked for.
+const AHEAD: usize = 2048;
+
 /// Converts as many of the first samples of `out` as it can, and returns how many.
 pub fn convert(encoding: Encoding, bytes: &[u8], stride: usize, out: &mut [f32]) -> usize {
     let companded = matches!(encoding.kind, Kind::ALaw | Kind::MuLaw);
@@ -51,6 +54,9 @@ fn shuffle<const LOADS: usize>(
     let readable = bytes.len().checked_sub(reach).map_or(0, |spare| spare / (8 * stride) + 1);
     let groups = readable.min(out.len() / 8);
     for (group, out) in out.as_chunks_mut::<8>().0[..groups].iter_mut().enumerate() {
+        // The processor's own prefetching stops at the end of each page.
+        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(8 * group * stride + AHEAD).cast());
+        _mm_prefetch::<_MM_HINT_T0>(out.as_ptr().cast::<i8>().wrapping_add(AHEAD));
         let mut lanes = sign;
         for (load, mask) in masks.iter().enumerate() {
             let low = (8 * group + load * per_load) * stride;

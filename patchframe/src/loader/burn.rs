@@ -1,0 +1,187 @@
+//! Batches as [Burn](https://burn.dev) tensors, and a loader in Burn's own training loop. Needs
+//! the feature `burn`.
+
+use super::{Batches, Epoch, Padded};
+use crate::error::{Result, ensure};
+use crate::sealed::{Seal, for_tuples};
+use ::burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
+use ::burn::data::dataset::DatasetError;
+use ::burn::tensor::{Bool, Device, Float, Int, Tensor, TensorData};
+use ndarray::{Array, Dim, Dimension};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A batch that can become Burn tensors: an array, a [`Padded`], a list or a tuple of them. Sealed.
+///
+/// A tensor keeps its array's element type, and a list stays a list. The examples `digits` and
+/// `segment` show it at work.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot become Burn tensors",
+    note = "choose the batch's fields as a tuple: `|c| (c.image, c.class)`"
+)]
+pub trait IntoTensors {
+    /// The same shape of tuple, with a tensor for each array.
+    type Tensors;
+    #[doc(hidden)]
+    const SEAL: Seal;
+
+    /// Moves the batch to `device`. On the CPU, the tensors take over the arrays' memory.
+    ///
+    /// # Errors
+    /// If the device does not support an element type. Nothing is cast.
+    fn into_tensors(self, device: &Device) -> Result<Self::Tensors>;
+}
+
+fn tensor_data<T: ::burn::tensor::Element, D: Dimension>(
+    array: Array<T, D>,
+    device: &Device,
+) -> Result<TensorData> {
+    let (shape, len) = (array.shape().to_vec(), array.len());
+    let elements = if array.is_standard_layout() {
+        let (mut elements, first) = array.into_raw_vec_and_offset();
+        elements.drain(..first.unwrap_or(0));
+        elements.truncate(len);
+        elements
+    } else {
+        array.iter().copied().collect()
+    };
+    let data = TensorData::new(elements, shape);
+    let dtype = data.dtype();
+    let supported = dtype.is_bool() || device.supports_dtype(dtype);
+    ensure!(supported, Unsupported, "the device cannot hold {dtype:?}; `convert` the field first");
+    Ok(data)
+}
+
+macro_rules! tensors {
+    ($kind:ident: $($element:ty),*) => {$(
+        impl<const N: usize> IntoTensors for Array<$element, Dim<[usize; N]>>
+        where
+            Dim<[usize; N]>: Dimension,
+        {
+            type Tensors = Tensor<N, $kind>;
+            const SEAL: Seal = Seal(());
+
+            fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
+                let data = tensor_data(self, device)?;
+                Ok(match data.dtype() {
+                    dtype if dtype.is_bool() => Tensor::from_data(data, device),
+                    dtype => Tensor::from_data(data, (device, dtype)),
+                })
+            }
+        }
+    )*};
+}
+tensors!(Float: half::f16, f32, f64);
+tensors!(Int: i8, i16, i32, i64, u8, u16, u32, u64);
+tensors!(Bool: bool);
+
+impl<T> IntoTensors for Vec<T> {
+    type Tensors = Self;
+    const SEAL: Seal = Seal(());
+
+    fn into_tensors(self, _: &Device) -> Result<Self> {
+        Ok(self)
+    }
+}
+
+impl<A: IntoTensors> IntoTensors for Padded<A> {
+    type Tensors = Padded<A::Tensors>;
+    const SEAL: Seal = Seal(());
+
+    fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
+        Ok(Padded { values: self.values.into_tensors(device)?, lengths: self.lengths })
+    }
+}
+
+macro_rules! tuple {
+    ($($t:ident $i:tt),*) => {
+        impl<$($t: IntoTensors),*> IntoTensors for ($($t,)*) {
+            type Tensors = ($($t::Tensors,)*);
+            const SEAL: Seal = Seal(());
+
+            fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
+                Ok(($(self.$i.into_tensors(device)?,)*))
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
+impl<B: IntoTensors + Send + 'static> Batches<B> {
+    /// This loader as the one that Burn's `SupervisedTraining` takes. Each pass is the next epoch,
+    /// from `first_epoch` on, and Burn counts its progress in batches.
+    ///
+    /// # Errors
+    /// If a setting makes no sense.
+    pub fn into_burn(
+        self,
+        device: &Device,
+        first_epoch: u64,
+    ) -> Result<Arc<dyn DataLoader<B::Tensors>>> {
+        let (batches, device) = (0..self.batch_count()?, device.clone());
+        Ok(Arc::new(Feeder {
+            loader: Arc::new(self),
+            device,
+            batches,
+            next_epoch: first_epoch.into(),
+        }))
+    }
+}
+
+struct Feeder<B> {
+    loader: Arc<Batches<B>>,
+    device: Device,
+    /// The part of each epoch that goes to this device.
+    batches: Range<usize>,
+    next_epoch: AtomicU64,
+}
+
+impl<B: IntoTensors + Send + 'static> Feeder<B> {
+    fn with(&self, device: &Device, batches: Range<usize>) -> Arc<dyn DataLoader<B::Tensors>> {
+        let next_epoch = self.next_epoch.load(Ordering::Relaxed).into();
+        Arc::new(Self { loader: self.loader.clone(), device: device.clone(), batches, next_epoch })
+    }
+}
+
+impl<B: IntoTensors + Send + 'static> DataLoader<B::Tensors> for Feeder<B> {
+    fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<B::Tensors> + 'a> {
+        let number = self.next_epoch.fetch_add(1, Ordering::Relaxed);
+        let epoch = Epoch::start(&self.loader, number, self.batches.start);
+        Box::new(Pass { epoch, device: &self.device, left: 0..self.batches.len() })
+    }
+
+    fn num_items(&self) -> usize {
+        self.batches.len()
+    }
+
+    fn to_device(&self, device: &Device) -> Arc<dyn DataLoader<B::Tensors>> {
+        self.with(device, self.batches.clone())
+    }
+
+    fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<B::Tensors>> {
+        let at = |batch: usize| self.batches.start + batch.min(self.batches.len());
+        self.with(&self.device, at(start)..at(end))
+    }
+}
+
+struct Pass<'a, B> {
+    epoch: Epoch<B>,
+    device: &'a Device,
+    left: Range<usize>,
+}
+
+impl<B: IntoTensors + Send + 'static> Iterator for Pass<'_, B> {
+    type Item = Result<B::Tensors, DatasetError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let batch = self.left.next().and_then(|_| self.epoch.next())?;
+        Some(batch.and_then(|batch| batch.into_tensors(self.device)).map_err(DatasetError::new))
+    }
+}
+
+impl<B: IntoTensors + Send + 'static> DataLoaderIterator<B::Tensors> for Pass<'_, B> {
+    fn progress(&self) -> Progress {
+        Progress::new(self.left.start, self.left.end, Some("batches".into()))
+    }
+}
