@@ -27,7 +27,7 @@ pub trait Axes: Copy + Send + Sync + 'static {
 
 /// One dimension or a tuple of different ones: the layout of an array, outermost first. Sealed.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a dimension or a tuple of dimensions",
+    message = "`{Self}` is not a dimension or a tuple of dimensions that all differ",
     note = "arrays are declared in samples (`Time`); units (`Seconds`) are for slices"
 )]
 pub trait Dims: Axes {

@@ -86,5 +86,6 @@ impl<W: SliceValue> CutBy<W> for AnyLazy {}
 impl CutBy<AnySlice> for AnyLazy {}
 
 /// An array field that a slice field of type `W` can drive.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array, so it cannot be sliced")]
 pub trait SlicedBy<W> {}
 impl<T: Value<Present: CutBy<W::Present>>, W: Value<Null: NullFits<T>>> SlicedBy<W> for T {}

@@ -5,6 +5,8 @@ use super::{Column, FieldInfo, Record, Value};
 use crate::error::{Result, ensure};
 use hashbrown::HashSet;
 
+pub type Validator = fn(&Column) -> Result;
+
 #[derive(Default)]
 #[doc(hidden)]
 pub struct Layout {
@@ -13,7 +15,7 @@ pub struct Layout {
     /// Each array field that is declared `slice_by`, with its slice field.
     pub(crate) sliced: Vec<(usize, usize)>,
     /// For each field, what a column read from a file must pass.
-    pub(crate) validators: Vec<fn(&Column) -> Result>,
+    pub(crate) validators: Vec<Validator>,
 }
 
 impl Layout {

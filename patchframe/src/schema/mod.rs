@@ -44,7 +44,7 @@ pub use value::{Key, ListItem, Nullability, Number, Optional, Present, Required,
 pub(crate) mod internal {
     pub use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot, end_of};
     pub use super::custom::Category;
-    pub use super::layout::Layout;
+    pub use super::layout::{Layout, Validator};
     pub use super::record::{Derived, View};
     pub use super::stack::{Buffers, Move, Moves, Recipe, Scaling, Stacker};
     pub(crate) use super::value::{Storable, for_each_row, load_all, present};

@@ -22,7 +22,8 @@ impl AnyLazy {
         let shape: Shape = region.iter().map(|run| run.len).collect();
         let mut elements = AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.blame(e))?;
         if !shape.contains(&0) {
-            let context = ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
+            let context =
+                ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
             self.item.read(&region, &mut elements.target(), &context)?;
         }
         let part = Part(Arc::new(Held { whole: self.item.clone(), info, region, elements }));

@@ -17,7 +17,8 @@ impl AnyLazy {
         visit: &mut dyn FnMut(ArrayD<f64>),
     ) -> Result {
         let (dtype, mut pending) = (self.info()?.dtype, vec![self.resolve()?.region]);
-        let context = ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
+        let context =
+            ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
         while let Some(region) = pending.pop() {
             let shape: Shape = region.iter().map(|run| run.len).collect();
             let elements: usize = shape.iter().product();

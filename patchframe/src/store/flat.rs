@@ -9,6 +9,7 @@ use crate::schema::{Column, FieldInfo, Kind};
 use crate::time::Timestamp;
 use arrow_array::{Array, Int64Array};
 use hashbrown::HashSet;
+use rayon::prelude::*;
 use std::sync::Arc;
 
 /// A plain column, under its name in files.
@@ -43,15 +44,15 @@ pub fn flatten<'a>(
     fields: impl IntoIterator<Item = (&'a FieldInfo, &'a Column)>,
     with_implied: bool,
 ) -> Result<Vec<Flat>> {
-    let mut flat = Vec::new();
-    for (field, column) in fields.into_iter().filter(|(field, _)| !field.shadowed) {
-        match &column.data {
-            Data::Slices(slices) => flat.extend(
-                bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))?,
-            ),
-            _ => flat.push(Flat::new(&field.column, field.nullable, column.dereferenced()?)),
+    let fields: Vec<_> = fields.into_iter().filter(|(field, _)| !field.shadowed).collect();
+    let own = |(field, column): (&FieldInfo, &Column)| match &column.data {
+        Data::Slices(slices) => {
+            bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))
         }
-    }
+        _ => Ok(vec![Flat::new(&field.column, field.nullable, column.dereferenced()?)]),
+    };
+    let flat: Vec<Result<_>> = fields.into_par_iter().map(own).collect();
+    let flat = flat.into_iter().collect::<Result<Vec<_>>>()?.concat();
     let mut seen = HashSet::new();
     if let Some(Flat { name, .. }) =
         flat.iter().find(|flat| !flat.is_implied && !seen.insert(flat.name.clone()))

@@ -7,7 +7,7 @@ use crate::dataset::Frame;
 use crate::dims::{Axis, Position, Span, Ticks};
 use crate::error::{Error, Result, WarningKind, ensure, error};
 use crate::schema::column::{Slices, Spans};
-use crate::schema::internal::Layout;
+use crate::schema::internal::{Layout, Validator};
 use crate::schema::{Column, FieldInfo, Kind};
 use crate::time::Timestamp;
 use arrow_buffer::NullBuffer;
@@ -106,16 +106,15 @@ fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
             jobs.push((field, validate, own.into_iter().map(|own| own.1).collect::<Vec<_>>()));
         }
     }
-    let read =
-        |(field, validate, at): &(&FieldInfo, &fn(&Column) -> Result, Vec<Option<usize>>)| {
-            let header = &cells.names()[at[0].unwrap_or_default()];
-            let column = match &field.kind {
-                Kind::Slice(axes) => slices(cells, axes, at, field.nullable),
-                kind => plain(cells, at[0].unwrap_or_default(), kind, field.nullable),
-            };
-            let column = column.and_then(|column| validate(&column).map(|()| column));
-            column.map_err(|error| cells.locate(error.in_field(header)))
+    let read = |(field, validate, at): &(&FieldInfo, &Validator, Vec<Option<usize>>)| {
+        let header = &cells.names()[at[0].unwrap_or_default()];
+        let column = match &field.kind {
+            Kind::Slice(axes) => slices(cells, axes, at, field.nullable),
+            kind => plain(cells, at[0].unwrap_or_default(), kind, field.nullable),
         };
+        let column = column.and_then(|column| validate(&column).map(|()| column));
+        column.map_err(|error| cells.locate(error.in_field(header)))
+    };
     let mut columns = Vec::new();
     for column in jobs.par_iter().map(read).collect::<Vec<_>>() {
         column.map_or_else(|fault| faults.push(fault), |column| columns.push(column));

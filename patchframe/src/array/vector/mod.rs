@@ -11,7 +11,7 @@ use x86 as fastest;
 
 #[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use fastest::running_sum;
-pub use fastest::{prefetch, split};
+pub use fastest::{prefetch, split, widely};
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
 

@@ -96,3 +96,9 @@ pub fn unshuffle(planes: &[u8], size: usize, to: &mut [u8]) {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub fn prefetch(_bytes: &[u8]) {}
+
+/// Runs `work`: other processors need no second compilation to use their vectors.
+#[cfg(not(target_arch = "x86_64"))]
+pub fn widely(work: impl FnOnce()) {
+    work();
+}

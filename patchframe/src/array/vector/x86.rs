@@ -171,3 +171,18 @@ fn sum_vectors<const SIZE: usize>(line: &mut [u8]) -> usize {
     }
     vectors.len() * 32
 }
+
+/// Runs `work`, with whatever is inlined into it compiled for wide vectors and bit instructions.
+#[inline]
+pub fn widely(work: impl FnOnce()) {
+    #[target_feature(enable = "avx2,bmi1")]
+    fn wide(work: impl FnOnce()) {
+        work();
+    }
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") {
+        // SAFETY: the processor has both.
+        unsafe { wide(work) }
+    } else {
+        work();
+    }
+}

@@ -72,7 +72,7 @@ impl Strata {
             let due = ((reached / total * count as f64 + offset) as usize).min(count) - rows.len();
             let members = self.set(set as usize);
             (0..due / members.len()).for_each(|_| rows.extend(members));
-            if due % members.len() > 0 {
+            if !due.is_multiple_of(members.len()) {
                 let mut some = members.to_vec();
                 rng.shuffle(&mut some);
                 rows.extend(&some[..due % members.len()]);

@@ -5,6 +5,7 @@
 //! short however long some intervals are. Its leaves are large and answer with bit sets.
 
 use super::bounds::Bound;
+use crate::array::vector::widely;
 
 /// The most rows in a leaf.
 const LEAF: usize = 64 * WORDS;
@@ -65,7 +66,10 @@ impl Tree {
             Node::Halves(halves) => {
                 halves.iter().for_each(|half| half.collect(limits, full, found))
             }
-            Node::Leaf(leaf) => leaf.collect(limits, full, found),
+            Node::Leaf(leaf) => widely(
+                #[inline(always)]
+                || leaf.collect(limits, full, found),
+            ),
         }
     }
 
@@ -125,6 +129,7 @@ impl Leaf {
     }
 
     /// Each limit is at least the least of its value.
+    #[inline(always)]
     fn collect(&self, limits: &[i64], full: usize, found: &mut Vec<u32>) {
         let words = self.rows.len().div_ceil(64);
         let mut likely = [u64::MAX; WORDS];
