@@ -6,13 +6,14 @@ use patchframe::ndarray::{array, s};
 use patchframe::prelude::*;
 
 #[test]
-fn tensors_keep_the_values_types_and_order_of_their_arrays() -> Result {
-    let large = array![1, i64::MAX, 3].slice_move(s![1..2]);
+fn tensors_keep_the_values_and_order_of_their_arrays() -> Result {
+    let large = array![i64::MAX, 7, 3].slice_move(s![1..2]);
     let batch = (array![[1.0_f32, 2.0], [3.0, 4.0]].reversed_axes(), large, array![true, false]);
     let (floats, large, flags) = batch.into_tensors(&Device::flex())?;
     assert_eq!(floats.into_data().iter::<f32>().collect::<Vec<_>>(), [1.0, 3.0, 2.0, 4.0]);
-    assert_eq!((large.dtype(), flags.dims()), (DType::I64, [2]));
-    assert_eq!(large.into_data().iter::<i64>().collect::<Vec<_>>(), [i64::MAX]);
+    assert_eq!((large.dtype(), flags.dims()), (DType::I32, [2]));
+    assert_eq!(large.into_data().iter::<i64>().collect::<Vec<_>>(), [7]);
+    assert!(array![i64::MAX].into_tensors(&Device::flex()).is_err());
     Ok(())
 }
 

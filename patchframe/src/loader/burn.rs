@@ -2,11 +2,11 @@
 //! the feature `burn`.
 
 use super::{Batches, Epoch, Padded};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::sealed::{Seal, for_tuples};
 use ::burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
 use ::burn::data::dataset::DatasetError;
-use ::burn::tensor::{Bool, Device, Float, Int, Tensor, TensorData};
+use ::burn::tensor::{Bool, DType, Device, Float, Int, Tensor, TensorData};
 use ndarray::{Array, Dim, Dimension};
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A batch that can become Burn tensors: an array, a [`Padded`], a list or a tuple of them. Sealed.
 ///
-/// A tensor keeps its array's element type, and a list stays a list. The examples `digits` and
-/// `segment` show it at work.
+/// Floats keep their type, integers take the device's own, and a list stays a list.
+/// The examples `digits` and `segment` show it at work.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot become Burn tensors",
     note = "choose the batch's fields as a tuple: `|c| (c.image, c.class)`"
@@ -26,17 +26,14 @@ pub trait IntoTensors {
     #[doc(hidden)]
     const SEAL: Seal;
 
-    /// Moves the batch to `device`. On the CPU, the tensors take over the arrays' memory.
+    /// Moves the batch to `device`. On the CPU, floats are not copied.
     ///
     /// # Errors
-    /// If the device does not support an element type. Nothing is cast.
+    /// If the device lacks a type of float, or its integers cannot hold a value.
     fn into_tensors(self, device: &Device) -> Result<Self::Tensors>;
 }
 
-fn tensor_data<T: ::burn::tensor::Element, D: Dimension>(
-    array: Array<T, D>,
-    device: &Device,
-) -> Result<TensorData> {
+fn tensor_data<T: ::burn::tensor::Element, D: Dimension>(array: Array<T, D>) -> TensorData {
     let (shape, len) = (array.shape().to_vec(), array.len());
     let elements = if array.is_standard_layout() {
         let (mut elements, first) = array.into_raw_vec_and_offset();
@@ -46,15 +43,22 @@ fn tensor_data<T: ::burn::tensor::Element, D: Dimension>(
     } else {
         array.iter().copied().collect()
     };
-    let data = TensorData::new(elements, shape);
-    let dtype = data.dtype();
-    let supported = dtype.is_bool() || device.supports_dtype(dtype);
-    ensure!(supported, Unsupported, "the device cannot hold {dtype:?}; `convert` the field first");
-    Ok(data)
+    TensorData::new(elements, shape)
+}
+
+/// Refuses a value that the device's type of integer would change.
+fn check_integers(mut values: impl Iterator<Item = i128>, device: &Device) -> Result {
+    let dtype = DType::from(device.settings().int_dtype);
+    let count = 1_i128 << (8 * dtype.size());
+    let held = if dtype.is_uint() { 0..count } else { -count / 2..count / 2 };
+    match values.find(|value| !held.contains(value)) {
+        Some(value) => bail!(Overflow, "{value} does not fit the device's integers, {dtype:?}"),
+        None => Ok(()),
+    }
 }
 
 macro_rules! tensors {
-    ($kind:ident: $($element:ty),*) => {$(
+    ($kind:ident: $($element:ty),* => |$array:ident, $device:ident| $body:block) => {$(
         impl<const N: usize> IntoTensors for Array<$element, Dim<[usize; N]>>
         where
             Dim<[usize; N]>: Dimension,
@@ -62,19 +66,26 @@ macro_rules! tensors {
             type Tensors = Tensor<N, $kind>;
             const SEAL: Seal = Seal(());
 
-            fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
-                let data = tensor_data(self, device)?;
-                Ok(match data.dtype() {
-                    dtype if dtype.is_bool() => Tensor::from_data(data, device),
-                    dtype => Tensor::from_data(data, (device, dtype)),
-                })
+            fn into_tensors(self, $device: &Device) -> Result<Self::Tensors> {
+                let $array = self;
+                $body
             }
         }
     )*};
 }
-tensors!(Float: half::f16, f32, f64);
-tensors!(Int: i8, i16, i32, i64, u8, u16, u32, u64);
-tensors!(Bool: bool);
+tensors!(Float: half::f16, f32, f64 => |array, device| {
+    let data = tensor_data(array);
+    let dtype = data.dtype();
+    let supported = device.supports_dtype(dtype);
+    ensure!(supported, Unsupported, "the device cannot hold {dtype:?}; `convert` the field first");
+    Ok(Tensor::from_data(data, (device, dtype)))
+});
+// Burn's own metrics compare targets with indexes of the device's type, and panic on any other.
+tensors!(Int: i8, i16, i32, i64, u8, u16, u32, u64 => |array, device| {
+    check_integers(array.iter().map(|&value| value.into()), device)?;
+    Ok(Tensor::from_data(tensor_data(array), device))
+});
+tensors!(Bool: bool => |array, device| { Ok(Tensor::from_data(tensor_data(array), device)) });
 
 impl<T> IntoTensors for Vec<T> {
     type Tensors = Self;

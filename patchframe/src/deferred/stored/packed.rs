@@ -31,6 +31,7 @@ pub struct Packed {
     pub tables: Vec<RecordBatch>,
 }
 
+#[cfg_attr(not(feature = "parquet"), allow(dead_code, reason = "only saved datasets hold rows"))]
 impl Packed {
     /// All five parts of a dataset and, if it is deferred, its steps. Refuses a closure, and an
     /// operator or a source that is not portable.
