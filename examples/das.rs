@@ -76,10 +76,9 @@ fn load<T: Element + ConvertsTo<f64>>(archive: &TileArray, events: &Dataset<Even
     }
 
     #[cfg(feature = "plot")]
-    {
-        let record = archive.lazy::<T, (Time, Distance)>()?.fill(T::default());
-        patchframe::plot::waterfall(&record)?.save(patchframe_examples::output("das.png")?)?;
-    }
+    patchframe::plot::waterfall(&archive.fill(0).lazy::<T, _>()?)?
+        .titled("The whole archive, with its gaps at zero")?
+        .save(patchframe_examples::output("das.png")?)?;
     Ok(())
 }
 

@@ -1,6 +1,8 @@
 //! Tile arrays, over a small format of the tests' own.
 
 mod coordinates;
+#[cfg(feature = "hdf5")]
+mod fibre;
 mod reductions;
 mod saved;
 mod scanning;
