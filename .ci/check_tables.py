@@ -73,8 +73,8 @@ def faults(cli: Path, table: Table) -> list[str]:
         "nulls": all(sum(row.get(name) is None for row in rows) == n for name, n in nulls),
         "values": all(
             same(shown, cell)
-            for row, cells in zip(rows, table.cells or [])
-            for shown, cell in zip(row.values(), cells)
+            for row, cells in zip(rows, table.cells or [], strict=False)
+            for shown, cell in zip(row.values(), cells, strict=False)
         ),
     }
     return [f"{table.path.name}: wrong {name}" for name, holds in checks.items() if not holds]
