@@ -78,6 +78,21 @@ pub enum Func {
     Over,
 }
 
+impl Func {
+    /// Whether some row's values may make it an error. It is true wherever that is in doubt.
+    #[allow(dead_code)]
+    pub fn can_fail(&self) -> bool {
+        use Func::*;
+        match self {
+            Field(_) | Stored(_) | Label | Literal(_) => false,
+            Compare(_) | And | Or | Not | IsNull | Coalesce | When => false,
+            Sqrt | Cast(DType::F64) | PositionIn(_) | IsIn(_) | StartsWith(_) => false,
+            Refer | Dereference => false,
+            _ => true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Comparison {
