@@ -1,11 +1,13 @@
 //! From folders of aerial images and building masks to shuffled training batches.
 //!
 //! `cargo run --release --example aerial [-- FOLDER]`, where `FOLDER` holds `images/` and `gt/`.
+//! With `--features cloud` it may be in a bucket.
 
 use patchframe::ndarray::{Array2, Axis};
 use patchframe::prelude::*;
 use patchframe_examples::Input;
 use patchframe_examples::scenes::{self, Patch, Scene};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Instant;
 
 #[derive(Schema)]
@@ -47,7 +49,8 @@ fn main() -> Result {
     let (start, mut bytes) = (Instant::now(), 0);
     for batch in loader.epoch(0) {
         let (images, masks) = batch?;
-        println!("images {:?}, masks {:?}", images.shape(), masks.shape());
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one((&images, &masks));
+        println!("images {:?}, masks {:?}, digest {digest:016x}", images.shape(), masks.shape());
         bytes += images.len() + masks.len();
     }
     let seconds = start.elapsed().as_secs_f64();

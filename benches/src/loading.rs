@@ -28,9 +28,30 @@ pub fn measure<T: Element, D: Dimension + 'static>(
 where
     Array<T, D>: Unstack,
 {
-    let open = || open().map(|loader| loader.workers(WORKERS).cache(&ChunkCache::new(CACHE_BYTES)));
+    let open = || open().map(limited);
+    let sum = checksum(&open()?, check)?;
+
+    let began = Instant::now();
+    let loader = open()?;
+    for batch in loader.epoch(0) {
+        loader.recycle(black_box(batch?));
+    }
+    let time = began.elapsed();
+    eprintln!("{}", loader.stats());
+    Ok(Outcome { time, check: sum })
+}
+
+/// With the threads and the memory that everyone has.
+pub fn limited<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
+    loader.workers(WORKERS).cache(&ChunkCache::new(CACHE_BYTES))
+}
+
+pub fn checksum<T: Element, D: Dimension + 'static>(
+    loader: &Batches<Array<T, D>>,
+    check: Check,
+) -> Result<i128> {
     let (mut sum, mut position) = (0, 0);
-    for batch in open()?.epoch(0) {
+    for batch in loader.epoch(0) {
         let batch = batch?;
         let bytes: &[u8] = bytemuck::cast_slice(batch.as_slice().expect("a batch is contiguous"));
         for item in bytes.chunks(bytes.len() / batch.shape()[0]) {
@@ -42,13 +63,5 @@ where
                 };
         }
     }
-
-    let began = Instant::now();
-    let loader = open()?;
-    for batch in loader.epoch(0) {
-        loader.recycle(black_box(batch?));
-    }
-    let time = began.elapsed();
-    eprintln!("{}", loader.stats());
-    Ok(Outcome { time, check: sum })
+    Ok(sum)
 }

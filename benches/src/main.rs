@@ -1,5 +1,6 @@
 //! `runner WORKLOAD DATA`: patchframe's side of the benchmark. `peers/peers.py` defines the work.
 
+mod cloud_epoch;
 mod das_windows;
 mod flac_segments;
 mod inputs;
@@ -28,6 +29,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("tiff_deflate", tiff_deflate::run),
     ("zarr_patches", zarr_patches::run),
     ("tiff_epoch", tiff_epoch::run),
+    ("cloud_epoch", cloud_epoch::run),
     ("wav_segments", wav_segments::run),
     ("das_windows", das_windows::run),
     ("manifest_open", manifest_open::run),

@@ -17,11 +17,11 @@ struct Scene {
 }
 
 #[derive(Schema)]
-struct Patch {
+pub struct Patch {
     scene: u32,
     window: Slice<(Y, X)>,
     #[patchframe(slice_by = window)]
-    image: Raster<u8>,
+    pub image: Raster<u8>,
 }
 
 pub fn run(data: &Path) -> Result<Outcome> {
@@ -31,14 +31,14 @@ pub fn run(data: &Path) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn patches(data: &Path) -> Result<Dataset<Patch>> {
+pub fn patches(data: &Path) -> Result<Dataset<Patch>> {
     let images = (0..).zip(scenes(&data.join("deflate"))?);
     let scenes = Dataset::from_rows(images.map(|(scene, image)| Scene { scene, image }))?;
     let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(PATCH / 2), X(PATCH / 2)));
     scenes.explode(&scenes.windows(|c| c.image, grid)?)?.select()
 }
 
-fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
+pub fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
     loader.shuffle_by_chunk(0, CACHE_BYTES / 8 * 7)
 }
 

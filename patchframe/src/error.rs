@@ -37,7 +37,7 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The operating system refused a read or a write.
+    /// The operating system or a server refused a read or a write.
     Io,
     /// A file is damaged, or is not what it claims to be.
     Format,
@@ -110,7 +110,7 @@ impl Error {
     /// Names the file at fault, unless one is named already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.file.get_or_insert_with(|| path.as_ref().to_owned());
+        self.0.file.get_or_insert_with(|| crate::source::url::redacted(path.as_ref()).into_owned());
         self
     }
 
@@ -234,6 +234,13 @@ pub(crate) fn catching<T>(message: &str, work: impl FnOnce() -> Result<T>) -> Re
         .unwrap_or_else(|_| Err(Error::new(ErrorKind::Format, message)))
 }
 
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        // One of ours may have passed through `Read`.
+        cause.downcast().unwrap_or_else(|cause| Self::caused(ErrorKind::Io, cause))
+    }
+}
+
 macro_rules! causes {
     ($($cause:ty => $kind:ident,)*) => {$(
         impl From<$cause> for Error {
@@ -244,7 +251,6 @@ macro_rules! causes {
     )*};
 }
 causes! {
-    std::io::Error => Io,
     ndarray::ShapeError => Shape,
     arrow_schema::ArrowError => InvalidArgument,
 }

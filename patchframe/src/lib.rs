@@ -46,6 +46,8 @@ extern crate self as patchframe;
 #[doc(hidden)]
 pub mod __private;
 pub mod array;
+#[cfg(feature = "cloud")]
+pub mod cloud;
 pub mod dataset;
 pub mod deferred;
 pub mod dims;

@@ -24,7 +24,7 @@ pub fn variable(name: &str) -> OpenOptions {
     OpenOptions::new().variable(name)
 }
 
-/// Checks the whole array and some stepped boxes of it, with either kind of access.
+/// Checks the whole array and some stepped boxes of it, with either kind of access and from a URL.
 #[track_caller]
 pub fn assert_reads<T: Element>(
     path: &Path,
@@ -32,8 +32,11 @@ pub fn assert_reads<T: Element>(
     fill: Option<T>,
     expected: &ArrayD<T>,
 ) {
-    for access in ACCESSES {
-        let cell = open(path, options.clone().access(access)).unwrap();
+    let places = ACCESSES.map(|access| (path.to_owned(), access)).into_iter();
+    #[cfg(feature = "cloud")]
+    let places = places.chain([(crate::cloud::uploaded(path), ACCESSES[0])]);
+    for (path, access) in places {
+        let cell = open(&path, options.clone().access(access)).unwrap();
         let cell = fill.map_or(cell.clone(), |fill| cell.fill(fill));
         assert_eq!(cell.load().unwrap().to_array::<T>().unwrap(), expected);
         for (part, step) in [(2, 1), (3, 2), (7, 5)] {

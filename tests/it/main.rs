@@ -1,6 +1,8 @@
 //! One test binary, with a module for each topic.
 
 mod array_files;
+#[cfg(feature = "cloud")]
+mod cloud;
 mod couplings;
 mod csv;
 #[cfg(feature = "hdf5")]

@@ -48,6 +48,7 @@ impl Staged {
         path: &Path,
         write: impl FnOnce(&mut BufWriter<&fs::File>) -> Result,
     ) -> Result<Self> {
+        crate::source::place::ensure_local(path)?;
         let attempt = || {
             let mut builder = tempfile::Builder::new();
             // As for any new file; a temporary one would be private to its owner.

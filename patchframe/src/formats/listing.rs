@@ -1,8 +1,15 @@
 //! The files that a path, a folder or a glob names.
 
 use crate::error::{Error, Result, ensure, error};
+use crate::source::place::{self, Age, Entry};
+use crate::source::url::{is_url, is_web};
 use glob::Pattern;
+use rayon::prelude::*;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+/// How many folders of a bucket are listed at the same time.
+const LISTED_AT_ONCE: usize = 64;
 
 pub struct Listing {
     /// The folder before the first wildcard.
@@ -20,21 +27,22 @@ enum Step {
 /// A glob gives every file that it matches, and a folder those below it that `is_wanted` accepts.
 /// A folder that `is_wanted` accepts counts as a file. Hidden files match only a leading dot.
 pub fn list(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
-    if pattern.is_file() || (pattern.is_dir() && is_wanted(pattern)) {
+    let blame = |error: Error| error.in_file(pattern);
+    if place::has_file(pattern).map_err(blame)? || (is_wanted(pattern) && place::is_dir(pattern)) {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
         return Ok(Listing { root, paths: vec![pattern.to_owned()] });
     }
     // A folder that exists is text, whatever characters its name has.
-    let root = pattern.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new(""));
+    let root = deepest_folder(pattern).map_err(blame)?;
     let rest = pattern.strip_prefix(root).unwrap_or(pattern).iter();
     let rest: Vec<_> = rest.map(|part| part.to_string_lossy().into_owned()).collect();
     let is_folder = rest.is_empty();
     if !is_folder && !rest.iter().any(|part| part.contains(['*', '?', '['])) {
-        pattern.metadata().map_err(|cause| Error::from(cause).in_file(pattern))?;
+        place::stamp(pattern, Age::Fresh).map_err(blame)?;
     }
-    let steps =
-        steps(if is_folder { vec!["**".into()] } else { rest }).map_err(|e| e.in_file(pattern))?;
-    let mut walk = Walk { is_wanted, is_folder, paths: Vec::new(), above: Vec::new() };
+    let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(blame)?;
+    let mut walk =
+        Walk { is_wanted, is_folder, paths: Vec::new(), above: Vec::new(), listed: HashMap::new() };
     walk.visit(root, &steps)?;
     let mut paths = walk.paths;
     paths.sort();
@@ -45,6 +53,19 @@ pub fn list(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing
         true => Err(error!(Io, "{nothing}").in_file(pattern)),
         false => Ok(Listing { root: root.to_owned(), paths }),
     }
+}
+
+fn deepest_folder(pattern: &Path) -> Result<&Path> {
+    if is_web(pattern) {
+        // Listing it says that a web server cannot be listed.
+        return Ok(pattern);
+    }
+    for folder in pattern.ancestors() {
+        if place::has_dir(folder)? {
+            return Ok(folder);
+        }
+    }
+    Ok(Path::new(""))
 }
 
 fn steps(mut parts: Vec<String>) -> Result<Vec<Step>> {
@@ -82,44 +103,52 @@ struct Walk<'a> {
     paths: Vec<PathBuf>,
     /// The real paths of the folders that `**` is inside, since links can form a loop.
     above: Vec<PathBuf>,
+    /// Folders of a bucket that were listed together, ahead of their turn.
+    listed: HashMap<PathBuf, Result<Vec<Entry>>>,
 }
 
 impl Walk<'_> {
     fn visit(&mut self, folder: &Path, steps: &[Step]) -> Result {
         let here = if folder == Path::new("") { Path::new(".") } else { folder };
-        let blame = |cause: std::io::Error| Error::from(cause).in_file(here);
-        let [step, rest @ ..] = steps else { return Ok(()) };
-        if let Step::AnyFolders = step {
-            let real = here.canonicalize().map_err(blame)?;
+        let blame = |error: Error| error.in_file(here);
+        let entries = self.listed.remove(folder).unwrap_or_else(|| place::entries(here));
+        let (entries, mut inner) = (entries.map_err(blame)?, Vec::new());
+        let mut named = steps;
+        if let [Step::AnyFolders, rest @ ..] = steps {
+            let real = place::canonical(here).map_err(|cause| blame(cause.into()))?;
             if self.above.contains(&real) {
                 return Ok(());
             }
             self.above.push(real);
-            self.visit(folder, rest)?;
+            named = rest;
         }
-        for entry in here.read_dir().map_err(blame)? {
-            let entry = entry.map_err(blame)?;
-            let (path, kind) = (folder.join(entry.file_name()), entry.file_type().map_err(blame)?);
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let is_dir = kind.is_dir() || (kind.is_symlink() && path.is_dir());
+        let descends = named.len() < steps.len();
+        for Entry { name, is_dir } in entries {
+            let (path, name) = (folder.join(&name), name.to_string_lossy());
             let hidden = name.starts_with('.');
-            match step {
-                Step::AnyFolders if is_dir && !hidden && !(self.is_wanted)(&path) => {
-                    self.visit(&path, steps)?
+            if descends && is_dir && !hidden && !(self.is_wanted)(&path) {
+                inner.push((path.clone(), steps));
+            }
+            if let [Step::Name(glob), rest @ ..] = named
+                && glob.matches(&name)
+                && (!hidden || glob.as_str().starts_with('.'))
+            {
+                if rest.is_empty() && (!(is_dir || self.is_folder) || (self.is_wanted)(&path)) {
+                    self.paths.push(path);
+                } else if is_dir && !rest.is_empty() {
+                    inner.push((path, rest));
                 }
-                Step::Name(glob)
-                    if glob.matches(&name) && (!hidden || glob.as_str().starts_with('.')) =>
-                {
-                    if rest.is_empty() && (!(is_dir || self.is_folder) || (self.is_wanted)(&path)) {
-                        self.paths.push(path);
-                    } else if is_dir {
-                        self.visit(&path, rest)?;
-                    }
-                }
-                _ => {}
             }
         }
-        if let Step::AnyFolders = step {
+        for some in inner.chunks(LISTED_AT_ONCE) {
+            if is_url(folder) {
+                let list = |(path, _): &(PathBuf, _)| (path.clone(), place::entries(path));
+                let all = || some.par_iter().with_max_len(1).map(list).collect::<Vec<_>>();
+                self.listed.extend(place::widely(true, all));
+            }
+            some.iter().try_for_each(|(path, steps)| self.visit(path, steps))?;
+        }
+        if descends {
             self.above.pop();
         }
         Ok(())

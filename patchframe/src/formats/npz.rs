@@ -9,6 +9,7 @@ use crate::error::{Error, ErrorKind, Result, bail, ensure, error};
 use crate::limits;
 use crate::sealed::Sealed;
 use crate::source::file::{Cursor, DataFile, OpenFile};
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use std::io::{BufReader, Read};
 use std::path::Path;
@@ -73,7 +74,9 @@ impl Format for NpzFormat {
         let limit = limits::CHUNK_BYTES;
         ensure!(size <= limit, Limit, "a compressed array may hold {limit} bytes, not {size}");
         let (info, array) = header.locate(0, size)?;
-        Ok(Box::new(Compressed { file, entry, info, array }))
+        let start = member.data_start().unwrap_or(0);
+        let place = start..start.saturating_add(member.compressed_size());
+        Ok(Box::new(Compressed { file, entry, place, info, array }))
     }
 }
 
@@ -112,6 +115,8 @@ fn choose(arrays: &[(usize, String)], variable: Option<&str>) -> Result<usize> {
 struct Compressed {
     file: DataFile,
     entry: usize,
+    /// Its compressed bytes.
+    place: std::ops::Range<u64>,
     info: ArrayInfo,
     /// Where its elements lie once it is inflated.
     array: RawArray,
@@ -124,6 +129,11 @@ impl Reader for Compressed {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         Some(self.info.shape())
+    }
+
+    fn want(&self, _: &[Run], wanted: &mut Wanted) -> Result {
+        self.file.want(self.place.clone(), wanted);
+        Ok(())
     }
 
     fn read(&self, whole: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

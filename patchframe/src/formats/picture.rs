@@ -5,6 +5,7 @@ use super::scratch::chunk_bytes;
 use crate::array::{DType, Run, Strided, Target};
 use crate::error::{Result, ensure};
 use crate::source::file::{Cursor, DataFile};
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use std::io::BufReader;
 use std::path::Path;
@@ -42,6 +43,11 @@ impl Reader for Picture {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         Some(&self.info.shape)
+    }
+
+    fn want(&self, _: &[Run], wanted: &mut Wanted) -> Result {
+        self.file.want(0..self.file.len(), wanted);
+        Ok(())
     }
 
     fn read(&self, _: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

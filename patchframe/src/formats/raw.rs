@@ -3,11 +3,14 @@
 use crate::array::{DType, Run, Runs, Shape, Strided, Target, describe_shape};
 use crate::error::{Result, bail};
 use crate::source::file::OpenFile;
+use std::ops::Range;
 
 /// The most that one positioned read fetches.
 const PIECE_BYTES: u64 = 1 << 20;
 /// Fetching this many unwanted bytes costs about as much as one more call to the system.
 const SKIPPED_BYTES: u64 = 16 << 10;
+/// Ranges that lie closer than this are named as one.
+const JOINED_BYTES: u64 = 64 << 10;
 
 /// Where each element of an uncompressed array lies in its file.
 #[derive(Clone, Debug)]
@@ -61,6 +64,29 @@ impl RawArray {
     /// Like [`read`](Self::read), from a file that is in memory.
     pub fn copy(&self, file: &[u8], region: &[Run], out: &mut Target<'_>) {
         out.copy_from(&self.over(&file[self.offset as usize..]).select(region));
+    }
+
+    /// Names the ranges of the file that hold a region, of elements of `size` bytes.
+    pub fn ranges(&self, region: &[Run], size: usize, visit: &mut dyn FnMut(Range<u64>)) {
+        let along = || region.iter().zip(&self.strides);
+        let first: u64 = along().map(|(run, stride)| (run.start * stride) as u64).sum();
+        let moving = along().filter(|(run, _)| run.len > 1);
+        let mut steps: Vec<_> =
+            moving.map(|(run, stride)| ((run.step * stride) as u64, run.len as u64)).collect();
+        steps.sort_unstable();
+        let (mut span, mut outer) = (size as u64, &steps[..]);
+        while let [(step, len), rest @ ..] = outer
+            && *step <= span + JOINED_BYTES
+        {
+            (span, outer) = (span + step * (len - 1), rest);
+        }
+        for mut number in 0..outer.iter().map(|(_, len)| len).product() {
+            let mut start = self.offset + first;
+            for (step, len) in outer {
+                (start, number) = (start + number % len * step, number / len);
+            }
+            visit(start..start + span);
+        }
     }
 
     fn over<'a>(&self, bytes: &'a [u8]) -> Strided<'a> {

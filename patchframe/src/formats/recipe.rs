@@ -5,6 +5,7 @@ use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Scale};
 use crate::error::{Result, ensure};
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -99,6 +100,10 @@ impl Reader for Renamed {
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         self.1.inner_chunks(region, visit)
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.1.want(region, wanted)
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {

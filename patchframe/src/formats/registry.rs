@@ -4,6 +4,7 @@ use super::recipe::Recipe;
 use super::{Format, OpenOptions, TableFormat};
 use crate::error::{Error, ErrorKind, Result, bail, error};
 use crate::source::file::DataFile;
+use crate::source::place;
 use crate::source::{
     AnyLazy, Descriptor, FileAccess, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
 };
@@ -88,7 +89,7 @@ impl BuiltIn {
 
     /// Content outranks the suffix, since files are often misnamed.
     fn pick(path: &Path) -> Result<&'static Self> {
-        let head = if path.is_dir() { None } else { Some(head_of(path)?) };
+        let head = if place::has_dir(path)? { None } else { Some(head_of(path)?) };
         let recognised = |format: &&Self| match &head {
             Some(head) => (format.recognises)(head),
             None => (format.recognises_folder)(path),
@@ -228,7 +229,9 @@ impl Formats {
         if self.tables.iter().any(|(suffixes, _)| has_suffix(path, suffixes)) {
             return Ok(Some(TableFormat::Registered));
         }
-        if path.is_dir() || self.registered_for(path).is_some() {
+        if self.registered_for(path).is_some()
+            || place::has_dir(path).map_err(|error| error.in_file(path))?
+        {
             return Ok(None);
         }
         let head = head_of(path).map_err(|error| error.in_file(path))?;

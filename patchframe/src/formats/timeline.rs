@@ -87,6 +87,17 @@ impl Timeline {
         }
     }
 
+    /// The pieces that hold samples of `run`, each with those samples.
+    pub fn pieces(&self, run: Run) -> impl Iterator<Item = (usize, Run)> {
+        let bounds = run.bounds();
+        let first = self.spans.partition_point(|span| span.samples.end <= bounds.start);
+        let near = self.spans[first..].iter().take_while(move |it| it.samples.start < bounds.end);
+        near.filter_map(move |Span { samples, piece, at }| {
+            let (_, inside) = run.within(samples.clone())?;
+            Some((*piece, Run { start: inside.start + samples.start - at, ..inside }))
+        })
+    }
+
     /// Fills `out`, whose dimension number `axis` is `run`. `read` is given the number of a piece,
     /// the samples wanted of it, and where they go.
     pub fn read(

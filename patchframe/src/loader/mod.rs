@@ -14,6 +14,7 @@ mod order;
 mod ordering;
 mod pool;
 mod prepared;
+mod scout;
 mod setup;
 mod skipped;
 mod statistics;

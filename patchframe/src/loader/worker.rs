@@ -1,13 +1,16 @@
 //! What one thread does to make a batch.
 
 use super::order::Schedule;
+use super::scout::Scout;
 use super::setup::Setup;
 use super::{Draw, Rng, Skipped, Stats};
 use crate::array::keep_freed_blocks;
 use crate::error::{Error, Result, error};
 use crate::schema::Column;
 use crate::schema::internal::{Move, Moves, Stacker};
-use crate::source::{ChunkUse, ReadPlan};
+use crate::source::remote::Wanted;
+use crate::source::{AnyLazy, ChunkUse, Item, ReadPlan, Resolved, place};
+use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -23,18 +26,25 @@ pub type Make<B> = Arc<dyn Fn(&[Draw], &mut Worker) -> Result<B> + Send + Sync>;
 pub struct Run {
     pub setup: Setup,
     pub epoch: u64,
-    batches: usize,
+    pub batches: usize,
     plan: ReadPlan,
     /// Made by the first worker, so that starting an epoch never blocks.
     schedule: OnceLock<Result<Schedule>>,
     stop: Arc<AtomicBool>,
+    /// Started once anything is read from a URL.
+    scout: OnceLock<Scout>,
 }
 
 impl Run {
     pub fn new(setup: Setup, epoch: u64, batches: usize) -> Self {
         keep_freed_blocks();
         let (plan, schedule) = (setup.cache().plan(), OnceLock::new());
-        Self { setup, epoch, batches, plan, schedule, stop: Arc::default() }
+        Self { setup, epoch, batches, plan, schedule, stop: Arc::default(), scout: OnceLock::new() }
+    }
+
+    /// The order of the epoch, once a worker has made it.
+    pub fn schedule(&self) -> Option<&Schedule> {
+        self.schedule.get()?.as_ref().ok()
     }
 
     pub fn stop(&self) -> Arc<AtomicBool> {
@@ -85,6 +95,9 @@ impl Worker {
             Err(error) => return Delivery::failed(error.clone()),
         };
         let _reading = Reading(&run.plan, number);
+        if Item::any_is_remote() {
+            run.scout.get_or_init(|| Scout::start(&run, number)).note(number);
+        }
         self.foresee(schedule, number);
         self.stacker.step = Some(run.plan.step(number));
         let (mut draws, mut skipped) = (schedule.batch(number), Vec::new());
@@ -169,16 +182,57 @@ impl Worker {
     }
 
     fn chunks(&self, draws: &[Draw]) -> Result<Vec<ChunkUse>> {
-        let (moves, still, mut uses) = (self.moves(draws), Moves::default(), Vec::new());
+        let chunks = |cell: &AnyLazy, resolved: &Resolved, uses: &mut Vec<_>| {
+            cell.chunks(resolved, &mut |chunk| uses.push(chunk))
+        };
+        self.gather(draws, |_| true, chunks, |uses, more| uses.extend(more))
+    }
+
+    /// The bytes of objects that a batch will read.
+    pub fn wanted(&self, draws: &[Draw]) -> Result<Wanted> {
+        // One bad row must not leave the others to be fetched one by one.
+        let want = |cell: &AnyLazy, resolved: &Resolved, wanted: &mut Wanted| {
+            _ = cell.item.want(&resolved.region, wanted);
+            Ok(())
+        };
+        self.gather(draws, Item::may_be_remote, want, Wanted::append)
+    }
+
+    /// Has `note` describe the part that a batch will read of each array whose item `matters`.
+    fn gather<T: Default + Send>(
+        &self,
+        draws: &[Draw],
+        matters: fn(&Item) -> bool,
+        note: impl Fn(&AnyLazy, &Resolved, &mut T) -> Result + Sync,
+        join: fn(&mut T, T),
+    ) -> Result<T> {
+        let (moves, still, mut all) = (self.moves(draws), Moves::default(), T::default());
+        let visit = |row: usize, cell: &AnyLazy, notes: &mut T| {
+            let resolved = moves.get(row).unwrap_or(&still).crop(cell, true);
+            resolved.map_or(Ok(()), |resolved| note(cell, &resolved, notes))
+        };
+        let mut remote = Vec::new();
         for column in self.run.setup.feed.arrays(&rows(draws))? {
             for (row, cell) in (0..draws.len()).filter_map(|row| Some((row, column.cell(row)?))) {
                 self.stacker.check_stop()?;
-                if let Ok(resolved) = moves.get(row).unwrap_or(&still).crop(&cell, true) {
-                    cell.chunks(&resolved, &mut |chunk| uses.push(chunk))?;
+                if cell.item.may_be_remote() {
+                    remote.push((row, cell));
+                } else if matters(&cell.item) {
+                    visit(row, &cell, &mut all)?;
                 }
             }
         }
-        Ok(uses)
+        if remote.is_empty() {
+            return Ok(all);
+        }
+        // Opening an object is mostly waiting, so many are opened at once.
+        let apart = |(row, cell): &(usize, AnyLazy)| {
+            let mut notes = T::default();
+            visit(*row, cell, &mut notes).map(|()| notes)
+        };
+        let each = || remote.par_iter().with_max_len(1).map(apart).collect::<Result<Vec<_>>>();
+        place::widely(true, each)?.into_iter().for_each(|notes| join(&mut all, notes));
+        Ok(all)
     }
 }
 

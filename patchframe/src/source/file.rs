@@ -1,6 +1,9 @@
 //! Files that are read many times, and held open only while there is room.
 
+use super::place::{self, Age};
+use super::remote::{Object, Wanted};
 use super::slot::{FILES, Lease, MAPPINGS, Permit, Slot};
+use super::url::is_url;
 use crate::error::{Error, Result, ensure, error};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
@@ -8,12 +11,12 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::UNIX_EPOCH;
 
 /// How a format gets at a file's bytes.
 ///
 /// Either way, every read first checks the file's size and modification time, so a file that was
-/// removed, cut or rewritten since it was opened gives an error.
+/// removed, cut or rewritten since it was opened gives an error. A URL is read in ranges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FileAccess {
@@ -32,17 +35,21 @@ pub enum FileAccess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub len: u64,
-    pub modified: Option<SystemTime>,
+    /// The nanoseconds from 1970 to its last modification, or a digest of an object's ETag.
+    pub version: Option<u128>,
 }
 
 impl Stamp {
     pub fn of(path: &Path) -> Result<Self> {
-        Self::from_metadata(&path.metadata()?)
+        place::stamp(path, Age::Recent)?.ok_or_else(not_a_file)
     }
 
-    fn from_metadata(metadata: &Metadata) -> Result<Self> {
-        ensure!(metadata.is_file(), Format, "expected a file, found a folder or a device");
-        Ok(Self { len: metadata.len(), modified: metadata.modified().ok() })
+    /// `None` for a folder or a device.
+    pub fn of_file(metadata: &Metadata) -> Option<Self> {
+        let age = metadata.modified().ok().map(|time| {
+            time.duration_since(UNIX_EPOCH).unwrap_or_else(|earlier| earlier.duration()).as_nanos()
+        });
+        metadata.is_file().then_some(Self { len: metadata.len(), version: age })
     }
 
     /// Fails unless the file is `now` as it was.
@@ -58,12 +65,21 @@ impl Stamp {
     }
 }
 
-/// A file as it was when first opened.
+fn not_a_file() -> Error {
+    error!(Format, "expected a file, found a folder or a device")
+}
+
+pub fn no_object() -> Error {
+    io::Error::new(io::ErrorKind::NotFound, "there is no such object").into()
+}
+
+/// A file, or an object at a URL, as it was when first opened.
 pub struct DataFile {
     path: PathBuf,
     stamp: Stamp,
     access: FileAccess,
     slot: Slot<Contents>,
+    object: Option<Object>,
 }
 
 enum Contents {
@@ -73,8 +89,29 @@ enum Contents {
 
 impl DataFile {
     pub fn open(path: &Path, access: FileAccess) -> Result<Self> {
+        if is_url(path) {
+            return Self::open_url(path, Age::Fresh)?.ok_or_else(|| no_object().in_file(path));
+        }
         let stamp = Stamp::of(path).map_err(|error| error.in_file(path))?;
-        Ok(Self { path: path.to_owned(), stamp, access, slot: Slot::default() })
+        Ok(Self { path: path.to_owned(), stamp, access, slot: Slot::default(), object: None })
+    }
+
+    /// `None` if the store says that there is no such object.
+    pub fn open_url(url: &Path, age: Age) -> Result<Option<Self>> {
+        let object = Object::find(url, age).map_err(|error| error.in_file(url))?;
+        let (access, slot) = (FileAccess::Positioned, Slot::default());
+        let stamp = object.as_ref().map(Object::stamp);
+        Ok(stamp.map(|stamp| Self { path: url.to_owned(), stamp, access, slot, object }))
+    }
+
+    #[cfg(feature = "zarr")]
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
+    /// Notes that `range` will soon be read, which matters only to an object.
+    pub fn want(&self, range: Range<u64>, wanted: &mut Wanted) {
+        self.object.iter().for_each(|object| wanted.add(object, range.clone()));
     }
 
     #[cfg(feature = "hdf5")]
@@ -88,21 +125,29 @@ impl DataFile {
 
     /// Fails if the file is gone, or its size or modification time has changed.
     pub fn check(&self) -> Result {
-        let now = Stamp::of(&self.path);
-        now.and_then(|now| self.stamp.expect(now)).map_err(|error| error.in_file(&self.path))
+        let checked = match &self.object {
+            Some(object) => object.check(),
+            None => Stamp::of(&self.path).and_then(|now| self.stamp.expect(now)),
+        };
+        checked.map_err(|error| error.in_file(&self.path))
     }
 
     /// Access for one read, after a [`check`](Self::check). Drop it before acquiring another.
     pub fn acquire(&self) -> Result<OpenFile> {
         self.check()?;
-        let contents = self.slot.acquire_with(|| self.reopen());
-        Ok(OpenFile { contents: contents.map_err(|e| e.in_file(&self.path))?, len: self.len() })
+        let held = match &self.object {
+            Some(object) => Held::Remote(object.clone()),
+            None => Held::Local(
+                self.slot.acquire_with(|| self.reopen()).map_err(|e| e.in_file(&self.path))?,
+            ),
+        };
+        Ok(OpenFile { held, len: self.len() })
     }
 
     fn reopen(&self) -> Result<(Contents, Permit)> {
         let permit = FILES.permit();
         let file = File::open(&self.path)?;
-        self.stamp.expect(Stamp::from_metadata(&file.metadata()?)?)?;
+        self.stamp.expect(Stamp::of_file(&file.metadata()?).ok_or_else(not_a_file)?)?;
         if self.access == FileAccess::Positioned {
             return Ok((Contents::Positioned(file), permit));
         }
@@ -124,8 +169,13 @@ pub fn map(file: &File) -> io::Result<Mmap> {
 
 /// A file for the length of one read. Any number of threads may read through it.
 pub struct OpenFile {
-    contents: Lease<Contents>,
+    held: Held,
     len: u64,
+}
+
+enum Held {
+    Local(Lease<Contents>),
+    Remote(Object),
 }
 
 impl OpenFile {
@@ -135,7 +185,8 @@ impl OpenFile {
 
     /// The whole file, if it is mapped.
     pub fn mapped(&self) -> Option<&[u8]> {
-        match &*self.contents {
+        let Held::Local(contents) = &self.held else { return None };
+        match &**contents {
             Contents::Mapped(mapping) => Some(mapping),
             Contents::Positioned(_) => None,
         }
@@ -181,7 +232,16 @@ pub struct Cursor<'a> {
 impl Read for Cursor<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let at = self.position.min(self.file.len);
-        let count = match &*self.file.contents {
+        let contents = match &self.file.held {
+            Held::Local(contents) => contents,
+            Held::Remote(object) => {
+                let count = (self.file.len - at).min(buffer.len() as u64);
+                object.read_at(at, &mut buffer[..count as usize]).map_err(io::Error::other)?;
+                self.position += count;
+                return Ok(count as usize);
+            }
+        };
+        let count = match &**contents {
             Contents::Mapped(mapping) => (&mapping[at as usize..]).read(buffer)?,
             #[cfg(unix)]
             Contents::Positioned(file) => std::os::unix::fs::FileExt::read_at(file, buffer, at)?,
@@ -197,12 +257,17 @@ impl Read for Cursor<'_> {
 
 impl Seek for Cursor<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(at) => Some(at),
-            SeekFrom::End(by) => self.file.len.checked_add_signed(by),
-            SeekFrom::Current(by) => self.position.checked_add_signed(by),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        self.position = sought(to, self.position, self.file.len)?;
         Ok(self.position)
     }
+}
+
+/// Where a seek leads from `position`, in a file of `len` bytes.
+pub fn sought(to: SeekFrom, position: u64, len: u64) -> io::Result<u64> {
+    let position = match to {
+        SeekFrom::Start(at) => Some(at),
+        SeekFrom::End(by) => len.checked_add_signed(by),
+        SeekFrom::Current(by) => position.checked_add_signed(by),
+    };
+    Ok(position.ok_or(io::ErrorKind::InvalidInput)?)
 }

@@ -1,6 +1,9 @@
 //! One array of one source, opened on first use.
 
 use super::chunks::Chunked;
+use super::place;
+use super::remote::Wanted;
+use super::url::is_url;
 use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
@@ -8,7 +11,7 @@ use crate::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 /// What names an item of a [`Source`](super::Source): a path, a string or an integer. Sealed.
@@ -38,7 +41,7 @@ impl ItemName for PathBuf {
     fn into_key(self) -> ItemKey {
         ItemKey::Path(match self.is_absolute() {
             true => self,
-            false => std::path::absolute(&self).unwrap_or(self),
+            false => place::absolute(&self).unwrap_or(self),
         })
     }
 
@@ -73,6 +76,10 @@ item_names! {
 }
 
 impl ItemKey {
+    pub fn is_url(&self) -> bool {
+        matches!(self, Self::Path(path) if is_url(path))
+    }
+
     pub fn typed<T: ItemName>(&self) -> Result<T> {
         let wanted = std::any::type_name::<T>();
         T::from_key(self).ok_or_else(|| error!(SchemaMismatch, "{self:?} is not a `{wanted}`"))
@@ -89,6 +96,9 @@ pub trait Opener: Send + Sync {
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>>;
 }
 
+/// Whether this process has named any item by a URL.
+static ANY_URL: AtomicBool = AtomicBool::new(false);
+
 /// Shared by every cell that views it, so that its header is parsed once.
 #[derive(Clone)]
 pub struct Item(Arc<Shared>);
@@ -98,6 +108,7 @@ struct Shared {
     serial: u64,
     source: Arc<dyn Opener>,
     key: ItemKey,
+    is_url: bool,
     reader: OnceLock<Box<dyn Reader>>,
 }
 
@@ -114,7 +125,21 @@ impl Item {
 
     /// Items with one serial share their cached chunks.
     pub fn with_serial(source: Arc<dyn Opener>, key: ItemKey, serial: u64) -> Self {
-        Self(Arc::new(Shared { serial, source, key, reader: OnceLock::new() }))
+        let is_url = key.is_url();
+        if is_url {
+            ANY_URL.store(true, Ordering::Relaxed);
+        }
+        Self(Arc::new(Shared { serial, source, key, is_url, reader: OnceLock::new() }))
+    }
+
+    /// False while every read of this process is local, so that none pays for looking ahead.
+    pub fn any_is_remote() -> bool {
+        cfg!(feature = "cloud") && ANY_URL.load(Ordering::Relaxed)
+    }
+
+    /// Whether it is an object, or may be made of some, as a tile array is.
+    pub fn may_be_remote(&self) -> bool {
+        Self::any_is_remote() && (self.0.is_url || !matches!(self.0.key, ItemKey::Path(_)))
     }
 
     pub fn descriptor(&self) -> &Descriptor {
@@ -155,6 +180,12 @@ impl Item {
     /// Fills `out` with a region that is in bounds and not empty.
     pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
         let reader = self.reader()?;
+        if self.0.is_url {
+            // A failure is met again by the read.
+            let mut wanted = Wanted::default();
+            _ = reader.want(region, &mut wanted);
+            wanted.fetch(&|| false);
+        }
         let read = match reader.decode_unit() {
             Some(unit) => Chunked { item: self.0.serial, reader, unit }.read(region, out, context),
             None => context.read_counted(reader, region, out),
@@ -169,6 +200,12 @@ impl Item {
             Some(unit) => Chunked { item: self.0.serial, reader, unit }.chunks(region, visit),
             None => reader.inner_chunks(region, visit),
         }
+    }
+
+    /// Names the bytes of objects that [`read`](Self::read) would need for `region`.
+    pub fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let is_needed = self.may_be_remote() && region.iter().all(|run| run.len > 0);
+        if is_needed { self.reader()?.want(region, wanted) } else { Ok(()) }
     }
 
     /// Names this item in `error`.

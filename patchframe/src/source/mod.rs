@@ -19,11 +19,18 @@ mod materialized;
 mod memory;
 mod open_files;
 mod pieces;
+pub(crate) mod place;
 mod reader;
+#[cfg(not(feature = "cloud"))]
+#[path = "no_cloud.rs"]
+pub(crate) mod remote;
 pub(crate) mod slot;
 mod traits;
+pub(crate) mod url;
 mod view;
 
+#[cfg(feature = "cloud")]
+pub(crate) use crate::cloud::remote;
 pub use any_lazy::AnyLazy;
 pub use cache::ChunkCache;
 pub(crate) use cache::{ReadPlan, Step};

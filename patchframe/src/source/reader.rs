@@ -1,5 +1,6 @@
 //! The untyped interface that every format, and every user's source, is read through.
 
+use super::remote::Wanted;
 use super::{ArrayInfo, ChunkUse, ReadContext};
 use crate::array::{Run, Target};
 use crate::error::Result;
@@ -20,6 +21,12 @@ pub trait Reader: Send + Sync {
     /// part of them that `region` needs, so that the cache can foresee the read. Chunks are known
     /// by their `Item`, so it must be the one that [`read`](Self::read) will use.
     fn inner_chunks(&self, _region: &[Run], _visit: &mut dyn FnMut(ChunkUse)) -> Result {
+        Ok(())
+    }
+
+    /// Names the bytes of objects that reading `region` needs, so that they can be fetched ahead
+    /// and together. The region may cross blocks. A guess does no harm: reads fetch what is missing.
+    fn want(&self, _region: &[Run], _wanted: &mut Wanted) -> Result {
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 /// Makes the folder, has `write` fill `path`, and opens that with the header of `array`.
 fn put(path: &Path, array: &AnyLazy, write: impl FnOnce() -> Result) -> Result<AnyLazy> {
     let attempt = || {
+        crate::source::place::ensure_local(path)?;
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         write()?;
         open_described(path, array.info()?)

@@ -8,6 +8,8 @@ use crate::error::{Error, Result, bail};
 use crate::formats::listing::{Listing, list};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
 use crate::schema::Value;
+use crate::source::place;
+use crate::source::url::{is_url, redacted};
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -99,7 +101,7 @@ impl Discover {
     /// Every file that a glob matches, or those with a known suffix at any depth below a folder.
     pub fn new(pattern: impl AsRef<Path>) -> Self {
         Self {
-            pattern: pattern.as_ref().to_owned(),
+            pattern: redacted(pattern.as_ref()).into_owned(),
             formats: Formats::new(),
             options: OpenOptions::new(),
             suffixes: Vec::new(),
@@ -149,8 +151,9 @@ impl Discover {
     /// As for [`run`](Self::run).
     pub fn run_with<S: Source<Item = PathBuf>>(&self, source: S) -> Result<Discovery<LazyOf<S>>> {
         let suffixes = crate::formats::suffixes_of(S::NAME);
-        let is_known =
-            |path: &Path| suffixes.map_or_else(|| path.is_file(), |own| has_suffix(path, own));
+        let is_known = |path: &Path| {
+            suffixes.map_or_else(|| place::is_file(path), |own| has_suffix(path, own))
+        };
         let source = Handle::new(source)?;
         self.find(&is_known, &|path| {
             let cell = source.item(path);
@@ -166,8 +169,8 @@ impl Discover {
     ) -> Result<Discovery<T>> {
         let named = self.named(is_known)?;
         let bar = crate::progress::bar(self.progress, named.len());
-        let cells: Vec<_> =
-            named.par_iter().map(|(_, path)| open(path)).inspect(|_| bar.inc(1)).collect();
+        let cells = named.par_iter().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
+        let cells: Vec<_> = place::widely(is_url(&self.pattern), || cells.collect());
         bar.finish_and_clear();
 
         let (mut files, mut unreadable, mut first_failure) = (Vec::new(), Vec::new(), None);
@@ -181,7 +184,7 @@ impl Discover {
             }
         }
         let mut frame = Dataset::from_rows(files)?.frame().clone();
-        let location = std::path::absolute(&self.pattern)?;
+        let location = place::absolute(&self.pattern)?;
         frame.provenance.push(Provenance::new("files", location.to_string_lossy()));
         let (files, unreadable) = (Dataset::from_frame(frame), Dataset::from_rows(unreadable)?);
         Ok(Discovery { files, unreadable, first_failure })

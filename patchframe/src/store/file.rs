@@ -10,6 +10,7 @@ use super::table::Cells;
 use super::text::Parser;
 use crate::error::{Result, bail, error};
 use crate::formats::{Formats, TableFormat, write_atomically};
+use crate::source::place;
 use arrow_array::RecordBatch;
 use std::io::Write;
 use std::path::Path;
@@ -69,8 +70,8 @@ impl TableFile {
     pub(super) fn format_to_read(&self) -> Result<TableFormat> {
         let path = self.path();
         // Several Parquet files can be one table.
-        let several =
-            TableFormat::by_suffix(path).filter(|f| *f == TableFormat::Parquet && !path.is_file());
+        let several = TableFormat::by_suffix(path)
+            .filter(|f| *f == TableFormat::Parquet && !place::is_file(path));
         match self.format.or(several) {
             Some(format) => Ok(format),
             None => self.formats.table_format(path)?.ok_or_else(|| {
@@ -88,7 +89,7 @@ impl TableFile {
         let encoding = self.text.options.encoding.as_deref();
         match self.format_to_read()? {
             TableFormat::Csv => {
-                let bytes = std::fs::read(path)?;
+                let bytes = place::read(path)?;
                 with(Opened::Csv(CsvCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     &self.text,
@@ -96,14 +97,14 @@ impl TableFile {
                 )?))
             }
             TableFormat::JsonLines => {
-                let bytes = std::fs::read(path)?;
+                let bytes = place::read(path)?;
                 with(Opened::Json(JsonCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     wants,
                     parser,
                 )?))
             }
-            TableFormat::Ipc => with(Opened::Arrow(ipc::read(std::fs::read(path)?, parser)?)),
+            TableFormat::Ipc => with(Opened::Arrow(ipc::read(place::read(path)?, parser)?)),
             #[cfg(feature = "parquet")]
             TableFormat::Parquet => with(Opened::Arrow(super::parquet::read(path, wants, parser)?)),
             #[cfg(not(feature = "parquet"))]

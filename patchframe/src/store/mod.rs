@@ -15,6 +15,8 @@ mod offload;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(all(feature = "cloud", feature = "parquet"))]
+mod parquet_object;
 #[cfg(feature = "parquet")]
 mod saved;
 mod table;

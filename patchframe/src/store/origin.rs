@@ -5,6 +5,7 @@ use super::{Csv, TableFile};
 use crate::dataset::Provenance;
 use crate::error::{Error, Result};
 use crate::formats::TableFormat;
+use crate::source::place;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::path::Path;
@@ -35,7 +36,7 @@ pub struct Origin {
     pub format: TableFormat,
     /// With an absolute path.
     pub file: Csv,
-    /// Absent for a glob, a folder or a pipe.
+    /// Absent for a glob, a folder, a pipe or a URL.
     pub version: Option<Version>,
     /// The columns that were read, under the struct's names if there was one.
     pub columns: Vec<String>,
@@ -44,7 +45,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn of(file: &TableFile) -> Result<Self> {
-        let path = std::path::absolute(file.path())?;
+        let path = place::absolute(file.path())?;
         let version = path.is_file().then(|| Version::of(&path)).transpose()?;
         let (format, file) = (file.format_to_read()?, Csv { path, ..file.text.clone() });
         Ok(Self { format, file, version, columns: Vec::new(), typed: false })

@@ -4,15 +4,19 @@ use super::arrow::{ArrowCells, damaged, decoding};
 use super::names::{self, Want};
 use super::text::{Parser, Spelling};
 use crate::error::{Error, Result, ensure};
+use crate::source::place;
+use crate::source::url::redacted;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
+use parquet::file::reader::ChunkReader;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 const BATCH_ROWS: usize = 65_536;
@@ -42,7 +46,7 @@ pub struct Parquet {
 impl Parquet {
     /// The file, folder or glob at `path`. Several files are read in the order of their names.
     pub fn new(path: impl AsRef<Path>) -> Self {
-        Self { path: path.as_ref().to_owned(), spelling: Spelling::default() }
+        Self { path: redacted(path.as_ref()).into_owned(), spelling: Spelling::default() }
     }
 
     /// The zone of times that give none, as for [`Csv::zone`](super::Csv::zone).
@@ -60,7 +64,8 @@ impl<P: AsRef<Path>> From<P> for Parquet {
 
 /// The files that `pattern` names, as one table. Only the columns in `wants` are decoded.
 pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<ArrowCells> {
-    let is_parquet = |path: &Path| path.is_file() && crate::formats::has_suffix(path, &["parquet"]);
+    let is_parquet =
+        |path: &Path| crate::formats::has_suffix(path, &["parquet"]) && place::is_file(path);
     let mut cells: Option<ArrowCells> = None;
     for path in crate::formats::listing::list(pattern, &is_parquet)?.paths {
         let add = || {
@@ -83,8 +88,23 @@ pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<Ar
 }
 
 fn open(path: &Path, wants: Option<&[Want]>) -> Result<(ParquetRecordBatchReader, i64)> {
-    let mut builder =
-        ParquetRecordBatchReaderBuilder::try_new(File::open(path)?).map_err(damaged)?;
+    #[cfg(feature = "cloud")]
+    if crate::source::url::is_url(path) {
+        let object = crate::cloud::ObjectReader::open(path)?;
+        let ranges = super::parquet_object::Ranges(object.clone());
+        return decoder(ranges, wants, |columns| object.prefetch(columns));
+    }
+    decoder(File::open(path)?, wants, drop)
+}
+
+/// `foresee` is told the bytes of the columns that will be decoded.
+fn decoder(
+    file: impl ChunkReader + 'static,
+    wants: Option<&[Want]>,
+    foresee: impl FnOnce(Vec<Range<u64>>),
+) -> Result<(ParquetRecordBatchReader, i64)> {
+    let mut builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(damaged)?;
+    let mut mask = ProjectionMask::all();
     let rows = builder
         .metadata()
         .row_groups()
@@ -95,10 +115,14 @@ fn open(path: &Path, wants: Option<&[Want]>) -> Result<(ParquetRecordBatchReader
         let (found, faults) = names::find(&headers, wants);
         // An error will list every header.
         if faults.is_empty() {
-            let mask = ProjectionMask::roots(builder.parquet_schema(), found.into_iter().flatten());
-            builder = builder.with_projection(mask);
+            mask = ProjectionMask::roots(builder.parquet_schema(), found.into_iter().flatten());
         }
     }
+    let groups = builder.metadata().row_groups().iter();
+    let columns = groups.flat_map(|group| group.columns().iter().enumerate());
+    let wanted = columns.filter(|(leaf, _)| mask.leaf_included(*leaf)).map(|it| it.1.byte_range());
+    foresee(wanted.map(|(start, len)| start..start.saturating_add(len)).collect());
+    builder = builder.with_projection(mask);
     Ok((builder.with_batch_size(BATCH_ROWS).build().map_err(damaged)?, rows))
 }
 

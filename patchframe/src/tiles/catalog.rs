@@ -7,6 +7,7 @@ use super::rows::{BLOCK, Packed, Rows};
 use crate::dims::Unit;
 use crate::error::{Result, ensure};
 use crate::limits;
+use crate::source::place::{self, Age};
 use crate::source::{ArrayInfo, Item, ItemKey, Opener};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -94,7 +95,7 @@ impl Catalog {
             None => self.open_afresh(file)?,
         };
         if seen.is_known() {
-            seen.check(item.key())?;
+            seen.check(item.key(), Age::Recent)?;
         }
         Ok(item)
     }
@@ -103,7 +104,7 @@ impl Catalog {
         let rows = self.listing.rows.block(&self.body, file / BLOCK)?;
         let record = self.decode(rows.get(file % BLOCK), &self.listing.root)?;
         if record.seen.is_known() {
-            record.seen.check(&record.key)?;
+            record.seen.check(&record.key, Age::Recent)?;
         }
         let source = Arc::clone(&self.sources[record.kind]);
         let item = Item::with_serial(source, record.key.clone(), self.first_serial + file as u64);
@@ -149,8 +150,7 @@ fn common_folder(records: &[Record]) -> PathBuf {
         ItemKey::Path(path) => path.parent(),
         _ => None,
     });
-    let common = folders.reduce(|common, folder| {
-        common.ancestors().find(|above| folder.starts_with(above)).unwrap_or(Path::new(""))
-    });
+    let common = folders
+        .reduce(|common, folder| place::shared_folder(common, folder).unwrap_or(Path::new("")));
     common.map(Path::to_owned).unwrap_or_default()
 }

@@ -7,7 +7,9 @@ use super::manifest::Manifest;
 use super::record::Record;
 use super::rows::BLOCK;
 use crate::array::for_each_index;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
+use crate::source::place::{self, Age};
+use crate::source::url::is_url;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -81,11 +83,9 @@ impl TileArray {
     /// # Errors
     /// If `folder` is not a folder.
     pub fn with_root(&self, folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        let root = folder.canonicalize().map_err(|cause| Error::from(cause).in_file(folder))?;
-        ensure!(root.is_dir(), InvalidArgument, "{} is not a folder", folder.display());
+        let root = place::folder(folder.as_ref())?;
         let (manifest, catalog) = self.manifest().compacted()?;
-        let catalogs = vec![Arc::new(catalog.moved_to(root)?)];
+        let catalogs = vec![Arc::new(place::widely(is_url(&root), || catalog.moved_to(root))?)];
         Self::new(Manifest { catalogs, ..manifest }, self.fill)
     }
 
@@ -97,10 +97,11 @@ impl TileArray {
         let (manifest, catalog) = self.manifest().compacted()?;
         manifest.grid.body.get(0, manifest.grid.body.len())?;
         let blocks = (0..catalog.listing.rows.blocks()).into_par_iter().map(|block| {
-            let records = catalog.block(block)?.into_iter();
-            Ok(records.filter_map(|record| record.seen.check(&record.key).err()).collect())
+            let records = catalog.block(block)?.into_par_iter();
+            Ok(records.filter_map(|it| it.seen.check(&it.key, Age::Fresh).err()).collect())
         });
-        Ok(blocks.collect::<Result<Vec<Vec<_>>>>()?.concat())
+        let faults = || blocks.collect::<Result<Vec<Vec<_>>>>();
+        Ok(place::widely(is_url(&catalog.listing.root), faults)?.concat())
     }
 
     /// How many files it uses. A view may cut one file into several tiles.

@@ -1,6 +1,7 @@
 //! Spells the paths of a scan one way, and orders them.
 
 use crate::source::ItemKey;
+use crate::source::place;
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
@@ -13,7 +14,8 @@ impl Folders {
         let ItemKey::Path(path) = &key else { return key };
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return key };
         if !self.0.contains_key(folder) {
-            self.0.insert(folder.into(), folder.canonicalize().unwrap_or_else(|_| folder.into()));
+            self.0
+                .insert(folder.into(), place::canonical(folder).unwrap_or_else(|_| folder.into()));
         }
         ItemKey::Path(self.0[folder].join(name))
     }

@@ -4,6 +4,7 @@ use super::grid::Walk;
 use super::manifest::Manifest;
 use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
 use crate::error::Result;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
@@ -142,6 +143,13 @@ impl Reader for TileReader {
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         self.manifest.for_each_part(region, |_, part| match part? {
             Part::Tile { item, region, .. } => item.chunks(&region, visit),
+            Part::Gap(_) => Ok(()),
+        })
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.manifest.for_each_part(region, |_, part| match part? {
+            Part::Tile { item, region, .. } => item.want(&region, wanted),
             Part::Gap(_) => Ok(()),
         })
     }

@@ -1,11 +1,11 @@
 //! What a manifest knows of one file.
 
 use super::body::words;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::source::ItemKey;
+use crate::source::place::{self, Age};
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path};
-use std::time::UNIX_EPOCH;
 
 /// Modification times are kept modulo this prime, in three bytes instead of eight.
 const TIME_MODULUS: u128 = 16_777_213;
@@ -20,17 +20,12 @@ pub struct Seen {
 
 impl Seen {
     /// The item as it is now. Nothing is known of a folder, or of an item that is not a path.
-    pub fn now(key: &ItemKey) -> Result<Self> {
+    pub fn now(key: &ItemKey, age: Age) -> Result<Self> {
         let ItemKey::Path(path) = key else { return Ok(Self::default()) };
-        let metadata = path.metadata().map_err(|cause| Error::from(cause).in_file(path))?;
-        if !metadata.is_file() {
-            return Ok(Self::default());
-        }
-        let age = metadata.modified().ok().map(|time| {
-            time.duration_since(UNIX_EPOCH).unwrap_or_else(|earlier| earlier.duration()).as_nanos()
-        });
-        let time_plus_one = age.map_or(0, |age| (age % TIME_MODULUS) as u64 + 1);
-        Ok(Self { size_plus_one: metadata.len().saturating_add(1), time_plus_one })
+        let stamp = place::stamp(path, age).map_err(|error| error.in_file(path))?;
+        let Some(stamp) = stamp else { return Ok(Self::default()) };
+        let time_plus_one = stamp.version.map_or(0, |it| (it % TIME_MODULUS) as u64 + 1);
+        Ok(Self { size_plus_one: stamp.len.saturating_add(1), time_plus_one })
     }
 
     pub fn is_known(self) -> bool {
@@ -38,9 +33,9 @@ impl Seen {
     }
 
     /// Fails if the item is gone or has changed.
-    pub fn check(self, key: &ItemKey) -> Result {
+    pub fn check(self, key: &ItemKey, age: Age) -> Result {
         let ItemKey::Path(path) = key else { return Ok(()) };
-        self.expect(Self::now(key)?).map_err(|error| error.in_file(path))
+        self.expect(Self::now(key, age)?).map_err(|error| error.in_file(path))
     }
 
     fn expect(self, now: Self) -> Result {
@@ -58,7 +53,7 @@ impl Seen {
     /// What to expect of a copy at `key`: the same size, and its own time.
     pub fn moved_to(self, key: &ItemKey) -> Self {
         let sized = Self { time_plus_one: 0, ..self };
-        Self::now(key).ok().filter(|&now| sized.expect(now).is_ok()).unwrap_or(sized)
+        Self::now(key, Age::Fresh).ok().filter(|&now| sized.expect(now).is_ok()).unwrap_or(sized)
     }
 }
 

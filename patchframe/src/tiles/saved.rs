@@ -10,7 +10,9 @@ use super::manifest::{Header, Manifest};
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::{Formats, write_atomically};
 use crate::limits;
-use crate::source::file::map;
+use crate::source::file::{DataFile, FileAccess, map};
+use crate::source::place::{self, Age};
+use crate::source::url::is_url;
 use crate::source::{Descriptor, Handle, Opener, Reach, Source};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -110,6 +112,7 @@ impl TileArray {
     }
 
     /// Maps a saved manifest, in a time that does not depend on its tiles, and opens none of them.
+    /// One at a URL is fetched whole.
     ///
     /// # Errors
     /// If the file is not a manifest of this version, or its tiles are not in a built-in format.
@@ -137,8 +140,8 @@ impl TileArray {
     /// Whether the file at `path` begins as a saved manifest does.
     pub fn is_archive(path: impl AsRef<Path>) -> bool {
         let (path, mut head) = (path.as_ref(), [0; MAGIC.len()]);
-        let read = || File::open(path)?.read_exact(&mut head).map(|()| head == *MAGIC);
-        path.is_file() && { read }().unwrap_or(false)
+        let file = DataFile::open(path, FileAccess::Positioned).and_then(|file| file.acquire());
+        file.is_ok_and(|file| file.cursor().read_exact(&mut head).is_ok()) && head == *MAGIC
     }
 
     /// The array behind a cell, from the cell's [`source`](crate::source::AnyLazy::source).
@@ -159,9 +162,18 @@ impl TileArray {
 
     fn mapped(path: &Path, resolve: Resolve<'_>) -> Result<Self> {
         let open = || {
-            ensure!(path.metadata()?.is_file(), Format, "this is not a tile archive");
-            let storage =
-                Storage { bytes: Box::new(map(&File::open(path)?)?), path: Some(path.into()) };
+            let is_file = place::stamp(path, Age::Fresh)?.is_some();
+            ensure!(is_file, Format, "this is not a tile archive");
+            let named = Some(path.into());
+            let storage = if is_url(path) {
+                // A large object of another kind is not fetched to find that out.
+                let file = DataFile::open(path, FileAccess::Positioned)?.acquire()?;
+                let is_archive = file.bytes(0..file.len().min(8), &mut Vec::new())? == MAGIC;
+                ensure!(is_archive, Format, "this is not a tile archive");
+                Storage { bytes: Box::new(place::read(path)?), path: named }
+            } else {
+                Storage { bytes: Box::new(map(&File::open(path)?)?), path: named }
+            };
             Self::new(Manifest::decode(storage, resolve)?, None)
         };
         open().map_err(|error: Error| error.in_file(path))

@@ -8,6 +8,7 @@ use crate::array::Element;
 use crate::error::{Error, Result, error};
 use crate::formats::listing::list;
 use crate::formats::{Formats, OpenOptions};
+use crate::source::place::{self, Age};
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
@@ -199,7 +200,7 @@ impl Scan {
             }
             let mut source = source_of(key, None)?;
             // A user's source may name items by paths that are not on this machine's disks.
-            let seen = Seen::now(key).unwrap_or_default();
+            let seen = Seen::now(key, Age::Fresh).unwrap_or_default();
             let info = Item::new(Arc::clone(&source), key.clone()).info()?.clone();
             if !info.overlaps().is_empty() && self.settled_overlap() != Overlap::Error {
                 source = source_of(key, Some(self.settled_overlap()))?;
@@ -209,7 +210,8 @@ impl Scan {
         let (mut unreadable, mut missing, mut keys) = (Vec::new(), Vec::new(), keys.into_iter());
         while keys.len() > 0 {
             let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
-            let headers: Vec<_> = batch.par_iter().map(read_header).collect();
+            let headers = || batch.par_iter().map(read_header).collect();
+            let headers: Vec<_> = place::widely(batch.iter().any(ItemKey::is_url), headers);
             for (key, header) in batch.into_iter().zip(headers) {
                 match header {
                     Ok((source, seen, info)) => {

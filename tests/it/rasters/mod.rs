@@ -4,11 +4,11 @@ mod jpeg;
 #[cfg(feature = "png")]
 mod png;
 mod tiff;
-mod tiff_writer;
+pub mod tiff_writer;
 #[cfg(feature = "zarr")]
 mod zarr;
 #[cfg(feature = "zarr")]
-mod zarr_writer;
+pub mod zarr_writer;
 
 use patchframe::dims::AnySlice;
 use patchframe::formats::Formats;

@@ -51,8 +51,16 @@ fn run(command: Command) -> Result {
     }
 }
 
+/// The command line, with credentials taken out of its URLs before anything can quote them.
+fn parse() -> Result<Command> {
+    let arguments = std::env::args_os();
+    #[cfg(feature = "cloud")]
+    let arguments = arguments.map(patchframe::cloud::sign_in).collect::<Result<Vec<_>>>()?;
+    Ok(Cli::parse_from(arguments).command)
+}
+
 fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse().command) else { return ExitCode::SUCCESS };
+    let Err(error) = parse().and_then(run) else { return ExitCode::SUCCESS };
     let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
     // The reader of a pipe, such as `head`, has seen all that it wants.
     if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {

@@ -21,7 +21,7 @@ pub struct Relocate {
 
 impl Relocate {
     pub fn run(self) -> Result {
-        if self.path.is_dir() {
+        if self.path.is_dir() || Saved::is_saved(&self.path) {
             let moved = Saved::open(&self.path)?.with_root(&self.root)?;
             report(moved.verify()?, moved.file_count()?)?;
             return moved.save();

@@ -19,7 +19,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result {
-        let (faults, files) = if self.path.is_dir() {
+        let (faults, files) = if self.path.is_dir() || Saved::is_saved(&self.path) {
             let saved = Saved::open(&self.path)?;
             (saved.verify()?, saved.file_count()?)
         } else {

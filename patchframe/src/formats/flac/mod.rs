@@ -12,6 +12,7 @@ use crate::dims::{Channel, Time};
 use crate::error::Result;
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use std::path::Path;
 use stream::{Decoder, Stream};
@@ -58,6 +59,11 @@ struct FlacReader {
 impl Reader for FlacReader {
     fn info(&self) -> &ArrayInfo {
         &self.info
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.file.want(self.stream.likely_bytes(region[1].bounds(), self.file.len()), wanted);
+        Ok(())
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

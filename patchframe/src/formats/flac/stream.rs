@@ -71,6 +71,15 @@ impl Stream {
         }
         Ok(stream)
     }
+
+    /// Where `samples` lie in a file of `len` bytes if it is evenly compressed, with some frames
+    /// to spare.
+    pub fn likely_bytes(&self, samples: Range<usize>, len: u64) -> Range<u64> {
+        let rate = len.saturating_sub(self.first_frame) as f64 / self.samples as f64;
+        let at = |sample: u64| self.first_frame + (sample as f64 * rate) as u64;
+        let spare = 4 * self.fixed_block.unwrap_or(4096);
+        at((samples.start as u64).saturating_sub(spare))..at(samples.end as u64 + spare)
+    }
 }
 
 /// Decodes the frames of one read.

@@ -11,6 +11,7 @@ use crate::formats::raw::{RawArray, RawOrder};
 use crate::formats::scratch::chunk_bytes;
 use crate::source::file::OpenFile;
 use foldhash::HashMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 pub struct Chunked {
@@ -96,6 +97,33 @@ impl Chunked {
             self.index.map(|(index, at)| chunk_index::load(container, &self.grid, index, at));
         let loaded = loaded.transpose()?.unwrap_or_default();
         Ok(self.chunks.get_or_init(|| loaded))
+    }
+
+    /// Names the ranges of the file that hold a region.
+    pub fn ranges(
+        &self,
+        file: &OpenFile,
+        dtype: DType,
+        region: &[Run],
+        visit: &mut dyn FnMut(Range<u64>),
+    ) -> Result {
+        let (chunks, unit) = (self.chunks(file)?, self.chunk_shape());
+        for_each_block(region, unit, |position, inside, _| {
+            let Some(chunk) = self.grid.number(position).and_then(|n| chunks.get(&n)) else {
+                return Ok(());
+            };
+            let end = chunk.at.saturating_add(chunk.len as u64).min(file.len());
+            let order = RawOrder { fortran: false, big_endian: false };
+            match self.is_filtered() {
+                true => visit(chunk.at..end),
+                false => RawArray::new(chunk.at, end, unit, dtype, order)?.ranges(
+                    &inside,
+                    dtype.size(),
+                    visit,
+                ),
+            }
+            Ok(())
+        })
     }
 
     /// `fill` is the element that stands in for chunks that were never written.

@@ -26,6 +26,7 @@ use crate::dims::{Distance, Time};
 use crate::error::Result;
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use container::{Container, SIGNATURE};
 use std::path::Path;
@@ -117,6 +118,10 @@ impl Reader for DatasetReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.stored.decode_unit()
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.stored.want(&self.file, region, wanted)
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -12,7 +12,8 @@ use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
 use crate::source::ArrayInfo;
-use crate::source::file::OpenFile;
+use crate::source::file::{DataFile, OpenFile};
+use crate::source::remote::Wanted;
 
 /// A dataset of numbers.
 pub struct Stored {
@@ -163,6 +164,17 @@ impl Stored {
     pub fn decode_unit(&self) -> Option<&[usize]> {
         let filtered = matches!(&self.storage, Storage::Chunked(chunked) if chunked.is_filtered());
         self.chunks().filter(|_| filtered)
+    }
+
+    /// Names the bytes that [`read`](Self::read) would need.
+    pub fn want(&self, file: &DataFile, region: &[Run], wanted: &mut Wanted) -> Result {
+        let visit = &mut |range| file.want(range, wanted);
+        match &self.storage {
+            Storage::Contiguous(raw) => raw.ranges(region, self.dtype.size(), visit),
+            Storage::Chunked(it) => it.ranges(&file.acquire()?, self.dtype, region, visit)?,
+            Storage::Compact(..) | Storage::Unwritten => {}
+        }
+        Ok(())
     }
 
     /// Fills `out` with a region that is in bounds and not empty.

@@ -13,6 +13,7 @@ use crate::dims::{Channel, Dimension, Rate, Scale, Time, Unit};
 use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use crate::time::Timestamp;
 use record::{Header, Record};
@@ -157,6 +158,17 @@ struct MiniSeedReader {
 impl Reader for MiniSeedReader {
     fn info(&self) -> &ArrayInfo {
         &self.info
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        for row in 0..region[0].len {
+            let Series { records, timeline, .. } = &self.channels[region[0].at(row)];
+            for (number, _) in timeline.pieces(region[1]) {
+                let Record { at, len, .. } = &records[number];
+                self.file.want(*at..at + u64::from(*len), wanted);
+            }
+        }
+        Ok(())
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {

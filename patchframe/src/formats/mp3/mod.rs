@@ -10,6 +10,7 @@ use crate::dims::{Channel, Time};
 use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use frames::{Header, Index};
 use std::path::Path;
@@ -74,6 +75,18 @@ impl Reader for Mp3Reader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.info.chunks()
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let Index { frames, first: kind, delay, .. } = &self.index;
+        let (samples, unit) = (region[1].bounds(), self.info.chunks().map_or(1, |unit| unit[1]));
+        let frame = |sample: usize| (sample + delay) / kind.samples();
+        let first = frame(samples.start / unit * unit).saturating_sub(WARM_UP_FRAMES);
+        let after = frames.get(frame(samples.end.next_multiple_of(unit)) + 1);
+        if let Some(first) = frames.get(first) {
+            self.file.want(first.at..after.map_or(self.file.len(), |after| after.at), wanted);
+        }
+        Ok(())
     }
 
     fn read(&self, chunk: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

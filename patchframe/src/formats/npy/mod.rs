@@ -11,6 +11,7 @@ use crate::array::{Run, Target};
 use crate::error::Result;
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use header::Header;
 use std::path::Path;
@@ -63,6 +64,12 @@ pub(super) struct NpyReader {
 impl Reader for NpyReader {
     fn info(&self) -> &ArrayInfo {
         &self.info
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.array
+            .ranges(region, self.info.dtype.size(), &mut |range| self.file.want(range, wanted));
+        Ok(())
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -14,6 +14,7 @@ use crate::dims::{Dimension, Distance, Position, Time};
 use crate::error::{Result, Warning, WarningKind, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::{DataFile, OpenFile};
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use crate::time::Timestamp;
 use rows::Rows;
@@ -160,6 +161,10 @@ struct TdmsReader {
 impl Reader for TdmsReader {
     fn info(&self) -> &ArrayInfo {
         &self.info
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.rows.ranges(region, &mut |range| self.file.want(range, wanted))
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -5,6 +5,7 @@ use crate::array::{DType, Run, Runs, Target};
 use crate::error::{Result, ensure, error};
 use crate::formats::raw::RawArray;
 use crate::source::file::OpenFile;
+use std::ops::Range;
 
 /// The samples of one channel, or of several that are recorded side by side.
 pub struct Rows {
@@ -103,6 +104,25 @@ impl Rows {
 
     /// Fills `out` with a region of rows and, if it has a second dimension, of channels.
     pub fn read(&self, file: &OpenFile, region: &[Run], out: &mut Target<'_>) -> Result {
+        self.for_each_block(region, |raw, inside, place| {
+            raw.read(file, inside, &mut out.part_along(0, place))
+        })
+    }
+
+    /// Names the ranges of the file that hold a region.
+    pub fn ranges(&self, region: &[Run], visit: &mut dyn FnMut(Range<u64>)) -> Result {
+        self.for_each_block(region, |raw, inside, _| {
+            raw.ranges(inside, self.dtype.size(), visit);
+            Ok(())
+        })
+    }
+
+    /// Gives each block that a region touches, its part of the region, and the rows that this fills.
+    fn for_each_block(
+        &self,
+        region: &[Run],
+        mut visit: impl FnMut(RawArray, &[Run], Range<usize>) -> Result,
+    ) -> Result {
         let (rows, mut inside) = (region[0], Runs::from(region));
         let end = |stretch: &Stretch| stretch.first_row + stretch.block_rows * stretch.blocks;
         let first = self.stretches.partition_point(|stretch| end(stretch) <= rows.start);
@@ -112,7 +132,7 @@ impl Rows {
             let Some((place, rows)) = rows.within(stretch.first_row..end(stretch)) else {
                 continue;
             };
-            let (mut out, size) = (out.part_along(0, place), stretch.block_rows);
+            let (done, size) = (place.start, stretch.block_rows);
             for block in rows.blocks(size) {
                 let Some((place, rows)) = rows.within(block * size..(block + 1) * size) else {
                     continue;
@@ -121,7 +141,7 @@ impl Rows {
                 let start = stretch.start + block as u64 * stretch.block_stride;
                 let raw =
                     RawArray::strided(start, &stretch.strides[..region.len()], stretch.swapped);
-                raw.read(file, &inside, &mut out.part_along(0, place))?;
+                visit(raw, &inside, done + place.start..done + place.end)?;
             }
         }
         Ok(())

@@ -9,7 +9,7 @@ mod samples;
 
 use super::{Files, Format, OpenOptions};
 use crate::dims::{Band, X, Y};
-use crate::error::{Result, Warning, WarningKind, error};
+use crate::error::{ErrorKind, Result, Warning, WarningKind, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::{ArrayInfo, Reader};
@@ -79,6 +79,12 @@ impl<'a> Images<'a> {
             directories.next().ok_or_else(|| error!(Format, "the TIFF holds no image"))??;
         let mut images = Self { full, overviews: Vec::new(), pages: 1, damage: None };
         images.damage = directories.try_for_each(|directory| images.add(directory?)).err();
+        // A directory that could not be fetched may be sound.
+        if let Some(error) =
+            images.damage.take_if(|it| matches!(it.kind(), ErrorKind::Io | ErrorKind::Changed))
+        {
+            return Err(error);
+        }
         images.overviews.sort_by_key(|(width, _)| std::cmp::Reverse(*width));
         Ok(images)
     }

@@ -3,11 +3,12 @@
 use super::compression::Compression;
 use super::layout::Layout;
 use super::samples::{Predictor, Samples, restore_floats};
-use crate::array::{Fill, Run, Shape, Strided, Target, vector};
+use crate::array::{Fill, Run, Shape, Strided, Target, for_each_block, vector};
 use crate::error::{Result, ensure};
 use crate::formats::raw::RawArray;
 use crate::formats::scratch::{Scratch, chunk_bytes};
 use crate::source::file::{DataFile, OpenFile};
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use std::ops::Range;
 
@@ -138,6 +139,25 @@ impl Reader for TiffReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.compression.as_ref().map(|_| &self.layout.block[..])
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let mut visit = |range| self.file.want(range, wanted);
+        for_each_block(region, &self.layout.block, |index, part, _| {
+            let number = self.layout.number([index[0], index[1], index[2]]);
+            let Some(place) = self.layout.place(number)? else { return Ok(()) };
+            if self.compression.is_some() {
+                visit(place);
+            } else if place.start < self.file.len() {
+                // Narrow samples have no stride in bytes, so their rows are named whole.
+                let (part, strides, size) = match self.samples.are_narrow() {
+                    true => (&part[1..2], &[self.row_bytes][..], self.row_bytes),
+                    false => (&part[..], &self.strides()[..], self.info.dtype.size()),
+                };
+                RawArray::strided(place.start, strides, false).ranges(part, size, &mut visit);
+            }
+            Ok(())
+        })
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

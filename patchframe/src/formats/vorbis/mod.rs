@@ -11,6 +11,7 @@ use crate::dims::{Channel, Time};
 use crate::error::{Result, Warning, WarningKind, ensure};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use codec::{Codec, Decoder};
 use ogg::Page;
@@ -110,6 +111,19 @@ impl Reader for VorbisReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.info.chunks()
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let audio = &self.pages[self.first_audio..];
+        let (samples, unit) = (region[1].bounds(), self.info.chunks().map_or(1, |unit| unit[1]));
+        let page = |sample: usize| {
+            audio.partition_point(|page| page.granule <= self.start.max(0) + sample as i64)
+        };
+        let start = |page: usize| audio.get(page).map_or(self.file.len(), |page| page.at);
+        let first = page(samples.start / unit * unit).saturating_sub(2);
+        self.file.want(0..start(0), wanted);
+        self.file.want(start(first)..start(page(samples.end.next_multiple_of(unit)) + 1), wanted);
+        Ok(())
     }
 
     fn read(&self, chunk: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -16,7 +16,7 @@ static CHECKSUM: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&ALGORITHM);
 
 #[derive(Clone, Copy)]
 pub struct Page {
-    at: u64,
+    pub at: u64,
     len: u32,
     /// Whether its first bytes belong to a packet that began on an earlier page.
     pub continues: bool,

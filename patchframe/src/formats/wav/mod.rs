@@ -14,6 +14,7 @@ use crate::dims::{Channel, Time};
 use crate::error::{Result, Warning, WarningKind};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use header::Header;
 use std::path::Path;
@@ -79,6 +80,14 @@ struct WavReader {
 impl Reader for WavReader {
     fn info(&self) -> &ArrayInfo {
         &self.info
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let frame_bytes = (self.header.channels * self.header.encoding.width) as u64;
+        let offset = |frame: usize| self.header.data_start + frame as u64 * frame_bytes;
+        let frames = region[1].bounds();
+        self.file.want(offset(frames.start)..offset(frames.end), wanted);
+        Ok(())
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -5,6 +5,7 @@ use crate::formats::variables::{no_such_variable, only_variable};
 use crate::limits;
 use crate::source::FileAccess;
 use crate::source::file::DataFile;
+use crate::source::place::{self, Age};
 use serde_json::Value;
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
@@ -14,13 +15,20 @@ const VERSION_2_ARRAY: &str = ".zarray";
 const VERSION_2_GROUP: &str = ".zgroup";
 const VERSION_2_ATTRIBUTES: &str = ".zattrs";
 
-fn document_name(folder: &Path) -> Option<&'static str> {
-    let names = [VERSION_3, VERSION_2_ARRAY, VERSION_2_GROUP];
-    names.into_iter().find(|name| folder.join(name).is_file())
+fn document_name(folder: &Path) -> Result<Option<&'static str>> {
+    // A store that may not be listed refuses a name that it lacks, so the others are still tried.
+    let mut absent = Ok(None);
+    for name in [VERSION_3, VERSION_2_ARRAY, VERSION_2_GROUP] {
+        match place::has_file(&folder.join(name)) {
+            Ok(true) => return Ok(Some(name)),
+            other => absent = absent.and(other.map(|_| None)),
+        }
+    }
+    absent
 }
 
 pub fn is_node(folder: &Path) -> bool {
-    document_name(folder).is_some()
+    document_name(folder).is_ok_and(|name| name.is_some())
 }
 
 /// An array's folder, and its metadata.
@@ -34,7 +42,7 @@ pub struct Array {
 impl Array {
     /// `None` for a group, which need have no metadata.
     fn at(folder: &Path) -> Result<Option<Self>> {
-        let Some(name) = document_name(folder) else { return Ok(None) };
+        let Some(name) = document_name(folder)? else { return Ok(None) };
         let (file, document) = read_json(&folder.join(name))?;
         let is_array = name == VERSION_2_ARRAY || document["node_type"] == "array";
         Ok(is_array.then(|| Self { folder: folder.to_owned(), file, document }))
@@ -62,7 +70,7 @@ impl Array {
 
     pub fn attributes(&self) -> Result<Value> {
         let apart = self.folder.join(VERSION_2_ATTRIBUTES);
-        match self.document["zarr_format"] == 2 && apart.is_file() {
+        match self.document["zarr_format"] == 2 && place::has_file(&apart)? {
             true => Ok(read_json(&apart)?.1),
             false => Ok(self.document["attributes"].clone()),
         }
@@ -71,20 +79,19 @@ impl Array {
 
 /// The paths of the arrays inside `store`, sorted.
 pub fn arrays(store: &Path) -> Result<Vec<String>> {
-    let is_folder = store.metadata()?.is_dir();
+    let is_folder = place::has_dir(store)? || place::stamp(store, Age::Fresh)?.is_none();
     ensure!(is_folder, Unsupported, "a Zarr store must be a folder; unpack it if it is zipped");
     let mut groups = Vec::from_iter(Array::at(store)?.is_none().then(String::new));
     let (mut arrays, mut seen) = (Vec::new(), HashSet::new());
     while let Some(group) = groups.pop() {
         let folder = store.join(&group);
         // A link may lead back up the tree.
-        if !folder.is_dir() || !seen.insert(folder.canonicalize()?) {
+        if !seen.insert(place::canonical(&folder)?) {
             continue;
         }
-        for entry in folder.read_dir()? {
-            let entry = entry?;
-            let path = format!("{group}{}", entry.file_name().to_string_lossy());
-            match Array::at(&entry.path())? {
+        for entry in place::entries(&folder)?.into_iter().filter(|entry| entry.is_dir) {
+            let path = format!("{group}{}", entry.name.to_string_lossy());
+            match Array::at(&folder.join(entry.name))? {
                 Some(_) => arrays.push(path),
                 None => groups.push(path + "/"),
             }

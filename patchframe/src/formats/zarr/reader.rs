@@ -4,11 +4,14 @@ use super::codec::stored_bound;
 use super::metadata::Metadata;
 use super::node::Array;
 use super::shard::{Shard, Sharding};
-use crate::array::{Run, Shape, Target};
+use crate::array::{Run, Shape, Target, for_each_block};
 use crate::error::{Result, ensure};
 use crate::formats::OpenOptions;
 use crate::formats::scratch::chunk_bytes;
-use crate::source::file::DataFile;
+use crate::source::file::{DataFile, Stamp};
+use crate::source::place::Age;
+use crate::source::remote::Wanted;
+use crate::source::url::is_url;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -23,6 +26,8 @@ pub struct ZarrReader {
     metadata: Metadata,
     chunk_bytes: usize,
     shards: Mutex<HashMap<PathBuf, Arc<Shard>>>,
+    /// Each object as it was when first read, or `None` if it was absent.
+    objects: Mutex<HashMap<PathBuf, Option<Stamp>>>,
     access: FileAccess,
     strict: bool,
 }
@@ -36,6 +41,7 @@ impl ZarrReader {
             chunk_bytes: chunk_bytes(&metadata.chunk, metadata.info.dtype.size())?,
             metadata,
             shards: Mutex::default(),
+            objects: Mutex::default(),
             access: options.access,
             strict: options.strict,
         })
@@ -43,7 +49,7 @@ impl ZarrReader {
 
     fn read_chunk(&self, path: &Path, out: &mut Target<'_>) -> Result {
         // The file is read once and whole, which mapping would only slow.
-        match open_if_present(path, FileAccess::Positioned)? {
+        match self.open_if_present(path, FileAccess::Positioned)? {
             Some(file) => self.decode(&file, 0..file.len(), out),
             None => self.fill_absent(out),
         }
@@ -56,22 +62,32 @@ impl ZarrReader {
         number: usize,
         out: &mut Target<'_>,
     ) -> Result {
-        let known = self.shards.lock().get(path).cloned();
-        let shard = match known {
-            Some(shard) => shard,
-            None => {
-                let Some(file) = open_if_present(path, self.access)? else {
-                    return self.fill_absent(out);
-                };
-                let shard = Arc::new(sharding.open(file)?);
-                Arc::clone(self.shards.lock().entry(path.to_owned()).or_insert(shard))
-            }
-        };
+        let Some(shard) = self.shard(sharding, path)? else { return self.fill_absent(out) };
         let read = match shard.place(number) {
             Some(place) => self.decode(&shard.file, place, out),
             None => shard.file.check().and_then(|()| self.fill_absent(out)),
         };
         read.map_err(|error| error.about(format_args!("chunk {number} of the shard")))
+    }
+
+    fn shard(&self, sharding: &Sharding, path: &Path) -> Result<Option<Arc<Shard>>> {
+        if let Some(shard) = self.shards.lock().get(path) {
+            return Ok(Some(Arc::clone(shard)));
+        }
+        let Some(file) = self.open_if_present(path, self.access)? else { return Ok(None) };
+        let shard = Arc::new(sharding.open(file)?);
+        Ok(Some(Arc::clone(self.shards.lock().entry(path.to_owned()).or_insert(shard))))
+    }
+
+    fn open_if_present(&self, path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
+        if !is_url(path) {
+            return open_local(path, access);
+        }
+        let file = DataFile::open_url(path, Age::Recent)?;
+        let now = file.as_ref().map(DataFile::stamp);
+        let first = *self.objects.lock().entry(path.to_owned()).or_insert(now);
+        ensure!(first == now, Changed, "the object has changed since it was first read");
+        Ok(file)
     }
 
     fn decode(&self, file: &DataFile, place: Range<u64>, out: &mut Target<'_>) -> Result {
@@ -89,7 +105,7 @@ impl ZarrReader {
     }
 }
 
-fn open_if_present(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
+fn open_local(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
     // A broken link is a chunk that was lost, and not one that was never written.
     let absent =
         || path.symlink_metadata().is_err_and(|e| e.kind() == std::io::ErrorKind::NotFound);
@@ -106,6 +122,24 @@ impl Reader for ZarrReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         Some(&self.metadata.chunk)
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let Metadata { chunk, sharding, keys, .. } = &self.metadata;
+        for_each_block(region, chunk, |index, _, _| {
+            let Some(sharding) = sharding else {
+                let most = stored_bound(self.chunk_bytes) as u64;
+                wanted.add_whole(&self.folder.join(keys.name(index)), most);
+                return Ok(());
+            };
+            let (shard, number) = sharding.locate(index);
+            if let Some(shard) = self.shard(sharding, &self.folder.join(keys.name(&shard)))?
+                && let Some(place) = shard.place(number)
+            {
+                shard.file.want(place, wanted);
+            }
+            Ok(())
+        })
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

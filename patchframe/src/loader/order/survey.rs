@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::loader::feed::Feed;
 use crate::schema::internal::Stacker;
 use crate::source::{AnyLazy, ChunkKey, ChunkUse, Resolved};
+use crate::source::{Item, place};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -52,7 +53,8 @@ impl Survey {
         for wave in rows.chunks(ROWS_IN_A_TASK * TASKS_AT_ONCE) {
             stacker.check_stop()?;
             let tasks = wave.par_chunks(ROWS_IN_A_TASK);
-            let places: Vec<_> = tasks.map(|rows| Place::of_rows(feed, rows)).collect();
+            let places = || tasks.map(|rows| Place::of_rows(feed, rows)).collect();
+            let places: Vec<_> = place::widely(Item::any_is_remote(), places);
             for place in places.into_iter().flatten() {
                 let next = items.len() as u32;
                 let (item, size) = *items.entry(place.item).or_insert((next, place.size));

@@ -104,7 +104,12 @@ impl Cells for ArrowCells {
 }
 
 pub fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::caused(ErrorKind::Format, cause)
+    // A store's failure reaches here through the decoder, and is not damage.
+    let mut causes =
+        std::iter::successors(Some(&cause as &dyn std::error::Error), |it| it.source());
+    let ours = causes
+        .find_map(|it| it.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref().cloned());
+    ours.unwrap_or_else(|| Error::caused(ErrorKind::Format, cause))
 }
 
 /// Arrow's decoders panic on some damaged files.

@@ -2,6 +2,8 @@
 
 use crate::deferred::Guard;
 use crate::error::{Error, Result, bail, ensure, error};
+use crate::source::place::{self, Age};
+use crate::source::url::is_url;
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
 use crate::store::arrow::damaged;
 use crate::tiles::{self, TileArray};
@@ -11,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 /// The deepest folder that holds every file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,12 +47,12 @@ impl Root {
     pub fn find(&self, folder: Option<&Path>) -> PathBuf {
         let beside = folder
             .zip(self.relative.as_ref())
-            .and_then(|(folder, route)| folder.join(route).canonicalize().ok());
+            .and_then(|(folder, route)| place::canonical(&folder.join(route)).ok());
         let beside =
-            beside.filter(|beside| self.absolute.canonicalize().ok().as_ref() != Some(beside));
+            beside.filter(|beside| place::canonical(&self.absolute).ok().as_ref() != Some(beside));
         let is_here = |beside: &PathBuf| {
-            beside.join(&self.holds).exists()
-                || (!self.absolute.exists()
+            place::exists(&beside.join(&self.holds))
+                || (!place::exists(&self.absolute)
                     && self.relative.as_ref().is_some_and(|r| !r.ends_with("..")))
         };
         beside.filter(is_here).unwrap_or_else(|| self.absolute.clone())
@@ -60,9 +61,9 @@ impl Root {
 
 /// Without links, even if its last parts do not exist yet.
 fn real(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path)?;
+    let path = place::absolute(path)?;
     let resolve =
-        |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
+        |known: &Path| Some(place::canonical(known).ok()?.join(path.strip_prefix(known).ok()?));
     Ok(path.ancestors().find_map(resolve).unwrap_or_else(|| path.clone()))
 }
 
@@ -71,12 +72,17 @@ fn route(from: &Path, to: &Path) -> Option<String> {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     let way: PathBuf = up.chain(to.components().skip(shared)).collect();
-    (shared > 0).then(|| below(Path::new(""), &way))
+    // Two buckets share only their scheme.
+    (shared > usize::from(is_url(from))).then(|| below(Path::new(""), &way))
 }
 
 /// The part of `path` after `root`, with forward slashes on every system.
 pub fn below(root: &Path, path: &Path) -> String {
-    let parts = path.strip_prefix(root).unwrap_or(path).iter();
+    let rest = path.strip_prefix(root).unwrap_or(path);
+    if is_url(rest) || rest.is_absolute() {
+        return rest.to_string_lossy().into_owned();
+    }
+    let parts = rest.iter();
     parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
@@ -86,7 +92,9 @@ pub fn common_root(paths: &BTreeSet<PathBuf>, sources: &[Descriptor]) -> Result<
         paths.iter().filter_map(|path| path.parent()).chain(archives.iter().map(|root| &**root));
     let Some(mut root) = folders.next() else { return Ok(None) };
     for folder in folders {
-        let shared = root.ancestors().find(|above| folder.starts_with(above));
+        // With no root, the files of several stores keep their whole paths.
+        let apart = is_url(root) || is_url(folder) || root == Path::new("");
+        let shared = place::shared_folder(root, folder).or(apart.then_some(Path::new("")));
         root = shared.ok_or_else(|| error!(Unsaveable, "its files are on different drives"))?;
     }
     Ok(Some(root.into()))
@@ -140,17 +148,15 @@ pub fn moved(sources: &[Descriptor], old: &Path, new: &Path) -> Result<Vec<Descr
 struct Stamp {
     path: String,
     bytes: Option<u64>,
-    /// Nanoseconds since 1970.
+    /// Nanoseconds since 1970, or a digest of an object's ETag.
     modified: Option<u64>,
 }
 
 impl Stamp {
     fn now(root: &Path, path: &str) -> Result<Self> {
-        let file = Some(root.join(path).metadata()?).filter(|it| it.is_file());
-        let age =
-            file.as_ref().and_then(|file| file.modified().ok()?.duration_since(UNIX_EPOCH).ok());
-        let modified = age.and_then(|age| age.as_nanos().try_into().ok());
-        Ok(Self { path: path.into(), bytes: file.map(|file| file.len()), modified })
+        let file = place::stamp(&root.join(path), Age::Fresh)?;
+        let modified = file.and_then(|file| file.version?.try_into().ok());
+        Ok(Self { path: path.into(), bytes: file.map(|file| file.len), modified })
     }
 
     fn check(&self, root: &Path, times: bool) -> Result {
@@ -181,7 +187,7 @@ impl Stamps {
             let path = below(root, path);
             Stamp::now(root, &path).unwrap_or(Stamp { path, bytes: None, modified: None })
         };
-        Self(paths.par_iter().map(stamp).collect())
+        Self(place::widely(is_url(root), || paths.par_iter().map(stamp).collect()))
     }
 
     pub fn parse(lines: &[u8]) -> Result<Self> {
@@ -203,14 +209,16 @@ impl Stamps {
     }
 
     pub fn faults(&self, root: &Path, times: bool) -> Vec<Error> {
-        self.0.par_iter().filter_map(|stamp| stamp.check(root, times).err()).collect()
+        let faults = self.0.par_iter().filter_map(|stamp| stamp.check(root, times).err());
+        place::widely(is_url(root), || faults.collect())
     }
 
     pub fn accept_times(&mut self, root: &Path) {
-        self.0.par_iter_mut().for_each(|stamp| {
+        let accept = |stamp: &mut Stamp| {
             let now = Stamp::now(root, &stamp.path).ok().filter(|now| now.bytes == stamp.bytes);
             stamp.modified = now.and_then(|now| now.modified);
-        });
+        };
+        place::widely(is_url(root), || self.0.par_iter_mut().for_each(accept));
     }
 
     /// Refuses a file of another size. Times are left to `verify`, since copying changes them.

@@ -3,6 +3,8 @@
 use super::manifest::is_part;
 use crate::error::{Error, Result, ensure};
 use crate::formats::atomic::{Staged, UNFINISHED};
+use crate::source::place;
+use crate::source::url::redacted;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +25,7 @@ pub trait MetadataStore: Send + Sync {
     /// If they cannot be kept.
     fn replace(&self, files: &[(String, Vec<u8>)]) -> Result;
 
-    /// The local folder that it is, if any, so that arrays' files can be found in relation to it.
+    /// The folder that it is, if any, so that arrays' files can be found in relation to it.
     fn folder(&self) -> Option<&Path> {
         None
     }
@@ -36,7 +38,7 @@ pub struct FolderStore(PathBuf);
 impl FolderStore {
     /// The store in `folder`, which is made if need be.
     pub fn new(folder: impl AsRef<Path>) -> Self {
-        Self(folder.as_ref().to_owned())
+        Self(redacted(folder.as_ref()).into_owned())
     }
 
     fn path(&self, name: &str) -> Result<PathBuf> {
@@ -66,10 +68,11 @@ impl FolderStore {
 impl MetadataStore for FolderStore {
     fn read(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.path(name)?;
-        fs::read(&path).map_err(|cause| Error::from(cause).in_file(path))
+        place::read(&path).map_err(|error| error.in_file(path))
     }
 
     fn replace(&self, files: &[(String, Vec<u8>)]) -> Result {
+        place::ensure_local(&self.0)?;
         let is_new = !self.0.exists();
         fs::create_dir_all(&self.0).map_err(|cause| Error::from(cause).in_file(&self.0))?;
         // Where folders can be locked, one save cannot clear away another's new files.

@@ -14,6 +14,7 @@ use crate::deferred::Registry;
 use crate::deferred::stored::Packed;
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::schema::{Erased, Schema};
+use crate::source::place::{self, Age};
 use files::Stamps;
 use manifest::{DESCRIPTION, Manifest};
 use std::any::TypeId;
@@ -87,9 +88,10 @@ impl Saved {
     /// If there is none, or it is damaged or of a newer version.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
-        folder.metadata().map_err(|cause| Error::from(cause).in_file(folder))?;
+        let blame = |error: Error| error.in_file(folder);
+        place::stamp(folder, Age::Fresh).map_err(blame)?;
         ensure!(
-            Self::is_saved(folder),
+            place::has_file(&folder.join(DESCRIPTION)).map_err(blame)?,
             Format,
             "{} is not a saved dataset, which is a folder with a {DESCRIPTION}",
             folder.display()
@@ -110,7 +112,7 @@ impl Saved {
 
     /// Whether `folder` has a description.
     pub fn is_saved(folder: impl AsRef<Path>) -> bool {
-        folder.as_ref().join(DESCRIPTION).is_file()
+        place::is_file(&folder.as_ref().join(DESCRIPTION))
     }
 
     /// How many rows it has, unless recorded verbs decide that.
@@ -143,13 +145,16 @@ impl Saved {
     /// # Errors
     /// If `folder` is not a folder, or the dataset has no files.
     pub fn with_root(&self, folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        let root = folder.canonicalize().map_err(|cause| Error::from(cause).in_file(folder))?;
-        ensure!(root.is_dir(), InvalidArgument, "{} is not a folder", folder.display());
+        let root = place::folder(folder.as_ref())?;
         ensure!(
             self.manifest.root.is_some(),
             InvalidArgument,
             "the dataset has no arrays in files"
+        );
+        ensure!(
+            self.manifest.root.as_ref().is_some_and(|old| old.absolute != Path::new("")),
+            InvalidArgument,
+            "the dataset's files are in several stores, so it has no one root to move"
         );
         Ok(Self { new_root: Some(root), ..self.clone() })
     }
@@ -268,7 +273,7 @@ impl Saved {
 
 /// What errors call one of a dataset's own files, or with no name the dataset.
 fn place(store: &dyn MetadataStore, name: &str) -> PathBuf {
-    store.folder().unwrap_or(Path::new("saved dataset")).join(name).components().collect()
+    store.folder().unwrap_or(Path::new("saved dataset")).join(name).components().as_path().into()
 }
 
 impl fmt::Debug for Saved {

@@ -58,6 +58,7 @@ impl TableWriter {
     }
 
     fn check_unchanged(&self) -> Result {
+        crate::source::place::ensure_local(self.path())?;
         let check = || {
             let writable =
                 self.origin.version.is_some() && self.origin.format != TableFormat::Registered;

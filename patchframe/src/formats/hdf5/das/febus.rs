@@ -13,6 +13,7 @@ use crate::formats::hdf5::stored::Stored;
 use crate::formats::timeline::Timeline;
 use crate::formats::variables::only_variable;
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::time::Timestamp;
 
@@ -102,6 +103,13 @@ impl Reader for BlockReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.stored.decode_unit().and(self.info.chunks())
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        self.timeline.pieces(region[0]).try_for_each(|(block, rows)| {
+            let rows = Run { start: self.skipped + rows.start, ..rows };
+            self.stored.want(&self.file, &[(block..block + 1).into(), rows, region[1]], wanted)
+        })
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {

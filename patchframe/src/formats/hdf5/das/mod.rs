@@ -11,6 +11,7 @@ use crate::array::{AnyArray, Run, Shape, Target, describe_shape};
 use crate::error::{Result, Warning, WarningKind, bail, error};
 use crate::formats::{Dialect, OpenOptions};
 use crate::source::file::DataFile;
+use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use header::Header;
 use vendors::Recording;
@@ -106,6 +107,13 @@ impl Reader for RecordingReader {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.stored.decode_unit().and(self.info.chunks())
+    }
+
+    fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        match self.transposed {
+            true => self.stored.want(&self.file, &[region[1], region[0]], wanted),
+            false => self.stored.want(&self.file, region, wanted),
+        }
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

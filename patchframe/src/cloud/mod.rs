@@ -1,0 +1,30 @@
+//! Reading from `s3://`, `gs://`, `az://` and `https://` URLs.
+//!
+//! A URL goes wherever a path does, and credentials come from the environment, so most programs
+//! need nothing from this module.
+//!
+//! ```no_run
+//! use patchframe::formats::GeoTiff;
+//!
+//! let scenes = GeoTiff::<u8>::discover("s3://survey/images/*.tif")?;
+//! # Ok::<(), patchframe::Error>(())
+//! ```
+
+mod cache;
+mod clients;
+mod connection;
+mod folders;
+mod location;
+mod object;
+mod reader;
+pub(crate) mod remote;
+mod signing;
+mod store;
+mod threads;
+mod transport;
+mod wanted;
+
+pub use cache::DiskCache;
+pub use connection::Connection;
+pub use reader::ObjectReader;
+pub use signing::sign_in;

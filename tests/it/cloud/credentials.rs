@@ -1,0 +1,97 @@
+use super::*;
+use patchframe::cloud::sign_in;
+use patchframe::store::Discover;
+use patchframe::tiles::{Scan, TileArray};
+
+/// Every secret in these tests holds this word.
+const SECRET: &str = "hush";
+
+#[track_caller]
+fn assert_discreet(error: patchframe::Error) {
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
+    causes.for_each(|cause| assert!(!format!("{cause} {cause:?}").contains(SECRET), "{cause}"));
+}
+
+fn with_user(url: &str, user: &str) -> String {
+    url.replace("://", &format!("://{user}@"))
+}
+
+#[test]
+fn a_url_that_holds_credentials_is_refused_without_quoting_them() {
+    let server = Server::start();
+    let (bucket, web) = (server.url("a.npy"), server.at("http", "a.npy"));
+    let urls = [
+        with_user(&bucket, "me:hush"),
+        with_user(&bucket, "me:hush/hush"),
+        with_user(&web, "hush"),
+        format!("{bucket}?X-Amz-Signature=hush/hush"),
+        format!("{web}?hush"),
+    ];
+    for url in &urls {
+        let errors = [
+            Grids::open(url).err(),
+            Formats::new().open(url).err(),
+            Discover::new(url).run().err(),
+            Erased::read_table(url).err(),
+            Scan::along("y").files([url]).err(),
+            TileArray::open(url).err(),
+            #[cfg(feature = "parquet")]
+            patchframe::store::Saved::open(url).err(),
+        ];
+        for error in errors.map(Option::unwrap) {
+            assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+            assert_discreet(error);
+        }
+    }
+    assert_eq!(server.traffic().0, 0);
+}
+
+#[test]
+fn a_refusal_that_quotes_the_keys_is_not_passed_on() {
+    let server = Server::start();
+    server.fail(|request| {
+        let is_signed = request.headers["authorization"].contains(server::KEY_ID);
+        Some(Fault::Status(if is_signed { 403 } else { 400 }))
+    });
+    assert_discreet(fails(Grids::open(server.url("a.npy")), ErrorKind::Io, &["403", "NotToday"]));
+}
+
+#[test]
+fn a_signed_url_is_sent_as_given_and_kept_nowhere() {
+    let server = Server::start();
+    server.put("a+b.npy", npy_bytes(grid(0, 40)));
+    server.fail(|request| {
+        let user = request.headers.get("authorization").map(|it| &**it);
+        let is_right =
+            request.target == "/web/a%2Bb.npy?sig=hush%2F1" && user == Some("Basic bWU6aHVzaEA=");
+        (!is_right).then_some(Fault::Status(403))
+    });
+    let bare = server.at("http", "a%2Bb.npy");
+    let signed =
+        |signature| sign_in(with_user(&format!("{bare}?sig={signature}"), "me:hush%40")).unwrap();
+    assert_discreet(fails(Grids::open(signed("hush-expired")), ErrorKind::Io, &[&bare, "403"]));
+    let files = Grids::discover(signed("hush%2F1")).unwrap();
+    assert_eq!(files.row(0).unwrap().data.load().unwrap(), grid(0, 40));
+    assert!(!format!("{files} {files:?} {:?}", files.provenance()).contains(SECRET));
+
+    // Even a cell that was never opened does not carry them into a saved dataset.
+    #[cfg(feature = "parquet")]
+    {
+        #[derive(Schema)]
+        struct Row {
+            data: Lazy<u32, (Y, X)>,
+        }
+        let source = patchframe::source::Handle::new(Grids::default()).unwrap();
+        let cells = [files.row(0).unwrap().data, source.item(format!("{bare}?sig=hush"))];
+        Dataset::from_rows(cells.map(|data| Row { data }))
+            .unwrap()
+            .save(server.path("set"))
+            .unwrap();
+        for file in server.path("set").read_dir().unwrap().map(|it| it.unwrap().path()) {
+            assert!(!String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(SECRET));
+        }
+        let loaded = Dataset::<Row>::load(server.path("set")).unwrap();
+        assert_eq!(loaded.row(0).unwrap().data.load().unwrap(), grid(0, 40));
+        fails(loaded.row(1).unwrap().data.load(), ErrorKind::InvalidArgument, &["?***"]);
+    }
+}
