@@ -20,6 +20,7 @@ pages! {
     deferred: "deferred.md",
     expressions: "expressions.md",
     formats: "formats.md",
+    groups: "groups.md",
     joins: "joins.md",
     loader: "loader.md",
     operators: "operators.md",

@@ -76,13 +76,13 @@ pub use dataset::{Dataset, Deferred};
 pub use deferred::{Chain, Context, Operator, Registry, bundle};
 pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
-pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function};
+pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
 pub use ops::{Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Aligned, Batch, Erased, Exploded, Ref, Schema, Value, With};
 pub use source::{Lazy, Source};
 pub use store::Load;
-pub use time::{Date, Timestamp};
+pub use time::{Date, Interval, Timestamp, Zone};
 
 /// The everyday names. This list is fixed, so a glob import never gains a clash.
 pub mod prelude {

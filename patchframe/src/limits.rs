@@ -20,13 +20,13 @@ pub const TILES: usize = 100_000_000;
 pub const OPEN_TILES: usize = 4096;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
-/// How many of those levels one `when` takes up, however many branches it has.
+/// How many of those levels one window function takes up, or one `when` with all its branches.
 pub const CHOICE_LEVELS: usize = 8;
 /// The most operations in an expression, counting a reused part each time it is used.
 pub const EXPRESSION_SIZE: usize = 100_000;
 /// The most frames in a block of the resampler: twice either term of the ratio of the two rates.
 pub const RESAMPLING_BLOCK: u64 = 1 << 21;
-/// The most columns in a table of text.
+/// The most columns in a table of text, or from a pivot.
 pub const COLUMNS: usize = 100_000;
 /// The most bytes in one row of a table of text.
 pub const ROW_BYTES: usize = 1 << 30;

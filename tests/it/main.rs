@@ -45,5 +45,6 @@ mod tables;
 mod tdms;
 mod tiles;
 mod upsert;
+mod verbs;
 mod wav;
 mod windows;

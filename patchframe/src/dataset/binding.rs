@@ -43,13 +43,18 @@ impl Bound {
 }
 
 impl Frame {
-    /// Writes the couplings into `nodes`, and works out the aggregates in them.
+    /// Writes the couplings into `nodes`, and works out their aggregates and window functions.
     pub fn bind(&self, nodes: &[Node]) -> Result<Bound> {
         let mut resolver = Resolver::new(&self.couplings, &self.fields);
         let mut bind = |node: &Node| {
             resolver.resolve(node)?.rewrite(&mut |node| match (node.func(), node.inputs()) {
                 (Func::Over, [value, keys @ ..]) => {
                     Ok(Some(Node::leaf(Func::Values(self.over(value, keys)?))))
+                }
+                (Func::Window(which), inputs) => {
+                    let values = which.evaluate(inputs, self.len(), &|node| self.compute_one(node));
+                    let values = values.map_err(|error| self.name_row(error, None))?;
+                    Ok(Some(Node::leaf(Func::Values(values))))
                 }
                 (Func::Values(values), _) if self.is_rehearsal => {
                     Ok(Some(Node::leaf(Func::Values(values.take_range(0..0)?))))

@@ -62,7 +62,7 @@ impl Couplings {
             ensure!(
                 coupling.rule.is_per_row(),
                 Coupling,
-                "`{name}` cannot follow a list of values or an aggregate; `assign` it instead"
+                "`{name}` cannot follow a list of values or an aggregate or window function; `assign` it instead"
             );
             self.0.push(coupling);
         }

@@ -53,6 +53,8 @@ recordable! {
     "merge" (3) => ops::merge::Merge,
     "on_collision" (1) => ops::settle::SettleNames,
     "partition" (1) => bundle::Partition,
+    "pivot_longer" (1) => ops::pivot_longer::PivotLonger,
+    "pivot_wider" (1) => ops::pivot_wider::PivotWider,
     "project" (1) => ops::project::Project,
     "random_windows" (1) => ops::windows::random::RandomWindows,
     "rebind" (2) => ops::references::Rebind,

@@ -4,6 +4,7 @@ use super::{Family, Operator};
 use crate::dataset::{Dataset, Eager, Mode};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Condition, Expr, GroupKey, Rules, Selection, SelfContained, SortKey};
+use crate::expr::{FieldSet, Named};
 use crate::schema::{Erased, Schema, Value};
 use std::any::TypeId;
 use std::fmt;
@@ -112,6 +113,9 @@ impl<S: Schema, M: Mode> Context<S, M> {
         filter<C: Condition>(test: impl FnOnce(Cols<S>) -> C + SelfContained);
         sort_by<K: SortKey>(key: impl FnOnce(Cols<S>) -> K + SelfContained);
         distinct_by<K: GroupKey>(key: impl FnOnce(Cols<S>) -> K + SelfContained);
+        distinct();
+        drop_nulls();
+        drop_nulls_in<F: Selection>(fields: impl FnOnce(Cols<S>) -> F + SelfContained);
         take(positions: impl IntoIterator<Item = usize>);
         head(rows: usize);
         tail(rows: usize);
@@ -127,10 +131,11 @@ impl<S: Schema, M: Mode> Context<S, M> {
 
 impl<M: Mode> Context<Erased, M> {
     advancing! {
-        keep(names: impl IntoIterator<Item: AsRef<str>>);
-        drop(names: impl IntoIterator<Item: AsRef<str>>);
+        keep(fields: impl FieldSet);
+        drop(fields: impl FieldSet);
         rename(names: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>);
         set_index(name: &str);
+        with_columns<N: IntoIterator<Item = Named>>(build: impl FnOnce(Cols<Erased>) -> N + SelfContained);
         add_column<T: Value>(name: &str, value: impl FnOnce(Cols<Erased>) -> Expr<T> + SelfContained);
     }
 }

@@ -1,6 +1,6 @@
 //! From rows to groups, and back. Aggregates skip nulls and propagate NaN.
 
-use super::{Agg, Aggregate, Expr, Func, GroupKey};
+use super::{Agg, Aggregate, Expr, Func, GroupKey, Node, arena};
 use crate::schema::{Like, Number, Scalar, Value};
 
 /// The number of rows in the group.
@@ -55,13 +55,81 @@ impl<T: Value> Expr<T> {
     pub fn count(self) -> Agg<u64> {
         self.then(Func::Aggregate(Aggregate::Count))
     }
+
+    /// The number of different values. Null is none, and all NaNs are one.
+    pub fn n_distinct(self) -> Agg<u64>
+    where
+        T::Present: Scalar,
+    {
+        self.then(Func::Aggregate(Aggregate::NDistinct))
+    }
+
+    /// The middle value, or the mean of the two middle ones.
+    pub fn median<N: Number>(self) -> Agg<Like<T, N::Float>>
+    where
+        T: Value<Present = N>,
+    {
+        self.quantile(0.5)
+    }
+
+    /// The value at position `q × (n − 1)` among the `n` sorted values, interpolated linearly.
+    /// The verb fails unless `q` is from 0 to 1.
+    pub fn quantile<N: Number>(self, q: f64) -> Agg<Like<T, N::Float>>
+    where
+        T: Value<Present = N>,
+    {
+        self.then(Func::Aggregate(Aggregate::Quantile(q)))
+    }
+
+    /// The sample variance, which divides by `n − 1`, or null for fewer than two values.
+    pub fn variance<N: Number>(self) -> Agg<Option<N::Float>>
+    where
+        T: Value<Present = N>,
+    {
+        self.then(Func::Aggregate(Aggregate::Variance))
+    }
+
+    /// The sample standard deviation, or null for fewer than two values.
+    pub fn std<N: Number>(self) -> Agg<Option<N::Float>>
+    where
+        T: Value<Present = N>,
+    {
+        self.variance().then(Func::Sqrt)
+    }
+
+    /// Whether any value is true, or null if there are no values.
+    pub fn any(self) -> Agg<T>
+    where
+        T: Value<Present = bool>,
+    {
+        self.max()
+    }
+
+    /// Whether every value is true, or null if there are no values.
+    pub fn all(self) -> Agg<T>
+    where
+        T: Value<Present = bool>,
+    {
+        self.min()
+    }
 }
 
 impl<T: Value> Agg<T> {
     /// Gives each row the aggregate of the rows that share its `key`.
     pub fn over(self, key: impl GroupKey) -> Expr<T> {
-        let mut inputs = vec![self.0];
-        key.keys(&mut inputs);
-        Expr::call(Func::Over, &inputs)
+        self.broadcast().over(key)
+    }
+
+    /// Gives each row the aggregate of its group or, in a verb with no groups, of all rows.
+    pub fn broadcast(self) -> Expr<T> {
+        self.then(Func::Over)
+    }
+}
+
+impl<T: Value> Expr<T> {
+    /// Confines every window function and aggregate in this expression to the rows that share `key`.
+    pub fn over(self, key: impl GroupKey) -> Self {
+        let confine = |keys: Vec<Node>| arena::node(self.0)?.within(&keys);
+        Self::at(arena::store(key.key_nodes().and_then(confine)))
     }
 }

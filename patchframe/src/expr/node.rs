@@ -1,6 +1,7 @@
 //! The untyped tree behind an expression.
 
 use super::Computed;
+use super::eval::{ListFunc, Maths, TextFunc, TimeFunc, WindowFunc};
 use crate::array::{DType, Fill};
 use crate::dims::Axis;
 use crate::error::{Result, ensure};
@@ -46,10 +47,12 @@ pub enum Func {
     PositionIn(Column),
     IsIn(Column),
     StartsWith(String),
-    /// Rounds an instant down to a multiple of these nanoseconds.
-    Truncate(i64),
     Refer,
     Dereference,
+    Maths(Maths),
+    Text(TextFunc),
+    Time(TimeFunc),
+    List(ListFunc),
 
     Between(Axis),
     /// Each row's intersection of two slices, over the axes of both.
@@ -76,6 +79,8 @@ pub enum Func {
     Aggregate(Aggregate),
     /// An expression of aggregates, then the keys that group rows for it.
     Over,
+    /// Its own operands, then the keys that group rows for it.
+    Window(WindowFunc),
 }
 
 impl Func {
@@ -88,6 +93,9 @@ impl Func {
             Compare(_) | And | Or | Not | IsNull | Coalesce | When => false,
             Sqrt | Cast(DType::F64) | PositionIn(_) | IsIn(_) | StartsWith(_) => false,
             Refer | Dereference => false,
+            Maths(which) => which.can_fail(),
+            Text(which) => which.can_fail(),
+            Time(which) => which.can_fail(),
             _ => true,
         }
     }
@@ -120,7 +128,7 @@ impl Arithmetic {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Aggregate {
     /// Of rows if it has no input, or else of values.
@@ -131,6 +139,9 @@ pub enum Aggregate {
     Max,
     First,
     Last,
+    NDistinct,
+    Variance,
+    Quantile(f64),
 }
 
 /// Cheap to clone. A part that is used twice is shared, and evaluated once.
@@ -147,8 +158,8 @@ struct Branch {
 
 impl Node {
     pub fn new(func: Func, inputs: Vec<Node>) -> Result<Self> {
-        // A choice is the one operation whose evaluation recurses.
-        let levels = if matches!(func, Func::When) { limits::CHOICE_LEVELS } else { 1 };
+        let recurses = matches!(func, Func::When | Func::Over | Func::Window(_));
+        let levels = if recurses { limits::CHOICE_LEVELS } else { 1 };
         let depth = levels + inputs.iter().map(|input| input.0.depth).max().unwrap_or(0);
         let size = 1 + inputs.iter().map(|input| input.0.size).sum::<usize>();
         let (deepest, largest) = (limits::EXPRESSION_DEPTH, limits::EXPRESSION_SIZE);
@@ -227,7 +238,8 @@ impl Node {
 
     /// Whether each row's value depends on that row alone, wherever the row stands.
     pub fn is_per_row(&self) -> bool {
-        self.walk().all(|node| !matches!(node.func(), Func::Values(_) | Func::Over))
+        self.walk()
+            .all(|node| !matches!(node.func(), Func::Values(_) | Func::Over | Func::Window(_)))
     }
 
     /// The tree with each node that `replace` answers for replaced, from the top down.
@@ -259,6 +271,32 @@ impl Node {
         Ok(rewritten)
     }
 
+    /// The tree with every window function and `Over` in it confined to the rows that share `keys`.
+    /// Where the tree holds a key itself, that stays as it is.
+    pub fn within(&self, keys: &[Node]) -> Result<Self> {
+        self.confine(keys, &mut keys.iter().map(|key| (key.address(), key.clone())).collect())
+    }
+
+    fn confine(&self, keys: &[Node], done: &mut HashMap<usize, Node>) -> Result<Self> {
+        if let Some(known) = done.get(&self.address()) {
+            return Ok(known.clone());
+        }
+        let mut inputs = Vec::with_capacity(self.inputs().len());
+        for input in self.inputs() {
+            inputs.push(input.confine(keys, done)?);
+        }
+        if matches!(self.func(), Func::Over | Func::Window(_)) {
+            inputs.extend_from_slice(keys);
+        }
+        let confined =
+            match inputs.iter().map(Self::address).eq(self.inputs().iter().map(Self::address)) {
+                true => self.clone(),
+                false => Self::new(self.func().clone(), inputs)?,
+            };
+        done.insert(self.address(), confined.clone());
+        Ok(confined)
+    }
+
     /// The tree with each field moved to the position that `moved` gives.
     pub fn renumber(&self, moved: impl Fn(usize) -> Result<usize>) -> Result<Self> {
         self.rewrite(&mut |node| node.as_field().map(|at| moved(at).map(Self::field)).transpose())
@@ -277,6 +315,12 @@ impl Node {
 fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
     let infix = |symbol: &str| format!("({})", inputs.join(&format!(" {symbol} ")));
     let call = |name: &str| format!("{name}({})", inputs.join(", "));
+    let with_settings = |variant: &dyn fmt::Debug| {
+        let variant = format!("{variant:?}");
+        let settings = variant.strip_suffix(')').and_then(|call| Some(call.split_once('(')?.1));
+        let operands: Vec<_> = inputs.iter().map(String::as_str).chain(settings).collect();
+        format!("{}({})", snake_case(&variant), operands.join(", "))
+    };
     match func {
         Func::Field(at) | Func::Stored(at) => {
             fields.get(*at).map_or_else(|| format!("#{at}"), |field| field.name.to_string())
@@ -289,15 +333,21 @@ fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
         Func::Slice { .. } => format!("{}[{}]", inputs[0], inputs[1]),
         Func::Between(axis) => format!("{axis}={}", inputs.join("..")),
         Func::Computed(function) => call(&function.to_string()),
-        Func::Aggregate(which) => call(&format!("{which:?}").to_lowercase()),
-        other => {
-            let variant = format!("{other:?}");
-            let words = variant.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-            let spaced =
-                words.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
-            call(&spaced.skip(1).collect::<String>().to_lowercase())
-        }
+        Func::Aggregate(which) => with_settings(which),
+        Func::Maths(which) => with_settings(which),
+        Func::Text(which) => with_settings(which),
+        Func::Time(which) => with_settings(which),
+        Func::List(which) => with_settings(which),
+        Func::Window(which) => with_settings(which),
+        other => call(&snake_case(&format!("{other:?}"))),
     }
+}
+
+/// The name that a variant's `Debug` form begins with, as a method would have it.
+fn snake_case(variant: &str) -> String {
+    let words = variant.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let spaced = words.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
+    spaced.skip(1).collect::<String>().to_lowercase()
 }
 
 impl fmt::Debug for Node {

@@ -1,16 +1,15 @@
-//! Comparisons, null handling, and functions of numbers, text, time and references.
+//! Comparisons, null handling, choices, casts and references.
 
-use super::{Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
+use super::{Castable, Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
 use crate::array::Element;
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail};
 use crate::schema::checks::NullFits;
 use crate::schema::internal::Slot;
 use crate::schema::{
-    Column, Filled, Like, Number, Present, Propagate, Ref, Required, Scalar, Schema, Value,
+    Column, Filled, Like, Nullability, Number, Present, Propagate, Ref, Required, Scalar, Schema,
+    Value,
 };
-use crate::time::Timestamp;
 use std::marker::PhantomData;
-use std::time::Duration;
 
 /// The same value in every row.
 pub fn lit<T: Scalar, L: Level>(value: impl Operand<T, L, Null = Required>) -> Expr<T, L> {
@@ -33,6 +32,33 @@ pub fn column<T: Value>(values: impl IntoIterator<Item = T>) -> Expr<T> {
 pub fn when<T: Value, L: Level>(test: impl Condition<L>, value: Expr<T, L>) -> When<T, L> {
     When(vec![(test.test(), value.0)], PhantomData)
 }
+
+/// `yes` where `test` is true, and `no` where it is false or null.
+///
+/// Each is evaluated only on the rows that take it. For more branches, see [`when`].
+///
+/// ```
+/// use patchframe::expr::if_else;
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Batch { cost: i32, items: i32 }
+///
+/// let rows = Dataset::from_rows([Batch { cost: 6, items: 4 }, Batch { cost: 1, items: 0 }])?;
+/// let each = rows.column(|c| if_else(c.items.gt(0), c.cost / c.items, 0.0))?;
+/// assert_eq!(each.to_vec(), [1.5, 0.0]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub fn if_else<T: Present, L: Level, A: Operand<T, L>, B: Operand<T, L>>(
+    test: impl Condition<L>,
+    yes: A,
+    no: B,
+) -> Expr<PropagateBoth<T, A::Null, B::Null, T>, L> {
+    Expr::call(Func::When, &[test.test(), yes.slot(), no.slot()])
+}
+
+/// `U`, made an `Option` when `T` is one, or `A` or `B` may be null.
+pub(super) type PropagateBoth<T, A, B, U> = Propagate<T, <A as Nullability>::Or<B>, U>;
 
 /// A choice that still needs its last branch.
 #[must_use]
@@ -80,6 +106,16 @@ macro_rules! comparisons {
 #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
 impl<T: Value, L: Level> Expr<T, L> {
     comparisons!(eq Eq "==", ne Ne "!=", lt Lt "<", le Le "<=", gt Gt ">", ge Ge ">=");
+
+    /// `low <= self <= high`: both ends count.
+    pub fn between<A, B>(self, low: A, high: B) -> Expr<PropagateBoth<T, A::Null, B::Null, bool>, L>
+    where
+        T::Present: Scalar,
+        A: Operand<T::Present, L>,
+        B: Operand<T::Present, L>,
+    {
+        Expr::call(Func::And, &[self.ge(low).0, self.le(high).0])
+    }
 
     /// Whether the value equals one of `values`.
     pub fn is_in(
@@ -137,11 +173,11 @@ impl<T: Value, L: Level> Expr<T, L> {
         Expr::at(self.0)
     }
 
-    /// Converts between numbers. The verb fails if a value is out of range, or if a cast to an
-    /// integer would change it.
+    /// Converts between numbers, or a `bool` to 0 or 1. The verb fails if a value is out of range,
+    /// or if a cast to an integer would change it.
     pub fn cast<U: Number>(self) -> Expr<Like<T, U>, L>
     where
-        T::Present: Number,
+        T::Present: Castable,
     {
         self.then(Func::Cast(U::DTYPE))
     }
@@ -160,24 +196,6 @@ impl<T: Value, L: Level> Expr<T, L> {
         T: Value<Present = N>,
     {
         self.then::<(), L>(Func::Cast(N::Float::DTYPE)).then(Func::Sqrt)
-    }
-
-    /// Whether the text begins with `prefix`.
-    pub fn starts_with(self, prefix: &str) -> Expr<Like<T, bool>, L>
-    where
-        T: Value<Present = String>,
-    {
-        self.then(Func::StartsWith(prefix.to_owned()))
-    }
-
-    /// Rounds an instant down to a multiple of `period`, counted from the Unix epoch.
-    pub fn truncate(self, period: Duration) -> Self
-    where
-        T: Value<Present = Timestamp>,
-    {
-        let nanos = i64::try_from(period.as_nanos()).ok().filter(|&nanos| nanos > 0);
-        let nanos = nanos.ok_or_else(|| error!(InvalidArgument, "{period:?} is no usable period"));
-        Expr::at(arena::call(nanos.map(Func::Truncate), &[self.0]))
     }
 
     /// The label that a reference points at.

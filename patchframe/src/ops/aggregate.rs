@@ -9,7 +9,9 @@ use crate::schema::{FieldInfo, Schema};
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
-/// A dataset split by a key, waiting for [`agg`](Self::agg).
+/// A dataset split by a key, waiting for [`agg`](Self::agg) or another verb.
+///
+/// In its verbs, every aggregate and window function sees only the rows of one group.
 #[must_use]
 pub struct Grouped<S, K, M = Eager> {
     pub(crate) rows: Dataset<S, M>,
@@ -75,6 +77,7 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
         let mut next_key = || arena::store(Ok(keys.next().expect("`K` listed these keys")));
         let build = |cols| build(K::per_group(&mut next_key), cols);
         let values = with_cols::<S, _, _>(self.rows.fields(), build, A::nodes)?;
+        let values = self.confined(values)?;
         self.rows
             .derive(Aggregation::new(Layout::of::<A::Schema>()?, self.keys.clone(), values), &[])
     }
@@ -92,7 +95,7 @@ pub struct Aggregation {
 }
 
 impl Aggregation {
-    fn new(
+    pub(super) fn new(
         Layout { fields, index, sliced, .. }: Layout,
         keys: Vec<Node>,
         values: Vec<Node>,

@@ -68,7 +68,10 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.derive(SetFields::Consume { fields: self.selected_fields(fields)?, reads: true }, &[])
     }
 
-    fn rules<R: Rules>(&self, rules: impl FnOnce(Cols<S>) -> R) -> Result<Vec<Coupling>> {
+    pub(super) fn rules<R: Rules>(
+        &self,
+        rules: impl FnOnce(Cols<S>) -> R,
+    ) -> Result<Vec<Coupling>> {
         let mut listed = Vec::new();
         with_cols::<S, _, _>(self.fields(), rules, |rules| rules.rules(&mut listed))?;
         Ok(listed.into_iter().map(|(output, rule)| Coupling { output, rule }).collect())

@@ -3,7 +3,7 @@
 use super::project::Project;
 use crate::dataset::{Dataset, Frame, Mode, Op, check_positions};
 use crate::error::{Result, ensure};
-use crate::expr::{Cols, Expr, SelfContained, arena, with_cols};
+use crate::expr::{Cols, Expr, FieldSet, SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, FieldInfo, Record, Schema, Value};
 use hashbrown::HashSet;
@@ -41,7 +41,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 }
 
 /// The fields at these positions, as one part.
-fn keeping(frame: &Frame, kept: &[usize]) -> Project {
+pub(super) fn keeping(frame: &Frame, kept: &[usize]) -> Project {
     let all = Project::all(frame).outputs;
     let output =
         |&at: &usize| (FieldInfo { starts_part: false, ..all[at].0.clone() }, all[at].1.clone());
@@ -59,24 +59,27 @@ impl<M: Mode> Dataset<Erased, M> {
         self.derive(Project::by_name(Layout::of::<T>()?, self.fields())?, &[])
     }
 
-    /// Only these fields, in this order. The index stays, first if it is not listed.
+    /// Only these fields: a list of names in its order, or a [`Selector`](crate::Selector). The
+    /// index stays, first if it is not among them.
     ///
     /// # Errors
     /// If a name is unknown or repeated, or a field is kept without an input of its coupling.
-    pub fn keep(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let mut kept = self.positions(names)?;
+    pub fn keep(&self, fields: impl FieldSet) -> Result<Self> {
+        let mut kept = fields.positions(self.fields(), None)?;
         if let Some(index) = self.frame().index.filter(|index| !kept.contains(index)) {
             kept.insert(0, index);
         }
         self.derive(keeping(self.frame(), &kept), &[])
     }
 
-    /// Without these fields, and the couplings that produce them.
+    /// Without these fields, and the couplings that produce them. A [`Selector`](crate::Selector)
+    /// passes over the index.
     ///
     /// # Errors
     /// If a name is unknown, is the index, or is an input of a coupling that remains.
-    pub fn drop(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let (frame, dropped) = (self.frame(), self.positions(names)?);
+    pub fn drop(&self, fields: impl FieldSet) -> Result<Self> {
+        let frame = self.frame();
+        let dropped = fields.positions(&frame.fields, frame.index)?;
         if let Some(FieldInfo { name, .. }) = self.index_field() {
             let kept = !dropped.iter().any(|&at| Some(at) == frame.index);
             ensure!(kept, InvalidArgument, "the index `{name}` cannot be dropped");
@@ -95,7 +98,7 @@ impl<M: Mode> Dataset<Erased, M> {
     ) -> Result<Self> {
         let (old, new): (Vec<_>, Vec<_>) = names.into_iter().unzip();
         let mut renamed = Project::all(self.frame());
-        for (at, name) in self.positions(old)?.into_iter().zip(new) {
+        for (at, name) in old.positions(self.fields(), None)?.into_iter().zip(new) {
             let field = &mut renamed.outputs[at].0;
             (field.name, field.column) = (name.as_ref().into(), name.as_ref().into());
         }
@@ -131,16 +134,6 @@ impl<M: Mode> Dataset<Erased, M> {
             sliced: Vec::new(),
         };
         self.derive(Project::all(self.frame()).then(added)?, &[])
-    }
-
-    fn positions(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<usize>> {
-        let mut seen = HashSet::new();
-        let mut position = |name: &str| {
-            let at = self.frame().position(name)?;
-            ensure!(seen.insert(at), InvalidArgument, "the field `{name}` is named twice");
-            Ok(at)
-        };
-        names.into_iter().map(|name| position(name.as_ref())).collect()
     }
 }
 

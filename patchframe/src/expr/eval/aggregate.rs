@@ -1,6 +1,6 @@
 //! Reduces the rows of each group to one value.
 
-use super::{Evaluator, cast, comparator, numbers};
+use super::{Evaluator, cast, comparator, numbers, statistics};
 use crate::array::DType;
 use crate::error::{Result, error};
 use crate::expr::{Aggregate, Func, Node};
@@ -32,7 +32,7 @@ pub fn per_group(
     Evaluator::new(&[], None, count).evaluate(&reduced).map_err(at_first_row)
 }
 
-fn reduce(
+pub(super) fn reduce(
     which: Aggregate,
     values: Option<&Column>,
     of_row: &[u32],
@@ -46,8 +46,12 @@ fn reduce(
     let (Some(values), false) = (values, which == Aggregate::Count) else {
         return Column::of(sizes);
     };
-    if matches!(which, Aggregate::Sum | Aggregate::Mean) {
-        return total(which, values, present, &sizes);
+    match which {
+        Aggregate::Sum | Aggregate::Mean => return total(which, values, present, &sizes),
+        Aggregate::NDistinct => return statistics::n_distinct(values, of_row, count),
+        Aggregate::Variance => return statistics::variance(values, present, count),
+        Aggregate::Quantile(q) => return statistics::quantile(values, q, present, &sizes),
+        _ => {}
     }
     let ordered = matches!(which, Aggregate::Min | Aggregate::Max);
     let order = ordered.then(|| comparator(values, which == Aggregate::Max)).transpose()?;
@@ -114,7 +118,7 @@ fn total(
     }
 }
 
-fn narrowed<T: crate::schema::Present + TryFrom<i128>>(
+pub(super) fn narrowed<T: crate::schema::Present + TryFrom<i128>>(
     sums: &[i128],
     sizes: &[u64],
 ) -> Result<Column> {

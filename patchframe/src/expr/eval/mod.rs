@@ -3,17 +3,31 @@
 mod aggregate;
 mod arrays;
 mod compare;
+mod convert;
 mod grid;
+mod lists;
+mod maths;
 mod numbers;
+mod rolling;
 mod slices;
+mod statistics;
+mod text;
+mod time;
+mod window;
 
 pub use aggregate::per_group;
 pub use compare::comparator;
+pub use convert::to_text;
+pub use lists::ListFunc;
+pub use maths::Maths;
 pub use numbers::cast;
+pub use text::{Pattern, TextFunc};
+pub use time::{Part, TimeFunc};
+pub use window::WindowFunc;
 
-use super::{Func, Node};
+use super::{Comparison, Func, Node};
 use crate::error::{Error, Result, bail, ensure};
-use crate::schema::{Column, Kind, Labels};
+use crate::schema::{Column, Kind, Labels, Value};
 use arrow_arith::boolean;
 use arrow_array::{BooleanArray, StringViewArray, UInt32Array};
 use arrow_buffer::BooleanBuffer;
@@ -187,8 +201,8 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Negate, [a]) => numbers::negate(a),
         (Func::Abs, [a]) => numbers::abs(a),
         (Func::Sqrt, [a]) => numbers::sqrt(a),
+        (Func::Cast(dtype), [a]) if a.kind == Kind::Bool => convert::count_truth(a, *dtype),
         (Func::Cast(dtype), [a]) => numbers::cast(a, *dtype),
-        (Func::Truncate(period), [a]) => numbers::truncate(a, *period),
         (Func::And, [a, b]) => Ok(bools(boolean::and_kleene(a.downcast()?, b.downcast()?)?)),
         (Func::Or, [a, b]) => Ok(bools(boolean::or_kleene(a.downcast()?, b.downcast()?)?)),
         (Func::Not, [a]) => Ok(bools(boolean::not(a.downcast()?)?)),
@@ -208,6 +222,10 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
             let text = a.downcast::<StringViewArray>()?;
             Ok(bools(BooleanArray::from_unary(text, |text| text.starts_with(prefix))))
         }
+        (Func::Maths(which), _) => which.apply(inputs),
+        (Func::Text(which), _) => which.apply(inputs),
+        (Func::Time(which), _) => which.apply(inputs),
+        (Func::List(which), _) => which.apply(inputs),
         (Func::Refer, [a]) => Ok(a.clone().referring(None)),
         (Func::Dereference, [a]) => a.as_refs().and_then(|refs| refs.pool.take(&refs.at)),
         (Func::Between(axis), [start, stop]) => slices::between(axis, start, stop),
@@ -227,12 +245,43 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Aggregate(_) | Func::Over, _) => {
             bail!(InvalidArgument, "an aggregate needs a whole dataset, and cannot be used here")
         }
+        (Func::Window(_), _) => {
+            bail!(
+                InvalidArgument,
+                "a window function needs a whole dataset, and cannot be used here"
+            )
+        }
         _ => Err(malformed(func)),
     }
 }
 
-fn malformed(func: &Func) -> Error {
+fn malformed(func: &impl std::fmt::Debug) -> Error {
     crate::error::error!(InvalidArgument, "`{func:?}` has the wrong operands")
+}
+
+/// A column of what `make` gives for each value. Null stays null, and an error gives its position.
+fn map_values<T, U: Value>(
+    values: impl IntoIterator<Item = Option<T>>,
+    mut make: impl FnMut(T) -> Result<U>,
+) -> Result<Column> {
+    let made = values.into_iter().enumerate().map(|(row, value)| {
+        value.map(&mut make).transpose().map_err(|error| error.at_position(row))
+    });
+    U::collect(made.collect::<Result<Vec<_>>>()?.into_iter())
+}
+
+/// Each row's two values, or null if either is.
+fn both<A, B>(
+    a: impl IntoIterator<Item = Option<A>>,
+    b: impl IntoIterator<Item = Option<B>>,
+) -> impl Iterator<Item = Option<(A, B)>> {
+    a.into_iter().zip(b).map(|(a, b)| a.zip(b))
+}
+
+/// Where a comparison of two whole columns is true.
+fn holds(how: Comparison, left: &Column, right: &Column) -> Result<BooleanBuffer> {
+    let every_row = |column: &Column| Operand { column: column.clone(), is_constant: false };
+    truth(&compare::compare(how, &every_row(left), &every_row(right))?)
 }
 
 fn bools(values: BooleanArray) -> Column {

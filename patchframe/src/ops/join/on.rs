@@ -62,7 +62,7 @@ fn per_row(node: Node) -> Result<Node> {
     ensure!(
         node.is_per_row(),
         InvalidArgument,
-        "a join cannot use a list of values or an aggregate; `extend` its side with it first"
+        "a join cannot use a list of values or an aggregate or window function; `extend` its side with it first"
     );
     Ok(node)
 }

@@ -5,12 +5,11 @@ pub(super) mod lists;
 mod numbers;
 mod print;
 mod times;
-mod zone;
 
+pub(super) use crate::time::Zone;
 pub(super) use infer::{Look, look};
 pub(super) use numbers::{has_decimal_comma, number};
 pub(super) use print::Printer;
-pub(super) use zone::Zone;
 
 use crate::error::{Error, Result, bail, error};
 use crate::schema::{Bytes, Column, Kind};

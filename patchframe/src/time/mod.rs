@@ -1,4 +1,10 @@
-//! Instants and calendar days.
+//! Instants, calendar days, time zones and intervals.
+
+mod interval;
+mod zone;
+
+pub use interval::Interval;
+pub use zone::Zone;
 
 use crate::error::{Error, Result, error};
 use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat};
@@ -91,6 +97,11 @@ impl Date {
     /// Days since 1 January 1970.
     pub const fn unix_days(self) -> i32 {
         self.0
+    }
+
+    pub(crate) fn on_calendar(self) -> Result<NaiveDate> {
+        NaiveDate::from_epoch_days(self.0)
+            .ok_or_else(|| error!(Overflow, "{self} is outside the calendar"))
     }
 }
 
