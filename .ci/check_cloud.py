@@ -50,21 +50,20 @@ class Checks:
         return f"{len(local)} of `aerial` have the same digests"
 
     def archive(self) -> str:
-        """Of more files than one page of a listing holds."""
-        samples = b"\x93NUMPY\x01\x00v\x00" + b"{'descr': '<u2', 'fortran_order': False, 'shape': (1,)}".ljust(117)
-        count, archive, out = 1100, self.scratch / "a.tiles", self.scratch / "a.npy"
-        values = [at.to_bytes(2, "little") for at in range(count)]
-        for at, value in enumerate(values):
-            self.server.put(f"corpus/parts/{at}.npy", samples + b"\n" + value)
-        self.output(self.cli, "scan", f"{URL}/parts/*.npy", "--along", "dim_0", "--out", archive)
-        self.server.put("corpus/a.tiles", archive.read_bytes())
-        self.output(self.cli, "read", f"{URL}/a.tiles", "--out", out)
-        expect(out.read_bytes().endswith(b"".join(values)), "the archive")
-        return self.output(self.cli, "verify", f"{URL}/a.tiles").strip()
+        """Of the digits, which are more files than one page of a listing holds."""
+        for name, folder in ("local", self.corpus), ("remote", URL):
+            self.output(self.cli, "scan", f"{folder}/digits", "--along", "time", "--out", f"{name}.tiles")
+        self.server.put("corpus/digits.tiles", (self.scratch / "remote.tiles").read_bytes())
+        self.output(self.cli, "read", f"{URL}/digits.tiles", "--out", "remote.npy")
+        self.output(self.cli, "read", "local.tiles", "--out", "local.npy")
+        samples = (self.scratch / "local.npy").read_bytes()
+        expect((self.scratch / "remote.npy").read_bytes() == samples, "the archive of the digits")
+        return f"the same {len(samples)} bytes"
 
     def wrong_key(self) -> str:
         env = self.env | {"AWS_SECRET_ACCESS_KEY": f"not-{SECRET_KEY}"}
-        done = subprocess.run([self.cli, "show", f"{URL}/README.md"], env=env, capture_output=True, text=True)
+        command = [str(self.cli), "show", f"{URL}/README.md"]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
         expect("403" in done.stderr and KEY_ID not in done.stderr and SECRET_KEY not in done.stderr, done.stderr)
         return done.stderr.strip()
 

@@ -13,6 +13,10 @@ macro_rules! pages {
         mod $module {}
     )*};
 }
+#[cfg(feature = "cloud")]
+pages! {
+    cloud: "cloud.md",
+}
 pages! {
     archives: "archives.md",
     command: "cli.md",

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 HOST, KEY_ID, SECRET_KEY = "127.0.0.1", "local-key-id", "local-secret-key"
-START_SECONDS = 90
+START_SECONDS, PUT_ATTEMPTS = 90, 10
 
 
 @dataclass
@@ -25,11 +25,16 @@ class Server:
 
     def put(self, key: str, body: bytes) -> None:
         """`key` begins with its bucket."""
-        with closing(HTTPConnection(HOST, self.filer_port, timeout=60)) as filer:
-            filer.request("PUT", quote(f"/buckets/{key}"), body)
-            answer = filer.getresponse()
-            if answer.status >= 300:
-                raise OSError(f"{key} was refused: {answer.read().decode()}")
+        # Just after its start, the server drops some of its own inner connections.
+        for _ in range(PUT_ATTEMPTS):
+            with closing(HTTPConnection(HOST, self.filer_port, timeout=60)) as filer:
+                filer.request("PUT", quote(f"/buckets/{key}"), body)
+                answer = filer.getresponse()
+                text = answer.read().decode()
+            if answer.status < 300:
+                return
+            time.sleep(0.5)
+        raise OSError(f"{key} was refused: {text}")
 
     def upload(self, folder: Path, prefix: str) -> None:
         def put(file: Path) -> None:

@@ -82,6 +82,8 @@ impl Location {
         match age {
             Age::Fresh => self.store.recheck.min(FRESH),
             Age::Recent => self.store.recheck,
+            #[cfg(feature = "zarr")]
+            Age::Since(opened) => self.store.recheck.min(opened.elapsed() + FRESH),
         }
     }
 
@@ -99,7 +101,8 @@ impl Location {
         if let Some(answer) = self.store.answers.lock().get(&self.key).filter(usable) {
             return Arc::clone(answer);
         }
-        let is_held = self.last_version().is_some_and(|last| self.store.cache.holds((last.id, 0)));
+        let is_held =
+            self.known(Duration::MAX).is_some_and(|last| self.store.cache.holds((last.id, 0)));
         let lead = if is_held { 1 } else { lead.clamp(1, REQUEST_BLOCKS * BLOCK) };
         let (permit, mut answers) = (self.store.permits.take(), self.store.answers.lock());
         if let Some(answer) = answers.get(&self.key).filter(usable) {
@@ -120,9 +123,11 @@ impl Location {
         answer
     }
 
-    /// The version last seen here, however long ago.
-    pub fn last_version(&self) -> Option<Version> {
-        self.store.answers.lock().get(&self.key)?.get()?.0.as_ref().ok()?.clone()
+    /// The version that was seen here no longer than `most_age` ago. Makes no request.
+    pub fn known(&self, most_age: Duration) -> Option<Version> {
+        let answers = self.store.answers.lock();
+        let (said, _) = answers.get(&self.key)?.get().filter(|(_, at)| at.elapsed() < most_age)?;
+        said.as_ref().ok()?.clone()
     }
 
     pub fn forget(&self) {

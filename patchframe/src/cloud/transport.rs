@@ -58,8 +58,9 @@ pub fn explained(failure: &object_store::Error) -> Error {
     error!(Io, "{}", innermost(failure))
 }
 
-fn innermost(failure: &object_store::Error) -> &(dyn std::error::Error + 'static) {
-    let mut cause: &dyn std::error::Error = failure;
+fn innermost<'a>(
+    mut cause: &'a (dyn std::error::Error + 'static),
+) -> &'a (dyn std::error::Error + 'static) {
     while let Some(inner) = cause.source() {
         cause = inner;
     }
@@ -98,7 +99,14 @@ impl HttpService for Transport {
             }
         }
         let is_range = request.headers().contains_key("range");
-        let (head, body) = self.promptly(self.client.execute(request)).await??.into_parts();
+        // It may be a source of credentials, and not the store.
+        let host = request.uri().host().unwrap_or_default().to_owned();
+        let unreached = |failure: HttpError| {
+            let cause = error!(Io, "no answer from {host}: {}", innermost(&failure));
+            HttpError::new(failure.kind(), cause)
+        };
+        let answer = self.promptly(self.client.execute(request)).await.flatten();
+        let (head, body) = answer.map_err(unreached)?.into_parts();
         let (status, mut text) = (head.status.as_u16(), head.status.to_string());
         if is_range && status == WHOLE_FILE {
             return Err(HttpError::new(HttpErrorKind::Unknown, Refusal { status, text }));

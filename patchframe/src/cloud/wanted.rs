@@ -20,21 +20,21 @@ enum Need {
     Blocks(Object, Range<u64>),
     /// The first blocks of an object that has not been opened, and may not exist.
     #[cfg_attr(not(feature = "zarr"), allow(dead_code))]
-    Unopened(Location, u64),
+    Unopened(Location, u64, Age),
 }
 
 impl Need {
     fn location(&self) -> &Location {
         match self {
             Self::Blocks(object, _) => object.location(),
-            Self::Unopened(location, _) => location,
+            Self::Unopened(location, ..) => location,
         }
     }
 
     fn blocks(&self) -> Range<u64> {
         match self {
             Self::Blocks(_, blocks) => blocks.clone(),
-            Self::Unopened(_, count) => 0..*count,
+            Self::Unopened(_, count, _) => 0..*count,
         }
     }
 
@@ -66,11 +66,13 @@ impl Wanted {
 
     /// All of the object at `url`, which is expected to hold at most `bytes`.
     #[cfg(feature = "zarr")]
-    pub fn add_whole(&mut self, url: &std::path::Path, bytes: u64) {
+    pub fn add_whole(&mut self, url: &std::path::Path, bytes: u64, age: Age) {
         let Ok(location) = Location::of(url) else { return };
-        match location.last_version() {
+        match location.known(location.most_age(age)) {
             Some(version) => self.add(&Object::new(location, version), 0..bytes),
-            None => self.push(Need::Unopened(location, bytes.div_ceil(BLOCK).min(REQUEST_BLOCKS))),
+            None => {
+                self.push(Need::Unopened(location, bytes.div_ceil(BLOCK).min(REQUEST_BLOCKS), age))
+            }
         }
     }
 
@@ -120,7 +122,10 @@ impl Wanted {
             // Confirmed early, so that the read's own check need not wait.
             let early = location.most_age(Age::Recent) / 2;
             match &need {
-                Need::Unopened(..) => _ = location.ask(early, blocks.end.min(count) * BLOCK),
+                Need::Unopened(.., age) => {
+                    _ = location
+                        .ask(location.most_age(*age).min(early), blocks.end.min(count) * BLOCK)
+                }
                 Need::Blocks(object, _) => {
                     _ = (!early.is_zero()).then(|| location.ask(early, 1));
                     let blocks = blocks.start..blocks.end.min(blocks.start + count);

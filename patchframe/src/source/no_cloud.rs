@@ -61,7 +61,7 @@ impl Wanted {
     }
 
     #[cfg(feature = "zarr")]
-    pub fn add_whole(&mut self, _: &Path, _: u64) {}
+    pub fn add_whole(&mut self, _: &Path, _: u64, _: Age) {}
 
     pub fn append(&mut self, _: Self) {}
 

@@ -15,6 +15,9 @@ pub enum Age {
     Fresh,
     /// For the check before each read.
     Recent,
+    /// For a part of something that was opened then: recent, and as fresh as that opening.
+    #[cfg(feature = "zarr")]
+    Since(#[cfg_attr(not(feature = "cloud"), allow(dead_code))] std::time::Instant),
 }
 
 /// One name in a folder.

@@ -4,10 +4,16 @@ use super::grid::Walk;
 use super::manifest::Manifest;
 use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
 use crate::error::Result;
+use crate::source::place;
 use crate::source::remote::Wanted;
+use crate::source::url::is_url;
 use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader};
+use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
+
+/// How many tiles at URLs one read opens and fetches together.
+const FETCHED_AT_ONCE: usize = 256;
 
 /// The part of a region that lies in one segment of one dimension.
 struct Crossing {
@@ -19,6 +25,11 @@ struct Crossing {
     inside: Run,
 }
 
+/// The crossings of a region, along each dimension.
+type Crossings = SmallVec<[SmallVec<[Crossing; 2]>; 2]>;
+/// One crossing from each dimension, which together pick a cell.
+type Crossed<'a> = SmallVec<[&'a Crossing; 4]>;
+
 /// The part of a region that lies in one cell.
 enum Part<'a> {
     Gap(Option<usize>),
@@ -28,9 +39,9 @@ enum Part<'a> {
 impl Manifest {
     /// Writes every element of `out`. The region is in bounds.
     pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
-        self.for_each_part(region, |crossings, part| {
+        let mut read = |crossings: &[&Crossing]| {
             let mut out = out.part(crossings.iter().map(|crossing| crossing.place.clone()));
-            match part? {
+            match self.part(crossings)? {
                 Part::Tile { item, region, steps } => {
                     read_tile(&item, &region, steps, &mut out, context)
                 }
@@ -41,15 +52,46 @@ impl Manifest {
                 }
                 Part::Gap(None) => context.fill_gap("the index picked", 0..1, &mut out),
             }
-        })
+        };
+        let crossings = self.crossings(region)?;
+        let is_remote = || self.catalogs.iter().any(|catalog| is_url(&catalog.listing.root));
+        if crossings.iter().all(|along| along.len() == 1) || !is_remote() {
+            return for_each_cell(&crossings, |cell| read(&cell));
+        }
+        let mut wave = Vec::new();
+        let mut read_wave = |wave: &mut Vec<_>| {
+            self.fetch_ahead(wave);
+            wave.drain(..).try_for_each(|cell| read(&cell))
+        };
+        for_each_cell(&crossings, |cell| {
+            wave.push(cell);
+            if wave.len() < FETCHED_AT_ONCE { Ok(()) } else { read_wave(&mut wave) }
+        })?;
+        read_wave(&mut wave)
     }
 
-    fn for_each_part(
-        &self,
-        region: &[Run],
-        mut visit: impl FnMut(&[&Crossing], Result<Part<'_>>) -> Result,
-    ) -> Result {
-        let mut crossings: SmallVec<[SmallVec<[Crossing; 2]>; 2]> = SmallVec::new();
+    /// Opens the tiles of these cells together, and asks for their bytes. A failure is met again
+    /// by the read.
+    fn fetch_ahead(&self, cells: &[Crossed<'_>]) {
+        let want = |cell: &Crossed<'_>| {
+            let mut wanted = Wanted::default();
+            if let Part::Tile { item, region, .. } = self.part(cell)? {
+                item.want(&region, &mut wanted)?;
+            }
+            Ok(wanted)
+        };
+        let each = || cells.par_iter().with_max_len(1).map(want).collect::<Result<Vec<_>>>();
+        let mut all = Wanted::default();
+        place::widely(true, each).into_iter().flatten().for_each(|wanted| all.append(wanted));
+        all.fetch(&|| false);
+    }
+
+    fn for_each_part(&self, region: &[Run], mut visit: impl FnMut(Part<'_>) -> Result) -> Result {
+        for_each_cell(&self.crossings(region)?, |cell| visit(self.part(&cell)?))
+    }
+
+    fn crossings(&self, region: &[Run]) -> Result<Crossings> {
+        let mut crossings = Crossings::new();
         for (dim, run) in region.iter().enumerate() {
             let (mut along, mut done) = (SmallVec::new(), 0);
             while done < run.len {
@@ -60,12 +102,7 @@ impl Manifest {
             }
             crossings.push(along);
         }
-        let counts: Shape = crossings.iter().map(|along| along.len()).collect();
-        for_each_index(&counts, |index| {
-            let crossed: SmallVec<[_; 4]> =
-                crossings.iter().zip(index).map(|(c, &at)| &c[at]).collect();
-            visit(&crossed, self.part(&crossed))
-        })
+        Ok(crossings)
     }
 
     fn part(&self, crossings: &[&Crossing]) -> Result<Part<'_>> {
@@ -88,6 +125,16 @@ impl Manifest {
         });
         Ok(Part::Tile { region: runs.collect::<Result<_>>()?, item, steps })
     }
+}
+
+fn for_each_cell<'a>(
+    crossings: &'a Crossings,
+    mut visit: impl FnMut(Crossed<'a>) -> Result,
+) -> Result {
+    let counts: Shape = crossings.iter().map(|along| along.len()).collect();
+    for_each_index(&counts, |index| {
+        visit(crossings.iter().zip(index).map(|(c, &at)| &c[at]).collect())
+    })
 }
 
 /// Reads straight into `out` if the tile lies there as in its file, and else through a copy.
@@ -141,14 +188,14 @@ impl Reader for TileReader {
     }
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
-        self.manifest.for_each_part(region, |_, part| match part? {
+        self.manifest.for_each_part(region, |part| match part {
             Part::Tile { item, region, .. } => item.chunks(&region, visit),
             Part::Gap(_) => Ok(()),
         })
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        self.manifest.for_each_part(region, |_, part| match part? {
+        self.manifest.for_each_part(region, |part| match part {
             Part::Tile { item, region, .. } => item.want(&region, wanted),
             Part::Gap(_) => Ok(()),
         })

@@ -42,6 +42,9 @@ fn a_lasting_failure_is_an_error_and_is_not_remembered() {
     server.connect("s3", |it| it.retries(0).timeout(Duration::from_millis(50)));
     server.fail(|_| Some(Fault::Stall));
     fails(Grids::open(&url), ErrorKind::Io, &["silent for 50ms"]);
+    server.connect("s3", |it| it.retries(0));
+    server.fail(|_| Some(Fault::Hang));
+    fails(Grids::open(&url), ErrorKind::Io, &["no answer from 127.0.0.1"]);
 }
 
 #[test]

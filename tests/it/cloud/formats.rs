@@ -108,6 +108,18 @@ fn zarr_stores_read_as_from_disk() {
     fails(open().load(), ErrorKind::Io, &["plain.zarr/c/0/0", "403"]);
 }
 
+#[cfg(feature = "zarr")]
+#[test]
+fn a_zarr_store_that_is_opened_again_has_no_stale_chunks() {
+    let (server, store) = (Server::start(), crate::rasters::zarr_writer::Store::new(&[4, 4], &[]));
+    store.write(&server.path("a.zarr"), &noise(&[8, 8], 16));
+    assert_same(&server, "a.zarr");
+    store.write(&server.path("a.zarr"), &noise(&[8, 8], 15));
+    // An opening takes any answer of the last second.
+    std::thread::sleep(Duration::from_millis(1050));
+    assert_same(&server, "a.zarr");
+}
+
 #[test]
 fn a_part_costs_only_its_range_and_only_once() {
     let (server, array) = (Server::start(), grid(0, 1024));

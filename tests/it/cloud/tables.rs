@@ -67,7 +67,10 @@ fn an_archive_is_scanned_saved_moved_and_verified_in_a_bucket() {
     assert!(TileArray::is_archive(server.url("a.tiles")));
     let archive = TileArray::open(server.url("a.tiles")).unwrap();
     assert_eq!(archive.root().unwrap().unwrap().to_str(), Some(&*server.url("parts")));
+    server.state().delay = Duration::from_millis(30);
+    server.state().most_at_once = 0;
     assert_eq!(archive.load().unwrap(), grid(0, 10).into());
+    assert!(std::mem::take(&mut server.state().most_at_once) > 1);
     assert!(archive.verify().unwrap().is_empty());
     fails(archive.save(server.url("b.tiles")), ErrorKind::Unsupported, &["only be read"]);
     fails(TileArray::open(server.url("parts/0.npy")), ErrorKind::Format, &["not a tile archive"]);

@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 pub struct ZarrReader {
     folder: PathBuf,
@@ -28,6 +29,8 @@ pub struct ZarrReader {
     shards: Mutex<HashMap<PathBuf, Arc<Shard>>>,
     /// Each object as it was when first read, or `None` if it was absent.
     objects: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    /// What was cached of an earlier store at this URL must not pass for part of this one.
+    age: Age,
     access: FileAccess,
     strict: bool,
 }
@@ -42,6 +45,7 @@ impl ZarrReader {
             metadata,
             shards: Mutex::default(),
             objects: Mutex::default(),
+            age: Age::Since(Instant::now()),
             access: options.access,
             strict: options.strict,
         })
@@ -83,7 +87,7 @@ impl ZarrReader {
         if !is_url(path) {
             return open_local(path, access);
         }
-        let file = DataFile::open_url(path, Age::Recent)?;
+        let file = DataFile::open_url(path, self.age)?;
         let now = file.as_ref().map(DataFile::stamp);
         let first = *self.objects.lock().entry(path.to_owned()).or_insert(now);
         ensure!(first == now, Changed, "the object has changed since it was first read");
@@ -129,7 +133,7 @@ impl Reader for ZarrReader {
         for_each_block(region, chunk, |index, _, _| {
             let Some(sharding) = sharding else {
                 let most = stored_bound(self.chunk_bytes) as u64;
-                wanted.add_whole(&self.folder.join(keys.name(index)), most);
+                wanted.add_whole(&self.folder.join(keys.name(index)), most, self.age);
                 return Ok(());
             };
             let (shard, number) = sharding.locate(index);
