@@ -44,7 +44,7 @@ fn main() -> Result {
     println!("Run at once:\n{eager}\n");
 
     let deferred = clips(&may.defer_as("recordings").defer_strict()?)?;
-    println!("Deferred:\n{deferred}\n");
+    println!("Deferred:\n{}\n", deferred.explain());
     assert_eq!(deferred.collect()?.to_string(), eager.to_string());
 
     let saved = deferred.chain()?.to_json()?;

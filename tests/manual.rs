@@ -34,3 +34,7 @@ pages! {
     tables: "tables.md",
     training: "training.md",
 }
+
+#[cfg(feature = "query")]
+#[doc = include_str!("../docs/queries.md")]
+mod queries {}

@@ -8,6 +8,8 @@ mod join_merge;
 mod loading;
 mod manifest_open;
 mod overlap_join;
+#[cfg(feature = "query")]
+mod query;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
@@ -37,6 +39,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("window_explode", window_explode::run),
     ("overlap_join", overlap_join::run),
     ("join_merge", join_merge::run),
+    #[cfg(feature = "query")]
+    ("query", query::run),
 ];
 
 struct Outcome {

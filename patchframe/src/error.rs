@@ -152,6 +152,12 @@ impl Error {
         self
     }
 
+    /// Counts the position among all rows, of which `rows` came before those being worked on.
+    pub(crate) fn after_rows(mut self, rows: usize) -> Self {
+        self.0.position = self.0.position.map(|position| position + rows);
+        self
+    }
+
     pub(crate) fn without_position(mut self) -> Self {
         self.0.position = None;
         self

@@ -36,6 +36,7 @@
 //! | Declare rows, and work on them | [`Schema`](macro@Schema), [`Dataset`], [`Expr`] |
 //! | Slice and read one array | [`Lazy`], [`Slice`] |
 //! | Open files | [`formats`], [`Load`], [`tiles`] |
+//! | Query large tables | [`query`] |
 //! | Train | [`loader`] |
 //! | Add a format | [`Source`], [`testing`] |
 
@@ -61,6 +62,7 @@ pub mod ops;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod progress;
+pub mod query;
 mod random;
 pub mod schema;
 mod sealed;
@@ -71,6 +73,9 @@ pub mod tiles;
 mod time;
 
 pub use {arrow_array, arrow_schema, half, ndarray, num_complex};
+
+#[cfg(feature = "query")]
+pub use datafusion;
 
 pub use dataset::{Dataset, Deferred};
 pub use deferred::{Chain, Context, Operator, Registry, bundle};

@@ -31,6 +31,7 @@ mod open_files;
 mod plans;
 #[cfg(feature = "plot")]
 mod plot;
+mod query;
 mod rasters;
 mod registry;
 #[cfg(feature = "parquet")]

@@ -41,6 +41,14 @@ fn keeps_values_rates_and_nulls(store: &dyn ArrayStore, len: usize) -> Result {
 }
 
 #[test]
+fn cutting_by_the_old_slice_again_is_an_error() -> Result {
+    let (folder, clips) = (tempfile::tempdir()?, clips(10, &[Some((1, 9))])?);
+    let again = clips.offload(|c| c.sound, &NpyStore::new(folder.path()))?.select::<Clip>()?;
+    crate::support::fails(again.column(|c| c.sound), patchframe::ErrorKind::OutOfBounds, &["1..9"]);
+    Ok(())
+}
+
+#[test]
 fn npy_keeps_values_rates_and_nulls() -> Result {
     let folder = tempfile::tempdir()?;
     keeps_values_rates_and_nulls(&NpyStore::new(folder.path().join("new")), 10)

@@ -98,15 +98,20 @@ impl<S: Schema> Dataset<S> {
         &self,
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
     ) -> Result<F::Batch> {
-        let (frame, bound) = (self.frame(), self.bind(fields)?);
-        let columns = frame.evaluate_all(&bound)?;
-        F::stack(&mut BatchReader::new(&bound.fields, &columns, &mut Stacker::default()))
-            .map_err(|error| frame.name_row(error, None))
+        self.frame().stacked::<F>(&self.bind(fields)?)
     }
 
     /// Runs a closure that selects values, and makes them ready to evaluate.
     pub(crate) fn bind<F: Selection>(&self, fields: impl FnOnce(Cols<S>) -> F) -> Result<Bound> {
         self.frame().bind(&with_cols::<S, _, _>(&self.frame().fields, fields, F::selected)?)
+    }
+}
+
+impl Frame {
+    pub fn stacked<F: Selection>(&self, bound: &Bound) -> Result<F::Batch> {
+        let columns = self.evaluate_all(bound)?;
+        F::stack(&mut BatchReader::new(&bound.fields, &columns, &mut Stacker::default()))
+            .map_err(|error| self.name_row(error, None))
     }
 }
 

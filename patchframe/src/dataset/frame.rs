@@ -1,6 +1,6 @@
 //! The untyped dataset, on which all the work is done.
 
-use super::{Couplings, Provenance, check_positions};
+use super::{Built, Couplings, Provenance, check_positions};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::column::{Data, Nested};
 use crate::schema::internal::Layout;
@@ -25,6 +25,7 @@ pub struct Frame {
     /// The field that holds the labels, unless they are row ids.
     pub index: Option<usize>,
     pub couplings: Couplings,
+    pub indexes: Vec<Arc<Built>>,
     pub provenance: Vec<Provenance>,
     pub metadata: BTreeMap<String, serde_json::Value>,
     pub warnings: Vec<Warning>,
@@ -72,6 +73,7 @@ impl Frame {
             labels,
             index: None,
             couplings: Couplings::default(),
+            indexes: Vec::new(),
             provenance: Vec::new(),
             metadata: BTreeMap::new(),
             warnings: Vec::new(),
@@ -167,7 +169,19 @@ impl Frame {
             Some(index) => columns[index].clone(),
             None => self.labels.take(rows)?,
         };
-        Ok(Self { columns, labels: Labels::new(self.labels.identity(), labels), ..self.clone() })
+        let labels = Labels::new(self.labels.identity(), labels);
+        Ok(Self { columns, labels, indexes: Vec::new(), ..self.clone() })
+    }
+
+    /// This frame of no rows with `columns` as its rows, under its identity.
+    pub fn filled(&self, columns: Vec<Column>, labels: &Labels) -> Result<Self> {
+        let labels = match self.index {
+            Some(at) => Labels::unique(self.identity(), columns[at].clone())
+                .map_err(|error| error.in_field(&self.fields[at].name))?,
+            None => labels.under(self.identity()),
+        };
+        let frame = Self { columns, labels, is_rehearsal: false, ..self.clone() };
+        frame.check_required().map(|()| frame)
     }
 
     /// What a recorded verb is checked on in place of this frame.
@@ -181,6 +195,7 @@ impl Frame {
             columns: self.take_columns(rows)?,
             labels: labels.clone(),
             index: None,
+            indexes: Vec::new(),
             ..self.clone()
         })
     }
@@ -195,10 +210,16 @@ impl Frame {
         Ok(self)
     }
 
-    /// Adds the provenance and warnings of `other`, and those of its metadata whose keys are free.
+    /// Adds the provenance and warnings of `other`, its indexes that still serve, and those of its
+    /// metadata whose keys are free.
     pub fn inherit(&mut self, other: &Self) {
         self.is_rehearsal |= other.is_rehearsal;
         self.shows_progress |= other.shows_progress;
+        for index in &other.indexes {
+            if index.serves(self) && !self.indexes.iter().any(|own| Arc::ptr_eq(own, index)) {
+                self.indexes.push(index.clone());
+            }
+        }
         let known: HashSet<_> = self.provenance.iter().cloned().collect();
         let added: Vec<_> =
             other.provenance.iter().filter(|p| !known.contains(*p)).cloned().collect();

@@ -3,10 +3,11 @@
 use super::Frame;
 use crate::error::{Result, bail};
 use serde_json::Value;
+use std::any::Any;
 use std::fmt::Debug;
 
 /// One verb with its arguments, written once for every mode.
-pub trait Op: Recordable + Debug + Send + Sync + 'static {
+pub trait Op: Recordable + Any + Debug + Send + Sync {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame>;
 
     /// The output with no rows, given the inputs with none. It checks all that data is not
@@ -28,6 +29,12 @@ pub trait Op: Recordable + Debug + Send + Sync + 'static {
     /// Whether the output's identity and couplings can be known only from the data.
     fn rehearses_outline(&self) -> bool {
         false
+    }
+}
+
+impl dyn Op {
+    pub fn get<O: Op>(&self) -> Option<&O> {
+        (self as &dyn Any).downcast_ref()
     }
 }
 

@@ -11,8 +11,18 @@ const CHARACTERS_SHOWN: usize = 48;
 /// Shows ten rows, or as many as the precision says: `{dataset:.30}`.
 impl<S> fmt::Display for Dataset<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let frame = self.frame();
-        let shown = f.precision().unwrap_or(ROWS_SHOWN).min(frame.len());
+        self.frame().preview(f, true)
+    }
+}
+
+impl Frame {
+    pub fn rows_to_show(f: &fmt::Formatter<'_>) -> usize {
+        f.precision().unwrap_or(ROWS_SHOWN)
+    }
+
+    /// Unless it `is_whole`, more rows may follow its own.
+    pub fn preview(&self, f: &mut fmt::Formatter<'_>, is_whole: bool) -> fmt::Result {
+        let (frame, shown) = (self, Self::rows_to_show(f).min(self.len()));
         let mut table = Table::new();
         table.load_style(presets::UTF8_FULL_CONDENSED);
         let row_ids = frame.index.is_none();
@@ -30,7 +40,11 @@ impl<S> fmt::Display for Dataset<S> {
             let cells = fields.iter().map(|field| tidy(&cell(frame, field.as_ref(), row)));
             table.add_row(row_ids.then(|| frame.labels.text(row)).into_iter().chain(cells));
         }
-        write!(f, "{table}\n{} {}", frame.len(), if frame.len() == 1 { "row" } else { "rows" })?;
+        match frame.len() {
+            _ if !is_whole => write!(f, "{table}\nmore than {shown} rows")?,
+            1 => write!(f, "{table}\n1 row")?,
+            rows => write!(f, "{table}\n{rows} rows")?,
+        }
         if shown < frame.len() {
             write!(f, ", the first {shown} shown")?;
         }

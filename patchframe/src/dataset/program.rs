@@ -1,7 +1,7 @@
 //! A chain as a flat list of calls, which runs, prints and saves without recursion.
 
 use super::step::Memory;
-use super::{Deferred, Frame, Op, State};
+use super::{Frame, Op, State};
 use crate::error::{Error, Result, error};
 use crate::schema::Identity;
 use hashbrown::{HashMap, HashSet};
@@ -110,29 +110,39 @@ impl Program {
 
     /// Runs it, with `arguments` in place of its first inputs.
     pub fn run(&self, arguments: &[Arc<Frame>]) -> Result<Arc<Frame>> {
+        self.fold(arguments, |at, inputs: Vec<Arc<Frame>>| self.call(at, &inputs))
+    }
+
+    /// Works out the result with `call`, which is given the number and the inputs of each call that
+    /// is needed and not remembered. A value is kept only until its last use.
+    pub fn fold<V: Clone + From<Arc<Frame>>>(
+        &self,
+        arguments: &[Arc<Frame>],
+        mut call: impl FnMut(usize, Vec<V>) -> Result<V>,
+    ) -> Result<V> {
         let first = self.inputs.len();
         let own = self.inputs.iter().skip(arguments.len()).map(|input| &input.frame);
-        let mut values: Vec<_> = arguments.iter().chain(own).cloned().map(Some).collect();
+        let mut values: Vec<_> =
+            arguments.iter().chain(own).map(|it| Some(V::from(it.clone()))).collect();
         values.resize(first + self.calls.len(), None);
         let mut uses = vec![0_usize; values.len()];
         uses[self.result] = 1;
         for (at, call) in self.calls.iter().enumerate().rev() {
             if uses[first + at] > 0 {
-                values[first + at] = call.memory.as_ref().and_then(|memory| memory.result());
+                values[first + at] = call.memory.as_ref().and_then(|it| it.result()).map(V::from);
                 if values[first + at].is_none() {
                     call.inputs.iter().for_each(|&input| uses[input] += 1);
                 }
             }
         }
         const IN_ORDER: &str = "a value is made before its first use, and kept until its last";
-        for (at, call) in self.calls.iter().enumerate() {
+        for (at, Call { inputs, .. }) in self.calls.iter().enumerate() {
             if uses[first + at] == 0 || values[first + at].is_some() {
                 continue;
             }
-            let inputs = call.inputs.iter().map(|&input| values[input].as_deref().expect(IN_ORDER));
-            let result = self.call(call, &inputs.collect::<Vec<_>>());
-            values[first + at] = Some(result.map_err(|error| self.blame(at, error))?);
-            for &input in &call.inputs {
+            let given = inputs.iter().map(|&input| values[input].clone().expect(IN_ORDER));
+            values[first + at] = Some(call(at, given.collect())?);
+            for &input in inputs {
                 uses[input] -= 1;
                 values[input].take_if(|_| uses[input] == 0);
             }
@@ -140,16 +150,25 @@ impl Program {
         Ok(values.swap_remove(self.result).expect(IN_ORDER))
     }
 
-    fn call(&self, call: &Call, inputs: &[&Frame]) -> Result<Arc<Frame>> {
-        // Calls name fields by position, so other fields than those rehearsed would be misread.
-        for (&value, input) in call.inputs.iter().zip(inputs) {
-            self.expected(value).signature().require(&input.signature())?;
-        }
-        let frame = call.op.run(inputs)?;
-        match &call.memory {
-            Some(memory) => memory.keep(frame, inputs),
-            None => Ok(frame.into()),
-        }
+    /// Runs one call natively.
+    pub fn call(&self, at: usize, inputs: &[Arc<Frame>]) -> Result<Arc<Frame>> {
+        let (call, inputs) = (&self.calls[at], Vec::from_iter(inputs.iter().map(|it| &**it)));
+        let attempt = || {
+            self.check_inputs(call, &inputs)?;
+            let frame = call.op.run(&inputs)?;
+            match &call.memory {
+                Some(memory) => memory.keep(memory.stamp(frame, &inputs)),
+                None => Ok(frame.into()),
+            }
+        };
+        attempt().map_err(|error| self.blame(at, error))
+    }
+
+    /// Calls name fields by position, so other fields than those rehearsed would be misread.
+    pub fn check_inputs(&self, call: &Call, inputs: &[&Frame]) -> Result {
+        let mut inputs = call.inputs.iter().zip(inputs);
+        inputs
+            .try_for_each(|(&at, input)| self.expected(at).signature().require(&input.signature()))
     }
 
     /// Records `calls` on `values`. Each call gives its inputs and the identity that it mints, and
@@ -178,23 +197,32 @@ impl Program {
         call.op.describe(&call.inputs.iter().map(|&at| self.expected(at)).collect::<Vec<_>>())
     }
 
-    /// Names a call in its error.
-    pub fn blame(&self, call: usize, error: Error) -> Error {
+    pub fn name(&self, value: usize) -> String {
+        match value.checked_sub(self.inputs.len()) {
+            Some(call) => format!("#{}", call + 1),
+            None => self.inputs[value].name.clone(),
+        }
+    }
+
+    /// What errors call a step.
+    pub fn place(&self, call: usize) -> String {
         let mut text = self.describe(&self.calls[call]);
         if let Some((cut, _)) = text.char_indices().nth(CHARACTERS_QUOTED) {
             text.replace_range(cut.., "…");
         }
-        error.about(format_args!("step {}, `{text}`", call + 1))
+        format!("step {}, `{text}`", call + 1)
+    }
+
+    /// Names a call in its error.
+    pub fn blame(&self, call: usize, error: Error) -> Error {
+        error.about(self.place(call))
     }
 }
 
 /// One line for each input and each step.
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |&value: &usize| match value.checked_sub(self.inputs.len()) {
-            Some(call) => format!("#{}", call + 1),
-            None => self.inputs[value].name.clone(),
-        };
+        let name = |&value: &usize| self.name(value);
         for Input { name, frame, is_bound } in &self.inputs {
             let rows = if *is_bound { format!("{} rows", frame.len()) } else { "rows".into() };
             writeln!(f, "{name}: {rows} of {}", frame.signature())?;
@@ -205,20 +233,5 @@ impl fmt::Display for Program {
             writeln!(f, "#{} = {inputs}{arrow}{}", at + 1, self.describe(call))?;
         }
         write!(f, "gives {}", self.expected(self.result).signature())
-    }
-}
-
-impl<S> Deferred<S> {
-    /// The inputs, and the steps in the order that they will run. Errors count steps as this does.
-    pub fn explain(&self) -> String {
-        Program::of(&self.state, &[]).to_string()
-    }
-}
-
-/// What [`explain`](Self::explain) gives, and the warnings.
-impl<S> fmt::Display for Deferred<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.explain())?;
-        self.frame().warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))
     }
 }

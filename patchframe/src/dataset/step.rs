@@ -1,5 +1,6 @@
 //! Runs a verb, or records it as a step of a chain.
 
+use super::engine::Engine;
 use super::{Dataset, Deferred, Frame, Mode, Op, Program};
 use crate::error::{Result, WarningKind, ensure};
 use crate::schema::{Column, Identity, Kind};
@@ -18,6 +19,8 @@ pub struct State {
     pub is_strict: bool,
     /// Whether `frame` is sure only of its fields: identities and couplings may turn out otherwise.
     pub is_outline: bool,
+    /// If absent, the default.
+    pub engine: Option<Engine>,
 }
 
 pub struct Step {
@@ -32,23 +35,34 @@ pub struct Memory {
     pub identity: Identity,
     /// The last result, for as long as something else keeps it.
     result: Mutex<Weak<Frame>>,
-    rows: OnceLock<usize>,
+    /// That result, if the step itself was collected.
+    held: OnceLock<Arc<Frame>>,
+    rows: Arc<OnceLock<usize>>,
 }
 
 impl Memory {
+    fn new(identity: Identity) -> Self {
+        Self { identity, result: Mutex::default(), held: OnceLock::new(), rows: Arc::default() }
+    }
+
+    /// Keeps the result for as long as the step lives.
+    pub fn hold(&self, result: &Arc<Frame>) {
+        self.held.get_or_init(|| result.clone());
+    }
+
     pub fn result(&self) -> Option<Arc<Frame>> {
         self.result.lock().upgrade()
     }
 
-    fn stamp(&self, mut frame: Frame, inputs: &[&Frame]) -> Frame {
+    pub fn stamp(&self, mut frame: Frame, inputs: &[&Frame]) -> Frame {
         if !inputs.iter().any(|input| input.holds(frame.identity())) {
             frame.labels = frame.labels.under(self.identity);
         }
         frame
     }
 
-    pub fn keep(&self, frame: Frame, inputs: &[&Frame]) -> Result<Arc<Frame>> {
-        let frame = Arc::new(self.stamp(frame, inputs));
+    pub fn keep(&self, stamped: Frame) -> Result<Arc<Frame>> {
+        let frame = Arc::new(stamped);
         if frame.identity() == self.identity {
             // Plans over the earlier rows would be taken for plans over these.
             let (before, now) = (*self.rows.get_or_init(|| frame.len()), frame.len());
@@ -77,7 +91,7 @@ impl Drop for Step {
 
 impl State {
     pub fn of(frame: Arc<Frame>) -> Self {
-        Self { frame, step: None, name: None, is_strict: false, is_outline: false }
+        Self { frame, step: None, name: None, is_strict: false, is_outline: false, engine: None }
     }
 
     pub fn derive(op: Arc<dyn Op>, inputs: &[&Self], defers: bool) -> Result<Self> {
@@ -107,12 +121,13 @@ impl State {
         let empty = empty.collect::<Result<Vec<_>>>()?;
         let empty: Vec<_> = empty.iter().collect();
         op.check(&empty)?;
-        let memory = Memory { identity, result: Mutex::default(), rows: OnceLock::new() };
+        let memory = Memory::new(identity);
         Ok(Self {
             frame: memory.stamp(op.rehearse(&empty)?, &empty).into(),
             name: None,
             is_strict: inputs.iter().any(|input| input.is_strict),
             is_outline: is_outline || op.rehearses_outline(),
+            engine: inputs.iter().find_map(|input| input.engine.clone()),
             step: Some(Arc::new(Step {
                 op,
                 inputs: inputs.iter().map(|&input| input.clone()).collect(),
@@ -170,18 +185,19 @@ impl<S, M: Mode> Dataset<S, M> {
         program.calls.iter().try_for_each(|call| call.op.check_saveable())?;
         Ok(Dataset::from_state(State { is_strict: true, ..self.state.clone() }))
     }
+}
 
-    /// Runs whatever is recorded, keeping each step's rows only until their last use.
-    ///
-    /// A step has one identity however often it runs, so a plan and a dataset that are collected
-    /// separately fit each other. For that to be sound, your own code in a chain must give the
-    /// same rows each time.
-    ///
-    /// # Errors
-    /// If a verb fails on the data. The error names the step.
-    pub fn collect(&self) -> Result<Dataset<S>> {
-        let program = Program::of(&self.state, &[]);
-        Ok(Dataset::from_state(State::of(program.run(&[])?)))
+impl<S> Deferred<S> {
+    /// The same chain, to be run by `engine`, with the steps that follow. What it gave before is
+    /// not reused. Where chains meet, the receiver's engine runs both.
+    pub fn on(&self, engine: &Engine) -> Self {
+        let mut state = State { engine: Some(engine.clone()), ..self.state.clone() };
+        if let Some(Step { op, inputs, memory }) = self.state.step.as_deref() {
+            let memory = Memory { rows: memory.rows.clone(), ..Memory::new(memory.identity) };
+            let step = Step { op: op.clone(), inputs: inputs.clone(), memory: memory.into() };
+            (state.frame, state.step) = (Arc::new(self.frame().clone()), Some(step.into()));
+        }
+        Self::from_state(state)
     }
 }
 

@@ -50,6 +50,7 @@ recordable! {
     "concat_rows" (1..) => ops::concat_rows::ConcatRows,
     "explode" (2) => ops::explode::Explode,
     "join" (2) => ops::join::op::Join,
+    "joined" (2) => ops::join::op::Joined,
     "merge" (3) => ops::merge::Merge,
     "on_collision" (1) => ops::settle::SettleNames,
     "partition" (1) => bundle::Partition,

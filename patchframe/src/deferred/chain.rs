@@ -1,7 +1,7 @@
 //! A chain of verbs, apart from its data.
 
 use super::Registry;
-use super::stored::{self, Description, Packed};
+use super::stored::{self, Description};
 use crate::dataset::{Dataset, Deferred, Frame, Input, Program, State};
 use crate::error::{Error, ErrorKind, Result, bail, ensure};
 use crate::schema::Schema;
@@ -88,7 +88,8 @@ impl<S: Schema> Chain<S> {
     pub fn from_json(text: &str, registry: &Registry) -> Result<Self> {
         let description: Description =
             serde_json::from_str(text).map_err(|cause| Error::caused(ErrorKind::Format, cause))?;
-        let (result, inputs) = Packed { description, tables: Vec::new() }.open(registry, None)?;
+        let (result, inputs) =
+            description.open(registry, None, &mut |parts, _| stored::no_table(parts))?;
         result.frame.signature().check::<S>()?;
         Self::new(Program::of(&result, &inputs).forgetful())
     }

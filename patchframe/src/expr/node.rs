@@ -85,7 +85,7 @@ pub enum Func {
 
 impl Func {
     /// Whether some row's values may make it an error. It is true wherever that is in doubt.
-    #[allow(dead_code)]
+    #[cfg(feature = "query")]
     pub fn can_fail(&self) -> bool {
         use Func::*;
         match self {

@@ -87,15 +87,15 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
 #[serde(deny_unknown_fields)]
 pub struct Aggregation {
     /// With none, all rows are one group, even if there are no rows.
-    keys: Vec<Node>,
-    values: Vec<Node>,
+    pub keys: Vec<Node>,
+    pub values: Vec<Node>,
     fields: Vec<FieldInfo>,
     index: Option<usize>,
     sliced: Vec<(usize, usize)>,
 }
 
 impl Aggregation {
-    pub(super) fn new(
+    pub fn new(
         Layout { fields, index, sliced, .. }: Layout,
         keys: Vec<Node>,
         values: Vec<Node>,

@@ -139,7 +139,7 @@ impl Project {
 
     /// The couplings of the output: those that follow their fields, and those of computed fields.
     /// Also gives the outputs that must be computed now.
-    fn couplings(&self, input: &Frame) -> Result<(Vec<Coupling>, Vec<usize>)> {
+    pub fn couplings(&self, input: &Frame) -> Result<(Vec<Coupling>, Vec<usize>)> {
         let kept = self.outputs.iter().enumerate().rev();
         let moved: HashMap<_, _> =
             kept.filter_map(|(at, (_, node))| Some((node.as_field()?, at))).collect();

@@ -141,6 +141,11 @@ impl Op for ChooseRows {
 
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let (frame, len) = (inputs[0], inputs[0].len());
+        if let Self::Filter(test) = self
+            && let Some(candidates) = frame.candidates_for(test)?
+        {
+            return self.run(&[&frame.take(&candidates.into())?]);
+        }
         let rows: Vec<u32> = match self {
             Self::Filter(test) => truth(&frame.compute_one(test)?)?.set_indices_u32().collect(),
             Self::Sort(keys) => sorted(frame, keys)?,

@@ -38,7 +38,10 @@ pub use capability::{Capability, Portable, Reach, Reopenable, Runtime};
 pub(crate) use chunks::{ChunkKey, ChunkUse};
 pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};
+pub(crate) use file::DataFile;
 pub use file::FileAccess;
+#[cfg(feature = "parquet")]
+pub(crate) use file::OpenFile;
 pub use gaps::{Discontinuity, Overlap};
 pub use handle::Handle;
 pub use info::ArrayInfo;

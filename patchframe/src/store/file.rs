@@ -67,6 +67,11 @@ impl TableFile {
         &self.text.path
     }
 
+    /// Another file with the same options.
+    pub(super) fn at(&self, path: &Path) -> Self {
+        Self { text: Csv { path: path.to_owned(), ..self.text.clone() }, ..self.clone() }
+    }
+
     pub(super) fn format_to_read(&self) -> Result<TableFormat> {
         let path = self.path();
         // Several Parquet files can be one table.
@@ -116,6 +121,15 @@ impl TableFile {
     }
 
     pub(super) fn write(&self, columns: &[Flat], rows: usize) -> Result {
+        self.write_pieces((columns.to_vec(), rows), &mut std::iter::empty())
+    }
+
+    /// `first`, and then `rest`. Each is the same columns, with a count of their rows.
+    pub(super) fn write_pieces(
+        &self,
+        first: (Vec<Flat>, usize),
+        rest: &mut dyn Iterator<Item = Result<(Vec<Flat>, usize)>>,
+    ) -> Result {
         let format = self.format.or(TableFormat::by_suffix(self.path())).ok_or_else(|| {
             error!(
                 InvalidArgument,
@@ -123,10 +137,22 @@ impl TableFile {
             )
             .in_file(self.path())
         })?;
-        write_atomically(self.path(), |out| match format {
-            TableFormat::Csv => csv::write(out, &self.text, columns, rows),
-            TableFormat::JsonLines => json_lines::write(out, columns, rows),
-            _ => format.write_batch(out, &arrow::batch(columns, rows)?),
+        write_atomically(self.path(), |out| {
+            if !matches!(format, TableFormat::Csv | TableFormat::JsonLines) {
+                let batch = |(columns, rows): (Vec<Flat>, usize)| arrow::batch(&columns, rows);
+                return format.write_batches(out, &batch(first)?, &mut rest.map(|it| batch(it?)));
+            }
+            let (mut text, mut written) = (self.text.clone(), 0);
+            for piece in std::iter::once(Ok(first)).chain(rest) {
+                let (columns, rows) = piece?;
+                let result = match format {
+                    TableFormat::Csv => csv::write(out, &text, &columns, rows),
+                    _ => json_lines::write(out, &columns, rows),
+                };
+                result.map_err(|error| error.after_rows(written))?;
+                (text, written) = (text.header(false), written + rows);
+            }
+            Ok(())
         })
     }
 }
@@ -149,10 +175,19 @@ impl Opened<'_> {
 
 impl TableFormat {
     pub(super) fn write_batch(self, out: &mut (dyn Write + Send), batch: &RecordBatch) -> Result {
+        self.write_batches(out, batch, &mut std::iter::empty())
+    }
+
+    fn write_batches(
+        self,
+        out: &mut (dyn Write + Send),
+        first: &RecordBatch,
+        rest: &mut dyn Iterator<Item = Result<RecordBatch>>,
+    ) -> Result {
         match self {
-            Self::Ipc => ipc::write(out, batch),
+            Self::Ipc => ipc::write(out, first, rest),
             #[cfg(feature = "parquet")]
-            Self::Parquet => super::parquet::write(out, batch),
+            Self::Parquet => super::parquet::write(out, first, rest),
             #[cfg(not(feature = "parquet"))]
             Self::Parquet => Err(crate::formats::needs_feature("parquet")),
             _ => bail!(Unsupported, "a {self} table can only be read"),

@@ -3,21 +3,31 @@
 use super::arrow::{ArrowCells, damaged, decoding};
 use super::text::Parser;
 use crate::error::{Error, Result, ensure, error};
+use crate::source::DataFile;
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
-use arrow_ipc::Block;
 use arrow_ipc::reader::{FileDecoder, StreamDecoder};
 use arrow_ipc::writer::FileWriter;
+use arrow_ipc::{Block, MetadataVersion};
 use arrow_schema::{ArrowError, SchemaRef};
+use parking_lot::Mutex;
 use std::io::Write;
+use std::ops::Range;
+use std::sync::Arc;
 
 const MAGIC: &[u8] = b"ARROW1";
 
 /// Decoding in memory shares the buffers, and allocates nothing for a length that is only claimed.
 pub fn read(bytes: Vec<u8>, parser: Parser) -> Result<ArrowCells> {
     let bytes = Buffer::from_vec(bytes);
-    let read = if bytes.starts_with(MAGIC) { file } else { stream };
-    let (schema, batches) = decoding(|| read(bytes))?;
+    let (schema, batches) = match IpcFile::open(&bytes)? {
+        Some(file) => {
+            let batches =
+                (0..file.batches()).filter_map(|at| file.read(&bytes, at, None).transpose());
+            (file.schema.clone(), batches.collect::<Result<_>>()?)
+        }
+        None => decoding(|| stream(bytes))?,
+    };
     let mut cells = ArrowCells::new(schema, parser);
     cells.extend(batches.into_iter().map(Ok))?;
     Ok(cells)
@@ -46,45 +56,128 @@ fn stream(mut bytes: Buffer) -> Result<(SchemaRef, Vec<RecordBatch>)> {
     Ok((decoder.schema().ok_or_else(cut_short)?, batches))
 }
 
-fn file(bytes: Buffer) -> Result<(SchemaRef, Vec<RecordBatch>)> {
-    let (rest, len) =
-        bytes.strip_suffix(MAGIC).and_then(<[u8]>::split_last_chunk::<4>).ok_or_else(cut_short)?;
-    let start = rest.len().checked_sub(u32::from_le_bytes(*len) as usize).ok_or_else(cut_short)?;
-    let footer = arrow_ipc::root_as_footer(&rest[start..])
-        .map_err(|_| error!(Format, "the footer is damaged"))?;
-    let schema = footer.schema().ok_or_else(cut_short)?;
-    ensure!(
-        schema.endianness().equals_to_target_endianness(),
-        Unsupported,
-        "the file is in the other byte order"
-    );
-    let schema = SchemaRef::new(arrow_ipc::convert::fb_to_schema(schema));
-    let contents = |block: &Block| {
-        let size = |number: i64| usize::try_from(number).ok().filter(|size| *size <= start);
-        let place = size(block.offset())
-            .zip(size(block.bodyLength().saturating_add(block.metaDataLength().into())));
-        let (at, len) = place.filter(|(at, len)| at + len <= start).ok_or_else(cut_short)?;
-        Ok::<_, Error>(bytes.slice_with_length(at, len))
-    };
-    let (mut decoder, mut batches) =
-        (FileDecoder::new(schema.clone(), footer.version()), Vec::new());
-    for block in footer.dictionaries().into_iter().flatten() {
-        decoder.read_dictionary(block, &contents(block)?).map_err(refusal)?;
-    }
-    for block in footer.recordBatches().into_iter().flatten() {
-        batches.extend(decoder.read_record_batch(block, &contents(block)?).map_err(refusal)?);
-    }
-    Ok((schema, batches))
+/// Where the bytes of a file are.
+pub trait Fetch {
+    fn len(&self) -> u64;
+    /// `range` lies inside the file.
+    fn fetch(&self, range: Range<u64>) -> Result<Buffer>;
 }
 
-pub fn write(out: &mut dyn Write, batch: &RecordBatch) -> Result {
-    let attempt = || {
-        let mut writer = FileWriter::try_new(out, batch.schema_ref())?;
-        writer.write(&super::arrow::compacted(batch)?)?;
-        writer.finish()
-    };
-    attempt().map_err(|cause| match cause {
+impl Fetch for Buffer {
+    fn len(&self) -> u64 {
+        Buffer::len(self) as u64
+    }
+
+    fn fetch(&self, Range { start, end }: Range<u64>) -> Result<Buffer> {
+        Ok(self.slice_with_length(start as usize, (end - start) as usize))
+    }
+}
+
+impl Fetch for DataFile {
+    fn len(&self) -> u64 {
+        DataFile::len(self)
+    }
+
+    fn fetch(&self, range: Range<u64>) -> Result<Buffer> {
+        Ok(self.acquire()?.bytes(range, &mut Vec::new())?.into())
+    }
+}
+
+/// The footer of a file, by which its batches are read one at a time.
+pub struct IpcFile {
+    schema: SchemaRef,
+    version: MetadataVersion,
+    dictionaries: Vec<Block>,
+    batches: Vec<Block>,
+    /// The last one used, with its columns, so that dictionaries are not decoded for every batch.
+    decoder: Mutex<Option<(Option<Vec<usize>>, Arc<FileDecoder>)>>,
+}
+
+impl IpcFile {
+    /// `None` if it is in the stream format.
+    pub fn open(file: &impl Fetch) -> Result<Option<Self>> {
+        if *file.fetch(0..file.len().min(MAGIC.len() as u64))? != *MAGIC {
+            return Ok(None);
+        }
+        let end = file.len().checked_sub(MAGIC.len() as u64 + 4).ok_or_else(cut_short)?;
+        let tail = file.fetch(end..file.len())?;
+        let len = tail.strip_suffix(MAGIC).and_then(<[u8]>::first_chunk).ok_or_else(cut_short)?;
+        let start = end.checked_sub(u32::from_le_bytes(*len).into()).ok_or_else(cut_short)?;
+        let footer = file.fetch(start..end)?;
+        let footer = arrow_ipc::root_as_footer(&footer)
+            .map_err(|_| error!(Format, "the footer is damaged"))?;
+        let schema = footer.schema().ok_or_else(cut_short)?;
+        ensure!(
+            schema.endianness().equals_to_target_endianness(),
+            Unsupported,
+            "the file is in the other byte order"
+        );
+        Ok(Some(Self {
+            schema: decoding(|| Ok(arrow_ipc::convert::fb_to_schema(schema).into()))?,
+            version: footer.version(),
+            dictionaries: footer.dictionaries().into_iter().flatten().copied().collect(),
+            batches: footer.recordBatches().into_iter().flatten().copied().collect(),
+            decoder: Mutex::default(),
+        }))
+    }
+
+    pub fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    pub fn batches(&self) -> usize {
+        self.batches.len()
+    }
+
+    /// These columns of one batch, or all.
+    pub fn read(
+        &self,
+        file: &impl Fetch,
+        batch: usize,
+        columns: Option<&[usize]>,
+    ) -> Result<Option<RecordBatch>> {
+        decoding(|| {
+            let (decoder, block) = (self.decoder(file, columns)?, &self.batches[batch]);
+            decoder.read_record_batch(block, &contents(file, block)?).map_err(refusal)
+        })
+    }
+
+    fn decoder(&self, file: &impl Fetch, columns: Option<&[usize]>) -> Result<Arc<FileDecoder>> {
+        let mut last = self.decoder.lock();
+        if let Some((_, decoder)) = last.as_ref().filter(|(own, _)| own.as_deref() == columns) {
+            return Ok(decoder.clone());
+        }
+        let mut decoder = FileDecoder::new(self.schema.clone(), self.version);
+        if let Some(columns) = columns {
+            decoder = decoder.with_projection(columns.into());
+        }
+        for block in &self.dictionaries {
+            decoder.read_dictionary(block, &contents(file, block)?).map_err(refusal)?;
+        }
+        Ok(last.insert((columns.map(Vec::from), decoder.into())).1.clone())
+    }
+}
+
+fn contents(file: &impl Fetch, block: &Block) -> Result<Buffer> {
+    let len = block.bodyLength().saturating_add(block.metaDataLength().into());
+    let place = u64::try_from(block.offset()).ok().zip(u64::try_from(len).ok());
+    let (at, len) = place.filter(|(at, len)| at + len <= file.len()).ok_or_else(cut_short)?;
+    file.fetch(at..at + len)
+}
+
+/// `first`, and then `rest`.
+pub fn write(
+    out: &mut dyn Write,
+    first: &RecordBatch,
+    rest: &mut dyn Iterator<Item = Result<RecordBatch>>,
+) -> Result {
+    let failure = |cause| match cause {
         ArrowError::IoError(_, cause) => Error::from(cause),
         cause => cause.into(),
-    })
+    };
+    let mut writer = FileWriter::try_new(out, first.schema_ref()).map_err(failure)?;
+    for batch in std::iter::once(Ok(first.clone())).chain(rest) {
+        writer.write(&super::arrow::compacted(&batch?)?).map_err(failure)?;
+    }
+    writer.finish().map_err(failure)
 }

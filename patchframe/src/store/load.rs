@@ -2,7 +2,7 @@
 
 use super::origin::Origin;
 use super::{Csv, TableFile, names, table};
-use crate::dataset::{Dataset, Frame};
+use crate::dataset::{Dataset, Deferred, Frame};
 use crate::error::{Error, Result};
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, Record, Schema};
@@ -64,6 +64,34 @@ pub trait Load: Schema {
     /// If the format is unknown, or as for [`read_csv`](Self::read_csv).
     fn read_table(file: impl Into<TableFile>) -> Result<Dataset<Self>> {
         read(&file.into(), Self::layout()?).map(Dataset::from_frame)
+    }
+
+    /// Like [`scan_table`](Self::scan_table), for CSV or TSV.
+    ///
+    /// # Errors
+    /// As for that.
+    fn scan_csv(files: impl Into<Csv>) -> Result<Deferred<Self>> {
+        Self::scan_table(files.into())
+    }
+
+    /// Like [`scan_table`](Self::scan_table), for Parquet.
+    ///
+    /// # Errors
+    /// As for that.
+    #[cfg(feature = "parquet")]
+    fn scan_parquet(files: impl Into<super::Parquet>) -> Result<Deferred<Self>> {
+        Self::scan_table(files.into())
+    }
+
+    /// Starts a [query](crate::query) on a table file, or on a folder or glob of them in the order
+    /// of their names. Only headers are read now, but for the first file of text whose types no
+    /// struct gives.
+    ///
+    /// # Errors
+    /// If no file matches, or a header does not fit the struct. A bad value, or a file that has
+    /// changed since, is an error when the query runs.
+    fn scan_table(files: impl Into<TableFile>) -> Result<Deferred<Self>> {
+        super::scan::scan(&files.into(), Self::layout()?).map(Dataset::from_state)
     }
 }
 

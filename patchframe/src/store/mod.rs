@@ -2,7 +2,7 @@
 
 #[cfg(any(feature = "npy", feature = "zarr"))]
 mod array_stores;
-mod arrow;
+pub(crate) mod arrow;
 mod csv;
 mod discover;
 mod file;
@@ -19,6 +19,7 @@ mod parquet;
 mod parquet_object;
 #[cfg(feature = "parquet")]
 mod saved;
+pub(crate) mod scan;
 mod table;
 mod text;
 mod upsert;

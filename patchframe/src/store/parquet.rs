@@ -138,17 +138,23 @@ pub fn decode(bytes: Vec<u8>) -> Result<RecordBatch> {
     })
 }
 
-pub fn write(out: &mut (dyn Write + Send), batch: &RecordBatch) -> Result {
-    ensure!(batch.num_columns() > 0, Unsupported, "a Parquet file needs at least one column");
-    let attempt = || {
-        let compression = Compression::ZSTD(ZstdLevel::default());
-        let properties = WriterProperties::builder().set_compression(compression).build();
-        let mut writer = ArrowWriter::try_new(out, batch.schema(), Some(properties))?;
-        writer.write(batch)?;
-        writer.close().map(drop)
-    };
-    attempt().map_err(|cause| match cause {
+/// `first`, and then `rest`.
+pub fn write(
+    out: &mut (dyn Write + Send),
+    first: &RecordBatch,
+    rest: &mut dyn Iterator<Item = Result<RecordBatch>>,
+) -> Result {
+    ensure!(first.num_columns() > 0, Unsupported, "a Parquet file needs at least one column");
+    let failure = |cause| match cause {
         ParquetError::External(cause) => Error::caused(crate::ErrorKind::Io, cause),
         cause => Error::caused(crate::ErrorKind::Unsupported, cause),
-    })
+    };
+    let compression = Compression::ZSTD(ZstdLevel::default());
+    let properties = WriterProperties::builder().set_compression(compression).build();
+    let mut writer =
+        ArrowWriter::try_new(out, first.schema(), Some(properties)).map_err(failure)?;
+    for batch in std::iter::once(Ok(first.clone())).chain(rest) {
+        writer.write(&batch?).map_err(failure)?;
+    }
+    writer.close().map(drop).map_err(failure)
 }

@@ -94,7 +94,7 @@ fn erased(cells: &dyn Cells, doubts: &mut Vec<Error>) -> Result<(Layout, Vec<Col
     Ok((layout, columns))
 }
 
-fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
+pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
     let wants = names::wants(&layout.fields)?;
     let (found, mut faults) = names::find(cells.names(), &wants);
     let mut rest = wants.iter().zip(found);
@@ -116,7 +116,9 @@ fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
         column.map_err(|error| cells.locate(error.in_field(header)))
     };
     let mut columns = Vec::new();
-    for column in jobs.par_iter().map(read).collect::<Vec<_>>() {
+    // A scan reads small batches, on threads of its own.
+    let least = if cells.rows() <= super::scan::PIECE_ROWS { usize::MAX } else { 1 };
+    for column in jobs.par_iter().with_min_len(least).map(read).collect::<Vec<_>>() {
         column.map_or_else(|fault| faults.push(fault), |column| columns.push(column));
     }
     all_of(faults).map(|()| columns)

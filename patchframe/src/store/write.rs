@@ -9,14 +9,43 @@ use std::io::{BufWriter, Write};
 
 impl Frame {
     /// Every field with its couplings applied, as plain columns.
-    pub(super) fn flat(&self) -> Result<Vec<Flat>> {
+    pub(crate) fn flat(&self) -> Result<Vec<Flat>> {
         self.flattened(false)
+    }
+
+    /// The fields that are `wanted`, as a batch.
+    #[cfg(feature = "query")]
+    pub(crate) fn batch_of(
+        &self,
+        wanted: impl Fn(&crate::schema::FieldInfo) -> bool,
+    ) -> Result<arrow_array::RecordBatch> {
+        let (fields, nodes): (Vec<_>, Vec<_>) =
+            self.fields.iter().zip(self.field_nodes()).filter(|(field, _)| wanted(field)).unzip();
+        super::arrow::batch(
+            &flatten(fields.into_iter().zip(&self.compute(&nodes)?), false)?,
+            self.len(),
+        )
     }
 
     /// Like [`flat`](Self::flat), and if asked with the columns that are implied.
     pub(super) fn flattened(&self, with_implied: bool) -> Result<Vec<Flat>> {
         self.fields.iter().try_for_each(refuse_cells)?;
         flatten(self.fields.iter().zip(&self.compute(&self.field_nodes())?), with_implied)
+    }
+}
+
+impl TableFile {
+    /// Writes frames of the same fields, of which there is at least one.
+    pub(crate) fn write_frames(&self, frames: impl Iterator<Item = Result<Frame>>) -> Result {
+        // A later slice may have a step or padding, so their columns are always written.
+        let mut pieces =
+            frames.map(|frame| frame.and_then(|it| Ok((it.flattened(true)?, it.len()))));
+        let first = pieces.next().expect("there is at least one frame")?;
+        // Kept apart, so that a fault in making the rows is not laid on the file being written.
+        let mut fault = None;
+        let mut rest = pieces.inspect(|piece| fault = piece.as_ref().err().cloned());
+        let written = self.write_pieces(first, &mut rest);
+        fault.map_or(written, Err)
     }
 }
 

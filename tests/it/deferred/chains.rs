@@ -11,7 +11,7 @@ fn a_long_chain_runs_prints_saves_and_drops_on_a_small_stack() -> Result {
             chain = chain.head(4)?;
         }
         assert_eq!(chain.collect()?.len(), 4);
-        assert_eq!(chain.to_string().lines().count(), 3002);
+        assert_eq!(chain.explain().lines().count(), 3002);
         assert_eq!(replayed(&chain, &calls())?.len(), 4);
         Ok(())
     };
@@ -84,7 +84,7 @@ fn a_step_that_mints_and_changes_its_rows_between_runs_is_refused() -> Result {
     let seen = least.clone();
     let kept = calls().defer().filter(|c| c.score.apply(move |it| it >= seen.load(Relaxed)))?;
     let plan = kept.windows(|c| Seconds::between(0.0, c.end), Grid::new(Seconds(1.0)))?;
-    assert_eq!(plan.collect()?.len(), 10);
+    assert_eq!(plan.head(99)?.collect()?.len(), 10);
     least.store(6, Relaxed);
     assert_refused(plan.collect(), ErrorKind::Changed, "gave 10 rows");
     Ok(())

@@ -68,8 +68,40 @@ impl Parts {
         Ok((table, parts))
     }
 
-    pub fn read(self, arrays: &[ArrayRef]) -> Result<Frame> {
-        let Self { rows, identity, fields, index, forms, .. } = self;
+    /// The dataset with no rows, and how to read each column of its table, in `session`.
+    #[cfg(feature = "parquet")]
+    pub fn outline(
+        self,
+        table: &Schema,
+        rows: usize,
+        session: super::session::Session,
+    ) -> Result<(Frame, Vec<crate::schema::column::Wire>)> {
+        use crate::schema::column::Wire;
+        let promised = self.rows;
+        ensure!(
+            rows == promised,
+            Format,
+            "the table has {rows} rows, and its description says {promised}"
+        );
+        let empty = RecordBatch::new_empty(table.clone().into());
+        let outline = self.frame(empty.columns(), 0)?;
+        let session = Arc::new(parking_lot::Mutex::new(session));
+        let wire = |(form, empty): (Form, &ArrayRef)| {
+            let (kind, session) = (form.read(empty)?.kind, session.clone());
+            Ok(Wire::coded(kind, empty.data_type().clone(), move |array| match form {
+                Form::Arrays { .. } => session.lock().enter(|| form.read(array)),
+                _ => form.read(array),
+            }))
+        };
+        Ok((outline, self.forms.into_iter().zip(empty.columns()).map(wire).collect::<Result<_>>()?))
+    }
+
+    pub fn read(&self, arrays: &[ArrayRef]) -> Result<Frame> {
+        self.frame(arrays, self.rows)
+    }
+
+    fn frame(&self, arrays: &[ArrayRef], rows: usize) -> Result<Frame> {
+        let &Self { identity, ref fields, index, ref forms, .. } = self;
         let extra = forms.len().checked_sub(fields.len());
         ensure!(
             arrays.len() == forms.len() && (extra == Some(0) || (extra, index) == (Some(1), None)),
@@ -101,13 +133,13 @@ impl Parts {
         };
         let mut frame = Frame {
             index,
-            provenance: self.provenance,
-            metadata: self.metadata,
-            warnings: self.warnings,
+            provenance: self.provenance.clone(),
+            metadata: self.metadata.clone(),
+            warnings: self.warnings.clone(),
             fields: fields.clone(),
-            ..Frame::unchecked(fields, columns, labels)
+            ..Frame::unchecked(fields.clone(), columns, labels)
         };
-        frame.couplings = checked(self.couplings, &frame)?;
+        frame.couplings = checked(self.couplings.clone(), &frame)?;
         frame.check_required()?;
         Ok(frame)
     }

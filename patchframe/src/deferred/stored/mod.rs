@@ -1,7 +1,7 @@
 //! The stored form of datasets and chains: plain Arrow tables, beside a description that serde
 //! writes. Nothing is lost on the way out, and everything is checked on the way back.
 //!
-//! [`Packed`] is the way in. The serde impls here for columns, expressions and verbs work only
+//! [`Description`] is the way in. The serde impls here for columns, expressions and verbs work only
 //! inside its [`session`], which holds the sources that they share and the registry.
 
 mod arrays;
@@ -15,4 +15,9 @@ pub mod session;
 mod slices;
 mod values;
 
-pub use packed::{Description, Packed, describe};
+#[cfg(feature = "parquet")]
+pub use frame::Parts;
+pub use packed::{Description, describe};
+#[cfg(feature = "parquet")]
+pub use packed::{Packed, ReadTable};
+pub use program::no_table;

@@ -99,7 +99,7 @@ impl Code {
                 Ok(function)
             }
             Self::Each(program) => {
-                let (result, cells) = program.read(&[], stand_in)?;
+                let (result, cells) = program.read(&mut super::program::no_table, stand_in)?;
                 Ok(Each::computed(&result, &cells))
             }
         }

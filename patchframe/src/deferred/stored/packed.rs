@@ -1,5 +1,6 @@
 //! A dataset or a chain, ready to be written to files or sent.
 
+use super::frame::Parts;
 use super::program::StoredProgram;
 use super::session::{self, Relocate, Session};
 use crate::dataset::{Frame, Program, State};
@@ -8,7 +9,6 @@ use crate::error::{Result, catching, ensure};
 use crate::limits;
 use crate::schema::Signature;
 use crate::source::Descriptor;
-use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,13 +25,14 @@ pub struct Description {
     pub chain: Value,
 }
 
+#[cfg(feature = "parquet")]
 pub struct Packed {
     pub description: Description,
     /// The rows of each dataset that the chain starts from: one, for a dataset that is not deferred.
-    pub tables: Vec<RecordBatch>,
+    pub tables: Vec<arrow_array::RecordBatch>,
 }
 
-#[cfg_attr(not(feature = "parquet"), allow(dead_code, reason = "only saved datasets hold rows"))]
+#[cfg(feature = "parquet")]
 impl Packed {
     /// All five parts of a dataset and, if it is deferred, its steps. Refuses a closure, and an
     /// operator or a source that is not portable.
@@ -40,38 +41,38 @@ impl Packed {
         let description = write(relocate, || StoredProgram::tabled(&program, &mut tables))?;
         Ok(Self { description, tables })
     }
+}
 
-    /// The dataset, with its steps recorded and not run. Opens no array.
-    ///
-    /// `Dataset::checked` gives it a type.
-    pub fn unpack(self, registry: &Registry, relocate: Option<Relocate>) -> Result<State> {
-        let (state, slots) = self.open(registry, relocate)?;
-        ensure!(slots.is_empty(), Format, "this is a chain that was saved without its data");
-        Ok(state)
-    }
+/// Makes a table into an input. The session is one in which its cells can be read later.
+pub type ReadTable<'a> = dyn FnMut(Parts, Session) -> Result<State> + 'a;
 
-    /// The result, and a stand-in for each input that has no rows.
+impl Description {
+    /// The result, with its steps recorded and not run, and a stand-in for each input that has no
+    /// rows. Opens no array.
     pub fn open(
         self,
         registry: &Registry,
         relocate: Option<Relocate>,
+        table: &mut ReadTable<'_>,
     ) -> Result<(State, Vec<State>)> {
-        let Self { description: Description { version, sources, chain }, tables } = self;
+        let Self { version, sources, chain } = self;
         ensure!(
             version == VERSION,
             Unsupported,
             "this was saved in version {version} of the format, and this release reads {VERSION}"
         );
         check_depth(&chain)?;
+        let mut session =
+            Session { registry: registry.clone(), relocate, sources, ..Session::default() };
+        let fresh = session.clone();
         let read = || {
             let stand_in = |signature: &Signature| {
                 Ok(State { is_outline: true, ..State::of(Frame::empty(signature)?.into()) })
             };
-            session::from_value::<StoredProgram>(&chain)?.read(&tables, stand_in)
+            let program = session::from_value::<StoredProgram>(&chain)?;
+            program.read(&mut |parts| table(parts, fresh.clone()), stand_in)
         };
-        let session =
-            Session { registry: registry.clone(), relocate, sources, ..Session::default() };
-        Ok(session.run(|| catching("the description is damaged", read))?.0)
+        session.enter(|| catching("the description is damaged", read))
     }
 }
 

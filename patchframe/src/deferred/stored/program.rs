@@ -3,9 +3,8 @@
 use super::frame::Parts;
 use crate::dataset::{Call, Frame, Input, Program, State};
 use crate::deferred::built_in;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, bail};
 use crate::schema::{Identity, Signature};
-use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
@@ -61,7 +60,8 @@ impl StoredProgram {
     }
 
     /// With the rows of each input added to `tables`.
-    pub fn tabled(program: &Program, tables: &mut Vec<RecordBatch>) -> Result<Self> {
+    #[cfg(feature = "parquet")]
+    pub fn tabled(program: &Program, tables: &mut Vec<arrow_array::RecordBatch>) -> Result<Self> {
         Self::write(program, |input| {
             let (table, parts) = Parts::write(&input.frame)?;
             tables.push(table);
@@ -86,13 +86,13 @@ impl StoredProgram {
         })
     }
 
-    /// The chain, recorded anew, and what `stand_in` made of each slot.
+    /// The chain, recorded anew on what `table` made of each table, and what `stand_in` made of each slot.
     pub fn read(
         self,
-        tables: &[RecordBatch],
+        table: &mut dyn FnMut(Parts) -> Result<State>,
         stand_in: impl Fn(&Signature) -> Result<State>,
     ) -> Result<(State, Vec<State>)> {
-        let (mut values, mut slots, mut tables) = (Vec::new(), Vec::new(), tables.iter());
+        let (mut values, mut slots) = (Vec::new(), Vec::new());
         for (at, StoredInput { name, rows }) in self.inputs.into_iter().enumerate() {
             let named = |state| Input::named(state, &name, at);
             values.push(match rows {
@@ -101,15 +101,10 @@ impl StoredProgram {
                     slots.push(slot.clone());
                     slot
                 }
-                Rows::Table(parts) => {
-                    let missing = || error!(Format, "the table of `{name}` is missing");
-                    let table = tables.next().ok_or_else(missing)?;
-                    named(State::of(parts.read(table.columns())?.into()))
-                }
+                Rows::Table(parts) => named(table(*parts)?),
                 Rows::Inline(frame) => named(State::of(frame)),
             });
         }
-        ensure!(tables.next().is_none(), Format, "there is a table that nothing describes");
         let steps =
             self.steps.into_iter().map(|it| ((it.verb, it.arguments), it.inputs, it.identity));
         let op = |(verb, arguments): (String, Value), inputs: &[&Frame]| {
@@ -121,4 +116,8 @@ impl StoredProgram {
 
 fn slot(input: &Input) -> Rows {
     Rows::Slot(input.frame.signature())
+}
+
+pub fn no_table(_: Parts) -> Result<State> {
+    bail!(Format, "the table of an input is missing")
 }

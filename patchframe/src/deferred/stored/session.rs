@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// Changes the path of each array's file as it is written or read.
 pub type Relocate = Arc<dyn Fn(&Path) -> PathBuf + Send + Sync>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Session {
     pub registry: Registry,
     pub relocate: Option<Relocate>,
@@ -36,15 +36,21 @@ thread_local! {
 
 impl Session {
     /// Does `work` in this session, and gives the sources that it ends with.
-    pub fn run<T>(self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Descriptor>)> {
-        struct Restore(Session);
-        impl Drop for Restore {
+    pub fn run<T>(mut self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Descriptor>)> {
+        Ok((self.enter(work)?, self.sources))
+    }
+
+    /// Does `work` in this session, which can be entered again.
+    pub fn enter<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        struct Entered<'a>(&'a mut Session);
+        impl Drop for Entered<'_> {
             fn drop(&mut self) {
-                with(|current| std::mem::swap(current, &mut self.0));
+                with(|current| std::mem::swap(current, self.0));
             }
         }
-        let _outer = Restore(CURRENT.replace(self));
-        Ok((work()?, with(|session| std::mem::take(&mut session.sources))))
+        with(|current| std::mem::swap(current, self));
+        let _entered = Entered(self);
+        work()
     }
 }
 

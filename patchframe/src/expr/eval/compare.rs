@@ -37,11 +37,17 @@ fn compare_floats(how: Comparison, left: &Operand, right: &Operand) -> Result<Co
             true => side.column.is_null(0).then(|| NullBuffer::new_null(len)),
             false => side.column.validity(),
         };
-        Ok((values, usize::from(!side.is_constant), validity))
+        Ok((values, validity))
     };
-    let ((a, a_step, a_valid), (b, b_step, b_valid)) = (side(left)?, side(right)?);
+    let ((a, a_valid), (b, b_valid)) = (side(left)?, side(right)?);
     macro_rules! each_row {
-        ($op:tt) => { BooleanBuffer::collect_bool(len, |row| a[row * a_step] $op b[row * b_step]) };
+        ($op:tt) => {
+            match (left.is_constant, right.is_constant) {
+                (true, _) => { let a = a[0]; bits(&b, &b, |b, _| a $op b) }
+                (_, true) => { let b = b[0]; bits(&a, &a, |a, _| a $op b) }
+                _ => bits(&a, &b, |a, b| a $op b),
+            }
+        };
     }
     let holds = match how {
         Comparison::Eq => each_row!(==),
@@ -52,6 +58,17 @@ fn compare_floats(how: Comparison, left: &Operand, right: &Operand) -> Result<Co
         Comparison::Ge => each_row!(>=),
     };
     Ok(bools(BooleanArray::new(holds, NullBuffer::union(a_valid.as_ref(), b_valid.as_ref()))))
+}
+
+/// Whole words at a time, which the compiler turns into vector comparisons.
+fn bits(a: &[f64], b: &[f64], holds: impl Fn(f64, f64) -> bool) -> BooleanBuffer {
+    let word = |a: &[f64], b: &[f64]| {
+        let bits = a.iter().zip(b).enumerate();
+        bits.fold(0_u64, |word, (bit, (&a, &b))| word | u64::from(holds(a, b)) << bit).to_le()
+    };
+    let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
+    let words = a_words.iter().zip(b_words).map(|(a, b)| word(a, b));
+    BooleanBuffer::new(Vec::from_iter(words.chain([word(a_rest, b_rest)])).into(), 0, a.len())
 }
 
 /// Where each value first stands in `values`.

@@ -36,6 +36,7 @@ pub enum Maths {
 }
 
 impl Maths {
+    #[cfg(feature = "query")]
     pub fn can_fail(self) -> bool {
         matches!(self, Self::Clamp | Self::Round(1..))
     }

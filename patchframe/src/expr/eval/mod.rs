@@ -8,6 +8,7 @@ mod grid;
 mod lists;
 mod maths;
 mod numbers;
+mod ordinals;
 mod rolling;
 mod slices;
 mod statistics;
@@ -21,6 +22,9 @@ pub use convert::to_text;
 pub use lists::ListFunc;
 pub use maths::Maths;
 pub use numbers::cast;
+#[cfg(feature = "query")]
+pub use ordinals::float_at;
+pub use ordinals::ordinals;
 pub use text::{Pattern, TextFunc};
 pub use time::{Part, TimeFunc};
 pub use window::WindowFunc;

@@ -42,6 +42,7 @@ pub enum TextFunc {
 
 impl TextFunc {
     /// Text that grows can pass the 4 GiB that a cell holds.
+    #[cfg(feature = "query")]
     pub fn can_fail(&self) -> bool {
         use TextFunc::*;
         let searches = matches!(self, Contains | EndsWith(_) | Matches(_) | Extract(..));

@@ -54,6 +54,7 @@ pub enum Part {
 }
 
 impl TimeFunc {
+    #[cfg(feature = "query")]
     pub fn can_fail(&self) -> bool {
         !matches!(self, Self::SecondsSince | Self::DaysSince | Self::Nanos | Self::Seconds)
     }

@@ -19,7 +19,7 @@ mod on;
 pub(crate) mod op;
 mod pairs;
 mod scopes;
-mod sides;
+pub(crate) mod sides;
 mod strategy;
 mod terms;
 mod tree;

@@ -9,6 +9,7 @@ use super::terms::Terms;
 use crate::dataset::{Frame, Op};
 use crate::error::{Result, ensure, error};
 use crate::expr::Node;
+use crate::ops::merge::Merge;
 use crate::ops::plan::{JOIN_KEYS, JOIN_SIDES};
 use crate::schema::{Column, FieldInfo, Kind, Labels};
 use serde::{Deserialize, Serialize};
@@ -175,6 +176,28 @@ impl Op for Join {
         inputs.iter().for_each(|input| plan.inherit(input));
         plan.metadata.insert(JOIN_KEYS.into(), key_names.into());
         Ok(plan)
+    }
+}
+
+/// Plans a join, and applies it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Joined(pub Join);
+
+impl Op for Joined {
+    fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
+        Merge.run(&[inputs[LEFT], inputs[RIGHT], &self.0.run(inputs)?])
+    }
+
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        let verb = match self.0.keeps {
+            [false, false] => "joined",
+            [true, false] => "left_joined",
+            [false, true] => "right_joined",
+            [true, true] => "outer_joined",
+        };
+        let fields = [&inputs[LEFT].fields[..], &inputs[RIGHT].fields].concat();
+        let conditions = self.0.matching.conditions.iter().map(|node| node.describe(&fields));
+        format!("{verb}({})", conditions.collect::<Vec<_>>().join(", "))
     }
 }
 

@@ -26,11 +26,8 @@ impl<'a> Terms<'a> {
         let (keys, key_names, bounds) = Default::default();
         let eligible = sides.lens().map(Eligible::all);
         let mut terms = Self { sides, keys, key_names, eligible, bounds, rest: None };
-        let mut pending: Vec<_> = conditions.iter().rev().collect();
-        while let Some(term) = pending.pop() {
-            if *term.func() == Func::And {
-                pending.extend(term.inputs().iter().rev());
-            } else if !terms.narrow(term)? {
+        for term in conditions.iter().flat_map(Node::terms) {
+            if !terms.narrow(term)? {
                 let both = |rest| Node::new(Func::And, vec![rest, term.clone()]);
                 terms.rest = Some(terms.rest.take().map_or(Ok(term.clone()), both)?);
             }

@@ -1,11 +1,12 @@
 //! The joins, as methods of a dataset.
 
 use super::on::JoinOn;
-use super::op::{Join, Matching, SemiJoin};
+use super::op::{Join, Joined, Matching, SemiJoin};
 use crate::dataset::{Dataset, Mode, UsableIn};
 use crate::error::Result;
 use crate::expr::arena::Scope;
 use crate::expr::{Cols, PerRow, SelfContained};
+use crate::ops::MergePlan;
 use crate::schema::{FieldInfo, Schema};
 
 macro_rules! joins {
@@ -22,7 +23,54 @@ macro_rules! joins {
     )*};
 }
 
+macro_rules! joins_in_one_step {
+    ($($(#[$doc:meta])* $name:ident $keeps:tt -> $left:ty, $right:ty;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        /// As for [`join`](Self::join).
+        pub fn $name<R: Schema, C: JoinOn<S::Index, R::Index>>(
+            &self,
+            right: &Dataset<R, impl UsableIn<M>>,
+            on: impl FnOnce(Cols<S>, Cols<R>) -> C + SelfContained,
+        ) -> Result<Dataset<<C::Plan<$left, $right> as MergePlan<S, R>>::Merged, M>>
+        where
+            C::Plan<$left, $right>: MergePlan<S, R>,
+        {
+            let matching = matching::<S, R, C>(self.fields(), right.fields(), on)?;
+            self.derive(Joined(Join { matching, keeps: $keeps }), &[&right.state])
+        }
+    )*};
+}
+
 impl<S: Schema, M: Mode> Dataset<S, M> {
+    joins_in_one_step! {
+        /// The pairs of rows for which `on` holds: [`join`](Self::join) and [`merge`](Self::merge)
+        /// in one step, which a query engine can run on tables larger than memory.
+        ///
+        /// ```
+        /// use patchframe::prelude::*;
+        ///
+        /// #[derive(Schema)]
+        /// struct Tick { venue: String }
+        /// #[derive(Schema)]
+        /// struct Venue { code: String, fee: f64 }
+        ///
+        /// let ticks = Dataset::from_rows(["XPAR", "XLON"].map(|venue| Tick { venue: venue.into() }))?;
+        /// let venues = Dataset::from_rows([Venue { code: "XLON".into(), fee: 0.5 }])?;
+        /// let pairs = ticks.joined(&venues, |tick, venue| tick.venue.eq(venue.code))?;
+        /// assert_eq!(pairs.column(|(_, venue)| venue.fee)?.to_vec(), [0.5]);
+        /// # Ok::<(), patchframe::Error>(())
+        /// ```
+        joined [false, false] -> S::Root, R::Root;
+        /// [`left_join`](Self::left_join) and [`merge`](Self::merge) in one step.
+        left_joined [true, false] -> S::Root, Option<R::Root>;
+        /// [`right_join`](Self::right_join) and [`merge`](Self::merge) in one step.
+        right_joined [false, true] -> Option<S::Root>, R::Root;
+        /// [`outer_join`](Self::outer_join) and [`merge`](Self::merge) in one step.
+        outer_joined [true, true] -> Option<S::Root>, Option<R::Root>;
+    }
+
     joins! {
         /// Plans the pairs of rows for which `on` holds, in this dataset's order and then that of
         /// `right`. [`merge`](Self::merge) applies the [`JoinPlan`](crate::JoinPlan).

@@ -5,9 +5,11 @@ mod concat;
 mod gather;
 mod slices;
 mod text;
+mod wire;
 
 pub use arrays::{Arrays, Entry};
 pub use slices::{Slices, Spans};
+pub use wire::Wire;
 
 use super::{Kind, Labels, Value};
 use crate::error::{Result, bail, error};

@@ -41,18 +41,19 @@ pub fn labelled(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
 
 /// Without the text of rows that were filtered out, which views keep and a file must not.
 pub fn compacted(batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
-    fn compact(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
-        Ok(match array.data_type() {
-            DataType::Utf8View => Arc::new(array.as_string_view().gc()),
-            DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
-            DataType::LargeList(_) => {
-                let (field, offsets, items, validity) = array.as_list::<i64>().clone().into_parts();
-                Arc::new(LargeListArray::try_new(field, offsets, compact(&items)?, validity)?)
-            }
-            _ => array.clone(),
-        })
-    }
     let arrays = batch.columns().iter().map(compact).collect::<Result<_, _>>()?;
     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
     RecordBatch::try_new_with_options(batch.schema(), arrays, &options)
+}
+
+pub fn compact(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    Ok(match array.data_type() {
+        DataType::Utf8View => Arc::new(array.as_string_view().gc()),
+        DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
+        DataType::LargeList(_) => {
+            let (field, offsets, items, validity) = array.as_list::<i64>().clone().into_parts();
+            Arc::new(LargeListArray::try_new(field, offsets, compact(&items)?, validity)?)
+        }
+        _ => array.clone(),
+    })
 }

@@ -6,6 +6,8 @@ mod export;
 mod ffi;
 mod import;
 
+#[cfg(feature = "query")]
+pub(crate) use export::compact;
 pub(super) use export::{batch, compacted, labelled};
 pub(super) use import::{convert, natural};
 
@@ -33,6 +35,10 @@ impl ArrowCells {
         };
         let names = schema.fields().iter().enumerate().map(name).collect();
         Self { schema, batches: Vec::new(), names, parser }
+    }
+
+    pub fn named(self, names: Vec<String>) -> Self {
+        Self { names, ..self }
     }
 
     pub fn one(batch: RecordBatch, parser: Parser) -> Result<Self> {

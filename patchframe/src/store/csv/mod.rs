@@ -6,7 +6,7 @@ mod read;
 mod records;
 mod write;
 
-pub(super) use read::{CsvCells, decode};
+pub(super) use read::{CsvCells, check_header, decode};
 pub(super) use records::{Record, Records, line_of, next_line};
 pub(super) use write::{Style, write};
 

@@ -6,6 +6,7 @@ use super::records::{Record, Records, line_of};
 use crate::error::{Error, Result, ensure, error};
 use crate::limits;
 use crate::schema::{Column, Kind};
+use crate::source::DataFile;
 use crate::store::names::{self, Want};
 use crate::store::table::Cells;
 use crate::store::text::{self, Commas, Look, Parser};
@@ -13,6 +14,9 @@ use arrow_array::builder::StringViewBuilder;
 use arrow_array::{Array, StringViewArray};
 use encoding_rs::Encoding;
 use std::borrow::Cow;
+
+/// How much of a file a scan searches for the header.
+const HEAD_BYTES: u64 = 4 << 20;
 
 /// The text of a file, and the encoding that it was in.
 pub fn decode<'a>(
@@ -36,6 +40,26 @@ pub fn decode<'a>(
             Err(error!(Format, "{fault}; {advice}").at_line(line_of(&text, at)))
         }
     }
+}
+
+/// Refuses a file whose header lacks a column, reading little more than that.
+pub fn check_header(data: &DataFile, file: &Csv, wants: &[Want]) -> Result {
+    file.options.check()?;
+    let (open, mut read) = (data.acquire()?, Vec::new());
+    let head = open.bytes(0..data.len().min(HEAD_BYTES), &mut read)?;
+    let check = || {
+        let text = decode(head, file.options.encoding.as_deref())?.0;
+        let header = header::find(&text, &file.options, Some(wants))?;
+        let name =
+            |(at, name): (usize, String)| if name.is_empty() { names::numbered(at) } else { name };
+        let headers: Vec<_> = header.names.into_iter().enumerate().map(name).collect();
+        crate::store::table::all_of(names::find(&headers, wants).1)
+    };
+    // The cut may fall inside a character, which only reading the rest would show to be sound.
+    check().or_else(|error| match error.kind() {
+        crate::ErrorKind::Format if data.len() > HEAD_BYTES => Ok(()),
+        _ => Err(error),
+    })
 }
 
 pub struct CsvCells<'a> {

@@ -3,8 +3,9 @@
 use super::files::{Root, Stamps};
 use super::{MetadataStore, place};
 use crate::deferred::stored::Description;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, ensure};
 use crate::schema::{FieldInfo, Identity};
+use crate::source::DataFile;
 use crate::store::arrow::damaged;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -70,11 +71,23 @@ pub struct Part {
 impl Part {
     pub fn read(&self, store: &dyn MetadataStore) -> Result<Vec<u8>> {
         let bytes = store.read(&self.name)?;
-        match crc32(0, &bytes) == self.crc32 {
-            true => Ok(bytes),
-            false => Err(error!(Format, "the file is damaged, or was edited after it was saved")
-                .in_file(place(store, &self.name))),
+        self.expect(crc32(0, &bytes)).map_err(|error| error.in_file(place(store, &self.name)))?;
+        Ok(bytes)
+    }
+
+    /// Like [`read`](Self::read), keeping none of the file.
+    pub fn check(&self, file: &DataFile) -> Result {
+        const AT_ONCE: u64 = 8 << 20;
+        let (open, mut scratch, mut sum) = (file.acquire()?, Vec::new(), 0);
+        for start in (0..file.len()).step_by(AT_ONCE as usize) {
+            sum = crc32(sum, open.bytes(start..file.len().min(start + AT_ONCE), &mut scratch)?);
         }
+        self.expect(sum)
+    }
+
+    fn expect(&self, sum: u32) -> Result {
+        ensure!(sum == self.crc32, Format, "the file is damaged, or was edited after it was saved");
+        Ok(())
     }
 }
 

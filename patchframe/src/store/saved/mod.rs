@@ -4,15 +4,16 @@ mod files;
 mod folder;
 mod manifest;
 mod save;
+mod scan;
 
 pub use folder::{FolderStore, MetadataStore};
 pub use manifest::SavedColumn;
 
 use super::parquet;
-use crate::dataset::{Dataset, Deferred, Mode};
+use crate::dataset::{Dataset, Deferred, Mode, State};
 use crate::deferred::Registry;
-use crate::deferred::stored::Packed;
-use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::deferred::stored::{ReadTable, no_table};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::schema::{Erased, Schema};
 use crate::source::place::{self, Age};
 use files::Stamps;
@@ -221,18 +222,33 @@ impl Saved {
     }
 
     fn unpack<S: Schema, M: Mode>(&self, registry: &Registry) -> Result<Dataset<S, M>> {
-        let table = |part: &manifest::Part| {
+        let mut tables = self.manifest.tables.iter();
+        let recorded = self.recorded::<S>(registry, &mut |parts, _| {
+            let Some(part) = tables.next() else { return no_table(parts) };
             let batch = parquet::decode(part.read(&*self.store)?);
-            batch.map_err(|error| error.in_file(place(&*self.store, &part.name)))
-        };
-        let tables = self.manifest.tables.iter().map(table).collect::<Result<_>>()?;
+            let batch = batch.map_err(|error| error.in_file(place(&*self.store, &part.name)))?;
+            Ok(State::of(parts.read(batch.columns())?.into()))
+        })?;
+        if tables.next().is_some() {
+            let spare = error!(Format, "there is a table that nothing describes");
+            return Err(spare.in_file(place(&*self.store, "")));
+        }
+        Ok(Dataset::from_state(if M::DEFERS { recorded.state } else { recorded.collect()?.state }))
+    }
+
+    fn recorded<S: Schema>(
+        &self,
+        registry: &Registry,
+        table: &mut ReadTable<'_>,
+    ) -> Result<Deferred<S>> {
         let (root, mut description) =
             (self.root().unwrap_or_default(), self.manifest.dataset.clone());
         description.sources = self.sources()?;
         let registry = registry.clone().guarded(self.stamps()?.guard(&root));
         let unpack = || {
             let below_root = Arc::new(move |path: &Path| root.join(path));
-            let mut state = Packed { description, tables }.unpack(&registry, Some(below_root))?;
+            let (mut state, slots) = description.open(&registry, Some(below_root), table)?;
+            ensure!(slots.is_empty(), Format, "this is a chain that was saved without its data");
             if TypeId::of::<S>() == TypeId::of::<Erased>()
                 && state.frame.fields.iter().skip(1).any(|field| field.starts_part)
             {
@@ -243,8 +259,7 @@ impl Saved {
             }
             Deferred::<S>::checked(state)
         };
-        let recorded = unpack().map_err(|error| error.in_file(place(&*self.store, "")))?;
-        Ok(Dataset::from_state(if M::DEFERS { recorded.state } else { recorded.collect()?.state }))
+        unpack().map_err(|error| error.in_file(place(&*self.store, "")))
     }
 
     fn stamps(&self) -> Result<Stamps> {

@@ -67,7 +67,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
         let encode = |table| {
             let mut bytes = Vec::new();
-            parquet::write(&mut bytes, table).map(|()| bytes)
+            parquet::write(&mut bytes, table, &mut std::iter::empty()).map(|()| bytes)
         };
         let tables = packed.tables.iter().map(encode).collect::<Result<_>>()?;
         let (frame, has_rows) = (self.frame(), self.state.step.is_none());

@@ -1,0 +1,92 @@
+//! What runs a chain, within which limits, and how much it has read.
+
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+/// Runs the chains that are put [`on`](super::Deferred::on) it. Clones share their counters.
+///
+/// Every engine gives the same rows, labels and order, but that a total of floats may differ in
+/// its last bits. One that reads fewer rows may miss a fault in the others.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Engine {
+    #[cfg(feature = "query")]
+    pub(crate) settings: Settings,
+    counters: Arc<Mutex<Counters>>,
+}
+
+#[cfg(feature = "query")]
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Whether steps are lowered to DataFusion. If absent, those that follow a scan are.
+    pub lowers: Option<bool>,
+    pub memory_limit: Option<usize>,
+    pub spill_folder: Option<std::path::PathBuf>,
+}
+
+impl Engine {
+    /// The default: with the cargo feature `query`, DataFusion for the steps that follow a scan.
+    /// All else runs natively.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs each step in memory, as on an eager dataset.
+    pub fn native() -> Self {
+        Self {
+            #[cfg(feature = "query")]
+            settings: Settings { lowers: Some(false), ..Settings::default() },
+            counters: Arc::default(),
+        }
+    }
+
+    /// What its chains have read so far.
+    pub fn counters(&self) -> Counters {
+        *self.counters.lock()
+    }
+
+    pub(crate) fn count(&self, add: impl FnOnce(&mut Counters)) {
+        add(&mut self.counters.lock());
+    }
+}
+
+#[cfg(feature = "query")]
+impl Engine {
+    /// Lowers every step that can be to DataFusion, even over rows in memory.
+    pub fn datafusion() -> Self {
+        let settings = Settings { lowers: Some(true), ..Settings::default() };
+        Self { settings, counters: Arc::default() }
+    }
+
+    /// The bytes that the sorts, groups and joins of one query may hold before they spill to disk.
+    /// The default is half the machine's memory. Rows that are collected do not count.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.settings.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Where to spill, in place of the system's folder for temporary files.
+    pub fn spill_to(mut self, folder: impl AsRef<std::path::Path>) -> Self {
+        self.settings.spill_folder = Some(folder.as_ref().to_owned());
+        self
+    }
+}
+
+/// How much an [`Engine`] has read from files and from datasets in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    pub(crate) rows: u64,
+    pub(crate) columns: u64,
+}
+
+impl Counters {
+    /// The rows read, which leaves out those that an index or a file's statistics ruled out.
+    pub fn rows_read(&self) -> u64 {
+        self.rows
+    }
+
+    /// The columns read, added up over the inputs.
+    pub fn columns_read(&self) -> u64 {
+        self.columns
+    }
+}

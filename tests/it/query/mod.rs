@@ -1,0 +1,19 @@
+//! Queries: scans, terminals, indexes, and the same answers on every engine.
+
+#[cfg(feature = "query")]
+mod fusion;
+mod indexes;
+mod plans;
+mod scans;
+mod terminals;
+
+use patchframe::query::Engine;
+
+/// A new one of each.
+fn engines() -> Vec<Engine> {
+    vec![
+        Engine::native(),
+        #[cfg(feature = "query")]
+        Engine::datafusion(),
+    ]
+}
