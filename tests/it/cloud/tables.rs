@@ -25,6 +25,8 @@ fn tables_read_as_from_disk_and_are_not_written() {
         labels.write_table(server.path(key)).unwrap();
         for scheme in ["s3", "http"] {
             assert!(all(&Label::read_table(server.at(scheme, key)).unwrap()) == all(&labels));
+            let scan = Label::scan_table(server.at(scheme, key)).unwrap();
+            assert!(all(&scan.collect().unwrap()) == all(&labels));
         }
         fails(labels.write_table(server.url(key)), ErrorKind::Unsupported, &[key, "only be read"]);
     }
