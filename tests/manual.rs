@@ -38,3 +38,7 @@ pages! {
 #[cfg(feature = "query")]
 #[doc = include_str!("../docs/queries.md")]
 mod queries {}
+
+#[cfg(feature = "cluster")]
+#[doc = include_str!("../docs/scale.md")]
+mod scale {}

@@ -1,5 +1,7 @@
 //! What several examples share: their input layouts, and small samples to run on with no argument.
 
+#[cfg(feature = "cluster")]
+pub mod local_cluster;
 pub mod recordings;
 pub mod scenes;
 

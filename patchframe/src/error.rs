@@ -20,8 +20,8 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone)]
-struct Details {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Details {
     kind: ErrorKind,
     message: String,
     file: Option<PathBuf>,
@@ -30,11 +30,12 @@ struct Details {
     position: Option<usize>,
     row: Option<String>,
     field: Option<String>,
+    #[serde(skip)]
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// The classes of [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The operating system or a server refused a read or a write.
@@ -238,6 +239,18 @@ impl std::error::Error for Error {
 pub(crate) fn catching<T>(message: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::new(ErrorKind::Format, message)))
+}
+
+impl From<Details> for Error {
+    fn from(details: Details) -> Self {
+        Self(details.into())
+    }
+}
+
+impl From<Error> for Details {
+    fn from(error: Error) -> Self {
+        *error.0
+    }
 }
 
 impl From<std::io::Error> for Error {

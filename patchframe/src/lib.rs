@@ -37,6 +37,7 @@
 //! | Slice and read one array | [`Lazy`], [`Slice`] |
 //! | Open files | [`formats`], [`Load`], [`tiles`] |
 //! | Query large tables | [`query`] |
+//! | Compute a field from every array | [`Dataset::map_field`], [`Job`] |
 //! | Train | [`loader`] |
 //! | Add a format | [`Source`], [`testing`] |
 
@@ -49,12 +50,15 @@ pub mod __private;
 pub mod array;
 #[cfg(feature = "cloud")]
 pub mod cloud;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 pub mod dataset;
 pub mod deferred;
 pub mod dims;
 mod error;
 pub mod expr;
 pub mod formats;
+mod job;
 pub mod limits;
 pub mod loader;
 mod names;
@@ -82,6 +86,7 @@ pub use deferred::{Chain, Context, Operator, Registry, bundle};
 pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
+pub use job::Job;
 pub use ops::{Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Aligned, Batch, Erased, Exploded, Ref, Schema, Value, With};

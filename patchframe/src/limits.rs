@@ -36,3 +36,7 @@ pub const HEADER_LINES: usize = 1000;
 pub const LIST_DEPTH: usize = 32;
 /// The deepest nesting in a saved description. A dataset in a cell adds about ten levels.
 pub const DESCRIPTION_DEPTH: usize = 120;
+/// The most bytes in one message of a cluster. Rows that are sent from memory may fill half.
+pub const MESSAGE_BYTES: usize = 1 << 30;
+/// The most levels in a plan that is sent to a cluster. A join or a grouping takes three to five.
+pub const CLUSTER_PLAN_DEPTH: usize = 40;

@@ -17,6 +17,7 @@ mod hdf5;
 mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
+mod jobs;
 mod joins;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]

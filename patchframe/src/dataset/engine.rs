@@ -22,6 +22,8 @@ pub struct Settings {
     pub lowers: Option<bool>,
     pub memory_limit: Option<usize>,
     pub spill_folder: Option<std::path::PathBuf>,
+    #[cfg(feature = "cluster")]
+    pub cluster: Option<crate::cluster::Cluster>,
 }
 
 impl Engine {
@@ -56,6 +58,22 @@ impl Engine {
     pub fn datafusion() -> Self {
         let settings = Settings { lowers: Some(true), ..Settings::default() };
         Self { settings, counters: Arc::default() }
+    }
+
+    /// Like [`datafusion`](Self::datafusion), on the executors of `cluster`, with their memory and
+    /// disks. Steps that cannot be lowered run here. Rows that executors read are not counted.
+    #[cfg(feature = "cluster")]
+    pub fn cluster(cluster: &crate::cluster::Cluster) -> Self {
+        let mut engine = Self::datafusion();
+        engine.settings.cluster = Some(cluster.clone());
+        engine
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        #[cfg(feature = "cluster")]
+        return self.settings.cluster.is_some();
+        #[cfg(not(feature = "cluster"))]
+        false
     }
 
     /// The bytes that the sorts, groups and joins of one query may hold before they spill to disk.

@@ -87,6 +87,11 @@ impl Registry {
         self
     }
 
+    #[cfg(feature = "cluster")]
+    pub(crate) fn known_formats(&self) -> &Formats {
+        &self.formats
+    }
+
     pub(crate) fn operators(&self, name: &str) -> Vec<ReopenOperator> {
         self.operators.get(name).cloned().unwrap_or_default()
     }

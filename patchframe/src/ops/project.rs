@@ -93,7 +93,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub(super) fn new(layout: Layout, nodes: Vec<Node>) -> Self {
+    pub fn new(layout: Layout, nodes: Vec<Node>) -> Self {
         let outputs = layout.fields.into_iter().zip(nodes).collect();
         Self { outputs, index: layout.index, sliced: layout.sliced }
     }

@@ -21,7 +21,7 @@
 //! ```
 
 #[cfg(feature = "query")]
-mod fusion;
+pub(crate) mod fusion;
 mod index;
 mod native;
 mod terminals;

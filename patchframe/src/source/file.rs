@@ -32,11 +32,27 @@ pub enum FileAccess {
 }
 
 /// What tells one version of a file from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Written", into = "Written")]
 pub struct Stamp {
     pub len: u64,
     /// The nanoseconds from 1970 to its last modification, or a digest of an object's ETag.
     pub version: Option<u128>,
+}
+
+/// JSON has no numbers of 128 bits.
+type Written = (u64, Option<[u8; 16]>);
+
+impl From<Stamp> for Written {
+    fn from(Stamp { len, version }: Stamp) -> Self {
+        (len, version.map(u128::to_le_bytes))
+    }
+}
+
+impl From<Written> for Stamp {
+    fn from((len, version): Written) -> Self {
+        Self { len, version: version.map(u128::from_le_bytes) }
+    }
 }
 
 impl Stamp {
@@ -104,7 +120,7 @@ impl DataFile {
         Ok(stamp.map(|stamp| Self { path: url.to_owned(), stamp, access, slot, object }))
     }
 
-    #[cfg(feature = "zarr")]
+    #[cfg(any(feature = "cluster", feature = "zarr"))]
     pub fn stamp(&self) -> Stamp {
         self.stamp
     }

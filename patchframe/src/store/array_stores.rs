@@ -1,9 +1,10 @@
 //! Folders of NPY files and of Zarr arrays.
 
-use super::ArrayStore;
+use super::{ArrayStore, PortableStore};
 use crate::error::{Error, Result};
 use crate::formats::open_described;
 use crate::source::AnyLazy;
+use serde::{Deserialize, Serialize, Serializer, ser};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,12 +19,22 @@ fn put(path: &Path, array: &AnyLazy, write: impl FnOnce() -> Result) -> Result<A
     attempt().map_err(|error: Error| error.in_file(path))
 }
 
+/// Another process has its own working folder.
+fn absolute<S: Serializer>(folder: &Path, out: S) -> Result<S::Ok, S::Error> {
+    std::path::absolute(folder).map_err(ser::Error::custom)?.serialize(out)
+}
+
 /// A folder with one NPY file for each array. [`offload`](crate::Dataset::offload) has an example.
 ///
 /// The cells keep their dimensions, rates and georeferencing, which NPY itself cannot hold.
 #[cfg(feature = "npy")]
-#[derive(Clone, Debug)]
-pub struct NpyStore(PathBuf);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NpyStore(#[serde(serialize_with = "absolute")] PathBuf);
+
+#[cfg(feature = "npy")]
+impl PortableStore for NpyStore {
+    const NAME: &'static str = "npy";
+}
 
 #[cfg(feature = "npy")]
 impl NpyStore {
@@ -49,8 +60,13 @@ impl ArrayStore for NpyStore {
 
 /// A folder with one uncompressed Zarr 3 array for each array, in chunks of at most 4 MiB.
 #[cfg(feature = "zarr")]
-#[derive(Clone, Debug)]
-pub struct ZarrStore(PathBuf);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ZarrStore(#[serde(serialize_with = "absolute")] PathBuf);
+
+#[cfg(feature = "zarr")]
+impl PortableStore for ZarrStore {
+    const NAME: &'static str = "zarr";
+}
 
 #[cfg(feature = "zarr")]
 impl ZarrStore {

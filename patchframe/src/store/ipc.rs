@@ -83,6 +83,9 @@ impl Fetch for DataFile {
     }
 }
 
+/// The columns that are read, unless all are.
+type Projection = Option<Vec<usize>>;
+
 /// The footer of a file, by which its batches are read one at a time.
 pub struct IpcFile {
     schema: SchemaRef,
@@ -90,7 +93,7 @@ pub struct IpcFile {
     dictionaries: Vec<Block>,
     batches: Vec<Block>,
     /// The last one used, with its columns, so that dictionaries are not decoded for every batch.
-    decoder: Mutex<Option<(Option<Vec<usize>>, Arc<FileDecoder>)>>,
+    decoder: Mutex<Option<(Projection, Arc<FileDecoder>)>>,
 }
 
 impl IpcFile {

@@ -11,7 +11,7 @@ mod ipc;
 mod json_lines;
 mod load;
 mod names;
-mod offload;
+pub(crate) mod offload;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -35,7 +35,7 @@ pub use csv::Csv;
 pub use discover::{Discover, Discovery, File, Unreadable};
 pub use file::TableFile;
 pub use load::Load;
-pub use offload::ArrayStore;
+pub use offload::{ArrayStore, PortableStore};
 #[cfg(feature = "parquet")]
 pub use parquet::Parquet;
 #[cfg(feature = "parquet")]

@@ -1,13 +1,17 @@
 //! Writes a field's arrays to a store, and leaves lazy cells in their place.
 
 use crate::dataset::{Bound, Dataset, Frame};
+use crate::deferred::Registry;
 use crate::dims::{Rate, Unit};
-use crate::error::{Result, ensure};
+use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
+use crate::job::Job;
 use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo};
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 /// Somewhere that [`offload`](Dataset::offload) can put arrays.
 pub trait ArrayStore: Sync {
@@ -23,6 +27,62 @@ pub trait ArrayStore: Sync {
     /// # Errors
     /// If it cannot be removed.
     fn remove(&self, name: &str) -> Result;
+}
+
+/// A store that another process can make again, for [`offload_with`](Dataset::offload_with).
+pub trait PortableStore: ArrayStore + Serialize + DeserializeOwned + 'static {
+    /// What an executor knows it by.
+    const NAME: &'static str;
+
+    /// The sources that its cells read from, if they are not built in.
+    fn registry() -> Registry {
+        Registry::new()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StoreRecipe {
+    name: String,
+    options: serde_json::Value,
+}
+
+/// Where a job puts arrays.
+pub(crate) struct Destination<'a> {
+    pub store: &'a dyn ArrayStore,
+    pub recipe: StoreRecipe,
+    pub registry: Registry,
+}
+
+#[cfg(feature = "cluster")]
+type Reopen = fn(&serde_json::Value) -> serde_json::Result<Box<dyn ArrayStore>>;
+
+/// The stores that an executor knows.
+#[cfg(feature = "cluster")]
+#[derive(Clone, Debug)]
+pub(crate) struct Stores(std::collections::BTreeMap<&'static str, Reopen>);
+
+#[cfg(feature = "cluster")]
+impl Stores {
+    pub fn built_in() -> Self {
+        #[cfg_attr(not(any(feature = "npy", feature = "zarr")), expect(unused_mut))]
+        let mut stores = Self(Default::default());
+        #[cfg(feature = "npy")]
+        stores.add::<super::NpyStore>();
+        #[cfg(feature = "zarr")]
+        stores.add::<super::ZarrStore>();
+        stores
+    }
+
+    pub fn add<T: PortableStore>(&mut self) {
+        self.0.insert(T::NAME, |options| Ok(Box::new(T::deserialize(options)?)));
+    }
+
+    pub fn open(&self, StoreRecipe { name, options }: &StoreRecipe) -> Result<Box<dyn ArrayStore>> {
+        let Some(reopen) = self.0.get(&**name) else {
+            crate::error::bail!(Unsupported, "the executor was not given the store `{name}`");
+        };
+        reopen(options).map_err(|cause| Error::caused(ErrorKind::Format, cause))
+    }
 }
 
 impl<S: Schema> Dataset<S> {
@@ -56,64 +116,103 @@ impl<S: Schema> Dataset<S> {
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
         store: &dyn ArrayStore,
     ) -> Result<Self> {
-        let mut fields = self.selected_fields(fields)?;
-        fields.sort_unstable();
-        fields.dedup();
-        let offload =
-            Offload { input: self.frame(), store, run: Identity::mint()?, names: Mutex::default() };
-        let frame = offload.run(&fields);
-        if frame.is_err() {
-            // The first failure is the one to report.
-            offload.names.lock().iter().for_each(|name| _ = store.remove(name));
-        }
-        frame.map(Self::from_frame)
+        let put = |bound| Ok(put_all(self.frame(), &bound, store)?.0);
+        offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
     }
+
+    /// Like [`offload`](Self::offload), in partitions, as `job` says. On a cluster, every executor
+    /// must see the store at the same place. One that dies may leave files that nothing names.
+    ///
+    /// # Errors
+    /// As for `offload` and [`map_field`](Self::map_field). A job that can resume keeps what its
+    /// finished partitions wrote.
+    pub fn offload_with<F: Selection, T: PortableStore>(
+        &self,
+        fields: impl FnOnce(Cols<S>) -> F + SelfContained,
+        store: &T,
+        job: &Job,
+    ) -> Result<Self> {
+        let options = serde_json::to_value(store);
+        let options = options.map_err(|cause| Error::caused(ErrorKind::Unsaveable, cause))?;
+        let recipe = StoreRecipe { name: T::NAME.into(), options };
+        let destination = Destination { store, recipe, registry: T::registry() };
+        let put = |bound| job.run(self.frame(), bound, Some(&destination));
+        offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
+    }
+}
+
+/// `input` with the columns that `put` makes of these fields.
+fn offloaded(
+    input: &Frame,
+    mut fields: Vec<usize>,
+    put: impl FnOnce(Bound) -> Result<Vec<Column>>,
+) -> Result<Frame> {
+    fields.sort_unstable();
+    fields.dedup();
+    for field in fields.iter().map(|&at| &input.fields[at]) {
+        let (name, kind) = (&field.name, &field.kind);
+        ensure!(
+            matches!(kind, Kind::Array(_)),
+            InvalidArgument,
+            "`{name}` is `{kind}`, and only arrays are offloaded"
+        );
+    }
+    let mut bound = input.bind(&fields.iter().copied().map(Node::field).collect::<Vec<_>>())?;
+    bound.fields = fields.iter().map(|&at| input.fields[at].clone()).collect();
+    let mut frame = input.clone();
+    for (&field, cells) in fields.iter().zip(put(bound)?) {
+        frame.columns[field] = Column { kind: frame.fields[field].kind.clone(), ..cells };
+        frame.couplings.0.retain(|coupling| coupling.output != field);
+    }
+    Ok(frame)
+}
+
+/// Puts the arrays that `bound` gives, or else none. Gives cells that read them, and their names.
+pub(crate) fn put_all(
+    input: &Frame,
+    bound: &Bound,
+    store: &dyn ArrayStore,
+) -> Result<(Vec<Column>, Vec<String>)> {
+    let offload = Offload { input, bound, store, run: Identity::mint()?, names: Mutex::default() };
+    let (columns, names) = (offload.columns(), offload.names.into_inner());
+    if columns.is_err() {
+        // The first failure is the one to report.
+        names.iter().for_each(|name| _ = store.remove(name));
+    }
+    Ok((columns?, names))
 }
 
 struct Offload<'a> {
     input: &'a Frame,
+    bound: &'a Bound,
     store: &'a dyn ArrayStore,
     run: Identity,
     names: Mutex<Vec<String>>,
 }
 
 impl Offload<'_> {
-    fn run(&self, fields: &[usize]) -> Result<Frame> {
-        let mut frame = self.input.clone();
-        for field in fields.iter().map(|&at| &frame.fields[at]) {
-            let (name, kind) = (&field.name, &field.kind);
-            ensure!(
-                matches!(kind, Kind::Array(_)),
-                InvalidArgument,
-                "`{name}` is `{kind}`, and only arrays are offloaded"
-            );
-        }
-        let bound = frame.bind(&fields.iter().copied().map(Node::field).collect::<Vec<_>>())?;
-        let rows = (0..frame.len()).into_par_iter().map(|row| self.row(&bound, fields, row));
+    fn columns(&self) -> Result<Vec<Column>> {
+        let rows = (0..self.input.len()).into_par_iter().map(|row| self.row(row));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        for (at, &field) in fields.iter().enumerate() {
-            let cells = Column::of(rows.iter().map(|row| row[at].clone()))?;
-            frame.columns[field] = Column { kind: frame.fields[field].kind.clone(), ..cells };
-            frame.couplings.0.retain(|coupling| coupling.output != field);
-        }
-        frame.check_required()?;
-        Ok(frame)
+        let column = |at: usize| Column::of(rows.iter().map(|row| row[at].clone()));
+        (0..self.bound.nodes.len()).map(column).collect()
     }
 
-    fn row(&self, bound: &Bound, fields: &[usize], row: usize) -> Result<Vec<Option<AnyLazy>>> {
-        let columns = self.input.evaluate(bound, Some(&[row as u32]))?;
-        let put = |(column, &field): (&Column, &usize)| {
-            let name = &self.input.fields[field].name;
-            let stem: String =
-                name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(40).collect();
+    fn row(&self, row: usize) -> Result<Vec<Option<AnyLazy>>> {
+        let columns = self.input.evaluate(self.bound, Some(&[row as u32]))?;
+        let put = |(at, column): (usize, &Column)| {
+            let field = &self.bound.fields[at];
+            let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+            let stem: String = field.name.chars().filter(is_plain).take(40).collect();
             let stored = column.cell(0).map(|cell| {
-                self.put(format!("{stem}{field}-{:.12}-{row}", self.run.to_string()), &cell)
+                self.put(format!("{stem}{at}-{:.16}-{row}", self.run.to_string()), &cell)
             });
-            stored
-                .transpose()
-                .map_err(|error| self.input.name_row(error.in_field(name).at_position(row), None))
+            let stored =
+                if field.nullable { Ok(stored) } else { column.require().map(|()| stored) };
+            let blame = |error: Error| error.in_field(&field.name).at_position(row);
+            stored.and_then(Option::transpose).map_err(|it| self.input.name_row(blame(it), None))
         };
-        columns.iter().zip(fields).map(put).collect()
+        columns.iter().enumerate().map(put).collect()
     }
 
     fn put(&self, name: String, cell: &AnyLazy) -> Result<AnyLazy> {

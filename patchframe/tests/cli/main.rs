@@ -2,6 +2,8 @@
 
 mod archives;
 mod arrays;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod tables;
 
 use serde_json::Value;

@@ -15,5 +15,7 @@ fn engines() -> Vec<Engine> {
         Engine::native(),
         #[cfg(feature = "query")]
         Engine::datafusion(),
+        #[cfg(feature = "cluster")]
+        Engine::cluster(crate::jobs::cluster::shared()),
     ]
 }

@@ -35,7 +35,9 @@ fn calls(ids: std::ops::Range<u32>) -> Result<Dataset<Call>> {
         Ok(Call {
             id,
             recording: Ref::new(format!("r{}", id % 3)),
-            span: (id % 4 != 0).then(|| Slice::new(Time(id.into())..Time(99))).transpose()?,
+            span: (!id.is_multiple_of(4))
+                .then(|| Slice::new(Time(id.into())..Time(99)))
+                .transpose()?,
             sound: [Sound::Wren, Sound::Owl][id as usize % 2],
             at: Timestamp::from_unix_nanos(i64::from(id) * 1_000_000_000),
             tags: vec!["x".into(); id as usize % 3],

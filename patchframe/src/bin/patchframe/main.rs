@@ -1,5 +1,7 @@
 //! The `patchframe` command: a thin layer over the library's public API.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod completions;
 mod input;
 mod inspect;
@@ -35,6 +37,8 @@ enum Command {
     Scan(scan::Scan),
     Relocate(relocate::Relocate),
     Verify(verify::Verify),
+    #[cfg(feature = "cluster")]
+    Cluster(cluster::Cluster),
     Completions(completions::Completions),
 }
 
@@ -47,6 +51,8 @@ fn run(command: Command) -> Result {
         Command::Scan(command) => command.run(),
         Command::Relocate(command) => command.run(),
         Command::Verify(command) => command.run(),
+        #[cfg(feature = "cluster")]
+        Command::Cluster(command) => command.run(),
         Command::Completions(command) => command.run(),
     }
 }

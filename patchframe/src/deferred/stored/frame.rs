@@ -5,6 +5,8 @@ use super::inline::Inline;
 use super::session::stored_as;
 use crate::dataset::{Coupling, Couplings, Frame, Provenance, check_positions};
 use crate::error::{Error, Result, Warning, ensure};
+#[cfg(feature = "parquet")]
+use crate::schema::column::Wire;
 use crate::schema::{Column, FieldInfo, Identity, Labels};
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, Schema};
@@ -15,6 +17,9 @@ use std::sync::Arc;
 
 /// The column after the fields, in a table whose labels are neither a field nor 0, 1, 2 and so on.
 const LABELS: &str = "patchframe.row";
+
+#[cfg(feature = "parquet")]
+type StoredWire = (Wire, Option<Arc<Form>>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -68,15 +73,15 @@ impl Parts {
         Ok((table, parts))
     }
 
-    /// The dataset with no rows, and how to read each column of its table, in `session`.
+    /// The dataset with no rows, and a wire for each column of its table, to be read in `session`.
+    /// Where there is a form, it reads the stored column, which is then encoded for the wire.
     #[cfg(feature = "parquet")]
     pub fn outline(
         self,
         table: &Schema,
         rows: usize,
         session: super::session::Session,
-    ) -> Result<(Frame, Vec<crate::schema::column::Wire>)> {
-        use crate::schema::column::Wire;
+    ) -> Result<(Frame, Vec<StoredWire>)> {
         let promised = self.rows;
         ensure!(
             rows == promised,
@@ -87,11 +92,12 @@ impl Parts {
         let outline = self.frame(empty.columns(), 0)?;
         let session = Arc::new(parking_lot::Mutex::new(session));
         let wire = |(form, empty): (Form, &ArrayRef)| {
-            let (kind, session) = (form.read(empty)?.kind, session.clone());
-            Ok(Wire::coded(kind, empty.data_type().clone(), move |array| match form {
-                Form::Arrays { .. } => session.lock().enter(|| form.read(array)),
-                _ => form.read(array),
-            }))
+            let (column, session) = (form.read(empty)?, session.clone());
+            if let Some(wire) = Wire::like(&column) {
+                return Ok((wire, Some(form.into())));
+            }
+            let decode = move |array: &ArrayRef| session.lock().enter(|| form.read(array));
+            Ok((Wire::local(column.kind, empty.data_type().clone(), decode), None))
         };
         Ok((outline, self.forms.into_iter().zip(empty.columns()).map(wire).collect::<Result<_>>()?))
     }

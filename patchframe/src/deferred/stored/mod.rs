@@ -10,14 +10,15 @@ mod frame;
 mod inline;
 mod node;
 mod packed;
+pub mod parcel;
 mod program;
 pub mod session;
 mod slices;
 mod values;
 
-#[cfg(feature = "parquet")]
-pub use frame::Parts;
 pub use packed::{Description, describe};
 #[cfg(feature = "parquet")]
 pub use packed::{Packed, ReadTable};
 pub use program::no_table;
+#[cfg(feature = "parquet")]
+pub use {column::Form, frame::Parts};

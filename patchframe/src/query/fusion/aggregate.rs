@@ -3,21 +3,17 @@
 use super::kernel::{Kernel, Place, caught};
 use super::order::key;
 use super::relation::{OrderKey, Relation, Wired, named};
+use super::work::Work;
 use crate::array::DType;
 use crate::dataset::Frame;
-use crate::error::{Result, error};
-use crate::expr::eval::{cast as cast_column, float_at};
+use crate::error::Result;
 use crate::expr::{Aggregate, Func, Node};
 use crate::ops::aggregate::Aggregation;
+use crate::schema::Kind;
 use crate::schema::column::Wire;
-use crate::schema::{Column, Kind};
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal128Type, Float64Type, Int64Type, UInt64Type};
-use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array, UInt64Array};
 use arrow_schema::DataType;
 use datafusion::functions_aggregate::expr_fn::{count, first_value, last_value, max, min, sum};
 use datafusion::logical_expr::{Expr, ExprFunctionExt, SortExpr, cast, lit};
-use std::sync::Arc;
 
 /// Holds the exact total of any number of 64-bit integers that a machine could add up.
 const TOTAL: DataType = DataType::Decimal128(38, 0);
@@ -108,11 +104,7 @@ impl Grouping {
         let (Kind::Number(dtype), true) = (of.wire.kind.clone(), of.wire.kind.is_float()) else {
             return (extreme, of.wire.clone());
         };
-        let kernel = Kernel::new("float", of.wire.data_type.clone(), move |arrays, _| {
-            let floats: Float64Array = arrays[0].as_primitive::<UInt64Type>().unary(float_at);
-            let floats = Column::plain(Kind::Number(DType::F64), Arc::new(floats));
-            cast_column(&floats, dtype)?.array().cloned()
-        });
+        let kernel = Kernel::new("float", of.wire.data_type.clone(), Work::Float(dtype));
         (kernel.call(vec![extreme]), of.wire.clone())
     }
 
@@ -129,52 +121,15 @@ impl Grouping {
         };
         let wire = Wire::plain(Kind::Number(dtype));
         if !wire.kind.is_float() {
-            let place = place.clone();
-            let narrow = move |arrays: &[ArrayRef], _| {
-                narrowed(&arrays[0], dtype).map_err(|error| error.about(&place))
-            };
-            return (
-                Kernel::new(name, wire.data_type.clone(), narrow).fallible().call(vec![total]),
-                wire,
-            );
+            let kernel =
+                Kernel::new(name, wire.data_type.clone(), Work::Narrow(dtype, place.clone()));
+            return (kernel.fallible().call(vec![total]), wire);
         }
         let size = is_mean.then(|| self.ask("count", count(of.expr())));
-        let kernel = Kernel::new(
-            if is_mean { "mean" } else { name },
-            wire.data_type.clone(),
-            move |arrays, _| {
-                let mut floats: Float64Array = match arrays[0].as_primitive_opt::<Float64Type>() {
-                    Some(totals) => totals.unary(|total| total + 0.0),
-                    None => arrays[0].as_primitive::<Decimal128Type>().unary(|total| total as f64),
-                };
-                if let Some(sizes) = arrays.get(1) {
-                    let sizes: &Int64Array = sizes.as_primitive::<Int64Type>();
-                    floats = arrow_arith::arity::binary(&floats, sizes, |total, size| {
-                        total / size as f64
-                    })?;
-                }
-                Ok(match dtype {
-                    DType::F32 => Arc::new(floats.unary(|value| value as f32) as Float32Array),
-                    _ => Arc::new(floats) as ArrayRef,
-                })
-            },
-        );
+        let name = if is_mean { "mean" } else { name };
+        let kernel = Kernel::new(name, wire.data_type.clone(), Work::Quotient(dtype));
         (kernel.call([total].into_iter().chain(size).collect()), wire)
     }
-}
-
-fn narrowed(totals: &ArrayRef, dtype: DType) -> Result<ArrayRef> {
-    let totals = totals.as_primitive::<Decimal128Type>();
-    let overflow =
-        |total| error!(Overflow, "the sum {total} does not fit `{}`", Kind::Number(dtype));
-    Ok(match dtype {
-        DType::U64 => {
-            Arc::new(totals.try_unary(|it| it.try_into().map_err(|_| overflow(it)))? as UInt64Array)
-        }
-        _ => {
-            Arc::new(totals.try_unary(|it| it.try_into().map_err(|_| overflow(it)))? as Int64Array)
-        }
-    })
 }
 
 pub fn lower(

@@ -3,9 +3,12 @@
 use super::kernel::caught;
 use super::memory::{DEFAULT_LIMIT, Shares};
 use super::relation::{Relation, Wired};
+use super::runtime::wait;
 use crate::array::DType;
+#[cfg(feature = "cluster")]
+use crate::cluster::{Cluster, client::again_if_lost};
 use crate::dataset::Frame;
-use crate::error::{Error, ErrorKind, Result, bail, ensure};
+use crate::error::{ErrorKind, Result, ensure};
 use crate::limits;
 use crate::query::{Engine, Frames};
 use crate::schema::column::Wire;
@@ -20,38 +23,10 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::SessionConfig;
 use futures_util::StreamExt;
 use std::collections::VecDeque;
-use std::sync::mpsc::RecvTimeoutError;
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
-use tokio::runtime::Runtime;
+use std::sync::Arc;
 
 /// The bytes of a thread's memory for each row of a batch.
 const ROOM_FOR_A_ROW: usize = 16 << 10;
-
-/// How long a caller sleeps between looks at rayon's work.
-const PATIENCE: Duration = Duration::from_millis(5);
-
-/// The library's own, so that a query can be run from any thread, or from inside another runtime.
-static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    Ok(builder
-        .worker_threads(rayon::current_num_threads())
-        .thread_name("patchframe-query")
-        .build()?)
-});
-
-fn wait<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-    let (done, result) = std::sync::mpsc::channel();
-    RUNTIME.as_ref().map_err(Error::clone)?.spawn(async move { done.send(work.await).ok() });
-    loop {
-        match result.recv_timeout(PATIENCE) {
-            Ok(outcome) => return outcome,
-            // Kernels use rayon, whose every thread may be waiting here for a query.
-            Err(RecvTimeoutError::Timeout) => _ = rayon::yield_now(),
-            Err(RecvTimeoutError::Disconnected) => bail!(Other, "the query engine panicked"),
-        }
-    }
-}
 
 fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
@@ -76,6 +51,13 @@ fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     options.optimizer.prefer_hash_join = hashes_joins;
     // One pass drops a count of rows that nothing shows, and only the next sinks a filter past it.
     options.optimizer.max_passes = 8;
+    #[cfg(feature = "cluster")]
+    if let Some(cluster) = &engine.settings.cluster {
+        // A filter that one step tightens for another cannot pass between machines.
+        config = config.set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false);
+        config =
+            config.with_target_partitions(cluster.cores).with_extension(cluster.clone().into());
+    }
     // These would evaluate an expression that can fail on rows that a filter drops.
     let mut rules = PhysicalOptimizer::new().rules;
     rules.retain(|rule| {
@@ -143,11 +125,17 @@ impl Batches {
             let (session, plan) = (session(engine, hashes_joins)?, plan.clone());
             let stream = wait(async move {
                 let plan = session.create_physical_plan(&plan).await.map_err(caught)?;
+                #[cfg(feature = "cluster")]
+                if let Some(cluster) = session.config().get_extension::<Cluster>() {
+                    return Cluster::clone(&cluster).submit(plan).await;
+                }
                 datafusion::physical_plan::execute_stream(plan, session.task_ctx()).map_err(caught)
             })?;
             let mut batches = Self { stream: Some(stream), ready: VecDeque::new() };
             batches.fill(rows).map(|()| batches)
         };
+        #[cfg(feature = "cluster")]
+        let attempt = |hashes_joins| again_if_lost(|| attempt(hashes_joins));
         match attempt(true) {
             Err(error) if error.kind() == ErrorKind::Limit && has_join(&plan) => attempt(false),
             result => result,

@@ -1,9 +1,12 @@
 //! Scans and rows in memory, as batches with a last column that gives each row's place.
 
 use super::kernel::caught;
+use super::places::{ROW_BITS, read_block};
 use super::relation::{Names, OrderKey, Relation, Wired};
 use super::source::{Feed, Job, Table};
 use crate::array::DType;
+#[cfg(feature = "cluster")]
+use crate::cluster::errand::Errand;
 use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::Restriction;
@@ -20,9 +23,6 @@ use datafusion::common::TableReference;
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::LogicalPlanBuilder;
 use std::sync::{Arc, OnceLock};
-
-/// A place in a scan is its block's number, and then this many bits of its row there.
-const ROW_BITS: u32 = 32;
 
 /// `wires` has one for each field, one for any labels that are stored apart, and one for places.
 fn relation(
@@ -57,34 +57,40 @@ fn relation(
 }
 
 /// A copy of these rows that shares no buffer, since DataFusion counts a shared one in every batch.
-fn copied(array: &ArrayRef, rows: &UInt32Array) -> Result<ArrayRef> {
+pub fn copied(array: &ArrayRef, rows: &UInt32Array) -> Result<ArrayRef> {
     Ok(compact(&arrow_select::take::take(array, rows, None)?)?)
 }
 
 pub fn rows(
     frame: &Arc<Frame>,
     name: &str,
+    travels: bool,
     counted: Option<Engine>,
     names: &Names,
 ) -> Result<Relation> {
     let places = |array: &ArrayRef| -> UInt32Array {
         array.as_primitive::<UInt64Type>().unary(|row| row as u32)
     };
-    // Any other cell travels as its row's number.
-    let wire = |column: &Column| match column.array() {
-        Ok(_) => Wire::plain(column.kind.clone()),
-        Err(_) => {
-            let column = column.clone();
-            Wire::coded(column.kind.clone(), DataType::UInt64, move |array| {
-                column.take(&places(array))
-            })
-        }
-    };
+    let (mut fed, mut wires) = (Frame::clone(frame), Vec::new());
+    for column in &mut fed.columns {
+        wires.push(match Wire::like(column) {
+            Some(wire) if wire.is_plain() => wire,
+            Some(wire) if travels => {
+                *column = Column::plain(Kind::Other(wire.data_type.clone()), Wire::encode(column)?);
+                wire
+            }
+            // Any other cell goes as its row's number.
+            _ => {
+                let (kind, column) = (column.kind.clone(), column.clone());
+                Wire::local(kind, DataType::UInt64, move |array| column.take(&places(array)))
+            }
+        });
+    }
     let labels = frame.labels.clone();
-    let labels =
-        Wire::coded(labels.kind(), DataType::UInt64, move |array| labels.take(&places(array)));
-    let wires = frame.columns.iter().map(wire).chain([labels]).collect();
-    relation((name, frame.for_rehearsal()?.into()), wires, frame.clone(), counted, names)
+    wires.push(Wire::local(labels.kind(), DataType::UInt64, move |array| {
+        labels.take(&places(array))
+    }));
+    relation((name, frame.for_rehearsal()?.into()), wires, Arc::new(fed), counted, names)
 }
 
 impl Feed for Arc<Frame> {
@@ -118,6 +124,20 @@ impl Feed for Arc<Frame> {
         };
         Ok((0..rows.len()).step_by(PIECE_ROWS).map(job).collect())
     }
+
+    #[cfg(feature = "cluster")]
+    fn errands(
+        &self,
+        columns: &[usize],
+        restrictions: &[Restriction],
+        most: usize,
+    ) -> Result<Vec<Errand>> {
+        let mut jobs = self.jobs(columns, restrictions)?.into_iter();
+        let size = jobs.len().div_ceil(most).max(1);
+        let count = jobs.len().div_ceil(size);
+        let run = |job: Job| job().unwrap_or_else(crate::store::scan::failing);
+        (0..count).map(|_| Errand::rows(jobs.by_ref().take(size).flat_map(run))).collect()
+    }
 }
 
 pub fn scan(scan: &Scan, outline: Arc<Frame>, engine: Engine, names: &Names) -> Result<Relation> {
@@ -128,7 +148,7 @@ pub fn scan(scan: &Scan, outline: Arc<Frame>, engine: Engine, names: &Names) -> 
     let feed =
         Arc::new(Scanned { blocks: scan.blocks.clone(), columns: scan.wires.len(), sizes, starts });
     let (kind, counting) = (Kind::Number(DType::U64), feed.clone());
-    let labels = Wire::coded(kind.clone(), DataType::UInt64, move |places| {
+    let labels = Wire::local(kind.clone(), DataType::UInt64, move |places| {
         let label = |place: u64| {
             counting
                 .start((place >> ROW_BITS) as usize)
@@ -167,41 +187,30 @@ impl Scanned {
         Ok(start)
     }
 
-    fn read(self: Arc<Self>, block: usize, columns: &[usize]) -> Result<Pieces> {
-        let stored = columns.strip_suffix(&[self.columns]);
-        let (has_places, mut read) = (stored.is_some(), 0);
-        let mut pieces = self.blocks.read(block, stored.unwrap_or(columns))?.flat_map(small);
-        Ok(Box::new(std::iter::from_fn(move || {
-            let Some(piece) = pieces.next() else {
-                _ = self.sizes[block].set(read);
-                return None;
-            };
-            Some(piece.map(|mut piece| {
-                let first = ((block as u64) << ROW_BITS) + read as u64;
-                let places = || UInt64Array::from(Vec::from_iter(first..first + piece.rows as u64));
-                piece.arrays.extend(has_places.then(|| Arc::new(places()) as _));
-                read += piece.rows;
-                piece
-            }))
-        })))
+    /// Those of `columns` that the blocks have, and whether the places follow them.
+    fn stored<'a>(&self, columns: &'a [usize]) -> (&'a [usize], bool) {
+        columns.strip_suffix(&[self.columns]).map_or((columns, false), |stored| (stored, true))
     }
-}
 
-/// `piece` in pieces of the usual size.
-fn small(piece: Result<Piece>) -> Pieces {
-    match piece {
-        Ok(Piece { rows, arrays }) if rows > PIECE_ROWS => {
-            Box::new((0..rows).step_by(PIECE_ROWS).map(move |start| {
-                let own = UInt32Array::from_iter_values(
-                    start as u32..rows.min(start + PIECE_ROWS) as u32,
-                );
-                Ok(Piece {
-                    rows: own.len(),
-                    arrays: arrays.iter().map(|it| copied(it, &own)).collect::<Result<_>>()?,
-                })
-            }))
-        }
-        piece => Box::new(std::iter::once(piece)),
+    fn matching(&self, restrictions: &[Restriction]) -> Vec<usize> {
+        let may_match = |&at: &usize| restrictions.iter().all(|it| self.blocks.may_hold(at, it));
+        (0..self.sizes.len()).filter(may_match).collect()
+    }
+
+    fn read(self: Arc<Self>, block: usize, columns: &[usize]) -> Pieces {
+        let (stored, has_places) = self.stored(columns);
+        let mut pieces = read_block(&*self.blocks, block, stored, has_places.then_some(block));
+        let mut rows = Some(0);
+        Box::new(std::iter::from_fn(move || {
+            let piece = pieces.next();
+            match &piece {
+                Some(piece) => {
+                    rows = rows.zip(piece.as_ref().ok()).map(|(rows, it)| rows + it.rows)
+                }
+                None => rows.into_iter().for_each(|rows| _ = self.sizes[block].set(rows)),
+            }
+            piece
+        }))
     }
 }
 
@@ -214,10 +223,23 @@ impl Feed for Arc<Scanned> {
         let columns = Arc::<[usize]>::from(columns);
         let job = |block: usize| -> Job {
             let (scanned, columns) = (self.clone(), columns.clone());
-            Box::new(move || scanned.read(block, &columns))
+            Box::new(move || Ok(scanned.read(block, &columns)))
         };
-        let may_match =
-            |&block: &usize| restrictions.iter().all(|it| self.blocks.may_hold(block, it));
-        Ok((0..self.sizes.len()).filter(may_match).map(job).collect())
+        Ok(self.matching(restrictions).into_iter().map(job).collect())
+    }
+
+    #[cfg(feature = "cluster")]
+    fn errands(
+        &self,
+        columns: &[usize],
+        restrictions: &[Restriction],
+        most: usize,
+    ) -> Result<Vec<Errand>> {
+        let (blocks, (stored, has_places)) = (self.matching(restrictions), self.stored(columns));
+        let errand = |numbers: &[usize]| {
+            let table = self.blocks.recipe(numbers)?;
+            Ok(Errand::Read { table, numbers: numbers.into(), columns: stored.into(), has_places })
+        };
+        blocks.chunks(blocks.len().div_ceil(most).max(1)).map(errand).collect()
     }
 }

@@ -1,16 +1,20 @@
 //! Native code as a function that DataFusion can call.
 
 use super::relation::Wired;
+use super::work::Work;
+use crate::deferred::stored::session;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::expr::eval::Evaluator;
 use crate::expr::{Arithmetic, Func, Node, Restriction};
 use crate::schema::column::Wire;
-use crate::schema::{Column, FieldInfo, Kind, Labels};
+use crate::schema::{FieldInfo, Kind};
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::DataFusionError;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+    ColumnarValue, Expr, LogicalPlan, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+    Volatility,
 };
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -19,26 +23,45 @@ use std::sync::Arc;
 /// What errors call the step that an expression belongs to.
 pub type Place = Arc<str>;
 
-type Work = dyn Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync;
-
 pub struct Kernel {
     name: String,
     signature: Signature,
-    gives: DataType,
-    /// Takes the arguments and the number of rows.
-    work: Box<Work>,
+    pub gives: DataType,
+    pub work: Work,
+    pub naming: Naming,
     /// If it is a condition. Fields are numbered as the arguments are.
     pub restrictions: Vec<Restriction>,
 }
 
+/// How an error comes to name its row. Each holds something if the last argument is the labels.
+pub enum Naming {
+    Here(Option<Wire>),
+    /// The number of a wire that the client of a cluster has kept.
+    #[cfg(feature = "cluster")]
+    ByClient(Option<usize>),
+}
+
 impl Kernel {
-    pub fn new(
-        name: impl Into<String>,
-        gives: DataType,
-        work: impl Fn(&[ArrayRef], usize) -> Result<ArrayRef> + Send + Sync + 'static,
-    ) -> Self {
-        let signature = Signature::user_defined(Volatility::Immutable);
-        Self { name: name.into(), signature, gives, work: Box::new(work), restrictions: Vec::new() }
+    pub fn new(name: impl Into<String>, gives: DataType, work: Work) -> Self {
+        let (name, signature) = (name.into(), Signature::user_defined(Volatility::Immutable));
+        Self { name, signature, gives, work, naming: Naming::Here(None), restrictions: Vec::new() }
+    }
+
+    pub fn behind(function: &ScalarUDF) -> Option<&Self> {
+        (&**function.inner() as &dyn std::any::Any).downcast_ref()
+    }
+
+    fn blame(&self, error: Error, arguments: &[ArrayRef]) -> Error {
+        let label = error.position().zip(arguments.last()).filter(|(at, all)| *at < all.len());
+        let (label, error) = (label.map(|(at, all)| all.slice(at, 1)), error.without_position());
+        match &self.naming {
+            Naming::Here(wire) => {
+                let row = wire.as_ref().zip(label).and_then(|(wire, label)| wire.quoted(&label));
+                row.into_iter().fold(error, Error::at_row)
+            }
+            #[cfg(feature = "cluster")]
+            Naming::ByClient(wire) => crate::cluster::fault::wrapped(error, wire.zip(label)),
+        }
     }
 
     /// The optimiser moves no volatile function to where it would see more rows, and fail on them.
@@ -71,7 +94,8 @@ impl ScalarUDFImpl for Kernel {
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue, DataFusionError> {
         let arguments = call.args.into_iter().map(|argument| argument.into_array(call.number_rows));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
-        Ok(ColumnarValue::Array((self.work)(&arguments, call.number_rows).map_err(raise)?))
+        let value = self.work.run(&arguments, call.number_rows);
+        value.map(ColumnarValue::Array).map_err(|error| raise(self.blame(error, &arguments)))
     }
 }
 
@@ -93,6 +117,18 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
     }
+}
+
+/// Whether another process could run every kernel of `plan`.
+pub fn can_travel(plan: &LogicalPlan) -> bool {
+    let stays = |expr: &Expr| {
+        let Expr::ScalarFunction(call) = expr else { return Ok(false) };
+        Ok(Kernel::behind(&call.func).is_some_and(|it| session::trial(&it.work).is_err()))
+    };
+    let look = |expr: &Expr| {
+        Ok(if expr.exists(stays)? { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+    };
+    matches!(plan.apply(|step| step.apply_expressions(look)), Ok(TreeNodeRecursion::Continue))
 }
 
 /// Carries an error through DataFusion, for [`caught`] to find whole.
@@ -179,28 +215,11 @@ impl Scope<'_> {
         let (can_fail, restrictions) = (self.can_fail(node), over_arguments.restrictions());
         let labels = self.labels.filter(|_| can_fail);
         let arguments = used.into_iter().chain(labels).map(Wired::expr).collect();
-        let (labels, field, place) =
-            (labels.map(|it| it.wire.clone()), field.to_owned(), self.place.clone());
-        let work = move |arrays: &[ArrayRef], rows| {
-            let columns = wires.iter().zip(arrays).map(|(wire, array)| wire.decode(array));
-            let columns = columns.collect::<Result<Vec<Column>>>()?;
-            let value = Evaluator::new(&columns, None, rows).evaluate(&over_arguments).map_err(
-                |error| {
-                    let labels = labels
-                        .as_ref()
-                        .zip(arrays.last())
-                        .and_then(|(wire, it)| wire.decode(it).ok());
-                    let row = labels.zip(error.position().filter(|&at| at < rows));
-                    let error = error.in_field(&field).about(&place);
-                    match row {
-                        Some((labels, at)) => error.at_row(Labels::new(None, labels).quoted(at)),
-                        None => error.without_position(),
-                    }
-                },
-            )?;
-            Wire::encode(&value)
-        };
-        let kernel = Kernel { restrictions, ..Kernel::new(name, wire.data_type.clone(), work) };
+        let (field, place) = (field.to_owned(), self.place.clone());
+        let work = Work::Expression { node: over_arguments, wires, field, place };
+        let naming = Naming::Here(labels.map(|it| it.wire.clone()));
+        let kernel =
+            Kernel { restrictions, naming, ..Kernel::new(name, wire.data_type.clone(), work) };
         Ok(Some((if can_fail { kernel.fallible() } else { kernel }.call(arguments), wire)))
     }
 }

@@ -8,13 +8,16 @@ mod aggregate;
 mod execute;
 mod feed;
 mod join;
-mod kernel;
+pub mod kernel;
 mod memory;
 mod order;
+pub mod places;
 mod relation;
-mod source;
+pub mod runtime;
+pub mod source;
 mod sql;
 mod steps;
+pub mod work;
 
 use super::{Engine, Frames, native};
 use crate::dataset::{Frame, Program};
@@ -97,7 +100,8 @@ impl<'a> Run<'a> {
                     .collect::<Result<_>>()?;
             }
             let lowered = self.lower(at, &inputs).map_err(|error| self.program.blame(at, error))?;
-            if let Some(relation) = lowered {
+            let can_run = |it: &Relation| !self.engine.is_remote() || kernel::can_travel(&it.plan);
+            if let Some(relation) = lowered.filter(can_run) {
                 let planned = Planned {
                     relation,
                     call: at,
@@ -131,7 +135,13 @@ impl<'a> Run<'a> {
             };
             // What a step gave was counted when it was read.
             let counted = (value < self.program.inputs.len()).then(|| self.engine.clone());
-            feed::rows(rows, &self.program.name(value), counted, &self.names)
+            feed::rows(
+                rows,
+                &self.program.name(value),
+                self.engine.is_remote(),
+                counted,
+                &self.names,
+            )
         };
         let inputs = inputs.iter().zip(&call.inputs).map(relation).collect::<Result<Vec<_>>>()?;
         let outlines: Vec<_> = inputs.iter().map(|input| &*input.outline).collect();

@@ -2,16 +2,13 @@
 
 use super::kernel::Kernel;
 use super::relation::{OrderKey, Relation, Wired};
+use super::work::Work;
 use crate::array::DType;
 use crate::error::Result;
-use crate::expr::eval::ordinals;
 use crate::schema::Kind;
 use crate::schema::column::Wire;
-use arrow_array::ArrayRef;
-use arrow_schema::{DataType, SortOptions};
-use datafusion::arrow::row::{RowConverter, SortField};
+use arrow_schema::DataType;
 use datafusion::logical_expr::Expr;
-use std::sync::Arc;
 
 /// The kind of the values that a reference names. Any other kind is itself.
 pub fn dereferenced(mut kind: &Kind) -> &Kind {
@@ -28,13 +25,7 @@ pub fn key(column: &Wired, nan: u64) -> (Expr, Wire) {
         return (column.expr(), own);
     }
     let wire = Wire::plain(if kind.is_float() { Kind::Number(DType::U64) } else { kind });
-    let kernel = Kernel::new("key", wire.data_type.clone(), move |arrays, _| {
-        let values = own.decode(&arrays[0])?.dereferenced()?;
-        match values.kind.is_float() {
-            true => Ok(Arc::new(ordinals(&values, nan)?)),
-            false => values.array().cloned(),
-        }
-    });
+    let kernel = Kernel::new("key", wire.data_type.clone(), Work::Key { wire: own, nan });
     (kernel.call(vec![column.expr()]), wire)
 }
 
@@ -59,15 +50,8 @@ impl Relation {
         if let [OrderKey { column, descends: false }] = &self.order[..] {
             return (column.expr(), column.wire.clone());
         }
-        let field = |OrderKey { column, descends }: &OrderKey| {
-            let options = SortOptions { descending: *descends, nulls_first: false };
-            SortField::new_with_options(column.wire.data_type.clone(), options)
-        };
-        let fields: Vec<_> = self.order.iter().map(field).collect();
-        let kernel = Kernel::new("place", DataType::Binary, move |arrays, _| {
-            let rows = RowConverter::new(fields.clone())?.convert_columns(arrays)?;
-            Ok(Arc::new(rows.try_into_binary()?) as ArrayRef)
-        });
+        let work = Work::Order(self.order.iter().map(|key| key.descends).collect());
+        let kernel = Kernel::new("place", DataType::Binary, work);
         let keys = self.order.iter().map(|key| key.column.expr()).collect();
         (kernel.call(keys), Wire::plain(Kind::Other(DataType::Binary)))
     }

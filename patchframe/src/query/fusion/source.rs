@@ -1,9 +1,11 @@
 //! Our rows as a DataFusion table, which takes the columns and the filters that are pushed down.
 
 use super::kernel::{Kernel, raise};
+#[cfg(feature = "cluster")]
+use crate::cluster::{Cluster, errand::Errand, plan::Errands};
 use crate::expr::Restriction;
 use crate::query::Engine;
-use crate::store::scan::{Piece, Pieces};
+use crate::store::scan::{Piece, Pieces, failing};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Schema, SchemaRef, SortOptions};
 use datafusion::catalog::{Session, TableProvider};
@@ -31,6 +33,48 @@ pub trait Feed: Send + Sync + 'static {
 
     /// In order, and giving at least the rows that meet `restrictions`. `columns` are in order too.
     fn jobs(&self, columns: &[usize], restrictions: &[Restriction]) -> crate::Result<Vec<Job>>;
+
+    /// The same rows, in at `most` so many parts, for executors to give.
+    #[cfg(feature = "cluster")]
+    fn errands(
+        &self,
+        columns: &[usize],
+        restrictions: &[Restriction],
+        most: usize,
+    ) -> crate::Result<Vec<Errand>>;
+}
+
+/// What one reading of a table gives.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub schema: SchemaRef,
+    /// Whether the last column is the places, which rise in each partition.
+    pub has_places: bool,
+    pub rows: Option<usize>,
+}
+
+impl Shape {
+    pub fn batch(&self, Piece { rows, arrays }: Piece) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
+    }
+
+    pub fn ordering(&self) -> EquivalenceProperties {
+        let places =
+            self.schema.fields().iter().enumerate().next_back().filter(|_| self.has_places);
+        let order = places.map(|(at, field)| {
+            let options = SortOptions { descending: false, nulls_first: false };
+            [PhysicalSortExpr::new(Arc::new(Column::new(field.name(), at)), options)]
+        });
+        EquivalenceProperties::new_with_orderings(self.schema.clone(), order)
+    }
+
+    /// Of the whole, or of one among so many `partitions`.
+    pub fn statistics(&self, partitions: Option<usize>) -> Arc<Statistics> {
+        let share = |rows| Precision::Inexact(rows / partitions.unwrap_or(1).max(1));
+        let rows = self.rows.map_or(Precision::Absent, share);
+        Statistics::new_unknown(&self.schema).with_num_rows(rows).into()
+    }
 }
 
 pub struct Table {
@@ -46,7 +90,7 @@ impl Table {
 
     fn restrictions(&self, filter: &Expr) -> Vec<Restriction> {
         let Expr::ScalarFunction(call) = filter else { return Vec::new() };
-        let kernel = (&**call.func.inner() as &dyn std::any::Any).downcast_ref::<Kernel>();
+        let kernel = Kernel::behind(&call.func);
         let on_column = |restriction: &Restriction| {
             let field =
                 self.schema.index_of(&call.args[restriction.field].try_as_col()?.name).ok()?;
@@ -91,15 +135,24 @@ impl TableProvider for Table {
             return datafusion::common::internal_err!("the columns {columns:?} are out of order");
         }
         let restrictions: Vec<_> = filters.iter().flat_map(|it| self.restrictions(it)).collect();
-        let jobs = self.feed.jobs(&columns, &restrictions).map_err(raise)?;
         let has_places = columns.last() == Some(&last);
         if let Some(engine) = &self.counted {
             engine.count(|read| read.columns += (columns.len() - usize::from(has_places)) as u64);
         }
+        let schema = self.schema.project(&columns)?.into();
+        let shape = Shape { schema, has_places, rows: self.feed.rows() };
+        #[cfg(feature = "cluster")]
+        if let Some(cluster) = session.config().get_extension::<Cluster>() {
+            // More parts than cores, so that a slow one holds up little.
+            let errands =
+                self.feed.errands(&columns, &restrictions, cluster.cores.saturating_mul(4));
+            let mut errands = errands.map_err(raise)?;
+            errands.extend(errands.is_empty().then(|| Errand::Rows(Vec::new())));
+            return Errands::plan(&errands, shape).map_err(raise);
+        }
+        let jobs = self.feed.jobs(&columns, &restrictions).map_err(raise)?;
         Ok(DataSourceExec::from_data_source(Reading {
-            schema: self.schema.project(&columns)?.into(),
-            has_places,
-            rows: self.feed.rows(),
+            shape,
             partitions: session.config().target_partitions().min(jobs.len()).max(1),
             jobs: Arc::new(Mutex::new(jobs.into_iter())),
             counted: self.counted.clone(),
@@ -109,9 +162,7 @@ impl TableProvider for Table {
 
 /// One reading of a table. Each partition takes the next job when it is free, so its places rise.
 struct Reading {
-    schema: SchemaRef,
-    has_places: bool,
-    rows: Option<usize>,
+    shape: Shape,
     partitions: usize,
     jobs: Arc<Mutex<std::vec::IntoIter<Job>>>,
     counted: Option<Engine>,
@@ -119,18 +170,16 @@ struct Reading {
 
 impl DataSource for Reading {
     fn open(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (jobs, schema, counted) =
-            (self.jobs.clone(), self.schema.clone(), self.counted.clone());
+        let (jobs, shape, counted) = (self.jobs.clone(), self.shape.clone(), self.counted.clone());
         let pieces = std::iter::from_fn(move || jobs.lock().next())
-            .flat_map(|job| job().unwrap_or_else(|error| Box::new(std::iter::once(Err(error)))));
+            .flat_map(|job| job().unwrap_or_else(failing));
         let batches = pieces.map(move |piece| {
-            let Piece { rows, arrays } = piece.map_err(raise)?;
-            counted.iter().for_each(|engine| engine.count(|read| read.rows += rows as u64));
-            let options = RecordBatchOptions::new().with_row_count(Some(rows));
-            Ok(RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?)
+            let piece = piece.map_err(raise)?;
+            counted.iter().for_each(|engine| engine.count(|read| read.rows += piece.rows as u64));
+            shape.batch(piece)
         });
         Ok(Box::pin(RecordBatchStreamAdapter::new(
-            self.schema.clone(),
+            self.shape.schema.clone(),
             futures_util::stream::iter(batches),
         )))
     }
@@ -144,19 +193,11 @@ impl DataSource for Reading {
     }
 
     fn eq_properties(&self) -> EquivalenceProperties {
-        let places =
-            self.schema.fields().iter().enumerate().next_back().filter(|_| self.has_places);
-        let order = places.map(|(at, field)| {
-            let options = SortOptions { descending: false, nulls_first: false };
-            [PhysicalSortExpr::new(Arc::new(Column::new(field.name(), at)), options)]
-        });
-        EquivalenceProperties::new_with_orderings(self.schema.clone(), order)
+        self.shape.ordering()
     }
 
     fn partition_statistics(&self, partition: Option<usize>) -> Result<Arc<Statistics>> {
-        let share = if partition.is_some() { self.partitions } else { 1 };
-        let rows = self.rows.map_or(Precision::Absent, |rows| Precision::Inexact(rows / share));
-        Ok(Statistics::new_unknown(&self.schema).with_num_rows(rows).into())
+        Ok(self.shape.statistics(partition.map(|_| self.partitions)))
     }
 
     fn with_fetch(&self, _: Option<usize>) -> Option<Arc<dyn DataSource>> {

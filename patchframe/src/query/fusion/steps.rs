@@ -17,7 +17,6 @@ use crate::ops::settle::{Resolution, SettleNames};
 use crate::schema::Column;
 use crate::schema::column::Wire;
 use crate::store::scan::Scan;
-use arrow_schema::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, lit};
@@ -184,11 +183,7 @@ fn project(
 
 /// What is stored for a field that only a coupling produces.
 fn nulls(empty: &Column) -> (Expr, Wire) {
-    let kind = empty.kind.clone();
-    let wire = Wire::coded(kind.clone(), DataType::Boolean, move |array| {
-        Ok(Column::nulls(&kind, array.len()))
-    });
-    (lit(ScalarValue::Boolean(None)), wire)
+    (lit(ScalarValue::Boolean(None)), Wire::nulls(empty.kind.clone()))
 }
 
 fn set_fields(

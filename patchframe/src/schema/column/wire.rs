@@ -1,12 +1,14 @@
 //! Any column as one plain Arrow array, for an engine that knows only those.
 
 use super::{Column, Data, Slices, Spans};
+use crate::dims::Axis;
 use crate::error::{Result, ensure};
-use crate::schema::Kind;
+use crate::schema::{Identity, Kind, ipc_text};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Int64Array, StructArray, new_empty_array};
 use arrow_schema::{DataType, Field, Fields};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The start, stop, step and padding of each axis.
@@ -15,25 +17,49 @@ const MEMBERS: usize = 4;
 type Decode = Arc<dyn Fn(&ArrayRef) -> Result<Column> + Send + Sync>;
 
 /// How to read the arrays that stand for a column. They are null where it is.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Wire {
     pub kind: Kind,
+    #[serde(with = "ipc_text::data_type")]
     pub data_type: DataType,
-    /// Absent if the arrays are the column's own.
-    decode: Option<Decode>,
+    coding: Coding,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Coding {
+    /// The arrays are the column's own.
+    Plain,
+    /// They hold the labels that are pointed at.
+    References(Box<Wire>, Option<Identity>),
+    Slices(Arc<[Axis]>),
+    /// Every cell is null.
+    Nulls,
+    /// It needs what only this process holds.
+    #[serde(skip)]
+    #[cfg_attr(
+        not(feature = "parquet"),
+        expect(dead_code, reason = "only engines and saved scans use it")
+    )]
+    Local(Decode),
 }
 
 impl Wire {
     pub fn plain(kind: Kind) -> Self {
-        Self { data_type: kind.data_type(), kind, decode: None }
+        Self { data_type: kind.data_type(), kind, coding: Coding::Plain }
     }
 
-    pub fn coded(
+    #[cfg(feature = "query")]
+    pub fn nulls(kind: Kind) -> Self {
+        Self { kind, data_type: DataType::Boolean, coding: Coding::Nulls }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn local(
         kind: Kind,
         data_type: DataType,
         decode: impl Fn(&ArrayRef) -> Result<Column> + Send + Sync + 'static,
     ) -> Self {
-        Self { kind, data_type, decode: Some(Arc::new(decode)) }
+        Self { kind, data_type, coding: Coding::Local(Arc::new(decode)) }
     }
 
     /// Reads what [`encode`](Self::encode) makes of columns like this one, unless it holds arrays
@@ -44,17 +70,13 @@ impl Wire {
             Data::Plain(_) => Some(Self::plain(kind)),
             Data::Refs(refs) => {
                 let labels = Self::like(&refs.pool.take(&refs.at.slice(0, 0)).ok()?)?;
-                let (identity, data_type) = (refs.pool.identity(), labels.data_type.clone());
-                let decode = move |array: &_| Ok(labels.decode(array)?.referring(identity));
-                Some(Self::coded(kind, data_type, decode))
+                let data_type = labels.data_type.clone();
+                let coding = Coding::References(labels.into(), refs.pool.identity());
+                Some(Self { kind, data_type, coding })
             }
             Data::Slices(Slices { axes, .. }) if !axes.is_empty() => {
-                let (axes, members) = (axes.clone(), members(axes.len()));
-                Some(Self::coded(kind, DataType::Struct(members), move |array| {
-                    let spans = array.as_struct().columns().chunks(MEMBERS).map(spans).collect();
-                    let (axes, validity) = (axes.clone(), array.nulls().cloned());
-                    Ok(Slices { axes, spans, validity, len: array.len() }.into())
-                }))
+                let data_type = DataType::Struct(members(axes.len()));
+                Some(Self { kind, data_type, coding: Coding::Slices(axes.clone()) })
             }
             _ => None,
         }
@@ -78,16 +100,30 @@ impl Wire {
         }
     }
 
+    #[cfg(feature = "query")]
     pub fn is_plain(&self) -> bool {
-        self.decode.is_none()
+        matches!(self.coding, Coding::Plain)
+    }
+
+    /// The one label in `array`, as errors give it.
+    #[cfg(feature = "query")]
+    pub fn quoted(&self, array: &ArrayRef) -> Option<String> {
+        Some(crate::schema::Labels::new(None, self.decode(array).ok()?).quoted(0))
     }
 
     pub fn decode(&self, array: &ArrayRef) -> Result<Column> {
         let (wanted, found) = (&self.data_type, array.data_type());
         ensure!(wanted == found, SchemaMismatch, "expected `{wanted}`, found `{found}`");
-        match &self.decode {
-            Some(decode) => decode(array),
-            None => Ok(Column::plain(self.kind.clone(), array.clone())),
+        match &self.coding {
+            Coding::Plain => Ok(Column::plain(self.kind.clone(), array.clone())),
+            Coding::References(labels, identity) => Ok(labels.decode(array)?.referring(*identity)),
+            Coding::Slices(axes) => {
+                let spans = array.as_struct().columns().chunks(MEMBERS).map(spans).collect();
+                let (axes, validity) = (axes.clone(), array.nulls().cloned());
+                Ok(Slices { axes, spans, validity, len: array.len() }.into())
+            }
+            Coding::Nulls => Ok(Column::nulls(&self.kind, array.len())),
+            Coding::Local(decode) => decode(array),
         }
     }
 

@@ -4,7 +4,7 @@ mod files;
 mod folder;
 mod manifest;
 mod save;
-mod scan;
+pub(super) mod scan;
 
 pub use folder::{FolderStore, MetadataStore};
 pub use manifest::SavedColumn;

@@ -4,7 +4,7 @@ use super::manifest::Part;
 use super::{Saved, place};
 use crate::dataset::{Deferred, State};
 use crate::deferred::Registry;
-use crate::deferred::stored::{Parts, no_table, session::Session};
+use crate::deferred::stored::{Form, Parts, no_table, session::Session};
 use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
 use crate::schema::Schema;
@@ -41,69 +41,93 @@ fn scan(part: &Part, path: PathBuf, parts: Parts, session: Session) -> Result<St
     let file = Arc::new(DataFile::open(&path, FileAccess::default())?);
     let groups = RowGroups::open(file.clone())?;
     let (outline, stored) = parts.outline(groups.schema(), groups.sizes().sum(), session)?;
-    // Plain values are decoded at once, so that an engine can compare them.
-    let wire = |(at, stored): (usize, &Wire)| match outline.columns.get(at) {
-        Some(column) if column.array().is_ok() => Wire::plain(column.kind.clone()),
-        _ => stored.clone(),
-    };
-    let wires: Vec<_> = stored.iter().enumerate().map(wire).collect();
-    let plain = wires.iter().zip(stored).map(|(wire, stored)| wire.is_plain().then_some(stored));
+    let (wires, forms) = stored.into_iter().unzip();
     let (name, identity) = (path.display().to_string(), outline.identity());
-    let table = Table {
-        part: part.clone(),
-        path,
-        file,
-        groups,
-        plain: plain.collect(),
-        checked: OnceLock::new(),
-    };
+    let blocks = (0..groups.sizes().count()).collect();
+    let (unchecked, checked) = (Some(part.clone()), OnceLock::new());
+    let table = Table { path, file, groups, blocks, forms, unchecked, checked };
     Scan { name, outline: outline.into(), wires, blocks: Arc::new(table) }.record(identity)
 }
 
 struct Table {
-    part: Part,
     path: PathBuf,
     file: Arc<DataFile>,
     groups: RowGroups,
-    /// How to read each column of plain values.
-    plain: Vec<Option<Wire>>,
+    /// The row group of each.
+    blocks: Vec<usize>,
+    /// How to read each column that an engine can compute on. Any other stays as it is stored.
+    forms: Vec<Option<Arc<Form>>>,
+    /// Absent if another process has seen to the checksum.
+    unchecked: Option<Part>,
     checked: OnceLock<Result>,
 }
 
 impl Table {
     fn check(&self) -> Result {
-        self.checked.get_or_init(|| self.part.check(&self.file)).clone()
+        let check = || self.unchecked.iter().try_for_each(|part| part.check(&self.file));
+        self.checked.get_or_init(check).clone().map_err(|error| error.in_file(&self.path))
     }
 }
 
 impl Blocks for Table {
     fn sizes(&self) -> Vec<Option<usize>> {
-        self.groups.sizes().map(Some).collect()
+        let sizes: Vec<_> = self.groups.sizes().collect();
+        self.blocks.iter().map(|&group| sizes.get(group).copied()).collect()
     }
 
     fn read(&self, block: usize, columns: &[usize]) -> Result<Pieces> {
+        self.check()?;
         let path = self.path.clone();
         let blame = move |error: Error| error.in_file(&path);
-        let batches =
-            self.check().and_then(|()| self.groups.read(block, columns)).map_err(&blame)?;
-        let plain: Vec<_> = columns.iter().map(|&at| self.plain[at].clone()).collect();
+        let batches = self.groups.read(self.blocks[block], columns).map_err(&blame)?;
+        let forms: Vec<_> = columns.iter().map(|&at| self.forms[at].clone()).collect();
         let piece = move |batch: arrow_array::RecordBatch| {
-            let array = |(array, plain): (&ArrayRef, &Option<Wire>)| match plain {
-                Some(stored) => stored.decode(array)?.array().cloned(),
+            let array = |(array, form): (&ArrayRef, &Option<Arc<Form>>)| match form {
+                Some(form) => Wire::encode(&form.read(array)?),
                 None => Ok(array.clone()),
             };
-            let arrays = batch.columns().iter().zip(&plain).map(array).collect::<Result<_>>()?;
+            let arrays = batch.columns().iter().zip(&forms).map(array).collect::<Result<_>>()?;
             Ok(Piece { rows: batch.num_rows(), arrays })
         };
         Ok(Box::new(batches.map(move |batch| batch.and_then(&piece).map_err(&blame))))
     }
 
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool {
-        let is_plain = self.plain[restriction.field]
-            .as_ref()
-            .is_some_and(|it| it.kind == restriction.values.kind);
-        !is_plain
+        let (group, form) = (self.blocks[block], self.forms[restriction.field].as_deref());
+        !matches!(form, Some(Form::Values(kind)) if *kind == restriction.values.kind)
             || self.check().is_err()
-            || self.groups.may_hold(block, restriction.field, restriction, &Parser::default())
+            || self.groups.may_hold(group, restriction.field, restriction, &Parser::default())
+    }
+
+    #[cfg(feature = "cluster")]
+    fn recipe(&self, blocks: &[usize]) -> Result<crate::store::scan::Recipe> {
+        self.check()?;
+        Ok(crate::store::scan::Recipe::Saved(Recipe {
+            path: crate::source::place::absolute(&self.path)?,
+            stamp: self.file.stamp(),
+            blocks: blocks.iter().map(|&block| self.blocks[block]).collect(),
+            forms: self.forms.clone(),
+        }))
+    }
+}
+
+#[cfg(feature = "cluster")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Recipe {
+    path: PathBuf,
+    stamp: crate::source::file::Stamp,
+    blocks: Vec<usize>,
+    forms: Vec<Option<Arc<Form>>>,
+}
+
+#[cfg(feature = "cluster")]
+impl Recipe {
+    pub fn open(self) -> Result<Box<dyn Blocks>> {
+        let Self { path, stamp, blocks, forms } = self;
+        let file = Arc::new(DataFile::open(&path, FileAccess::default())?);
+        let groups = stamp.expect(file.stamp()).and_then(|()| RowGroups::open(file.clone()));
+        let groups = groups.map_err(|error| error.in_file(&path))?;
+        let (unchecked, checked) = (None, OnceLock::new());
+        Ok(Box::new(Table { path, file, groups, blocks, forms, unchecked, checked }))
     }
 }

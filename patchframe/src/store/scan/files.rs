@@ -296,4 +296,51 @@ impl Blocks for Files {
         }
         true
     }
+
+    #[cfg(feature = "cluster")]
+    fn recipe(&self, blocks: &[usize]) -> Result<super::Recipe> {
+        let blocks: Vec<_> = blocks.iter().map(|&block| self.blocks[block]).collect();
+        let file = |blocks: &[(usize, usize)]| {
+            let File { table, format, data, .. } = &self.files[blocks[0].0];
+            let parts = blocks.iter().map(|block| block.1).collect();
+            Ok((place::absolute(table.path())?, *format, data.stamp(), parts))
+        };
+        Ok(super::Recipe::Files(Recipe {
+            options: self.files[0].table.text.clone(),
+            fields: self.table.layout.fields.clone(),
+            is_erased: self.table.wants.is_none(),
+            files: blocks.chunk_by(|a, b| a.0 == b.0).map(file).collect::<Result<_>>()?,
+        }))
+    }
+}
+
+#[cfg(feature = "cluster")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Recipe {
+    options: csv::Csv,
+    fields: Vec<FieldInfo>,
+    is_erased: bool,
+    /// Each with the parts of it to read.
+    files: Vec<(PathBuf, TableFormat, crate::source::file::Stamp, Vec<usize>)>,
+}
+
+#[cfg(feature = "cluster")]
+impl Recipe {
+    pub fn open(self, registry: &crate::Registry) -> Result<Box<dyn Blocks>> {
+        let Self { options, fields, is_erased, files: listed } = self;
+        let parser = Parser::new(&options.spelling)?;
+        let pattern = TableFile::with_options(options).formats(registry.known_formats().clone());
+        let (mut files, mut blocks) = (Vec::new(), Vec::new());
+        for (path, format, stamp, parts) in listed {
+            let file = File::open(pattern.at(&path).format(format));
+            let file = file.and_then(|file| stamp.expect(file.data.stamp()).map(|()| file));
+            blocks.extend(parts.into_iter().map(|part| (files.len(), part)));
+            files.push(file.map_err(|error| error.in_file(&path))?);
+        }
+        let wants = (!is_erased).then(|| names::wants(&fields)).transpose()?;
+        // A newtype's own check is code, which does not travel. It is made when a row is read.
+        let mut layout = Layout { fields, ..Layout::default() };
+        layout.validators = vec![|_| Ok(()); layout.fields.len()];
+        Ok(Box::new(Files { files, blocks, table: Table { layout, wants, parser }.into() }))
+    }
 }

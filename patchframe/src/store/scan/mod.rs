@@ -31,6 +31,30 @@ pub struct Piece {
 
 pub type Pieces = Box<dyn Iterator<Item = Result<Piece>> + Send>;
 
+#[cfg(feature = "query")]
+pub fn failing(error: crate::Error) -> Pieces {
+    Box::new(std::iter::once(Err(error)))
+}
+
+/// Some blocks of a table, for another process to open.
+#[cfg(feature = "cluster")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub enum Recipe {
+    Files(files::Recipe),
+    Saved(super::saved::scan::Recipe),
+}
+
+#[cfg(feature = "cluster")]
+impl Recipe {
+    /// Those blocks alone, numbered from 0. A file that has changed is an error.
+    pub fn open(self, registry: &crate::Registry) -> Result<Box<dyn Blocks>> {
+        match self {
+            Self::Files(recipe) => recipe.open(registry),
+            Self::Saved(recipe) => recipe.open(),
+        }
+    }
+}
+
 /// A table in parts that can be read apart from one another.
 pub trait Blocks: Send + Sync {
     /// The rows of each block, where that is known without reading it.
@@ -42,6 +66,9 @@ pub trait Blocks: Send + Sync {
     /// False only if no row of the block meets `restriction`.
     #[cfg_attr(not(feature = "query"), expect(dead_code, reason = "a native scan reads it all"))]
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool;
+
+    #[cfg(feature = "cluster")]
+    fn recipe(&self, blocks: &[usize]) -> Result<Recipe>;
 }
 
 /// The first step of a chain that starts from files.

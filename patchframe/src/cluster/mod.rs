@@ -1,0 +1,86 @@
+//! Runs [`map_field`](crate::Dataset::map_field), [`offload_with`](crate::Dataset::offload_with)
+//! and queries on Apache DataFusion Ballista.
+//!
+//! Only descriptors, plans and the names of functions travel. Each executor opens the files itself,
+//! so all must see them at the same paths or URLs.
+//!
+//! **There is no authentication and no encryption.** Whoever reaches a port can read and write
+//! files as the executors' user, so keep a cluster on a private network.
+//!
+//! ```
+//! use patchframe::cluster::{Cluster, Executor, Scheduler};
+//! use patchframe::prelude::*;
+//! use patchframe::query::Engine;
+//! use patchframe::{Function, Job, Registry};
+//!
+//! const SQUARE: Function<i64, i64> = Function::new("example.square", |n: i64| n * n);
+//!
+//! #[derive(Schema)]
+//! struct Side { side: i64 }
+//! #[derive(Schema)]
+//! struct Area { area: i64 }
+//!
+//! // Each of these would be a program of its own.
+//! let scheduler = Scheduler::new().port(0).start()?;
+//! let cluster = Cluster::connect(scheduler.address())?;
+//! let _executor = Executor::new(&cluster).registry(Registry::new().function(SQUARE)).start()?;
+//!
+//! let sides = Dataset::from_rows((0..100).map(|side| Side { side }))?;
+//! let job = Job::new().on(&cluster);
+//! let areas = sides.map_field(|c| Cols::<Area> { area: c.side.call(SQUARE) }, &job)?;
+//! assert_eq!(areas.defer().on(&Engine::cluster(&cluster)).scalar(|c| c.area.max())?, 9801);
+//! # Ok::<(), patchframe::Error>(())
+//! ```
+
+pub(crate) mod client;
+mod codec;
+pub(crate) mod errand;
+mod executor;
+pub(crate) mod fault;
+pub(crate) mod plan;
+mod scheduler;
+mod server;
+mod tasks;
+
+pub use executor::Executor;
+pub use scheduler::Scheduler;
+pub use server::Server;
+
+use crate::error::{Error, Result};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::sync::Arc;
+
+/// The way to a scheduler. Work that is sent there waits until it has an executor.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Cluster {
+    scheduler: SocketAddr,
+    pub(crate) cores: usize,
+    tasks: Arc<Mutex<BTreeMap<SocketAddr, u64>>>,
+}
+
+impl Cluster {
+    /// The cluster whose scheduler listens at `address`, such as `"127.0.0.1:50050"`.
+    ///
+    /// # Errors
+    /// If nothing listens there.
+    pub fn connect(address: impl ToSocketAddrs + Display) -> Result<Self> {
+        let scheduler = TcpStream::connect(&address).and_then(|stream| stream.peer_addr());
+        let blame = |cause| Error::from(cause).about(format_args!("the scheduler at {address}"));
+        Ok(Self { scheduler: scheduler.map_err(blame)?, cores: 16, tasks: Arc::default() })
+    }
+
+    /// How many cores to keep busy: give the total of the executors'. The default is 16.
+    pub fn cores(self, cores: usize) -> Self {
+        Self { cores: cores.max(1), ..self }
+    }
+
+    /// How many partitions of [`Job`](crate::Job)s each executor has finished for this value and
+    /// its clones, by its [`address`](Server::address).
+    pub fn partitions_done(&self) -> BTreeMap<SocketAddr, u64> {
+        self.tasks.lock().clone()
+    }
+}

@@ -1,0 +1,148 @@
+//! The step of a plan that does errands.
+//!
+//! Ballista gives each task its own part only of the tables that it knows. So the errands are a
+//! table in memory, one in each partition, and this step stands on it.
+
+use super::errand::{Errand, Worker};
+use super::fault;
+use crate::deferred::stored::parcel::pack;
+use crate::error::ensure;
+use crate::limits::MESSAGE_BYTES;
+use crate::query::fusion::kernel::{caught, raise};
+use crate::query::fusion::source::Shape;
+use crate::store::scan::failing;
+use arrow_array::cast::AsArray;
+use arrow_array::{LargeBinaryArray, RecordBatch};
+use arrow_schema::{DataType, Field, Schema};
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{Result, Statistics, internal_err};
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
+use datafusion::physical_plan::stream::{
+    RecordBatchReceiverStreamBuilder, RecordBatchStreamAdapter,
+};
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning,
+    PlanProperties,
+};
+use futures_util::TryStreamExt;
+use serde::Serialize;
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Errands {
+    pub shape: Shape,
+    input: Arc<dyn ExecutionPlan>,
+    properties: Arc<PlanProperties>,
+    /// Absent but on an executor.
+    worker: Option<Arc<Worker>>,
+}
+
+impl Errands {
+    pub fn plan(
+        errands: &[Errand<impl Serialize>],
+        shape: Shape,
+    ) -> crate::Result<Arc<dyn ExecutionPlan>> {
+        let schema =
+            Arc::new(Schema::new(vec![Field::new("errand", DataType::LargeBinary, false)]));
+        let mut bytes = 0;
+        let mut partition = |errand| {
+            let packed = pack(errand)?;
+            bytes += packed.len();
+            ensure!(
+                bytes <= MESSAGE_BYTES / 2,
+                Limit,
+                "the rows to send pass {} bytes; write them to files and scan those, or make partitions smaller",
+                MESSAGE_BYTES / 2
+            );
+            let column = Arc::new(LargeBinaryArray::from_vec(vec![&packed]));
+            Ok(vec![RecordBatch::try_new(schema.clone(), vec![column])?])
+        };
+        let partitions = errands.iter().map(&mut partition).collect::<crate::Result<Vec<_>>>()?;
+        let table = MemorySourceConfig::try_new_exec(&partitions, schema, None).map_err(caught)?;
+        Ok(Self::over(table, shape, None))
+    }
+
+    pub fn over(
+        input: Arc<dyn ExecutionPlan>,
+        shape: Shape,
+        worker: Option<Arc<Worker>>,
+    ) -> Arc<dyn ExecutionPlan> {
+        let properties = PlanProperties::new(
+            shape.ordering(),
+            Partitioning::UnknownPartitioning(input.output_partitioning().partition_count()),
+            EmissionType::Incremental,
+            Boundedness::Bounded,
+        );
+        Arc::new(Self { shape, input, properties: properties.into(), worker })
+    }
+}
+
+impl ExecutionPlan for Errands {
+    fn name(&self) -> &str {
+        "Errands"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        vec![&self.input]
+    }
+
+    fn benefits_from_input_partitioning(&self) -> Vec<bool> {
+        vec![false]
+    }
+
+    fn with_new_children(
+        self: Arc<Self>,
+        mut children: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        Ok(Self::over(children.remove(0), self.shape.clone(), self.worker.clone()))
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn partition_statistics(&self, partition: Option<usize>) -> Result<Arc<Statistics>> {
+        let partitions = self.properties.partitioning.partition_count();
+        Ok(self.shape.statistics(partition.map(|_| partitions)))
+    }
+
+    fn execute(&self, at: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let Some(worker) = self.worker.clone() else {
+            return internal_err!("errands are done only on an executor");
+        };
+        let shape = self.shape.clone();
+        let batches = self.input.execute(at, context)?.map_ok(move |errands| {
+            let mut stream = RecordBatchReceiverStreamBuilder::new(shape.schema.clone(), 2);
+            let (out, worker, shape) = (stream.tx(), worker.clone(), shape.clone());
+            stream.spawn_blocking(move || {
+                let errands = errands.column(0).as_binary::<i64>().iter().flatten();
+                for piece in errands.flat_map(|it| worker.perform(it).unwrap_or_else(failing)) {
+                    let batch = shape.batch(piece.map_err(|it| raise(fault::wrapped(it, None)))?);
+                    if out.blocking_send(batch).is_err() {
+                        break;
+                    }
+                }
+                Ok(())
+            });
+            stream.build()
+        });
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches.try_flatten())))
+    }
+}
+
+impl DisplayAs for Errands {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,59 @@
+//! Finished partitions on disk, each under a digest of all that went into it.
+
+use super::task::{Done, Task};
+use crate::deferred::Registry;
+use crate::deferred::stored::parcel::{pack, unpack};
+use crate::error::{Error, Result};
+use crate::formats::write_atomically;
+use crate::source::ItemKey;
+use crate::source::place::{self, Age};
+use hashbrown::HashSet;
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+use zlib_rs::crc32::crc32;
+
+pub fn prepare(folder: &Path) -> Result {
+    place::ensure_local(folder)?;
+    fs::create_dir_all(folder).map_err(|cause| Error::from(cause).in_file(folder))
+}
+
+/// The file of one partition: a parcel, and then its CRC-32.
+pub struct Entry(PathBuf);
+
+impl Entry {
+    pub fn of(task: &Task, folder: &Path) -> Result<Self> {
+        let mut digest = Sha256::new_with_prefix(pack(task)?);
+        for arrays in task.columns.iter().filter_map(|column| column.as_arrays().ok()) {
+            let mut seen = HashSet::new();
+            for at in arrays.items.at.iter().flatten().filter(|at| seen.insert(*at)) {
+                if let ItemKey::Path(path) = arrays.items.pool[at as usize].item.key() {
+                    let stamp = place::stamp(path, Age::Recent).ok().flatten();
+                    digest.update(serde_json::to_vec(&stamp).map_err(Error::other)?);
+                }
+            }
+        }
+        Ok(Self(folder.join(format!("{:x}.part", digest.finalize()))))
+    }
+
+    /// `None` if the partition must be worked out.
+    pub fn read(&self, registry: &Registry) -> Result<Option<Done>> {
+        let bytes = match fs::read(&self.0) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.map_err(|cause| Error::from(cause).in_file(&self.0))?,
+        };
+        match bytes.split_last_chunk().filter(|(body, sum)| crc32(0, body).to_le_bytes() == **sum) {
+            Some((body, _)) => unpack(body, registry).map_err(|error| error.in_file(&self.0)),
+            None => {
+                log::warn!("{} is damaged, so its rows are worked out again", self.0.display());
+                Ok(None)
+            }
+        }
+    }
+
+    pub fn write(&self, done: &Done) -> Result {
+        let mut bytes = pack(done)?;
+        bytes.extend(crc32(0, &bytes).to_le_bytes());
+        write_atomically(&self.0, |out| Ok(out.write_all(&bytes)?))
+    }
+}

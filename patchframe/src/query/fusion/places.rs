@@ -1,0 +1,46 @@
+//! Each row's place in a scan: its block's number, and then its row there.
+
+use super::feed::copied;
+use crate::error::Result;
+use crate::store::scan::{Blocks, PIECE_ROWS, Piece, Pieces, failing};
+use arrow_array::{UInt32Array, UInt64Array};
+use std::sync::Arc;
+
+pub const ROW_BITS: u32 = 32;
+
+/// A block in pieces of the usual size. With its `number` in the scan, each has a last column of places.
+pub fn read_block(
+    blocks: &dyn Blocks,
+    at: usize,
+    columns: &[usize],
+    number: Option<usize>,
+) -> Pieces {
+    let mut next = number.map(|number| (number as u64) << ROW_BITS);
+    let pieces = blocks.read(at, columns).unwrap_or_else(failing).flat_map(small);
+    Box::new(pieces.map(move |piece| {
+        let mut piece = piece?;
+        if let Some(first) = &mut next {
+            let places = Vec::from_iter(*first..*first + piece.rows as u64);
+            piece.arrays.push(Arc::new(UInt64Array::from(places)));
+            *first += piece.rows as u64;
+        }
+        Ok(piece)
+    }))
+}
+
+fn small(piece: Result<Piece>) -> Pieces {
+    match piece {
+        Ok(Piece { rows, arrays }) if rows > PIECE_ROWS => {
+            Box::new((0..rows).step_by(PIECE_ROWS).map(move |start| {
+                let own = UInt32Array::from_iter_values(
+                    start as u32..rows.min(start + PIECE_ROWS) as u32,
+                );
+                Ok(Piece {
+                    rows: own.len(),
+                    arrays: arrays.iter().map(|it| copied(it, &own)).collect::<Result<_>>()?,
+                })
+            }))
+        }
+        piece => Box::new(std::iter::once(piece)),
+    }
+}
