@@ -20,7 +20,7 @@ pub enum Errand<T = Box<Task>> {
     /// Gives these pieces: their rows, and their arrays as text.
     Rows(Vec<(usize, Vec<String>)>),
     /// Reads the blocks of `table`, which have these `numbers` in the whole scan.
-    Read { table: Recipe, numbers: Vec<usize>, columns: Vec<usize>, has_places: bool },
+    Read { table: Box<Recipe>, numbers: Vec<usize>, columns: Vec<usize>, has_places: bool },
     /// Gives one row: a packed [`Report`].
     Task(usize, T),
 }
@@ -40,6 +40,13 @@ impl Errand {
             Ok((rows, arrays.into_iter().map(ipc_text::write).collect::<Result<_>>()?))
         };
         pieces.map(write).collect::<Result<_>>().map(Self::Rows)
+    }
+
+    pub fn rows_sent(&self) -> u64 {
+        match self {
+            Self::Rows(pieces) => pieces.iter().map(|(rows, _)| *rows as u64).sum(),
+            _ => 0,
+        }
     }
 }
 

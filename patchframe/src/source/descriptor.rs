@@ -1,7 +1,7 @@
 //! What names a source, and reopens it.
 
 use super::{Capability, Reach, Source};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -25,7 +25,8 @@ pub struct Descriptor {
     id: SourceId,
     name: String,
     reach: Reach,
-    recipe: Option<Value>,
+    /// Null unless the source is portable, and for a portable one that has no options.
+    recipe: Value,
 }
 
 impl Descriptor {
@@ -44,7 +45,7 @@ impl Descriptor {
         };
         let hash = Sha256::digest(format!("{name}\0{distinction}"));
         let id = SourceId(hash[..8].iter().fold(0, |id, &byte| id << 8 | u64::from(byte)));
-        Self { id, name: name.to_owned(), reach, recipe }
+        Self { id, name: name.to_owned(), reach, recipe: recipe.unwrap_or_default() }
     }
 
     /// The source's id.
@@ -64,15 +65,13 @@ impl Descriptor {
 
     /// What a portable source serialises to.
     pub(crate) fn recipe(&self) -> Result<&Value> {
-        match &self.recipe {
-            Some(recipe) => Ok(recipe),
-            None => bail!(
-                Unsaveable,
-                "the source `{}` declares `{:?}`, and only a `Portable` one can be saved or sent",
-                self.name,
-                self.reach
-            ),
-        }
+        let Self { name, reach, recipe, .. } = self;
+        ensure!(
+            *reach == Reach::Portable,
+            Unsaveable,
+            "the source `{name}` declares `{reach:?}`, and only a `Portable` one can be saved or sent"
+        );
+        Ok(recipe)
     }
 
     /// Makes the source again.

@@ -129,7 +129,7 @@ fn a_query_names_the_row_or_the_file_at_fault() -> Result {
     fails(scan.collect(), ErrorKind::Changed, &["b.csv"]);
     fails(
         Sum::scan_csv(folder.path())?.on(&engine).collect(),
-        ErrorKind::Format,
+        ErrorKind::SchemaMismatch,
         &["b.csv", "line 3"],
     );
     Ok(())

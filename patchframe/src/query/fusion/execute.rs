@@ -53,10 +53,7 @@ fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     options.optimizer.max_passes = 8;
     #[cfg(feature = "cluster")]
     if let Some(cluster) = &engine.settings.cluster {
-        // A filter that one step tightens for another cannot pass between machines.
-        config = config.set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false);
-        config =
-            config.with_target_partitions(cluster.cores).with_extension(cluster.clone().into());
+        config = cluster.planning(config);
     }
     // These would evaluate an expression that can fail on rows that a filter drops.
     let mut rules = PhysicalOptimizer::new().rules;

@@ -238,6 +238,7 @@ impl Feed for Arc<Scanned> {
         let (blocks, (stored, has_places)) = (self.matching(restrictions), self.stored(columns));
         let errand = |numbers: &[usize]| {
             let table = self.blocks.recipe(numbers)?;
+            let table = Box::new(table);
             Ok(Errand::Read { table, numbers: numbers.into(), columns: stored.into(), has_places })
         };
         blocks.chunks(blocks.len().div_ceil(most).max(1)).map(errand).collect()

@@ -147,6 +147,10 @@ impl TableProvider for Table {
             let errands =
                 self.feed.errands(&columns, &restrictions, cluster.cores.saturating_mul(4));
             let mut errands = errands.map_err(raise)?;
+            if let Some(engine) = &self.counted {
+                engine
+                    .count(|read| read.rows += errands.iter().map(Errand::rows_sent).sum::<u64>());
+            }
             errands.extend(errands.is_empty().then(|| Errand::Rows(Vec::new())));
             return Errands::plan(&errands, shape).map_err(raise);
         }
