@@ -1,6 +1,7 @@
 //! The epoch of `tiff_epoch`, from a bucket. `peers/cloud.py` starts the server.
 
-use crate::loading::{BATCH, Check, checksum, limited};
+use crate::loading::{Check, checksum, limited};
+use crate::rules::rules;
 use crate::{Outcome, tiff_epoch};
 use patchframe::Result;
 use std::path::Path;
@@ -9,7 +10,9 @@ use std::time::Instant;
 /// One pass, with the checksum on the clock: a second would read from the disk cache.
 pub fn run(bucket: &Path) -> Result<Outcome> {
     let began = Instant::now();
-    let loader = tiff_epoch::shuffled(tiff_epoch::patches(bucket)?.batches(BATCH, |c| c.image));
+    let loader = tiff_epoch::shuffled(
+        tiff_epoch::patches(bucket, tiff_epoch::STRIDE)?.batches(rules().batch, |c| c.image),
+    );
     let check = checksum(&limited(loader), Check::AnyOrder)?;
     Ok(Outcome { time: began.elapsed(), check })
 }

@@ -1,6 +1,7 @@
 //! Listed windows of many HDF5 files that are read as one array, in order.
 
-use crate::loading::{BATCH, Check, measure};
+use crate::loading::{Check, measure};
+use crate::rules::rules;
 use crate::{Outcome, inputs};
 use patchframe::prelude::*;
 use patchframe::tiles::Scan;
@@ -26,6 +27,6 @@ pub fn run(data: &Path) -> Result<Outcome> {
             Ok(Patch { window: Slice::new(bounds)?, strain: strain.clone() })
         };
         let patches = Dataset::from_rows(rows.iter().map(patch).collect::<Result<Vec<_>>>()?)?;
-        Ok(patches.batches(BATCH, |c| c.strain))
+        Ok(patches.batches(rules().batch, |c| c.strain))
     })
 }

@@ -6,5 +6,5 @@ use patchframe::formats::Flac;
 use std::path::Path;
 
 pub fn run(data: &Path) -> Result<Outcome> {
-    wav_segments::segments::<Flac>(data, "flac")
+    wav_segments::segments::<Flac>(data, "flac", "flac")
 }

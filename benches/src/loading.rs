@@ -1,15 +1,14 @@
-//! The rules that all loading workloads share.
+//! How every loading workload is checked and timed.
 
-use crate::{Outcome, WORKERS};
+use crate::Outcome;
+use crate::rules::rules;
+use crc32fast::Hasher;
 use patchframe::Result;
 use patchframe::array::Element;
 use patchframe::loader::{Batches, ChunkCache, Unstack};
 use patchframe::ndarray::{Array, Dimension};
 use std::hint::black_box;
-use std::time::Instant;
-
-pub const BATCH: usize = 32;
-pub const CACHE_BYTES: usize = 256 << 20;
+use std::time::{Duration, Instant};
 
 /// How the items' CRCs are summed.
 #[derive(Clone, Copy)]
@@ -19,18 +18,44 @@ pub enum Check {
     AnyOrder,
 }
 
-/// One pass for the checksum, then a timed one. Each has its own loader from `open`, which is
-/// timed too, so it starts with no open file, no parsed header and an empty cache.
-pub fn measure<T: Element, D: Dimension + 'static>(
-    check: Check,
-    open: impl Fn() -> Result<Batches<Array<T, D>>>,
-) -> Result<Outcome>
-where
-    Array<T, D>: Unstack,
-{
-    let open = || open().map(limited);
-    let sum = checksum(&open()?, check)?;
+/// A batch whose items have CRCs.
+pub trait Batch: Unstack + Send + 'static {
+    fn hashers(&self) -> Vec<Hasher>;
+}
 
+impl<T: Element, D: Dimension + 'static> Batch for Array<T, D>
+where
+    Self: Unstack,
+{
+    fn hashers(&self) -> Vec<Hasher> {
+        let bytes: &[u8] = bytemuck::cast_slice(self.as_slice().expect("a batch is contiguous"));
+        let hasher = |item| {
+            let mut hasher = Hasher::new();
+            hasher.update(item);
+            hasher
+        };
+        bytes.chunks(bytes.len() / self.shape()[0]).map(hasher).collect()
+    }
+}
+
+impl<A: Batch, B: Batch> Batch for (A, B) {
+    fn hashers(&self) -> Vec<Hasher> {
+        let mut hashers = self.0.hashers();
+        hashers.iter_mut().zip(self.1.hashers()).for_each(|(first, next)| first.combine(&next));
+        hashers
+    }
+}
+
+/// One pass for the checksum, and a timed one. Each has its own loader from `open`, which is
+/// timed too, so it starts with no open file, no parsed header and an empty cache.
+pub fn measure<B: Batch>(check: Check, open: impl Fn() -> Result<Batches<B>>) -> Result<Outcome> {
+    let open = || open().map(limited);
+    let cold = rules().cold.then(|| time(open)).transpose()?;
+    let check = checksum(&open()?, check)?;
+    Ok(Outcome { time: cold.map_or_else(|| time(open), Ok)?, check })
+}
+
+fn time<B: Batch>(open: impl Fn() -> Result<Batches<B>>) -> Result<Duration> {
     let began = Instant::now();
     let loader = open()?;
     for batch in loader.epoch(0) {
@@ -38,25 +63,20 @@ where
     }
     let time = began.elapsed();
     eprintln!("{}", loader.stats());
-    Ok(Outcome { time, check: sum })
+    Ok(time)
 }
 
 /// With the threads and the memory that everyone has.
 pub fn limited<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
-    loader.workers(WORKERS).cache(&ChunkCache::new(CACHE_BYTES))
+    loader.workers(rules().workers).cache(&ChunkCache::new(rules().cache_bytes))
 }
 
-pub fn checksum<T: Element, D: Dimension + 'static>(
-    loader: &Batches<Array<T, D>>,
-    check: Check,
-) -> Result<i128> {
+pub fn checksum<B: Batch>(loader: &Batches<B>, check: Check) -> Result<i128> {
     let (mut sum, mut position) = (0, 0);
     for batch in loader.epoch(0) {
-        let batch = batch?;
-        let bytes: &[u8] = bytemuck::cast_slice(batch.as_slice().expect("a batch is contiguous"));
-        for item in bytes.chunks(bytes.len() / batch.shape()[0]) {
+        for item in batch?.hashers() {
             position += 1;
-            sum += i128::from(crc32fast::hash(item))
+            sum += i128::from(item.finalize())
                 * match check {
                     Check::InOrder => position,
                     Check::AnyOrder => 1,

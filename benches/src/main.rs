@@ -1,15 +1,18 @@
-//! `runner WORKLOAD DATA`: patchframe's side of the benchmark. `peers/peers.py` defines the work.
+//! `runner WORKLOAD DATA [NAME=VALUE...]`: patchframe's side of the benchmark. `peers/peers.py` defines the work.
 
 mod cloud_epoch;
+mod conditions;
 mod das_windows;
 mod flac_segments;
 mod inputs;
 mod join_merge;
 mod loading;
 mod manifest_open;
+mod many_windows;
 mod overlap_join;
 #[cfg(feature = "query")]
 mod query;
+mod rules;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
@@ -17,12 +20,10 @@ mod wav_segments;
 mod window_explode;
 mod zarr_patches;
 
+use patchframe::formats::{Flac, Wav};
 use patchframe::{Error, Result};
 use std::path::Path;
 use std::time::Duration;
-
-/// The threads that any workload may use.
-const WORKERS: usize = 2;
 
 type Workload = fn(&Path) -> Result<Outcome>;
 
@@ -41,6 +42,19 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("join_merge", join_merge::run),
     #[cfg(feature = "query")]
     ("query", query::run),
+    ("tiff_16_bit", |data| conditions::sixteen_bit(data, "16_bit")),
+    ("tiff_13_bands", |data| conditions::sixteen_bit(data, "13_bands")),
+    ("tiff_lzw", |data| conditions::eight_bit(data, "lzw")),
+    ("tiff_strips", |data| conditions::eight_bit(data, "strips")),
+    ("tiff_zstd", |data| conditions::eight_bit(data, "zstd")),
+    ("wav_stereo", |data| wav_segments::segments::<Wav>(data, "stereo_wav", "wav")),
+    ("flac_stereo", |data| wav_segments::segments::<Flac>(data, "stereo_flac", "flac")),
+    ("image_and_mask", conditions::image_and_mask),
+    ("normalized", conditions::normalized),
+    ("raw_rows", |data| conditions::single_rows(data, "raw")),
+    ("deflate_rows", |data| conditions::single_rows(data, "deflate")),
+    ("many_windows", |data| many_windows::run(data, |loader| loader.shuffle(0))),
+    ("many_windows_by_chunk", |data| many_windows::run(data, tiff_epoch::shuffled)),
 ];
 
 struct Outcome {
@@ -49,14 +63,18 @@ struct Outcome {
 }
 
 fn main() -> Result {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
     let chosen =
         WORKLOADS.iter().find(|(name, _)| arguments.first().is_some_and(|first| first == name));
-    let (Some((_, run)), [_, data]) = (chosen, &arguments[..]) else {
+    let (Some((_, run)), [_, data, changes @ ..]) = (chosen, &arguments[..]) else {
         let names: Vec<_> = WORKLOADS.iter().map(|(name, _)| *name).collect();
-        return Err(Error::other(format!("usage: run <{}> DATA", names.join("|"))));
+        return Err(Error::other(format!("usage: run <{}> DATA [NAME=VALUE...]", names.join("|"))));
     };
-    rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build_global().map_err(Error::other)?;
+    rules::set(changes)?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(rules::rules().workers)
+        .build_global()
+        .map_err(Error::other)?;
     let Outcome { time, check } = run(data.as_ref())?;
     println!(r#"{{"seconds": {}, "check": {check}}}"#, time.as_secs_f64());
     Ok(())

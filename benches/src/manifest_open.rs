@@ -2,6 +2,7 @@
 
 use crate::Outcome;
 use crate::das_windows::{LOCI, SAMPLES};
+use crate::rules::rules;
 use patchframe::formats::Das;
 use patchframe::prelude::*;
 use patchframe::source::{Handle, ItemInfo};
@@ -17,7 +18,7 @@ pub fn run(data: &Path) -> Result<Outcome> {
     let saved = folder.path().join("fibre.tiles");
     let tile = |number| (data.join(format!("das/{number:07}.h5")), ItemInfo::new(TILE_SHAPE));
     let files = Handle::new(Das::<i16>::default())?;
-    Scan::along("time").known(&files, (0..TILES).map(tile))?.save(&saved)?;
+    Scan::along("time").known(&files, (0..TILES * rules().scale).map(tile))?.save(&saved)?;
 
     let began = Instant::now();
     let strain = TileArray::open(&saved)?.lazy::<i16, (Time, Distance)>()?;

@@ -1,14 +1,17 @@
 //! Every half-overlapping window of tiled, compressed GeoTIFFs, shuffled.
 
 use crate::Outcome;
-use crate::loading::{BATCH, CACHE_BYTES, Check, measure};
-use crate::tiff_raw::{PATCH, scenes};
+use crate::loading::{Check, measure};
+use crate::rules::rules;
+use crate::tiff_raw::{PATCH, SCENES, scenes};
 use patchframe::Error;
 use patchframe::formats::Raster;
 use patchframe::loader::Batches;
 use patchframe::prelude::*;
 use std::collections::HashSet;
 use std::path::Path;
+
+pub const STRIDE: i64 = PATCH / 2;
 
 #[derive(Schema)]
 struct Scene {
@@ -25,27 +28,28 @@ pub struct Patch {
 }
 
 pub fn run(data: &Path) -> Result<Outcome> {
-    let outcome =
-        measure(Check::AnyOrder, || Ok(shuffled(patches(data)?.batches(BATCH, |c| c.image))))?;
+    let outcome = measure(Check::AnyOrder, || {
+        Ok(shuffled(patches(data, STRIDE)?.batches(rules().batch, |c| c.image)))
+    })?;
     check_mixing(data)?;
     Ok(outcome)
 }
 
-pub fn patches(data: &Path) -> Result<Dataset<Patch>> {
-    let images = (0..).zip(scenes(&data.join("deflate"))?);
+pub fn patches(data: &Path, stride: i64) -> Result<Dataset<Patch>> {
+    let images = (0..).zip(scenes(&data.join("deflate"), SCENES * rules().scale)?);
     let scenes = Dataset::from_rows(images.map(|(scene, image)| Scene { scene, image }))?;
-    let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(PATCH / 2), X(PATCH / 2)));
+    let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(stride), X(stride)));
     scenes.explode(&scenes.windows(|c| c.image, grid)?)?.select()
 }
 
 pub fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
-    loader.shuffle_by_chunk(0, CACHE_BYTES / 8 * 7)
+    loader.shuffle_by_chunk(0, rules().cache_bytes / 8 * 7)
 }
 
 /// Fails unless the order that was timed mixes as well as the rules ask.
 fn check_mixing(data: &Path) -> Result {
-    let patches = patches(data)?;
-    let loader = shuffled(patches.batches(BATCH, |c| (c.scene, c.window, c.image)));
+    let patches = patches(data, STRIDE)?;
+    let loader = shuffled(patches.batches(rules().batch, |c| (c.scene, c.window, c.image)));
     let (mut scenes_seen, mut overlapping) = (0, 0);
     for batch in loader.epoch(0) {
         let (scenes, windows, _) = batch?;

@@ -1,7 +1,9 @@
 //! Listed patches of uncompressed GeoTIFFs, in order.
 
-use crate::loading::{BATCH, Check, measure};
+use crate::loading::{Check, measure};
+use crate::rules::rules;
 use crate::{Outcome, inputs};
+use patchframe::array::Element;
 use patchframe::formats::{GeoTiff, Raster};
 use patchframe::prelude::*;
 use patchframe::source::Handle;
@@ -11,31 +13,38 @@ pub const SCENES: usize = 8;
 pub const PATCH: i64 = 256;
 
 #[derive(Schema)]
-struct Patch {
+pub struct Patch {
     window: Slice<(Y, X)>,
     #[patchframe(slice_by = window)]
-    image: Raster<u8>,
+    pub image: Raster<u8>,
 }
 
 pub fn run(data: &Path) -> Result<Outcome> {
-    patches(data, || scenes(&data.join("raw")))
+    patches(&data.join("patches.parquet"), || scenes(&data.join("raw"), SCENES))
 }
 
-pub fn scenes(folder: &Path) -> Result<Vec<Raster<u8>>> {
+pub fn scenes<T: Element>(folder: &Path, count: usize) -> Result<Vec<Raster<T>>> {
     let files = Handle::new(GeoTiff::default())?;
-    Ok((0..SCENES).map(|scene| files.item(folder.join(format!("{scene}.tif")))).collect())
+    Ok((0..count).map(|scene| files.item(folder.join(format!("{scene}.tif")))).collect())
 }
 
-/// The patches of `patches.parquet`, from the scenes that `open` gives.
-pub fn patches(data: &Path, open: impl Fn() -> Result<Vec<Raster<u8>>>) -> Result<Outcome> {
-    let rows = inputs::integer_rows(&data.join("patches.parquet"))?;
-    measure(Check::InOrder, || {
-        let scenes = open()?;
-        let patch = |&[scene, y, x]: &[i64; 3]| {
-            let window = Slice::new((Y(y)..Y(y + PATCH), X(x)..X(x + PATCH)))?;
-            Ok(Patch { window, image: scenes[scene as usize].clone() })
-        };
-        let patches = Dataset::from_rows(rows.iter().map(patch).collect::<Result<Vec<_>>>()?)?;
-        Ok(patches.batches(BATCH, |c| c.image))
-    })
+/// The patches that `table` lists, from the scenes that `open` gives.
+pub fn patches(table: &Path, open: impl Fn() -> Result<Vec<Raster<u8>>>) -> Result<Outcome> {
+    let rows = inputs::integer_rows(table)?;
+    measure(Check::InOrder, || Ok(images(&rows, &open()?)?.batches(rules().batch, |c| c.image)))
+}
+
+pub fn images(rows: &[[i64; 3]], scenes: &[Raster<u8>]) -> Result<Dataset<Patch>> {
+    listed(rows, |scene, window| Patch { window, image: scenes[scene].clone() })
+}
+
+/// A row for each scene's number and corner.
+pub fn listed<S: Schema>(
+    rows: &[[i64; 3]],
+    row: impl Fn(usize, Slice<(Y, X)>) -> S,
+) -> Result<Dataset<S>> {
+    let patch = |&[scene, y, x]: &[i64; 3]| {
+        Ok(row(scene as usize, Slice::new((Y(y)..Y(y + PATCH), X(x)..X(x + PATCH)))?))
+    };
+    Dataset::from_rows(rows.iter().map(patch).collect::<Result<Vec<_>>>()?)
 }

@@ -8,7 +8,7 @@ use patchframe::source::Handle;
 use std::path::Path;
 
 pub fn run(data: &Path) -> Result<Outcome> {
-    patches(data, || {
+    patches(&data.join("patches.parquet"), || {
         let stores = Handle::new(Zarr::default())?;
         Ok((0..SCENES).map(|scene| stores.item(data.join(format!("zarr/{scene}.zarr")))).collect())
     })
