@@ -39,7 +39,7 @@ pub fn images(rows: &[[i64; 3]], scenes: &[Raster<u8>]) -> Result<Dataset<Patch>
 }
 
 /// A row for each scene's number and corner.
-pub fn listed<S: Schema>(
+pub fn listed<S: patchframe::schema::Record>(
     rows: &[[i64; 3]],
     row: impl Fn(usize, Slice<(Y, X)>) -> S,
 ) -> Result<Dataset<S>> {
