@@ -22,6 +22,7 @@ impl Span {
         Self { start, stop, step: 1, padding: 0 }
     }
 
+    #[inline]
     pub fn is_bounded(self) -> bool {
         self.start != i64::MIN && self.stop != i64::MAX
     }

@@ -64,6 +64,19 @@ impl Keys {
         }
     }
 
+    /// Each row's value, unless the keys are text or bytes.
+    pub fn words(&self) -> Option<&[u64]> {
+        match &self.values {
+            Values::Words(words) => Some(words),
+            Values::Bytes(_) => None,
+        }
+    }
+
+    pub fn has_nulls(&self) -> bool {
+        self.validity.as_ref().is_some_and(|validity| validity.null_count() > 0)
+    }
+
+    #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.validity.as_ref().is_some_and(|validity| validity.is_null(row))
     }
@@ -106,6 +119,7 @@ impl Keys {
 }
 
 /// The hash of one row's combination of keys.
+#[inline]
 pub fn hash_row(keys: &[Keys], row: usize) -> u64 {
     keys.iter().fold(0, |hash, keys| hash.rotate_left(5) ^ keys.hash(row))
 }

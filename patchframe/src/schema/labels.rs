@@ -1,6 +1,6 @@
 //! The labels of a dataset's rows, and the namespace that they belong to.
 
-use super::column::Pooled;
+use super::column::{Pooled, map_rows};
 use super::key_table::{KeyTable, positions};
 use super::{Column, Kind};
 use crate::array::DType;
@@ -120,7 +120,7 @@ impl Labels {
         if !self.counting {
             return self.column().take(rows);
         }
-        let numbers: UInt64Array = rows.unary(u64::from);
+        let numbers = UInt64Array::new(map_rows(rows.values(), u64::from), rows.nulls().cloned());
         Ok(Column::plain(self.kind(), Arc::new(numbers)))
     }
 

@@ -2,6 +2,7 @@
 
 use super::names::{BOUNDS, bound_name};
 use super::table::{bound_kind, bound_ticks};
+use crate::array::vector::widely;
 use crate::dims::{Position, Ticks};
 use crate::error::{Result, bail, ensure, error};
 use crate::schema::column::{Data, Slices, Spans};
@@ -70,7 +71,8 @@ fn bounds(field: &FieldInfo, slices: &Slices, with_implied: bool) -> Result<Vec<
         for (((own, usual), ticks), bound) in parts.into_iter().zip(bound_ticks(axis)).zip(BOUNDS) {
             let implied = || with_implied.then(|| vec![usual; slices.len].into());
             let Some(values) = own.cloned().or_else(implied) else { continue };
-            let column = positions(Int64Array::new(values, slices.validity.clone()), ticks)?;
+            let values = Int64Array::new(values, slices.validity.clone());
+            let column = positions(values, ticks)?;
             let name = bound_name(&field.column, &slices.axes, axis, bound);
             columns.push(Flat {
                 is_implied: own.is_none(),
@@ -87,12 +89,19 @@ fn positions(values: Int64Array, ticks: Ticks) -> Result<Column> {
         Ticks::Billionths => f64::from_ticks(value).to_ticks().is_ok_and(|back| back == value),
         Ticks::Whole | Ticks::Instant => true,
     };
+    let fits = |(row, &value): (usize, &i64)| survives(value) || values.is_null(row);
+    // Counting does not stop early, so it runs on vectors.
+    let has_open = |values: &[i64]| {
+        let mut open = 0;
+        widely(
+            #[inline(always)]
+            || open = values.iter().filter(|&&at| at == i64::MIN || at == i64::MAX).count(),
+        );
+        open > 0
+    };
+    let is_plain = ticks != Ticks::Billionths && !values.values().par_chunks(1 << 16).any(has_open);
     ensure!(
-        values
-            .values()
-            .iter()
-            .enumerate()
-            .all(|(row, &value)| survives(value) || values.is_null(row)),
+        is_plain || values.values().iter().enumerate().all(fits),
         Unsupported,
         "a slice has an open bound, or one that `{}` cannot hold; `save` the dataset instead",
         bound_kind(ticks)

@@ -28,7 +28,10 @@ impl Bound {
 
     /// Leaves out the left rows that no value can lie beyond.
     pub fn restrict(&self, left: &mut Eligible) {
-        left.keep_if(|row| (self.left[row] ^ self.flip).checked_sub(self.strict).is_some());
+        let extreme = i64::MIN ^ self.flip;
+        if self.strict == 1 && self.left.contains(&extreme) {
+            left.keep_if(|row| self.left[row] != extreme);
+        }
     }
 
     /// The greatest [`value`](Self::value) that matches this left row.
@@ -54,7 +57,9 @@ impl Bound {
             eligible.keep(slices.validity.clone());
             for spans in &slices.spans {
                 let (start, stop) = (&spans.start, real_stops(spans));
-                eligible.keep_if(|row| start[row] < stop[row]);
+                if spans.padding.is_some() || !spans.all(|start, stop| start < stop) {
+                    eligible.keep_if(|row| start[row] < stop[row]);
+                }
             }
         }
         starts.append(&mut stops);

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::expr::eval::truth;
 use arrow_buffer::BooleanBuffer;
 use rayon::prelude::*;
-use smallvec::SmallVec;
 use std::ops::Range;
 
 /// The most rows of a scope that are tested one by one.
@@ -36,18 +35,20 @@ impl<'a> Candidates<'a> {
         self.trees.get(self.scopes.shared_by(left)?)?.as_deref()
     }
 
-    fn limits(&self, left: usize) -> SmallVec<[i64; 8]> {
-        self.bounds.iter().map(|bound| bound.limit(left)).collect()
+    #[inline]
+    fn limits<'l>(&self, left: usize, limits: &'l mut [i64]) -> &'l [i64] {
+        limits.iter_mut().zip(&self.bounds).for_each(|(limit, bound)| *limit = bound.limit(left));
+        limits
     }
 
     /// Appends a left row's candidates in order: all of them, or at least `enough`.
     #[inline]
-    fn find(&self, left: usize, enough: usize, found: &mut Vec<u32>) {
+    fn find(&self, left: usize, enough: usize, limits: &mut [i64], found: &mut Vec<u32>) {
         let rows = self.scopes.rows_for(left);
         if self.bounds.is_empty() {
             found.extend(rows.iter().take(enough));
         } else if let Some(tree) = self.tree(left) {
-            tree.find(&self.limits(left), enough, found);
+            tree.find(self.limits(left, limits), enough, found);
         } else {
             let within = |&&row: &&u32| self.bounds.iter().all(|b| b.value(row) <= b.limit(left));
             found.extend(rows.iter().filter(within));
@@ -64,8 +65,9 @@ impl<'a> Candidates<'a> {
 
 impl Search for Candidates<'_> {
     fn next(&self, rows: &mut Range<usize>) -> Result<Matches> {
+        let mut limits = vec![0; self.bounds.len()];
         let mut matches = Matches::gather(rows, |left, found| {
-            self.find(left, usize::MAX, found);
+            self.find(left, usize::MAX, &mut limits, found);
             Ok(())
         })?;
         if self.test.is_some() {
@@ -81,13 +83,13 @@ impl Search for Candidates<'_> {
         if self.test.is_some() {
             return Ok(self.next(rows)?.right.len());
         }
-        let mut scratch = Vec::new();
+        let (mut scratch, mut limits) = (Vec::new(), vec![0; self.bounds.len()]);
         let count = |left: usize| match self.tree(left) {
-            Some(tree) => tree.count(&self.limits(left), &mut scratch),
+            Some(tree) => tree.count(self.limits(left, &mut limits), &mut scratch),
             None if self.bounds.is_empty() => self.scopes.rows_for(left).len(),
             None => {
                 scratch.clear();
-                self.find(left, usize::MAX, &mut scratch);
+                self.find(left, usize::MAX, &mut limits, &mut scratch);
                 scratch.len()
             }
         };
@@ -98,10 +100,11 @@ impl Search for Candidates<'_> {
     fn matched(&self, rows: Range<usize>) -> Result<Vec<bool>> {
         let (first, mut matched) = (rows.start, vec![false; rows.len()]);
         let (mut open, mut enough): (Vec<_>, usize) = (rows.collect(), 1);
+        let mut limits = vec![0; self.bounds.len()];
         while !open.is_empty() {
             let (mut left, mut right, mut cut_short) = (Vec::new(), Vec::new(), Vec::new());
             for (at, &row) in open.iter().enumerate() {
-                self.find(row, enough, &mut right);
+                self.find(row, enough, &mut limits, &mut right);
                 cut_short.extend((right.len() - left.len() >= enough).then_some(row));
                 left.resize(right.len(), row as u32);
                 if right.len() >= PIECE || at + 1 == open.len() {

@@ -13,6 +13,7 @@
 
 mod bounds;
 mod candidates;
+mod leaf;
 mod measured;
 mod nearest_search;
 mod on;

@@ -185,7 +185,8 @@ impl Pairs {
         right_rest.copy_from_slice(&lonely);
         places.into_par_iter().for_each(|(piece, (left, right))| lay_out(piece, left, right));
 
-        let (left, right) = (positions(left), positions(right));
+        let finish = |rows: Vec<_>, may_lack| if may_lack { positions(rows) } else { rows.into() };
+        let (left, right): (UInt32Array, _) = (finish(left, keeps[1]), finish(right, keeps[0]));
         let pair_at = |next: &mut u32, row: usize| {
             let is_pair = left.is_valid(row) && right.is_valid(row);
             *next += u32::from(is_pair);

@@ -41,6 +41,7 @@ impl Eligible {
         Ok(())
     }
 
+    #[inline]
     pub fn has(&self, row: usize) -> bool {
         self.mask.as_ref().is_none_or(|mask| mask.is_valid(row))
     }

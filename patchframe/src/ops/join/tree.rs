@@ -5,13 +5,8 @@
 //! short however long some intervals are. Its leaves are large and answer with bit sets.
 
 use super::bounds::Bound;
+use super::leaf::{LEAF, Leaf, range};
 use crate::array::vector::widely;
-
-/// The most rows in a leaf.
-const LEAF: usize = 64 * WORDS;
-const WORDS: usize = 32;
-/// How many more rows each bit set of a leaf holds than the one before.
-const STEP: usize = 32;
 
 pub struct Tree {
     /// The least and the greatest of each value.
@@ -32,15 +27,16 @@ impl Tree {
     }
 
     fn split(bounds: &[Bound], rows: &mut [u32], turn: usize) -> Self {
-        let range = |bound: &Bound| {
-            let values = rows.iter().map(|&row| bound.value(row));
-            values.fold((i64::MAX, i64::MIN), |(low, high), at| (low.min(at), high.max(at)))
-        };
-        let (ranges, len): (Vec<_>, _) = (bounds.iter().map(range).collect(), rows.len());
+        let len = rows.len();
         if len <= LEAF {
             rows.sort_unstable();
-            return Self { ranges, len, node: Node::Leaf(Leaf::new(bounds, rows)) };
+            let column = |bound: &Bound| rows.iter().map(|&row| bound.value(row)).collect();
+            let columns: Vec<Vec<_>> = bounds.iter().map(column).collect();
+            let ranges = columns.iter().map(|values| range(values.iter().copied())).collect();
+            return Self { ranges, len, node: Node::Leaf(Leaf::new(rows, &columns)) };
         }
+        let range = |bound: &Bound| range(rows.iter().map(|&row| bound.value(row)));
+        let ranges: Vec<_> = bounds.iter().map(range).collect();
         let mut turns = (turn..turn + bounds.len()).map(|turn| turn % bounds.len());
         let turn = turns.find(|&turn| ranges[turn].0 < ranges[turn].1).unwrap_or(0);
         rows.select_nth_unstable_by_key(len / 2, |&row| bounds[turn].value(row));
@@ -89,69 +85,5 @@ impl Tree {
 
     fn misses(&self, limits: &[i64]) -> bool {
         self.ranges.iter().zip(limits).any(|(range, &limit)| range.0 > limit)
-    }
-}
-
-struct Leaf {
-    /// In order, so that bits read from low to high give rows in order.
-    rows: Vec<u32>,
-    /// All the values of each row in turn.
-    values: Vec<i64>,
-    ladders: Vec<Ladder>,
-}
-
-/// The rows of a leaf sorted by one value, as ever larger sets of the lowest.
-struct Ladder {
-    /// The least value that each set adds.
-    rungs: Vec<i64>,
-    sets: Vec<u64>,
-}
-
-impl Leaf {
-    fn new(bounds: &[Bound], rows: &[u32]) -> Self {
-        let values_of = |&row: &u32| bounds.iter().map(move |bound| bound.value(row));
-        let ladder = |bound: &Bound| {
-            let mut sorted: Vec<_> = rows.iter().map(|&row| bound.value(row)).zip(0..).collect();
-            sorted.sort_unstable_by_key(|&(value, _): &(i64, usize)| value);
-            let mut set = vec![0_u64; rows.len().div_ceil(64)];
-            let mut sets = Vec::with_capacity(set.len() * rows.len().div_ceil(STEP));
-            for added in sorted.chunks(STEP) {
-                added.iter().for_each(|&(_, bit)| set[bit / 64] |= 1 << (bit % 64));
-                sets.extend_from_slice(&set);
-            }
-            Ladder { rungs: sorted.iter().step_by(STEP).map(|entry| entry.0).collect(), sets }
-        };
-        Self {
-            rows: rows.to_vec(),
-            values: rows.iter().flat_map(values_of).collect(),
-            ladders: bounds.iter().map(ladder).collect(),
-        }
-    }
-
-    /// Each limit is at least the least of its value.
-    #[inline(always)]
-    fn collect(&self, limits: &[i64], full: usize, found: &mut Vec<u32>) {
-        let words = self.rows.len().div_ceil(64);
-        let mut likely = [u64::MAX; WORDS];
-        for (Ladder { rungs, sets }, &limit) in self.ladders.iter().zip(limits) {
-            let rung = rungs.partition_point(|&least| least <= limit) - 1;
-            likely
-                .iter_mut()
-                .zip(&sets[rung * words..][..words])
-                .for_each(|(all, set)| *all &= set);
-        }
-        let mut busy =
-            likely[..words].iter().rfold(0, |busy, &word| busy << 1 | u32::from(word != 0));
-        // One loop with no branch inside, as the number of bits in a word cannot be predicted.
-        while busy != 0 && found.len() < full {
-            let word = busy.trailing_zeros() as usize;
-            let bit = word * 64 + likely[word].trailing_zeros() as usize;
-            likely[word] &= likely[word] - 1;
-            busy ^= u32::from(likely[word] == 0) << word;
-            let values = self.values[bit * limits.len()..].iter().zip(limits);
-            let within = values.fold(true, |within, (value, limit)| within & (value <= limit));
-            found.push(self.rows[bit]);
-            found.truncate(found.len() - usize::from(!within));
-        }
     }
 }

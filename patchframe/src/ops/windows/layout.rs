@@ -110,11 +110,17 @@ impl Layout {
         for ((_, windows), Range { mut start, end }) in self.parts(numbers) {
             let (own, repeats) = (&windows[axis], product(&windows[axis + 1..]));
             let (mut number, mut due) = (start / repeats % own.len(), repeats - start % repeats);
-            while start < end {
-                let count = due.min(end - start);
+            let (first, full) = (values.len(), values.len() + (end - start) as usize);
+            let period_end = end.min(start.saturating_add(own.len() * repeats));
+            while start < period_end {
+                let count = due.min(period_end - start);
                 values.extend(repeat_n(pick(own.get(number)), count as usize));
                 number = if number + 1 == own.len() { 0 } else { number + 1 };
                 (start, due) = (start + count, repeats);
+            }
+            // The axes before this one repeat its values.
+            while values.len() < full {
+                values.extend_from_within(first..values.len().min(first + full - values.len()));
             }
         }
         values.into()

@@ -8,6 +8,7 @@ mod text;
 mod wire;
 
 pub use arrays::{Arrays, Entry};
+pub use gather::map_rows;
 pub use slices::{Slices, Spans};
 pub use wire::Wire;
 

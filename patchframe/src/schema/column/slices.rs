@@ -2,6 +2,7 @@
 
 use super::gather::{gather, take_validity};
 use super::{Column, Data};
+use crate::array::vector::widely;
 use crate::dims::{AnySlice, Axis, Span};
 use crate::error::{Result, error};
 use crate::schema::Kind;
@@ -21,6 +22,7 @@ pub struct Spans {
 }
 
 impl Spans {
+    #[inline]
     pub fn get(&self, row: usize) -> Span {
         Span {
             start: self.start[row],
@@ -28,6 +30,20 @@ impl Spans {
             step: self.step.as_ref().map_or(1, |step| step[row]),
             padding: self.padding.as_ref().map_or(0, |padding| padding[row]),
         }
+    }
+
+    /// Whether every row's start and stop pass. It never stops early, so it runs on vectors.
+    #[inline]
+    pub fn all(&self, holds: impl Fn(i64, i64) -> bool) -> bool {
+        let mut all = true;
+        widely(
+            #[inline(always)]
+            || {
+                let bounds = self.start.iter().zip(self.stop.iter());
+                all = bounds.fold(true, |all, (&start, &stop)| all & holds(start, stop));
+            },
+        );
+        all
     }
 
     fn take(&self, rows: &[u32]) -> Self {
@@ -115,6 +131,7 @@ impl Slices {
         }
     }
 
+    #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.validity.as_ref().is_some_and(|validity| validity.is_null(row))
     }
@@ -164,6 +181,10 @@ impl Slices {
     /// Refuses a reversed slice, or a step below 1.
     pub fn check(&self) -> Result {
         for (axis, spans) in self.axes.iter().zip(&self.spans) {
+            let is_plain = spans.step.is_none() && spans.padding.is_none();
+            if is_plain && spans.all(|start, stop| start <= stop) {
+                continue;
+            }
             for row in (0..self.len).filter(|&row| !self.is_null(row)) {
                 axis.check(spans.get(row)).map_err(|error| error.at_position(row))?;
             }
@@ -174,6 +195,9 @@ impl Slices {
     /// Refuses a slice with a bound left out.
     pub fn check_bounded(&self) -> Result {
         for (axis, spans) in self.axes.iter().zip(&self.spans) {
+            if spans.all(|start, stop| Span::new(start, stop).is_bounded()) {
+                continue;
+            }
             let open = |&row: &usize| !spans.get(row).is_bounded() && !self.is_null(row);
             if let Some(row) = (0..self.len).find(open) {
                 let slice = axis.describe(spans.get(row));

@@ -1,45 +1,27 @@
-//! Finds rows by their keys. All cores fill one table, and the answers never depend on how many.
+//! Finds rows by the hashes of their keys. All cores fill one table, and the answers never
+//! depend on how many.
 
-use super::Column;
-use super::keys::{Keys, hash_row};
+use super::NO_ROW;
 use crate::array::{prefer_huge_pages, roomy};
-use crate::error::Result;
-use arrow_array::UInt32Array;
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use crate::schema::keys::{Keys, hash_row};
 use rayon::prelude::*;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// Stands for no row. No dataset is long enough to have this position.
-pub const NO_ROW: u32 = u32::MAX;
 
 /// Rows that go through each step together, so that their cache misses overlap.
 const BATCH: usize = 64;
 /// The fewest batches that are worth another thread.
 const TASK: usize = 128;
 
-/// Positions in which [`NO_ROW`] has become null.
-pub fn positions(mut rows: Vec<u32>) -> UInt32Array {
-    if !rows.contains(&NO_ROW) {
-        return rows.into();
-    }
-    let valid = BooleanBuffer::collect_bool(rows.len(), |at| rows[at] != NO_ROW);
-    rows.iter_mut().for_each(|row| *row = if *row == NO_ROW { 0 } else { *row });
-    UInt32Array::new(rows.into(), Some(NullBuffer::new(valid)))
-}
-
-/// The first row that holds each combination of keys. Null equals null.
-pub struct KeyTable {
+pub struct Hashed {
     keys: Vec<Keys>,
     /// Zero, or the low half of a hash above a position plus one. At most half are taken.
     slots: Vec<AtomicU64>,
     has_repeats: bool,
 }
 
-impl KeyTable {
-    /// There is at least one column.
-    pub fn new(columns: &[Column]) -> Result<Self> {
-        let keys = columns.iter().map(Keys::new).collect::<Result<Vec<_>>>()?;
+impl Hashed {
+    pub fn new(keys: Vec<Keys>) -> Self {
         let len = keys[0].len();
         let mut slots = roomy(2 * len + 1);
         slots.resize_with(2 * len + 1, AtomicU64::default);
@@ -51,25 +33,14 @@ impl KeyTable {
         };
         let batches = (0..len.div_ceil(BATCH)).into_par_iter().with_min_len(TASK);
         let has_repeats = batches.map(insert_batch).reduce(|| false, |a, b| a | b);
-        Ok(Self { has_repeats, ..table })
+        Self { has_repeats, ..table }
     }
 
-    /// For each row, the first row with the same keys. `None` if no keys repeat.
-    pub fn first_rows(&self) -> Option<Vec<u32>> {
-        self.has_repeats.then(|| self.find_keys(&self.keys))
+    pub fn has_repeats(&self) -> bool {
+        self.has_repeats
     }
 
-    /// The first row whose keys an earlier row has.
-    pub fn first_repeat(&self) -> Option<usize> {
-        self.first_rows()?.iter().enumerate().position(|(row, &first)| first as usize != row)
-    }
-
-    /// For each row of `columns`, the first row here with the same keys, or [`NO_ROW`].
-    pub fn find(&self, columns: &[Column]) -> Result<Vec<u32>> {
-        Ok(self.find_keys(&columns.iter().map(Keys::new).collect::<Result<Vec<_>>>()?))
-    }
-
-    fn find_keys(&self, keys: &[Keys]) -> Vec<u32> {
+    pub fn find(&self, keys: &[Keys]) -> Vec<u32> {
         let mut found = vec![0; keys[0].len()];
         prefer_huge_pages(&found);
         found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().for_each(|(batch, found)| {
