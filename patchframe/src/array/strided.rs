@@ -172,6 +172,11 @@ impl<'a> Target<'a> {
         };
         let len = line.len * size;
         let span = (line.len - 1) * line.from + bands.len * size;
+        if line.from == size && word == 1 {
+            // Lines may be short, so the commonest kind is spared the choices below.
+            let copy = &mut |from: &[u8], to: &mut [u8]| to[..len].copy_from_slice(&from[..len]);
+            return copy_axes(&axes, span, source.bytes, self.bytes, copy);
+        }
         copy_axes(&axes, span, source.bytes, self.bytes, &mut |from, to| {
             match size {
                 _ if bands.len > 1 => vector::split(pixels, from, to),

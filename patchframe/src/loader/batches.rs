@@ -99,7 +99,8 @@ impl<B: Send + 'static> Batches<B> {
         self.set(|setup| at_least_one(threads, "the number of workers").map(|n| setup.workers = n))
     }
 
-    /// Has at most this many batches ready or being read. The default is two for each worker.
+    /// Has at most this many batches ready or being read. The default is two for each worker, or
+    /// 32 while batches are so small that each takes under 50 µs.
     pub fn prefetch(self, batches: usize) -> Self {
         self.set(|setup| at_least_one(batches, "`prefetch`").map(|n| setup.prefetch = Some(n)))
     }
@@ -167,7 +168,7 @@ impl<B: Send + 'static> Batches<B> {
         let fields = self.setup.feed.array_fields();
         used.recycle(
             &self.setup.buffers,
-            (self.setup.ahead().saturating_add(2)).saturating_mul(fields),
+            (self.setup.ahead().usually.saturating_add(2)).saturating_mul(fields),
         );
     }
 

@@ -9,6 +9,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// A job that takes less than this has a small result, and is not worth waking a thread for.
+const QUICK: Duration = Duration::from_micros(50);
+/// The longest that a quick job's result waits for others to be handed over with.
+const NAP: Duration = Duration::from_millis(1);
+
+/// How many jobs may be begun and not yet taken.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    pub usually: usize,
+    pub while_quick: usize,
+}
 
 pub struct Pool<T> {
     shared: Arc<Shared<T>>,
@@ -20,7 +33,7 @@ struct Shared<T> {
     room: Condvar,
     ready: Condvar,
     stop: Arc<AtomicBool>,
-    ahead: usize,
+    ahead: Ahead,
 }
 
 struct Queue<T> {
@@ -29,19 +42,28 @@ struct Queue<T> {
     /// The jobs just before those: each is running, or holds its result or its panic.
     begun: VecDeque<Option<thread::Result<T>>>,
     waker: Option<Waker>,
+    last_was_quick: bool,
+    /// Whether the taker will wake by itself.
+    is_napping: bool,
 }
 
 impl<T: Send + 'static> Pool<T> {
-    /// Each worker gets a thread. At most `ahead` jobs are begun and not yet taken.
-    /// `stop` is set when the pool is dropped, so that a long job can end early.
+    /// Each worker gets a thread. `stop` is set when the pool is dropped, so that a long job can
+    /// end early.
     pub fn start(
         jobs: Range<usize>,
-        ahead: usize,
+        ahead: Ahead,
         stop: Arc<AtomicBool>,
         workers: impl Iterator<Item: FnMut(usize) -> T + Send + 'static>,
     ) -> Result<Self> {
-        let useful = jobs.len().min(ahead);
-        let queue = Mutex::new(Queue { waiting: jobs, begun: VecDeque::new(), waker: None });
+        let useful = jobs.len().min(ahead.usually);
+        let queue = Mutex::new(Queue {
+            waiting: jobs,
+            begun: VecDeque::new(),
+            waker: None,
+            last_was_quick: false,
+            is_napping: false,
+        });
         let shared = Shared { queue, room: Condvar::new(), ready: Condvar::new(), stop, ahead };
         let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
         for worker in workers.take(useful) {
@@ -55,6 +77,11 @@ impl<T: Send + 'static> Pool<T> {
     /// The next result, of which there must be one. It is an error if the job panicked.
     pub fn take(&mut self) -> thread::Result<T> {
         let mut queue = self.shared.queue.lock();
+        if queue.last_was_quick && !queue.is_ready() {
+            queue.is_napping = true;
+            self.shared.ready.wait_for(&mut queue, NAP);
+            queue.is_napping = false;
+        }
         self.shared.ready.wait_while(&mut queue, |queue| !queue.is_ready());
         self.shared.hand_over(queue)
     }
@@ -75,16 +102,24 @@ impl<T> Queue<T> {
     fn is_ready(&self) -> bool {
         matches!(self.begun.front(), Some(Some(_)))
     }
+
+    fn room(&self, ahead: Ahead) -> usize {
+        if self.last_was_quick { ahead.while_quick } else { ahead.usually }
+    }
 }
 
 impl<T> Shared<T> {
     fn work(&self, mut worker: impl FnMut(usize) -> T) {
         while let Some(job) = self.begin() {
+            let began = Instant::now();
             let result = catch_unwind(AssertUnwindSafe(|| worker(job)));
-            let mut queue = self.queue.lock();
+            let (took, mut queue) = (began.elapsed(), self.queue.lock());
+            queue.last_was_quick = took < QUICK;
             let place = queue.begun.len() - (queue.waiting.start - job);
             queue.begun[place] = Some(result);
-            if place == 0 {
+            let more_soon =
+                !queue.waiting.is_empty() && queue.begun.len() < queue.room(self.ahead) / 2;
+            if queue.is_ready() && !(queue.is_napping && more_soon) {
                 let waker = queue.waker.take();
                 drop(queue);
                 self.ready.notify_one();
@@ -96,7 +131,9 @@ impl<T> Shared<T> {
     fn begin(&self) -> Option<usize> {
         let mut queue = self.queue.lock();
         self.room.wait_while(&mut queue, |queue| {
-            queue.begun.len() >= self.ahead && !queue.waiting.is_empty() && !self.stop.load(Relaxed)
+            queue.begun.len() >= queue.room(self.ahead)
+                && !queue.waiting.is_empty()
+                && !self.stop.load(Relaxed)
         });
         let job = if self.stop.load(Relaxed) { None } else { queue.waiting.next() }?;
         queue.begun.push_back(None);

@@ -3,6 +3,7 @@
 use super::checkpoint::Digests;
 use super::feed::Feed;
 use super::order::{Order, Shuffle, Survey};
+use super::pool::Ahead;
 use super::{Skipped, Stats};
 use crate::error::{Error, Result};
 use crate::schema::internal::{Buffers, Move, Stacker};
@@ -73,8 +74,9 @@ impl Setup {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
-    pub fn ahead(&self) -> usize {
-        self.prefetch.unwrap_or(self.workers.saturating_mul(2))
+    pub fn ahead(&self) -> Ahead {
+        let each = |batches| self.prefetch.unwrap_or(self.workers.saturating_mul(batches));
+        Ahead { usually: each(2), while_quick: each(32) }
     }
 
     pub fn cache(&self) -> &ChunkCache {
