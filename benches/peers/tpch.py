@@ -10,10 +10,12 @@ import sys
 import time
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import measure
 import polars as pl
 
 WORKERS = 2
@@ -114,15 +116,13 @@ def with_polars(query: int, data: Path) -> tuple[float, Rows]:
     return timed(lambda: polars_plan(query, data).collect(engine="streaming").rows())
 
 
-def with_patchframe(query: int, data: Path) -> tuple[float, Rows]:
-    seconds, *lines = ours(str(query), str(data)).splitlines()
+def with_patchframe(program: Path, query: int, data: Path) -> tuple[float, Rows]:
+    seconds, *lines = ours(program, str(query), str(data)).splitlines()
     return float(seconds), [tuple(json.loads(line).values()) for line in lines]
 
 
-def ours(*arguments: str) -> str:
-    manifest = Path(__file__).parents[1] / "Cargo.toml"
-    cargo = ["cargo", "run", "--quiet", "--release", "--manifest-path", str(manifest), "--features", "query"]
-    return subprocess.run([*cargo, "--bin", "tpch", *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout
+def ours(program: Path, *arguments: str) -> str:
+    return subprocess.run([program, *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def agree(found: Rows, expected: Rows) -> bool:
@@ -142,13 +142,19 @@ def main() -> int:
     parser.add_argument("--data", type=Path, required=True, help="folder of tables, written on first use")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--ours", type=Path, help="the product's `tpch` program; default: build it")
     args = parser.parse_args()
+    program = args.ours or measure.build("tpch", "query")
     # Polars reads this when it first needs its threads.
     os.environ["POLARS_MAX_THREADS"] = str(WORKERS)
     data = args.data / f"tpch-{args.scale:g}"
     if not (data / "region.parquet").exists():
-        ours("generate", str(data), str(args.scale))
-    engines = {"duckdb": with_duckdb, "polars": with_polars, "patchframe": with_patchframe}
+        ours(program, "generate", str(data), str(args.scale))
+    engines: dict[str, Callable[[int, Path], tuple[float, Rows]]] = {
+        "duckdb": with_duckdb,
+        "polars": with_polars,
+        "patchframe": partial(with_patchframe, program),
+    }
     all_agree = True
     for query in SQL:
         runs = [{name: run(query, data) for name, run in engines.items()} for _ in range(args.rounds)]

@@ -2,6 +2,7 @@
 
 use super::{Operand, bools, cast};
 use crate::array::DType;
+use crate::array::vector::widely;
 use crate::error::{Result, ensure};
 use crate::expr::Comparison;
 use crate::schema::Column;
@@ -67,8 +68,16 @@ fn bits(a: &[f64], b: &[f64], holds: impl Fn(f64, f64) -> bool) -> BooleanBuffer
         bits.fold(0_u64, |word, (bit, (&a, &b))| word | u64::from(holds(a, b)) << bit).to_le()
     };
     let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
-    let words = a_words.iter().zip(b_words).map(|(a, b)| word(a, b));
-    BooleanBuffer::new(Vec::from_iter(words.chain([word(a_rest, b_rest)])).into(), 0, a.len())
+    let mut words = vec![word(a_rest, b_rest); a_words.len() + 1];
+    widely(
+        #[inline(always)]
+        || {
+            for ((out, a), b) in words.iter_mut().zip(a_words).zip(b_words) {
+                *out = word(a, b);
+            }
+        },
+    );
+    BooleanBuffer::new(words.into(), 0, a.len())
 }
 
 /// Where each value first stands in `values`.

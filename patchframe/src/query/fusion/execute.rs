@@ -4,7 +4,7 @@ use super::kernel::caught;
 use super::memory::{DEFAULT_LIMIT, Shares};
 use super::relation::{Relation, Wired};
 use super::runtime::wait;
-use crate::array::DType;
+use crate::array::{DType, keep_freed_blocks};
 #[cfg(feature = "cluster")]
 use crate::cluster::{Cluster, client::again_if_lost};
 use crate::dataset::Frame;
@@ -31,6 +31,7 @@ const ROOM_FOR_A_ROW: usize = 16 << 10;
 fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
     let threads = rayon::current_num_threads();
+    keep_freed_blocks();
     let mut runtime = RuntimeEnvBuilder::new()
         .with_memory_pool(Arc::new(Shares::new(memory)))
         .with_disk_manager_builder(
