@@ -58,7 +58,7 @@ def chart(rows: list[Row]) -> str:
         parts.append(f'<text x="{x}" y="{bottom + 18}" text-anchor="middle">{2**step}×</text>')
     for at, row in enumerate(rows):
         y, length = 52 + at * line, round(math.log2(row.ratio) * doubling)
-        parts.append(f'<text x="{left - 30}" y="{y + 4}" text-anchor="end">{row.workload}</text>')
+        parts.append(f'<text x="{left - 42}" y="{y + 4}" text-anchor="end">{row.workload}</text>')
         parts.append(f'<path d="M{left} {y}h{length}" stroke="#2b6cb0" stroke-width="16"/>')
         parts.append(f'<text x="{left + max(length, 0) + 6}" y="{y + 4}">{row.ratio:.1f}× {row.peers[0]}</text>')
     return "\n".join([*parts, "</svg>\n"])
