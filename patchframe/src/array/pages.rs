@@ -1,31 +1,24 @@
-//! Large allocations, in huge pages where the system gives those on request.
-
-#![allow(unsafe_code)]
+//! How large allocations get their memory from the system.
 
 /// An empty vector with room for `len` values, all of which are about to be written.
 pub(crate) fn roomy<T>(len: usize) -> Vec<T> {
-    let values = Vec::with_capacity(len);
-    prefer_huge_pages(&values);
+    let mut values = Vec::with_capacity(len);
+    prefer_huge_pages(values.spare_capacity_mut());
     values
 }
 
-/// Faulting in small pages one by one takes longer than filling them. Pages that have been written
-/// already stay as they are.
-#[cfg(target_os = "linux")]
-pub(crate) fn prefer_huge_pages<T>(values: &Vec<T>) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = values.as_ptr().cast::<u8>().cast_mut();
-    let before = start.align_offset(HUGE_PAGE);
-    let len = (values.capacity() * size_of::<T>()).saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        // SAFETY: the range lies inside the vector's allocation, and this advice changes neither
-        // its contents nor its mapping. A refusal costs only speed.
-        unsafe { libc::madvise(start.wrapping_add(before).cast(), len, libc::MADV_HUGEPAGE) };
-    }
+/// Zeros, all of which are about to be overwritten.
+pub(crate) fn zeros(len: usize) -> Vec<u32> {
+    let mut values = vec![0; len];
+    prefer_huge_pages(&mut values);
+    values
 }
 
+#[cfg(target_os = "linux")]
+use super::huge_pages::prefer_huge_pages;
+
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn prefer_huge_pages<T>(_: &Vec<T>) {}
+fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Makes the allocator keep freed blocks of up to 31 MiB for reuse.
 ///

@@ -35,6 +35,8 @@ pub use any_lazy::AnyLazy;
 pub use cache::ChunkCache;
 pub(crate) use cache::{ReadPlan, Step};
 pub use capability::{Capability, Portable, Reach, Reopenable, Runtime};
+#[cfg(feature = "flac")]
+pub(crate) use chunks::Chunked;
 pub(crate) use chunks::{ChunkKey, ChunkUse};
 pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};

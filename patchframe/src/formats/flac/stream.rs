@@ -103,9 +103,11 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// The frame that holds `sample`: its range, and its channels one after another. Samples are
-    /// asked for in rising order.
+    /// The frame that holds `sample`: its range, and its channels one after another.
     pub fn frame_with(&mut self, sample: u64) -> Result<(Range<u64>, &[i64])> {
+        if sample < self.next.1 {
+            self.next = (self.stream.first_frame, 0);
+        }
         if let Some((at, header)) = self.search(sample)?
             && self.decode(at, &header)?
         {

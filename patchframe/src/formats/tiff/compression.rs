@@ -132,15 +132,8 @@ fn packbits(mut from: &[u8], to: &mut [u8]) -> Result<usize> {
 }
 
 fn zstd(from: &[u8], to: &mut [u8]) -> Result<usize> {
-    let mut decoder = ruzstd::decoding::FrameDecoder::new();
-    // The highest level that GDAL offers asks for this window.
-    decoder.set_max_window_size(128 << 20);
-    let len = decoder.decode_all(from, to);
-    let len = len.map_err(|cause| error!(Format, "the zstd stream is damaged: {cause}"))?;
-    let stated = decoder.get_checksum_from_data();
-    let intact = stated.is_none() || stated == decoder.get_calculated_checksum();
-    ensure!(intact, Format, "the zstd stream fails its checksum");
-    Ok(len)
+    zrip::decompress_to_slice(from, to)
+        .map_err(|cause| error!(Format, "the zstd stream is damaged: {cause}"))
 }
 
 fn jpeg(from: &[u8], tables: &[u8], colours: Colours, block: [usize; 3]) -> Result<Scratch> {

@@ -4,7 +4,9 @@
 //! That sequence is cut into stretches whose chunks fit in the budget, and each is shuffled fully.
 //! A chunk is needed in one stretch or in two that follow each other, so it is decoded once.
 
-use super::survey::{AXES, Survey};
+use super::place::AXES;
+use super::survey::Survey;
+use crate::array::{roomy, zeros};
 use crate::loader::Rng;
 
 /// How many lines of cells a sweep should cover in one stretch. The last stays for the next.
@@ -34,14 +36,17 @@ impl Survey {
         let mut places = vec![0; self.cells.len()];
         rows.iter().for_each(|&row| places[self.cell(row)] += 1);
         cells.iter().fold(0, |start, &cell| start + std::mem::replace(&mut places[cell], start));
-        let mut sorted = vec![0; rows.len()];
-        // A cell that two ranks or two stretches share is divided at random.
-        rng.shuffle(rows);
+        let mut sorted = zeros(rows.len());
         for &row in &*rows {
             let place = &mut places[self.cell(row)];
             sorted[*place] = row;
             *place += 1;
         }
+        // A cell that two ranks or two stretches share is divided at random.
+        cells.iter().fold(0, |start, &cell| {
+            rng.shuffle(&mut sorted[start..places[cell]]);
+            places[cell]
+        });
         *rows = sorted;
     }
 
@@ -49,7 +54,8 @@ impl Survey {
     pub fn mix(&self, sorted: &[u32], rng: &mut Rng) -> Vec<u32> {
         let length = sorted.len().div_ceil(self.sweeps(sorted));
         let across = |step| sorted[step..].iter().step_by(length).copied();
-        let mut rows: Vec<_> = (0..length).flat_map(across).collect();
+        let mut rows = roomy(sorted.len());
+        (0..length).flat_map(across).for_each(|row| rows.push(row));
         let mut cuts = self.stretches(&rows);
         // A short last stretch would mix poorly, so it shares the rows of the one before.
         if let [.., before, last, end] = &mut cuts[..] {
@@ -83,8 +89,12 @@ impl Survey {
         let (mut cuts, mut held) = (vec![0], 0_usize);
         // For each chunk, the stretch that needed it last, counted from 1.
         let mut needed_in = vec![0; self.chunk_bytes.len()];
-        for (at, &row) in rows.iter().enumerate() {
-            let chunks = || self.cells[self.cell(row)].chunks.iter().map(|&chunk| chunk as usize);
+        let mut cell_needed_in = vec![0_u32; self.cells.len()];
+        for (at, cell) in rows.iter().map(|&row| self.cell(row)).enumerate() {
+            if cell_needed_in[cell] as usize == cuts.len() {
+                continue;
+            }
+            let chunks = || self.cells[cell].chunks.iter().map(|&chunk| chunk as usize);
             let new_in = |stretch: usize| {
                 let new = chunks().filter(|&chunk| needed_in[chunk] != stretch);
                 new.fold(0_usize, |sum, chunk| sum.saturating_add(self.chunk_bytes[chunk]))
@@ -96,6 +106,7 @@ impl Survey {
                 held = new_in(cuts.len());
             }
             chunks().for_each(|chunk| needed_in[chunk] = cuts.len());
+            cell_needed_in[cell] = cuts.len() as u32;
         }
         cuts.push(rows.len());
         cuts

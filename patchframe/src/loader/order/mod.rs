@@ -1,6 +1,7 @@
 //! Which rows an epoch holds, in which order, and which of them fall to this process.
 
 mod by_chunk;
+mod place;
 mod sampling;
 mod survey;
 

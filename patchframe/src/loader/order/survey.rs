@@ -1,17 +1,15 @@
-//! Where each row lies in its file, and which chunks it needs. Reads headers only.
+//! The rows of a loader, grouped by where they lie in their files.
 
+use super::place::{AXES, Place};
+use crate::array::roomy;
 use crate::error::Result;
 use crate::loader::feed::Feed;
 use crate::schema::internal::Stacker;
-use crate::source::{AnyLazy, ChunkKey, ChunkUse, Resolved};
-use crate::source::{Item, place};
+use crate::source::{ChunkKey, ChunkUse, Item, place};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-/// The dimensions that tell neighbours apart: an array's last ones.
-pub const AXES: usize = 4;
-const ROWS_IN_A_TASK: usize = 256;
 const TASKS_AT_ONCE: usize = 64;
 
 /// Rows are grouped in cells, about one window in size, and cells in districts.
@@ -33,29 +31,22 @@ pub struct Cell {
     pub chunks: SmallVec<[u32; 4]>,
 }
 
-/// What one row reads. A row that cannot be placed has no item, and fails when its batch is read.
-#[derive(Default)]
-struct Place {
-    item: Option<u64>,
-    start: [usize; AXES],
-    /// The window, rounded up to whole chunks.
-    size: [usize; AXES],
-    chunks: SmallVec<[ChunkUse; 4]>,
-}
-
 impl Survey {
     /// `None` if no row is read in chunks, so that any order is as fast as another.
     pub fn take(feed: &Feed, budget: usize, stacker: &Stacker) -> Result<Option<Self>> {
         let mut survey = Self { budget, ..Self::default() };
         let (mut items, mut cells) = (HashMap::new(), HashMap::new());
         let (mut chunks, mut listed) = (HashMap::<ChunkKey, u32>::new(), HashSet::new());
-        let rows: Vec<_> = (0..feed.len() as u32).collect();
-        for wave in rows.chunks(ROWS_IN_A_TASK * TASKS_AT_ONCE) {
+        let task_rows = (feed.len() / (16 * TASKS_AT_ONCE)).clamp(256, 4096);
+        survey.cell_of_row = roomy(feed.len());
+        for first in (0..feed.len()).step_by(task_rows * TASKS_AT_ONCE) {
             stacker.check_stop()?;
-            let tasks = wave.par_chunks(ROWS_IN_A_TASK);
+            let end = feed.len().min(first + task_rows * TASKS_AT_ONCE);
+            let wave: Vec<_> = (first as u32..end as u32).collect();
+            let tasks = wave.par_chunks(task_rows);
             let places = || tasks.map(|rows| Place::of_rows(feed, rows)).collect();
             let places: Vec<_> = place::widely(Item::any_is_remote(), places);
-            for place in places.into_iter().flatten() {
+            for (place, rows) in places.into_iter().flatten() {
                 let next = items.len() as u32;
                 let (item, size) = *items.entry(place.item).or_insert((next, place.size));
                 let at = std::array::from_fn(|axis| (place.start[axis] / size[axis].max(1)) as u32);
@@ -63,7 +54,7 @@ impl Survey {
                     survey.cells.push(Cell { district: item, at, chunks: SmallVec::new() });
                     survey.cells.len() as u32 - 1
                 });
-                survey.cell_of_row.push(cell);
+                survey.cell_of_row.extend(std::iter::repeat_n(cell, rows));
                 for ChunkUse { key, bytes } in place.chunks {
                     let chunk = *chunks.entry(key).or_insert_with(|| {
                         survey.chunk_bytes.push(bytes);
@@ -110,42 +101,5 @@ impl Survey {
             *spans = std::array::from_fn(|axis| spans[axis].max(cell.at[axis] + 1));
         }
         self
-    }
-}
-
-impl Place {
-    fn of_rows(feed: &Feed, rows: &[u32]) -> Vec<Self> {
-        match feed.arrays(rows) {
-            Ok(columns) => (0..rows.len())
-                .map(|row| Self::of(columns.iter().filter_map(|column| column.cell(row))))
-                .map(Result::unwrap_or_default)
-                .collect(),
-            Err(_) if rows.len() == 1 => vec![Self::default()],
-            Err(_) => rows.chunks(1).flat_map(|row| Self::of_rows(feed, row)).collect(),
-        }
-    }
-
-    /// A row lies where the first of its arrays that has chunks does.
-    fn of(arrays: impl Iterator<Item = AnyLazy>) -> Result<Self> {
-        let mut place = Self::default();
-        for array in arrays {
-            let resolved = array.resolve()?;
-            if place.chunks.is_empty() {
-                place.locate(&array, &resolved)?;
-            }
-            array.chunks(&resolved, &mut |chunk| place.chunks.push(chunk))?;
-        }
-        Ok(place)
-    }
-
-    fn locate(&mut self, array: &AnyLazy, resolved: &Resolved) -> Result {
-        let unit = array.item.reader()?.decode_unit().or(array.info()?.chunks());
-        self.item = Some(array.item.serial());
-        for (slot, (axis, run)) in resolved.region.iter().enumerate().rev().take(AXES).enumerate() {
-            let chunk = unit.map_or(1, |unit| unit[axis].max(1));
-            (self.start[slot], self.size[slot]) =
-                (run.start, run.bounds().len().next_multiple_of(chunk));
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a search over all left rows on all cores, and lays out its pairs in order.
 
-use crate::array::prefer_huge_pages;
+use crate::array::zeros;
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Column;
@@ -171,9 +171,7 @@ impl Pairs {
         let len = pieces.iter().map(size).sum::<usize>() + lonely.len();
         check_size(len as u64)?;
 
-        let (mut left, mut right) = (vec![0; len], vec![0; len]);
-        prefer_huge_pages(&left);
-        prefer_huge_pages(&right);
+        let (mut left, mut right) = (zeros(len), zeros(len));
         let (mut left_rest, mut right_rest) = (&mut left[..], &mut right[..]);
         let mut places = Vec::new();
         for piece in &pieces {

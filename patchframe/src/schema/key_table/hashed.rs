@@ -2,7 +2,7 @@
 //! depend on how many.
 
 use super::NO_ROW;
-use crate::array::{prefer_huge_pages, roomy};
+use crate::array::{roomy, zeros};
 use crate::schema::keys::{Keys, hash_row};
 use rayon::prelude::*;
 use std::hint::black_box;
@@ -41,8 +41,7 @@ impl Hashed {
     }
 
     pub fn find(&self, keys: &[Keys]) -> Vec<u32> {
-        let mut found = vec![0; keys[0].len()];
-        prefer_huge_pages(&found);
+        let mut found = zeros(keys[0].len());
         found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().for_each(|(batch, found)| {
             let first = batch * BATCH;
             let hashes = self.hash_and_warm(keys, first, found.len());

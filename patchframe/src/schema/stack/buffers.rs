@@ -1,6 +1,6 @@
 //! The memory of batches that have been used, kept for those to come.
 
-use crate::array::{Element, byte_size, prefer_huge_pages};
+use crate::array::{Element, byte_size};
 use crate::error::{Result, error};
 use ndarray::ArrayD;
 use parking_lot::Mutex;
@@ -60,7 +60,6 @@ impl Buffers {
         let reserved = fresh.try_reserve_exact(len);
         reserved
             .map_err(|_| error!(Limit, "there is no memory for {} bytes", len * size_of::<T>()))?;
-        prefer_huge_pages(&fresh);
         Ok(fresh)
     }
 }
