@@ -60,13 +60,8 @@ impl Rng {
 
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        // Partners are drawn some way ahead, so that their cache misses overlap.
-        const AHEAD: usize = 64;
-        let mut partners = [0; AHEAD];
-        for top in (1..items.len()).rev().step_by(AHEAD) {
-            let lasts = (1..top + 1).rev().take(AHEAD);
-            lasts.clone().zip(&mut partners).for_each(|(last, at)| *at = self.below(last + 1));
-            lasts.zip(partners).for_each(|(last, at)| items.swap(last, at));
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
         }
     }
 
