@@ -157,7 +157,7 @@ fn groups_list_their_arrays_and_open_them_by_name() -> Result {
 
 #[test]
 fn blosclz_and_delta_decode() -> Result {
-    let filters = json!([{"id": "delta", "dtype": "|u1"}]);
+    let filters = json!([{"id": "delta", "dtype": "u1"}]);
     let changes = json!({"shape": [14], "chunks": [14], "dtype": "|u1", "filters": filters, "compressor": {"id": "blosc"}});
     let (cell, folder) = described(2, changes);
     // Two literals, a run of eleven that starts two back, and one more literal.
@@ -170,8 +170,75 @@ fn blosclz_and_delta_decode() -> Result {
 }
 
 #[test]
+fn shuffle_takes_its_size_as_netcdf_writes_it() -> Result {
+    let array = Dice(10).array(&[8], 16);
+    let store = Store { version: 2, ..Store::new(&[8], &["shuffle", "zlib"]) };
+    let (folder, mut metadata) = (written(&store, &array), store.metadata(&[8]));
+    for size in [json!("0"), json!("2"), json!(0)] {
+        metadata["filters"][0]["elementsize"] = size.clone();
+        save(&folder.path().join(".zarray"), metadata.to_string());
+        assert_windows(&Formats::new().open(&folder)?, &array, &mut Dice(11), &size);
+    }
+    Ok(())
+}
+
+#[test]
+fn nested_chunks_are_found_though_no_separator_is_stated() -> Result {
+    for (separator, first_is_absent) in [("/", false), ("/", true), (".", false), (".", true)] {
+        let mut array = Dice(12).array(&[4, 4], 16);
+        if first_is_absent {
+            array.slice_mut(s![..2, ..2]).fill(FILL);
+        }
+        let store = Store { version: 2, separator, ..Store::new(&[2, 2], &[]) };
+        let (folder, mut metadata) = (written(&store, &array), store.metadata(&[4, 4]));
+        metadata.as_object_mut().unwrap().remove("dimension_separator");
+        save(&folder.path().join(".zarray"), metadata.to_string());
+        assert_windows(&Formats::new().open(&folder)?, &array, &mut Dice(13), &store);
+    }
+    Ok(())
+}
+
+#[test]
+fn version_3_is_read_as_gdal_writes_it() -> Result {
+    let array = Dice(14).array(&[3, 5], 16);
+    let turned = json!({"name": "transpose", "configuration": {"order": "F"}});
+    for (fortran, names, codecs) in
+        [(false, &[][..], Value::Null), (true, &["gzip"], json!([turned, {"name": "gzip"}]))]
+    {
+        let store = Store { fortran, ..Store::new(&[2, 3], names) };
+        let (folder, mut metadata) = (written(&store, &array), store.metadata(&[3, 5]));
+        metadata["codecs"] = codecs;
+        save(&folder.path().join("zarr.json"), metadata.to_string());
+        assert_windows(&Formats::new().open(&folder)?, &array, &mut Dice(15), &store);
+    }
+    Ok(())
+}
+
+#[test]
+fn filters_that_only_round_are_passed_over() -> Result {
+    let rounds = json!({"name": "numcodecs.bitround", "configuration": {"keepbits": 3}});
+    let bytes = json!({"name": "bytes", "configuration": {"endian": "little"}});
+    let quantize = json!({"id": "quantize", "digits": 1, "dtype": "<f4", "astype": "<f4"});
+    let values = [0.5_f32, 1.0, -2.5, 8.0];
+    for (version, key, changes) in [
+        (2, "0", json!({"dtype": "<f4", "filters": [quantize, {"id": "bitround"}]})),
+        (3, "c/0", json!({"data_type": "float32", "codecs": [rounds, bytes]})),
+    ] {
+        let (cell, folder) = described(version, changes);
+        save(&folder.path().join(key), values.map(f32::to_le_bytes).concat());
+        assert_eq!(cell?.load()?.to_array::<f32>()?.as_slice(), Some(&values[..]));
+    }
+    Ok(())
+}
+
+#[test]
 fn lying_and_unsupported_metadata_is_refused_by_name() {
+    let delta = json!({"name": "numcodecs.delta", "configuration": {"dtype": "<u2"}});
+    let big = json!({"name": "bytes", "configuration": {"endian": "big"}});
+    let narrows = json!({"id": "quantize", "dtype": "<f8", "astype": "<f4"});
+    let unindexed = json!({"name": "sharding_indexed", "configuration": {"chunk_shape": [2]}});
     let cases = [
+        (3, json!({"codecs": [unindexed]}), Format, "index has no codecs"),
         (2, json!({"chunks": [1_u64 << 40]}), Limit, "2 GiB"),
         (2, json!({"chunks": [0]}), Format, "chunks of [0]"),
         (2, json!({"shape": [-1]}), Format, "`shape`"),
@@ -188,6 +255,9 @@ fn lying_and_unsupported_metadata_is_refused_by_name() {
         ),
         (3, json!({"dimension_names": ["y", "x"]}), Format, "2 names"),
         (3, json!({"offset": {"by": 1}}), Unsupported, "`offset`"),
+        (3, json!({"codecs": [delta, big]}), Unsupported, "`delta`"),
+        (2, json!({"filters": [narrows]}), Unsupported, "`quantize`"),
+        (2, json!({"filters": [{"id": "shuffle", "elementsize": -2}]}), Format, "-2 bytes"),
     ];
     for (version, changes, kind, words) in cases {
         fails(described(version, changes).0, kind, &[words]);

@@ -88,18 +88,21 @@ pub enum Codec {
 }
 
 impl Codec {
-    pub fn named(name: &str, options: &Value) -> Result<Self> {
-        Ok(match name {
+    /// For an array of `elements`. `None` if it only rounds them, which leaves nothing to undo.
+    pub fn named(name: &str, options: &Value, elements: DType) -> Result<Option<Self>> {
+        let (given, stored) = (&options["dtype"], &options["astype"]);
+        let keeps_type = stored.is_null() || stored == given;
+        Ok(Some(match name {
+            "bitround" => return Ok(None),
+            "quantize" if keeps_type => return Ok(None),
             "blosc" => Self::Blosc,
             "crc32c" if options["location"] != "start" => Self::Crc32c,
             "delta" => {
                 use DType::{Bool, C64, C128, F16, F32, F64};
-                let (given, stored) = (&options["dtype"], &options["astype"]);
-                let (dtype, big_endian) =
-                    element::coded(given).or(element::named(given).map(|dtype| (dtype, false)))?;
+                let (dtype, big_endian) = element::spelt_freely(given)?;
                 let plain = !matches!(dtype, Bool | F16 | F32 | F64 | C64 | C128)
                     && big_endian == cfg!(target_endian = "big")
-                    && (stored.is_null() || stored == given);
+                    && keeps_type;
                 ensure!(
                     plain,
                     Unsupported,
@@ -109,13 +112,11 @@ impl Codec {
             }
             "gzip" => Self::Gzip,
             "lz4" => Self::Lz4,
-            "shuffle" => {
-                Self::Shuffle(options["elementsize"].as_u64().unwrap_or(4).max(1) as usize)
-            }
+            "shuffle" => Self::Shuffle(shuffled_size(&options["elementsize"], elements)?),
             "zlib" => Self::Zlib,
             "zstd" => Self::Zstd,
             _ => bail!(Unsupported, "the codec `{name}` is not supported"),
-        })
+        }))
     }
 
     /// Decodes into the start of `to`, and returns the length.
@@ -144,6 +145,18 @@ impl Codec {
             Self::Zlib => inflate(from, to),
             Self::Zstd => zstd(from, to),
         }
+    }
+}
+
+fn shuffled_size(stated: &Value, elements: DType) -> Result<usize> {
+    const NUMCODECS_DEFAULT: usize = 4;
+    let number = stated.as_u64().or_else(|| stated.as_str()?.parse().ok());
+    match number.map(usize::try_from) {
+        None if stated.is_null() => Ok(NUMCODECS_DEFAULT),
+        // netCDF writes zero for the size of the array's own elements, and used to write text.
+        Some(Ok(0)) => Ok(elements.size()),
+        Some(Ok(size)) => Ok(size),
+        _ => bail!(Format, "the codec `shuffle` has elements of {stated} bytes"),
     }
 }
 

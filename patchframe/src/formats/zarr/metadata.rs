@@ -42,6 +42,9 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// Those of version 2, with a level of folders for each dimension but the last.
+    pub const NESTED: Self = Self { prefixed: false, separator: "/" };
+
     fn new(prefixed: bool, separator: &Value) -> Result<Self> {
         let separator = match (separator.as_str(), prefixed) {
             (Some("/"), _) | (None, true) => "/",
@@ -128,7 +131,8 @@ impl Metadata {
         };
         let compressor = Some(&document["compressor"]).filter(|codec| !codec.is_null());
         let codecs = list(document, "filters")?.iter().chain(compressor);
-        let codecs = codecs.map(|codec| Codec::named(field(codec, "id")?, codec));
+        let codecs = codecs.map(|codec| Codec::named(field(codec, "id")?, codec, dtype));
+        let codecs = codecs.filter_map(Result::transpose);
         Ok(Self {
             info: ArrayInfo::unnamed(shape, dtype),
             chunk: chunk_shape(document, "chunks", shape)?,
@@ -160,7 +164,9 @@ impl Metadata {
             [only] if extension(only).0 == "sharding_indexed" => {
                 let options = extension(only).1;
                 let inner = chunk_shape(options, "chunk_shape", shape)?;
-                let index = encoding(list(options, "index_codecs")?, shape.len() + 1, DType::U64)?;
+                let index = list(options, "index_codecs")?;
+                ensure!(!index.is_empty(), Format, "a shard's index has no codecs");
+                let index = encoding(index, shape.len() + 1, DType::U64)?;
                 let index_first = options["index_location"] == "start";
                 let sharding = Sharding::new(&outer, &inner, index, index_first)?;
                 (inner, list(options, "codecs")?, Some(sharding))
@@ -184,7 +190,11 @@ fn encoding(listed: &[Value], rank: usize, dtype: DType) -> Result<Encoding> {
     for (name, options) in listed.iter().map(extension) {
         match (name, big_endian) {
             ("transpose", None) if codecs.is_empty() => {
-                let axes: Vec<usize> = field(options, "order")?;
+                let axes: Vec<usize> = match options["order"].as_str() {
+                    Some("C") => (0..rank).collect(),
+                    Some("F") => (0..rank).rev().collect(),
+                    _ => field(options, "order")?,
+                };
                 let permutes = axes.len() == rank && (0..rank).all(|axis| axes.contains(&axis));
                 ensure!(permutes, Format, "{axes:?} is not an order of {rank} dimensions");
                 order = axes.iter().map(|&axis| order[axis]).collect();
@@ -200,9 +210,20 @@ fn encoding(listed: &[Value], rank: usize, dtype: DType) -> Result<Encoding> {
             ("sharding_indexed", _) => {
                 bail!(Unsupported, "shards inside shards or among other codecs are not supported")
             }
-            _ => codecs.push(Codec::named(name.trim_start_matches("numcodecs."), options)?),
+            _ => {
+                codecs.extend(Codec::named(name.trim_start_matches("numcodecs."), options, dtype)?)
+            }
         }
     }
-    let big_endian = big_endian.ok_or_else(|| error!(Format, "the codec `bytes` is missing"))?;
+    // GDAL follows a draft, in which elements are little-endian unless a codec says otherwise.
+    let big_endian = big_endian.unwrap_or(false);
+    // Here differences are taken of the array, before its elements are put in their stored order.
+    let swapped = big_endian != cfg!(target_endian = "big") && dtype.size() > 1;
+    let sums = codecs.iter().any(|codec| matches!(codec, Codec::Delta(_)));
+    ensure!(
+        !sums || (order.is_sorted() && !swapped),
+        Unsupported,
+        "the codec `delta` is not supported on transposed or byte-swapped elements"
+    );
     Encoding::new(order, big_endian, codecs)
 }

@@ -1,7 +1,7 @@
 //! Finds and decodes the chunks of one array.
 
 use super::codec::stored_bound;
-use super::metadata::Metadata;
+use super::metadata::{Keys, Metadata};
 use super::node::Array;
 use super::shard::{Shard, Sharding};
 use crate::array::{Run, Shape, Target, for_each_block};
@@ -9,7 +9,7 @@ use crate::error::{Result, ensure};
 use crate::formats::OpenOptions;
 use crate::formats::scratch::chunk_bytes;
 use crate::source::file::{DataFile, Stamp};
-use crate::source::place::Age;
+use crate::source::place::{self, Age};
 use crate::source::remote::Wanted;
 use crate::source::url::is_url;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
@@ -37,7 +37,10 @@ pub struct ZarrReader {
 
 impl ZarrReader {
     pub fn new(array: Array, options: &OpenOptions) -> Result<Self> {
-        let metadata = Metadata::parse(&array.document, array.attributes()?)?;
+        let mut metadata = Metadata::parse(&array.document, array.attributes()?)?;
+        if is_nested_unsaid(&array, &metadata)? {
+            metadata.keys = Keys::NESTED;
+        }
         Ok(Self {
             folder: array.folder,
             metadata_file: array.file,
@@ -107,6 +110,18 @@ impl ZarrReader {
         out.fill(&self.metadata.fill);
         Ok(())
     }
+}
+
+/// Version 2 was nested in folders before it had a field to say so. With the default dots, every
+/// chunk of such an array would be absent, and read as the fill value.
+fn is_nested_unsaid(Array { folder, document, .. }: &Array, metadata: &Metadata) -> Result<bool> {
+    let first = vec![0; metadata.chunk.len()];
+    let unsaid = document["zarr_format"] == 2 && document["dimension_separator"].is_null();
+    Ok(unsaid
+        && first.len() > 1
+        && !place::has_file(&folder.join(metadata.keys.name(&first)))?
+        && (place::has_file(&folder.join(Keys::NESTED.name(&first)))?
+            || place::has_dir(&folder.join("0"))?))
 }
 
 fn open_local(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
