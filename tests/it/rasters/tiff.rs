@@ -122,6 +122,42 @@ fn a_sparse_tile_reads_as_nodata_or_zero() -> Result {
 }
 
 #[test]
+fn a_lone_strip_of_unstated_length_is_not_sparse() -> Result {
+    let pixels = gradient([2, 5, 7]);
+    for compression in [NONE, DEFLATE, LZW, PACKBITS] {
+        for lengths in [vec![0], vec![]] {
+            let tags = vec![(279, Integers(lengths))];
+            let page = Page { compression, tile_columns: None, tags, ..Page::default() };
+            let file = written(&page, &pixels);
+            assert_windows(&Formats::new().open(&file)?, &pixels, &mut Dice(3), &page);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn nodata_is_read_in_the_spellings_of_other_systems() -> Result {
+    let nodata = |text: &str| {
+        let float = [(258, Integers(vec![32])), (339, Integers(vec![3]))];
+        with_tags(&[&float[..], &[(42113, Bytes(text.into()))]].concat())?
+            .info()
+            .map(|info| info.nodata())
+    };
+    assert_eq!(nodata("-9999,5")?, Some(-9999.5));
+    assert_eq!(nodata("-1.#INF")?, Some(f64::NEG_INFINITY));
+    assert!(nodata("1.#QNAN")?.unwrap().is_nan() && nodata("-1.#IND")?.unwrap().is_nan());
+    fails(nodata("none"), Format, &["none"]);
+    Ok(())
+}
+
+#[test]
+fn an_imagej_stack_with_one_directory_warns() -> Result {
+    let cell = with_tags(&[(270, Bytes("ImageJ=1.54f\nimages=40\nslices=40\n\0".into()))])?;
+    assert!(cell.info()?.warnings()[0].to_string().contains("first of its 40 pages"));
+    Ok(())
+}
+
+#[test]
 fn georeferencing_is_read_as_gdal_reads_it() -> Result {
     let keys = |keys: &[(u64, u64)]| {
         let entries = keys.iter().flat_map(|&(key, value)| [key, 0, 1, value]);
@@ -221,7 +257,7 @@ fn a_block_that_holds_too_little_is_an_error() {
 #[test]
 fn lying_and_unsupported_headers_are_refused_by_name() {
     let huge = u32::MAX.into();
-    let cases: [(&[(u16, u64)], _, _); 9] = [
+    let cases: [(&[(u16, u64)], _, _); 10] = [
         (&[(256, huge), (257, huge)], Format, "TileOffsets has 1 entries"),
         (&[(259, DEFLATE), (322, 1 << 20), (323, 1 << 20)], Limit, "2 GiB"),
         (&[(322, 0)], Format, "TileWidth is 0"),
@@ -231,11 +267,13 @@ fn lying_and_unsupported_headers_are_refused_by_name() {
         (&[(258, 24)], Unsupported, "24-bit"),
         (&[(262, 6)], Unsupported, "YCbCr"),
         (&[(266, 2)], Unsupported, "FillOrder"),
+        (&[(32997, 2)], Unsupported, "ImageDepth"),
     ];
     for (tags, kind, words) in cases {
         let tags: Vec<_> = tags.iter().map(|&(tag, value)| (tag, Integers(vec![value]))).collect();
         fails(with_tags(&tags), kind, &[words]);
     }
+    fails(with_tags(&[(256, Integers(vec![8; 1000]))]), Format, &["ImageWidth has 1000 values"]);
 }
 
 #[test]

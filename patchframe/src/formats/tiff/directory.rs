@@ -95,14 +95,15 @@ pub struct Directory<'a> {
 }
 
 impl Directory<'_> {
+    fn entry(&self, Tag(number, _): Tag) -> Option<&[u8]> {
+        let mut entries = self.entries.chunks_exact(self.encoding.entry_size());
+        entries.find(|entry| self.encoding.integer(&entry[..2]) == u64::from(number))
+    }
+
     /// The bytes of a tag's values and the size of each, which `size_of` tells from their type.
     fn values(&self, tag: Tag, size_of: fn(u64) -> Option<usize>) -> Result<(Vec<u8>, usize)> {
-        let (encoding, Tag(number, name)) = (self.encoding, tag);
-        let mut entries = self.entries.chunks_exact(encoding.entry_size());
-        let Some(entry) = entries.find(|entry| encoding.integer(&entry[..2]) == u64::from(number))
-        else {
-            return Ok((Vec::new(), 1));
-        };
+        let (encoding, Tag(_, name)) = (self.encoding, tag);
+        let Some(entry) = self.entry(tag) else { return Ok((Vec::new(), 1)) };
         let kind = encoding.integer(&entry[2..4]);
         let Some(size) = size_of(kind) else {
             bail!(Format, "the tag {name} has values of the wrong type ({kind})");
@@ -116,6 +117,10 @@ impl Directory<'_> {
         Ok((bytes.map_err(|error| error.about(format_args!("the tag {name}")))?, size))
     }
 
+    pub fn file_len(&self) -> u64 {
+        self.file.len()
+    }
+
     /// Empty if the tag is absent.
     pub fn integers(&self, tag: Tag) -> Result<Vec<u64>> {
         let (bytes, size) = self.values(tag, |kind| match kind {
@@ -126,6 +131,14 @@ impl Directory<'_> {
             _ => None,
         })?;
         Ok(bytes.chunks_exact(size).map(|value| self.encoding.integer(value)).collect())
+    }
+
+    /// A tag's only value. More are refused unread, since every directory could claim the file.
+    pub fn single(&self, tag: Tag) -> Result<Option<u64>> {
+        let count = self.entry(tag).map(|entry| &entry[4..][..self.encoding.offset_size]);
+        let count = count.map_or(0, |count| self.encoding.integer(count));
+        ensure!(count <= 1, Format, "the tag {} has {count} values, not one", tag.1);
+        self.integer(tag)
     }
 
     /// A tag's one value, which may be repeated for each band.

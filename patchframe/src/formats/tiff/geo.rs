@@ -70,7 +70,13 @@ fn parse_nodata<T: FromStr>(directory: &Directory<'_>) -> Result<Option<T>> {
     let bytes = directory.bytes(NODATA)?;
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_end_matches('\0').trim();
-    let value = (!text.is_empty()).then(|| text.parse()).transpose();
+    // Older GDAL printed it through the C library, in Windows' spelling or with a decimal comma.
+    let plain = match text.split_once("1.#") {
+        Some((sign, word)) if word.starts_with("INF") => format!("{sign}inf"),
+        Some((_, word)) if word.starts_with("IND") || word.starts_with("QNAN") => "nan".into(),
+        _ => text.replace(',', "."),
+    };
+    let value = (!text.is_empty()).then(|| plain.parse()).transpose();
     value.map_err(|_| error!(Format, "the nodata value {text:?} is not a number"))
 }
 

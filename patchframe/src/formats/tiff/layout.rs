@@ -15,6 +15,7 @@ const TILE_WIDTH: Tag = Tag(322, "TileWidth");
 const TILE_HEIGHT: Tag = Tag(323, "TileLength");
 const TILE_OFFSETS: Tag = Tag(324, "TileOffsets");
 const TILE_BYTES: Tag = Tag(325, "TileByteCounts");
+const DEPTH: Tag = Tag(32997, "ImageDepth");
 
 /// An image's bands, rows and columns.
 pub fn shape(directory: &Directory<'_>) -> Result<[usize; 3]> {
@@ -24,7 +25,7 @@ pub fn shape(directory: &Directory<'_>) -> Result<[usize; 3]> {
 }
 
 fn length(directory: &Directory<'_>, tag: Tag) -> Result<Option<usize>> {
-    let Some(value) = directory.integer(tag)? else { return Ok(None) };
+    let Some(value) = directory.single(tag)? else { return Ok(None) };
     ensure!((1..=u32::MAX.into()).contains(&value), Format, "the tag {} is {value}", tag.1);
     Ok(Some(value as usize))
 }
@@ -46,6 +47,8 @@ pub struct Layout {
 impl Layout {
     pub fn read(directory: &Directory<'_>) -> Result<Self> {
         let shape @ [bands, height, width] = shape(directory)?;
+        let volume = directory.single(DEPTH)?.is_some_and(|depth| depth > 1);
+        ensure!(!volume, Unsupported, "volumes (ImageDepth) are not supported");
         let bands = if directory.integer(PLANAR)? == Some(2) { 1 } else { bands };
         let tile_width = length(directory, TILE_WIDTH)?;
         let (block, offsets, lengths) = match tile_width {
@@ -64,7 +67,18 @@ impl Layout {
             ensure!(found as u128 == count, Format, "{name} has {found} entries, not {count}");
             Ok(values)
         };
-        let places = std::iter::zip(list(offsets)?, list(lengths)?);
+        let offsets = list(offsets)?;
+        let lengths = match offsets[..] {
+            // A writer that streams one strip may not know its length, and libtiff allows for that.
+            [at @ (1..)]
+                if tile_width.is_none()
+                    && directory.single(lengths)?.is_none_or(|len| len == 0) =>
+            {
+                vec![directory.file_len().saturating_sub(at).max(1)]
+            }
+            _ => list(lengths)?,
+        };
+        let places = std::iter::zip(offsets, lengths);
         let places = places.map(|(at, len)| at..at.saturating_add(len)).collect();
         Ok(Self { shape, block, tiled: tile_width.is_some(), places })
     }

@@ -21,6 +21,7 @@ use samples::Samples;
 use std::path::Path;
 
 const SUBFILE_TYPE: Tag = Tag(254, "NewSubfileType");
+const DESCRIPTION: Tag = Tag(270, "ImageDescription");
 const REDUCED: u64 = 1;
 const MASK: u64 = 4;
 
@@ -63,9 +64,18 @@ impl Format for TiffFormat {
     }
 }
 
+/// ImageJ gives a stack of over 4 GiB one directory, and counts its pages only in words.
+fn imagej_pages(directory: &Directory<'_>) -> Option<usize> {
+    let description = directory.bytes(DESCRIPTION).ok()?;
+    let description = String::from_utf8_lossy(description.strip_prefix(b"ImageJ=")?);
+    description.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok())
+}
+
 /// A file's first image, its reduced copies, and what else the file holds.
 struct Images<'a> {
     full: Directory<'a>,
+    /// The bands, rows and columns of `full`.
+    shape: [usize; 3],
     /// The largest first, each with its width.
     overviews: Vec<(usize, Directory<'a>)>,
     pages: usize,
@@ -77,7 +87,8 @@ impl<'a> Images<'a> {
     fn find(mut directories: Directories<'a>) -> Result<Self> {
         let full =
             directories.next().ok_or_else(|| error!(Format, "the TIFF holds no image"))??;
-        let mut images = Self { full, overviews: Vec::new(), pages: 1, damage: None };
+        let shape = layout::shape(&full)?;
+        let mut images = Self { full, shape, overviews: Vec::new(), pages: 1, damage: None };
         images.damage = directories.try_for_each(|directory| images.add(directory?)).err();
         // A directory that could not be fetched may be sound.
         if let Some(error) =
@@ -86,15 +97,16 @@ impl<'a> Images<'a> {
             return Err(error);
         }
         images.overviews.sort_by_key(|(width, _)| std::cmp::Reverse(*width));
+        images.pages = images.pages.max(imagej_pages(&images.full).unwrap_or(1));
         Ok(images)
     }
 
     fn add(&mut self, directory: Directory<'a>) -> Result {
-        match directory.integer(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK) {
+        match directory.single(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK) {
             0 => self.pages += 1,
             REDUCED if self.pages == 1 => {
                 let [bands, _, width] = layout::shape(&directory)?;
-                if bands == layout::shape(&self.full)?[0] {
+                if bands == self.shape[0] {
                     self.overviews.push((width, directory));
                 }
             }
@@ -116,8 +128,7 @@ impl<'a> Images<'a> {
 
     fn describe(&self, path: &Path, layout: &Layout, samples: Samples) -> Result<ArrayInfo> {
         let mut info = ArrayInfo::new(["band", "y", "x"], &layout.shape, samples.dtype);
-        let full = layout::shape(&self.full)?;
-        let reduction = |axis: usize| full[axis] as f64 / layout.shape[axis] as f64;
+        let reduction = |axis: usize| self.shape[axis] as f64 / layout.shape[axis] as f64;
         info.chunks = Some(layout.block[..].into());
         info.geotransform = geo::geotransform(&self.full, reduction(2), reduction(1))?;
         info.epsg = geo::epsg(&self.full)?;
