@@ -169,6 +169,55 @@ fn a_waveform_has_a_rate_and_a_start() {
 }
 
 #[test]
+fn a_clock_that_changes_between_segments_is_not_given_to_them_all() {
+    let folder = Folder::new();
+    let clock = |step, offset| {
+        let (step, offset) = (Property::Number(step), Property::Number(offset));
+        [("wf_increment", step), ("wf_start_offset", offset), ("wf_start_time", Property::Start)]
+    };
+    for (later, has_rate, has_start) in [
+        (clock(0.5, 0.0), true, true),
+        (clock(0.5, 4.0), true, false),
+        (clock(2.0, 0.0), false, false),
+    ] {
+        let mut writer = Writer::new(1);
+        writer.add(PLAIN, &clock(0.5, 0.0)).add(PLAIN, &later);
+        let cell = Tdms::<i16>::open(folder.write("wave.tdms", &writer.bytes)).unwrap();
+        let info = cell.info().unwrap();
+        let found = (info.sample_rate().is_some(), info.start_time().is_some());
+        assert_eq!((found, info.warnings().is_empty()), ((has_rate, has_start), has_start));
+    }
+}
+
+#[test]
+fn samples_that_cannot_be_placed_are_refused() {
+    let (folder, mut writer) = (Folder::new(), Writer::new(2));
+    let bytes = &writer.add(PLAIN, &[]).bytes;
+    let path = b"/'Rig'/'0'";
+    let index = bytes.windows(path.len()).position(|it| it == path).unwrap() + path.len();
+    for (at, byte, kind, cause) in [
+        (index + 4, 0x0b, ErrorKind::Unsupported, "extended floats"),
+        (index + 8, 2, ErrorKind::Format, "2 dimensions"),
+        // Only the first object, which is the file itself, is listed.
+        (28, 1, ErrorKind::Format, "do not suit 0 channels"),
+    ] {
+        let path = folder.write("odd.tdms", [&bytes[..at], &[byte], &bytes[at + 1..]].concat());
+        assert_refused(&path, variable("Rig/1"), kind, cause);
+    }
+}
+
+#[test]
+fn a_writer_that_stopped_inside_a_header_leaves_the_segments_before_it() {
+    let (folder, mut writer) = (Folder::new(), Writer::new(2));
+    let (first, expected) = (writer.add(PLAIN, SILIXA).bytes.len(), writer.expected());
+    let mut bytes = writer.add(PLAIN, SILIXA).bytes[..first + 28 + 9].to_vec();
+    bytes[first + 12..first + 20].fill(0xff);
+    let cell = open(&folder.write("open.tdms", &bytes), OpenOptions::new()).unwrap();
+    assert_eq!(cell.load().unwrap(), expected.into());
+    assert!(cell.info().unwrap().warnings()[0].to_string().contains("last 9 bytes"));
+}
+
+#[test]
 fn channels_are_listed_and_one_must_be_chosen() {
     let folder = Folder::new();
     let path = folder.write("two.tdms", &Writer::new(2).add(PLAIN, &[]).bytes);

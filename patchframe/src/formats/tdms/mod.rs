@@ -18,7 +18,7 @@ use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use crate::time::Timestamp;
 use rows::Rows;
-use segments::Object;
+use segments::{INCREMENT, Object, START_OFFSET, START_TIME};
 use std::path::Path;
 use types::Property;
 
@@ -70,10 +70,10 @@ impl Format for TdmsFormat {
         let silixa =
             root.filter(|root| root.number(SILIXA_RATE).and(root.number(SILIXA_SPACING)).is_some());
         let (rows, mut info) = match (&options.variable, silixa) {
-            (Some(name), _) => channel(&open, &objects, name)?,
+            (Some(name), _) => channel(path, &open, &objects, name)?,
             (None, Some(root)) => recording(&open, &objects, root)?,
             (None, None) if options.dialect.is_some() => return Err(lacks(SILIXA_RATE)),
-            (None, None) => channel(&open, &objects, &only_variable(variables(&objects))?)?,
+            (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
         };
         if let Some(bytes) = rows.unfinished {
             let path = path.display();
@@ -100,7 +100,12 @@ fn index(file: &OpenFile, objects: &[Object], channels: Vec<usize>) -> Result<Ro
     Ok(rows)
 }
 
-fn channel(file: &OpenFile, objects: &[Object], name: &str) -> Result<(Rows, ArrayInfo)> {
+fn channel(
+    path: &Path,
+    file: &OpenFile,
+    objects: &[Object],
+    name: &str,
+) -> Result<(Rows, ArrayInfo)> {
     let quoted = |(group, channel): (&str, &str)| {
         format!("/'{}'/'{}'", group.replace('\'', "''"), channel.replace('\'', "''"))
     };
@@ -116,12 +121,23 @@ fn channel(file: &OpenFile, objects: &[Object], name: &str) -> Result<(Rows, Arr
     // A waveform may run along something else, such as frequency.
     let in_seconds =
         info.attributes.get("wf_xunit_string").is_none_or(|unit| unit == "s" || unit == "");
-    let rate = object.number("wf_increment").and_then(|step| sample_rate(step.recip()).ok());
+    let rate = object.number(INCREMENT).and_then(|step| sample_rate(step.recip()).ok());
     if let Some(rate) = rate.filter(|_| in_seconds) {
-        let offset = object.number("wf_start_offset").unwrap_or(0.0).to_ticks().ok();
-        let start =
-            instant(object, "wf_start_time").and_then(|at| at.unix_nanos().checked_add(offset?));
-        info.set_clock(0, rate, start.map(Timestamp::from_unix_nanos));
+        let offset = object.number(START_OFFSET).unwrap_or(0.0).to_ticks().ok();
+        let start = instant(object, START_TIME).filter(|_| !object.changes_start);
+        let start = start.and_then(|at| at.unix_nanos().checked_add(offset?));
+        if !object.changes_rate {
+            info.set_clock(0, rate, start.map(Timestamp::from_unix_nanos));
+        }
+        if object.changes_rate || object.changes_start {
+            let lost = if object.changes_rate { "rate" } else { "start" };
+            let message = format!(
+                "{}: {} has no {lost}, since its segments state different ones",
+                path.display(),
+                object.path
+            );
+            info.warnings.push(Warning::new(WarningKind::Header, message));
+        }
     }
     Ok((rows, info))
 }

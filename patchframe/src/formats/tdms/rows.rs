@@ -37,6 +37,9 @@ impl Rows {
 
     pub fn add(&mut self, segment: &Segment<'_>) -> Result {
         let (all, start) = (segment.channels, segment.start);
+        if segment.unfinished && all.is_empty() {
+            self.unfinished = Some(segment.len);
+        }
         let Some(place) = all.iter().position(|(number, _)| *number == self.channels[0]) else {
             let none = self.channels.len() == 1
                 || all.iter().all(|it| self.channels.binary_search(&it.0).is_err());

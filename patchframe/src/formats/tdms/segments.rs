@@ -17,12 +17,22 @@ const HAS_SAMPLES: u64 = 1 << 3;
 const INTERLEAVED: u64 = 1 << 5;
 const BIG_ENDIAN: u64 = 1 << 6;
 
+/// The properties that place a waveform's samples in time.
+pub const INCREMENT: &str = "wf_increment";
+pub const START_TIME: &str = "wf_start_time";
+pub const START_OFFSET: &str = "wf_start_offset";
+
 /// The file itself, a group or a channel.
+#[derive(Default)]
 pub struct Object {
     pub path: String,
     pub properties: BTreeMap<String, Property>,
     /// `None` until it has been given samples.
     pub share: Option<Share>,
+    /// Whether later samples came with an increment of their own.
+    pub changes_rate: bool,
+    /// Whether later samples came with a start of their own.
+    pub changes_start: bool,
     /// Its place in the current list of objects.
     listed: Option<usize>,
 }
@@ -51,8 +61,10 @@ pub struct Segment<'a> {
 struct Catalogue {
     objects: Vec<Object>,
     numbers: HashMap<String, usize>,
-    /// The listed objects, and whether each has samples.
-    list: Vec<(usize, bool)>,
+    /// The numbers of the listed objects.
+    list: Vec<usize>,
+    /// Those that have samples, by their places in the list.
+    recording: BTreeMap<usize, (usize, Share)>,
 }
 
 /// Calls `visit` with each segment that has samples, and returns the objects as they end up.
@@ -69,6 +81,12 @@ pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Re
         let (body, unfinished) = (at + LEAD_IN, stated == u64::MAX);
         let held = file.len() - body;
         let len = if unfinished { held } else { stated };
+        // The writer stopped inside this header, which takes nothing from the segments before it.
+        if unfinished && header_len > held && at > 0 {
+            let (start, big_endian, interleaved) = (body, false, false);
+            visit(Segment { start, len, big_endian, interleaved, unfinished, channels: &[] })?;
+            break;
+        }
         ensure!(
             header_len <= len && len <= held,
             Format,
@@ -81,14 +99,18 @@ pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Re
             channels = None;
         }
         if has(HAS_SAMPLES) && (len > header_len || unfinished) {
-            visit(Segment {
-                start: body + header_len,
-                len: len - header_len,
-                big_endian: has(BIG_ENDIAN),
-                interleaved: has(INTERLEAVED),
-                unfinished,
-                channels: channels.get_or_insert_with(|| catalogue.channels()),
-            })?;
+            let channels: &Vec<_> =
+                channels.get_or_insert_with(|| catalogue.recording.values().copied().collect());
+            let (start, len) = (body + header_len, len - header_len);
+            // This also bounds the work on a segment by its length.
+            ensure!(
+                unfinished || (1..=len).contains(&(channels.len() as u64)),
+                Format,
+                "the {len} bytes of samples at byte {start} do not suit {} channels",
+                channels.len()
+            );
+            let (big_endian, interleaved) = (has(BIG_ENDIAN), has(INTERLEAVED));
+            visit(Segment { start, len, big_endian, interleaved, unfinished, channels })?;
         }
         at = body + len;
     }
@@ -96,34 +118,36 @@ pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Re
 }
 
 impl Catalogue {
-    fn channels(&self) -> Vec<(usize, Share)> {
-        let with_samples = self.list.iter().filter(|(_, has_samples)| *has_samples);
-        let shares =
-            with_samples.filter_map(|&(number, _)| Some((number, self.objects[number].share?)));
-        shares.filter(|(_, share)| share.bytes > 0).collect()
-    }
-
     fn update(&mut self, mut fields: Fields<'_>, new_list: bool) -> Result {
         if new_list {
-            self.list.drain(..).for_each(|(number, _)| self.objects[number].listed = None);
+            self.list.drain(..).for_each(|number| self.objects[number].listed = None);
+            self.recording.clear();
         }
         for _ in 0..fields.uint(4)? {
             let number = *self.numbers.entry(text(&mut fields)?).or_insert_with_key(|path| {
-                let (path, properties) = (path.clone(), BTreeMap::new());
-                self.objects.push(Object { path, properties, share: None, listed: None });
+                self.objects.push(Object { path: path.clone(), ..Object::default() });
                 self.objects.len() - 1
             });
             let object = &mut self.objects[number];
-            let has_samples = object.update_share(&mut fields)?;
-            match object.listed {
-                Some(place) => self.list[place].1 = has_samples,
-                None => {
-                    object.listed = Some(self.list.len());
-                    self.list.push((number, has_samples));
-                }
-            }
+            let had_samples = object.share.is_some_and(|share| share.bytes > 0);
+            let share = object.update_share(&mut fields)?.filter(|share| share.bytes > 0);
+            let place = *object.listed.get_or_insert_with(|| {
+                self.list.push(number);
+                self.list.len() - 1
+            });
+            match share {
+                Some(share) => self.recording.insert(place, (number, share)),
+                None => self.recording.remove(&place),
+            };
             for _ in 0..fields.uint(4)? {
-                object.properties.insert(text(&mut fields)?, Property::parse(&mut fields)?);
+                let (name, value) = (text(&mut fields)?, Property::parse(&mut fields)?);
+                // A new value that comes with no samples is a correction, and holds for them all.
+                let changes = had_samples
+                    && share.is_some()
+                    && object.properties.get(&name).is_some_and(|old| *old != value);
+                object.changes_rate |= changes && name == INCREMENT;
+                object.changes_start |= changes && (name == START_TIME || name == START_OFFSET);
+                object.properties.insert(name, value);
             }
         }
         Ok(())
@@ -131,14 +155,14 @@ impl Catalogue {
 }
 
 impl Object {
-    /// Whether it has samples in this segment.
-    fn update_share(&mut self, fields: &mut Fields<'_>) -> Result<bool> {
+    /// What it has in each chunk of this segment.
+    fn update_share(&mut self, fields: &mut Fields<'_>) -> Result<Option<Share>> {
         let path = &self.path;
         match fields.uint(4)? {
-            0xffff_ffff => return Ok(false),
+            0xffff_ffff => return Ok(None),
             0 => {
                 ensure!(self.share.is_some(), Format, "{path} repeats a layout that it never had");
-                return Ok(true);
+                return Ok(self.share);
             }
             0x1269 | 0x126a | 0x1369 | 0x6912_0000 | 0x6913_0000 => {
                 bail!(Unsupported, "{path} holds DAQmx raw data, which is not supported")
@@ -146,15 +170,18 @@ impl Object {
             _ => {}
         }
         let sample = SampleType::parse(fields)?;
-        let count = fields.skip(4)?.uint(8)?;
+        let (rank, count) = (fields.uint(4)?, fields.uint(8)?);
+        ensure!(rank == 1 || count == 0, Format, "{path} has samples of {rank} dimensions");
         let bytes = match sample.size() {
             Some(size) => count.saturating_mul(size as u64),
-            None => fields.uint(8)?,
+            None if sample == SampleType::Text => fields.uint(8)?,
+            // Readers take them for 10 bytes or 16, and the other channels' places depend on it.
+            None => bail!(Unsupported, "{path} holds extended floats, which are not supported"),
         };
         let steady = self.share.is_none_or(|share| share.sample == sample);
         ensure!(steady, Format, "{path} changes the type of its samples");
         self.share = Some(Share { sample, count, bytes });
-        Ok(true)
+        Ok(self.share)
     }
 
     pub fn number(&self, name: &str) -> Option<f64> {

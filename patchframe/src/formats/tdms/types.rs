@@ -40,12 +40,12 @@ impl SampleType {
         }))
     }
 
-    /// The bytes in one, unless they vary.
+    /// The bytes in one, unless they vary or are not published.
     pub fn size(self) -> Option<usize> {
         match self {
             Self::Number(dtype) => Some(dtype.size()),
-            Self::Instant | Self::ExtendedFloat => Some(16),
-            Self::Text => None,
+            Self::Instant => Some(16),
+            Self::Text | Self::ExtendedFloat => None,
         }
     }
 
@@ -60,6 +60,7 @@ impl SampleType {
     }
 }
 
+#[derive(PartialEq)]
 pub enum Property {
     /// Null where JSON has no such value.
     Value(Value),
