@@ -151,6 +151,28 @@ fn what_follows_the_samples_is_not_sound() -> Result {
 }
 
 #[test]
+fn filler_inside_a_finished_file_is_not_sound() -> Result {
+    let folder = Folder::new();
+    for filler in [&[0; 64][..], b"LIST\xFF\0\0\0INFO"] {
+        let file = [&WavKind::mono(8000, 2).file([1, 2, 3]), filler].concat();
+        let size = file.len() as u32 - 8;
+        let audio = Wav::open(folder.write("a.wav", with_field(file, 4, size)))?;
+        assert_eq!(integers(&audio, 16)?, [1, 2, 3]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_chunk_of_odd_size_may_lack_its_padding() -> Result {
+    let (folder, plain) = (Folder::new(), WavKind::mono(8000, 2).file([1, 2, 3]));
+    for (at, padding) in [(12, ""), (12, "\0"), (36, ""), (36, "\0")] {
+        let file = [&plain[..at], b"note\x03\0\0\0abc", padding.as_bytes(), &plain[at..]];
+        assert_eq!(integers(&Wav::open(folder.write("a.wav", file.concat()))?, 16)?, [1, 2, 3]);
+    }
+    Ok(())
+}
+
+#[test]
 fn rf64_takes_its_size_from_the_ds64_chunk() -> Result {
     let plain = with_field(WavKind::mono(8000, 2).file([1, 2, 3]), 40, u32::MAX);
     let sizes = [0, 6, 3].map(u64::to_le_bytes).concat();

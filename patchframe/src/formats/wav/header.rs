@@ -54,6 +54,13 @@ impl Riff<'_> {
         Ok(printable.then(|| (*name, self.number(size))))
     }
 
+    /// Where the chunk begins that follows one of `size` bytes, which ends at `end`.
+    fn chunk_after(&self, end: u64, size: u64) -> Result<u64> {
+        // Some writers leave out the byte that pads an odd size.
+        let padded = size % 2 == 1 && !matches!(&self.peek(end, 4)?[..], b"fmt " | b"data");
+        Ok(end.saturating_add(padded.into()))
+    }
+
     /// Whether what follows the samples at `at` is a chunk or a tag, and not more samples.
     fn is_trailer(&self, at: u64) -> Result<bool> {
         let (head, len) = (self.peek(at, 8)?, self.file.len());
@@ -73,8 +80,12 @@ impl Riff<'_> {
         }
         // Some writers leave out the byte that pads an odd size, and some add a few more.
         let only_padding = size > 0 && rest - size < 8;
+        // A header that counts the whole file was finished, so it takes less to believe it.
+        let finished = size > 0 && self.declared_end == self.file.len();
+        let next = start + size + size % 2;
         let ends = only_padding
-            || self.is_trailer(start + size + size % 2)?
+            || (finished && (self.peek(next, 4)? == [0; 4] || self.chunk(next)?.is_some()))
+            || self.is_trailer(next)?
             || self.is_trailer(start + size)?;
         Ok(if ends { size } else { rest })
     }
@@ -148,7 +159,7 @@ impl Header {
                 }
                 _ => {}
             }
-            at = body.saturating_add(size).saturating_add(size % 2);
+            at = riff.chunk_after(body.saturating_add(size), size)?;
         };
         let frame_bytes = (channels * encoding.width) as u64;
         let frames = riff.data_size(data_start, declared)? / frame_bytes;
