@@ -1,13 +1,47 @@
 //! NPZ files.
 
-use crate::array_files::{Folder, assert_damage_is_survived, assert_format_contract, fixture};
+use crate::array_files::{
+    Folder, assert_damage_is_survived, assert_format_contract, fixture, npy_bytes,
+};
+use crate::support::fails;
+use patchframe::ErrorKind;
 use patchframe::formats::{Formats, Npz, OpenOptions};
 use patchframe::ndarray::Array2;
 use patchframe::prelude::*;
 use patchframe::testing::assert_source_contract;
+use std::io::Write;
 
 fn grid() -> Array2<i16> {
     Array2::from_shape_fn((20, 30), |(y, x)| (30 * y + x) as i16)
+}
+
+/// An archive whose one member is deflated, and claims the compression `method`.
+fn archive(member: &[u8], method: u8) -> Vec<u8> {
+    let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(member).unwrap();
+    let (packed, mut crc) = (encoder.finish().unwrap(), flate2::Crc::new());
+    crc.update(member);
+    // The last is the length of the name, and that of no extra field.
+    let sizes = [crc.sum(), packed.len() as u32, member.len() as u32, 5].map(u32::to_le_bytes);
+    let fields = [&[20, 0, 0, 0, method, 0, 0, 0, 33, 0][..], &sizes.concat()].concat();
+    let local = [&b"PK\x03\x04"[..], &fields, b"a.npy", &packed].concat();
+    let central = [&b"PK\x01\x02\x14\0"[..], &fields, &[0; 14], b"a.npy"].concat();
+    let place = [central.len(), local.len()].map(|len| (len as u32).to_le_bytes()).concat();
+    [&local[..], &central, b"PK\x05\x06\0\0\0\0\x01\0\x01\0", &place, &[0; 2]].concat()
+}
+
+#[test]
+fn a_member_that_cannot_be_read_is_refused_with_its_cause() -> Result {
+    let (folder, array) = (Folder::new(), npy_bytes(grid()));
+    let open = |file| Formats::new().open(folder.write("a.npz", file));
+    assert_eq!(open(archive(&array, 8))?.load()?, grid().into());
+    let padded = [&array[..], &[0; 100_000]].concat();
+    fails(open(archive(&padded, 8)), ErrorKind::Format, &["a.npz", "100000 bytes"]);
+    fails(open(archive(&array, 12)), ErrorKind::Unsupported, &["a.npz"]);
+    let mut damaged = archive(&array, 8);
+    damaged[35] = 0xff;
+    fails(open(damaged), ErrorKind::Format, &["a.npz"]);
+    Ok(())
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::sealed::Sealed;
 use crate::source::file::{Cursor, DataFile, OpenFile};
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
@@ -62,7 +62,7 @@ impl Format for NpzFormat {
         let mut archive = archive(&open)?;
         let entry = choose(&arrays(&archive)?, options.variable.as_deref())?;
         let mut member = archive.by_index(entry).map_err(unreadable)?;
-        let (header, size) = (Header::read(&mut member)?, member.size());
+        let (header, size) = (Header::read(Member(&mut member))?, member.size());
         if let (CompressionMethod::Stored, Some(start)) =
             (member.compression(), member.data_start())
         {
@@ -74,6 +74,13 @@ impl Format for NpzFormat {
         let limit = limits::CHUNK_BYTES;
         ensure!(size <= limit, Limit, "a compressed array may hold {limit} bytes, not {size}");
         let (info, array) = header.locate(0, size)?;
+        // All of it would be inflated, however small the array.
+        let spare = size.saturating_sub(header.end());
+        ensure!(
+            spare == 0,
+            Format,
+            "the array is followed by {spare} bytes that are no part of it"
+        );
         let start = member.data_start().unwrap_or(0);
         let place = start..start.saturating_add(member.compressed_size());
         Ok(Box::new(Compressed { file, entry, place, info, array }))
@@ -83,7 +90,28 @@ impl Format for NpzFormat {
 type Archive<'a> = ZipArchive<BufReader<Cursor<'a>>>;
 
 fn unreadable(cause: ZipError) -> Error {
-    Error::caused(ErrorKind::Format, cause)
+    damage_or_failure(match cause {
+        ZipError::Io(cause) => cause,
+        _ => cause.into(),
+    })
+}
+
+/// The ZIP reader reports damage as it does a failing disk or store, which may yet recover.
+fn damage_or_failure(cause: io::Error) -> Error {
+    cause.downcast().unwrap_or_else(|cause| match (cause.raw_os_error(), cause.kind()) {
+        (Some(_), _) => Error::caused(ErrorKind::Io, cause),
+        (None, io::ErrorKind::Unsupported) => Error::caused(ErrorKind::Unsupported, cause),
+        (None, _) => Error::caused(ErrorKind::Format, cause),
+    })
+}
+
+/// A member of the archive, whose errors have their true kinds.
+struct Member<R>(R);
+
+impl<R: Read> Read for Member<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|cause| io::Error::other(damage_or_failure(cause)))
+    }
 }
 
 fn archive(file: &OpenFile) -> Result<Archive<'_>> {
@@ -142,8 +170,7 @@ impl Reader for Compressed {
         let member = archive.by_index(self.entry).map_err(unreadable)?;
         let (size, mut inflated) = (member.size(), Vec::new());
         // The checksum is checked on reaching the end, so one byte more is asked for.
-        let read = member.take(size + 1).read_to_end(&mut inflated);
-        let found = read.map_err(|cause| Error::caused(ErrorKind::Format, cause))?;
+        let found = Member(member).take(size + 1).read_to_end(&mut inflated)?;
         ensure!(found as u64 == size, Format, "the array does not inflate to its {size} bytes");
         self.array.copy(&inflated, whole, out);
         Ok(())

@@ -86,6 +86,14 @@ impl Header {
         Ok(Self { shape, dtype, order: RawOrder { fortran, big_endian }, len })
     }
 
+    /// The bytes in the header and the elements together.
+    #[cfg(feature = "npz")]
+    pub fn end(&self) -> u64 {
+        let size = self.dtype.size() as u64;
+        let size = self.shape.iter().fold(size, |size, &len| size.saturating_mul(len as u64));
+        size.saturating_add(self.len)
+    }
+
     /// The array, if this header begins at byte `start` of a file and its data ends by `end`.
     pub fn locate(&self, start: u64, end: u64) -> Result<(ArrayInfo, RawArray)> {
         let array = RawArray::new(start + self.len, end, &self.shape, self.dtype, self.order)?;
