@@ -3,11 +3,10 @@
 //! One usually comes six times as fast as its small pages. It comes ten times as slowly if the
 //! kernel must first compact memory, or ask a virtual machine's host for it.
 
-#![allow(unsafe_code)]
-
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::ffi::c_int;
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -18,32 +17,35 @@ const PAUSE: Duration = Duration::from_secs(1);
 
 static LAST_SLOW: Mutex<Option<Instant>> = Mutex::new(None);
 
-/// Backs as much of `memory` with huge pages as is worth it. Pages in use stay as they are.
-pub fn prefer_huge_pages<T>(memory: &mut [T]) {
-    let start = memory.as_mut_ptr().expose_provenance();
-    let first = start.next_multiple_of(HUGE_PAGE);
-    let pages = (start + size_of_val(memory)).saturating_sub(first) / HUGE_PAGE;
-    if pages == 0 || is_paused() {
+/// Backs as much of `memory` with huge pages as is worth it, by writing a `blank` to each.
+pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T) {
+    let first = memory.as_ptr().align_offset(HUGE_PAGE);
+    let per_page = HUGE_PAGE / size_of::<T>();
+    let len = memory.len().saturating_sub(first) / per_page * per_page;
+    if len == 0 || is_paused() {
         return;
     }
-    let advise = |page: usize, pages: usize, advice: c_int| {
-        let address = std::ptr::with_exposed_provenance_mut(first + page * HUGE_PAGE);
-        // SAFETY: the pages lie inside `memory`, and no advice given here changes their contents
-        // or their addresses. A refusal costs only speed.
-        unsafe { libc::madvise(address, pages * HUGE_PAGE, advice) };
-    };
-    let comes_quickly = |page: usize| {
+    let comes_quickly = |page: &mut [T]| {
         let began = Instant::now();
-        advise(page, 1, libc::MADV_POPULATE_WRITE);
+        page[0] = blank();
+        black_box(page);
         if began.elapsed() > SLOW {
             *LAST_SLOW.lock() = Some(Instant::now());
         }
         !is_paused()
     };
-    advise(0, pages, libc::MADV_HUGEPAGE);
-    if !(0..pages).into_par_iter().all(comes_quickly) {
-        advise(0, pages, libc::MADV_NOHUGEPAGE);
+    let pages = &mut memory[first..][..len];
+    advise(pages, libc::MADV_HUGEPAGE);
+    if !pages.par_chunks_mut(per_page).all(comes_quickly) {
+        advise(pages, libc::MADV_NOHUGEPAGE);
     }
+}
+
+#[allow(unsafe_code)]
+fn advise<T>(pages: &mut [T], size: c_int) {
+    // SAFETY: the range is that of `pages`, and advice on their size changes neither their
+    // contents nor their addresses. A refusal costs only speed.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), size) };
 }
 
 fn is_paused() -> bool {

@@ -18,6 +18,8 @@ use std::time::Duration;
 const ANSWER_BYTES: usize = 256 << 20;
 
 pub const WHOLE_FILE: u16 = 200;
+const MOVED: u16 = 301;
+const BAD_REQUEST: u16 = 400;
 pub const NOT_FOUND: u16 = 404;
 pub const PRECONDITION_FAILED: u16 = 412;
 pub const BAD_RANGE: u16 = 416;
@@ -34,6 +36,8 @@ pub struct Address {
 #[derive(Debug)]
 struct Refusal {
     status: u16,
+    /// False if a source of credentials refused, or the whole bucket is missing.
+    is_about_object: bool,
     text: String,
 }
 
@@ -48,9 +52,10 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// The status with which the server refused, if it did.
+/// The status with which the server refused an object, if it did.
 pub fn status(failure: &object_store::Error) -> Option<u16> {
-    innermost(failure).downcast_ref::<Refusal>().map(|refusal| refusal.status)
+    let refusal = innermost(failure).downcast_ref::<Refusal>()?;
+    refusal.is_about_object.then_some(refusal.status)
 }
 
 /// The cause alone: the layers around it quote addresses.
@@ -99,6 +104,7 @@ impl HttpService for Transport {
             }
         }
         let is_range = request.headers().contains_key("range");
+        let is_for_object = is_range || request.method() == "HEAD";
         // It may be a source of credentials, and not the store.
         let host = request.uri().host().unwrap_or_default().to_owned();
         let unreached = |failure: HttpError| {
@@ -109,7 +115,8 @@ impl HttpService for Transport {
         let (head, body) = answer.map_err(unreached)?.into_parts();
         let (status, mut text) = (head.status.as_u16(), head.status.to_string());
         if is_range && status == WHOLE_FILE {
-            return Err(HttpError::new(HttpErrorKind::Unknown, Refusal { status, text }));
+            let refusal = Refusal { status, is_about_object: true, text };
+            return Err(HttpError::new(HttpErrorKind::Unknown, refusal));
         }
         let (mut pieces, mut bytes) = (body.bytes_stream(), Vec::new());
         while let Some(piece) = self.promptly(pieces.next()).await? {
@@ -119,13 +126,17 @@ impl HttpService for Transport {
                 return Err(HttpError::new(HttpErrorKind::Unknown, endless));
             }
         }
-        if status < 400 {
+        let region = head.headers.get("x-amz-bucket-region").and_then(|it| word(it.to_str().ok()?));
+        if let Some(region) = region.filter(|_| matches!(status, MOVED | BAD_REQUEST)) {
+            text += &format!("; check that AWS_REGION is the bucket's, {region}");
+        } else if status < BAD_REQUEST {
             return Ok(HttpResponse::from_parts(head, bytes.into()));
         }
         text.extend(code(&bytes).map(|code| format!(" ({code})")));
         let passes = matches!(status, 408 | 429 | 500 | 502..);
         let kind = if passes { RETRIED } else { HttpErrorKind::Unknown };
-        Err(HttpError::new(kind, Refusal { status, text }))
+        let is_about_object = is_for_object && code(&bytes) != Some("NoSuchBucket");
+        Err(HttpError::new(kind, Refusal { status, is_about_object, text }))
     }
 }
 
@@ -143,5 +154,10 @@ impl Transport {
 /// The one word in which a store names its refusal, such as `AccessDenied`.
 fn code(body: &[u8]) -> Option<&str> {
     let code = str::from_utf8(body).ok()?.split_once("<Code>")?.1.split_once("</Code>")?.0;
-    (code.len() <= 64 && code.bytes().all(|it| it.is_ascii_alphabetic())).then_some(code)
+    word(code).filter(|code| code.bytes().all(|it| it.is_ascii_alphabetic()))
+}
+
+fn word(text: &str) -> Option<&str> {
+    let is_plain = text.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-');
+    (is_plain && text.len() <= 64).then_some(text)
 }

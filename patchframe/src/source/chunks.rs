@@ -27,6 +27,8 @@ pub struct Chunked<'a> {
     pub item: u64,
     pub reader: &'a dyn Reader,
     pub unit: &'a [usize],
+    /// Whether `reader` can also be asked for a part of a block.
+    pub reads_parts: bool,
 }
 
 /// The part of a region that lies in one chunk.
@@ -43,6 +45,16 @@ struct Piece {
 impl Piece {
     fn shape(&self) -> Shape {
         self.block.iter().map(|run| run.len).collect()
+    }
+
+    /// The part wanted, in the item's coordinates.
+    fn wanted(&self) -> Runs {
+        let placed = |(part, all): (&Run, &Run)| Run {
+            start: all.start + part.start,
+            len: part.len,
+            step: if part.len > 1 { part.step } else { 1 },
+        };
+        self.inside.iter().zip(&self.block).map(placed).collect()
     }
 
     fn copy(&self, decoded: &AnyArray, out: &mut Target<'_>) {
@@ -97,10 +109,11 @@ impl Chunked<'_> {
         context: &ReadContext<'_>,
     ) -> Result<Option<Chunk>> {
         let whole = piece.inside.iter().zip(&piece.block).all(|(part, all)| part.len == all.len);
-        let bypass = Bypass { if_last_use: whole, if_unforeseen: whole && one_off };
+        let direct = whole || self.reads_parts;
+        let bypass = Bypass { if_last_use: direct, if_unforeseen: direct && one_off };
         match context.cache.look_up(piece.chunk, context.step, bypass) {
             Lookup::Bypass => {
-                self.decode(piece, &mut out.part(piece.place.iter().cloned()), context)?;
+                self.decode(&piece.wanted(), &mut out.part(piece.place.iter().cloned()), context)?;
             }
             Lookup::Missing(claim, spare) => {
                 piece.copy(claim.fulfil(self.decode_apart(piece, spare, context)?), out);
@@ -121,13 +134,13 @@ impl Chunked<'_> {
         context: &ReadContext<'_>,
     ) -> Result<AnyArray> {
         let mut decoded = AnyArray::reusing(spare, &piece.shape(), self.reader.info().dtype)?;
-        self.decode(piece, &mut decoded.target(), context)?;
+        self.decode(&piece.block, &mut decoded.target(), context)?;
         Ok(decoded)
     }
 
-    fn decode(&self, piece: &Piece, out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+    fn decode(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
         context.count(|tally| &tally.chunks_decoded, 1);
-        context.read_counted(self.reader, &piece.block, out)
+        context.read_counted(self.reader, region, out)
     }
 
     fn for_each_piece(&self, region: &[Run], mut visit: impl FnMut(Piece) -> Result) -> Result {

@@ -187,7 +187,7 @@ impl Item {
             wanted.fetch(&|| false);
         }
         let read = match reader.decode_unit() {
-            Some(unit) => Chunked { item: self.0.serial, reader, unit }.read(region, out, context),
+            Some(unit) => self.chunked(reader, unit).read(region, out, context),
             None => context.read_counted(reader, region, out),
         };
         read.map_err(|error| self.blame(error))
@@ -197,9 +197,13 @@ impl Item {
     pub fn chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         let reader = self.reader()?;
         match reader.decode_unit() {
-            Some(unit) => Chunked { item: self.0.serial, reader, unit }.chunks(region, visit),
+            Some(unit) => self.chunked(reader, unit).chunks(region, visit),
             None => reader.inner_chunks(region, visit),
         }
+    }
+
+    fn chunked<'a>(&self, reader: &'a dyn Reader, unit: &'a [usize]) -> Chunked<'a> {
+        Chunked { item: self.0.serial, reader, unit, reads_parts: false }
     }
 
     /// Names the bytes of objects that [`read`](Self::read) would need for `region`.

@@ -48,6 +48,16 @@ fn a_lasting_failure_is_an_error_and_is_not_remembered() {
 }
 
 #[test]
+fn a_missing_bucket_or_a_wrong_region_is_not_a_missing_object() {
+    let server = Server::start();
+    server.connect("s3", |it| it.retries(0));
+    server.fail(|_| Some(Fault::NoBucket));
+    fails(Grids::open(server.url("a.npy")), ErrorKind::Io, &["a.npy", "NoSuchBucket"]);
+    server.fail(|_| Some(Fault::OtherRegion));
+    fails(Grids::open(server.url("b.npy")), ErrorKind::Io, &["AWS_REGION", "eu-west-3"]);
+}
+
+#[test]
 fn two_versions_of_an_object_are_never_mixed() {
     for scheme in ["s3", "http"] {
         let (server, old) = (Server::start(), grid(0, 100));

@@ -18,6 +18,8 @@ pub const KEY_ID: &str = "hush-key-id";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
     Status(u16),
+    NoBucket,
+    OtherRegion,
     /// Closes the connection without a word.
     Hang,
     /// Closes it halfway through the answer.
@@ -184,8 +186,13 @@ fn answer(request: &Request, root: &Path, fault: Option<Fault>) -> (u16, String,
             format!("<Error><Code>{code}</Code>{} {:?}</Error>", request.target, request.headers);
         (status, String::new(), text.into_bytes())
     };
-    if let Some(Fault::Status(status)) = fault {
-        return refusal(status, "NotToday");
+    match fault {
+        Some(Fault::Status(status)) => return refusal(status, "NotToday"),
+        Some(Fault::NoBucket) => return refusal(404, "NoSuchBucket"),
+        Some(Fault::OtherRegion) => {
+            return (301, "x-amz-bucket-region: eu-west-3\r\n".into(), Vec::new());
+        }
+        _ => {}
     }
     let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
     let pairs = query.split('&').filter_map(|pair| pair.split_once('='));

@@ -28,6 +28,10 @@ impl FlacReader {
         Ok(Self { file, stream, info, serial: Item::reserve_serials(1) })
     }
 
+    fn chunked<'a>(&self, reader: &'a dyn Reader, unit: &'a [usize]) -> Chunked<'a> {
+        Chunked { item: self.serial, reader, unit, reads_parts: true }
+    }
+
     /// The shape of a chunk, unless frames vary in length or `region` is no excerpt.
     fn unit(&self, region: &[Run]) -> Option<[usize; 2]> {
         let frame = self.stream.fixed_block.filter(|&frame| frame > 0)? as usize;
@@ -43,7 +47,7 @@ impl Reader for FlacReader {
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         let Some(unit) = &self.unit(region) else { return Ok(()) };
-        Chunked { item: self.serial, reader: self, unit }.chunks(region, visit)
+        self.chunked(self, unit).chunks(region, visit)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
@@ -55,9 +59,7 @@ impl Reader for FlacReader {
         let file = self.file.acquire()?;
         let frames = Frames { of: self, decoder: Decoder::new(&self.stream, &file).into() };
         match &self.unit(region) {
-            Some(unit) => {
-                Chunked { item: self.serial, reader: &frames, unit }.read(region, out, context)
-            }
+            Some(unit) => self.chunked(&frames, unit).read(region, out, context),
             None => frames.read(region, out, context),
         }
     }
