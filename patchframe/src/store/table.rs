@@ -26,6 +26,11 @@ pub trait Cells: Sync {
     /// A column as the type that suits it, and any doubt about that.
     fn infer(&self, at: usize) -> Result<(Column, Option<Error>)>;
 
+    /// Whether the column is stored as floats narrower than `f64`.
+    fn is_coarse(&self, _at: usize) -> bool {
+        false
+    }
+
     fn describe_null(&self, _at: usize, _row: usize) -> String {
         "null".into()
     }
@@ -168,6 +173,15 @@ fn slices(
         let mut bounds = [0, 0, 1, 0].map(|usual| vec![usual; len]);
         for ((bound, ticks), at) in bounds.iter_mut().zip(bound_ticks(axis)).zip(at) {
             let Some(at) = *at else { continue };
+            // An `f32` is already a sample off after a few minutes of audio.
+            if ticks == Ticks::Billionths && cells.is_coarse(at) {
+                let coarse = error!(
+                    SchemaMismatch,
+                    "floats narrower than `f64` are too coarse for the bounds of a slice; to \
+                     accept that, read them as `f32` and `cast` them in `between`"
+                );
+                return Err(coarse.in_field(&cells.names()[at]));
+            }
             let column = plain(cells, at, &bound_kind(ticks), nullable)?;
             validity = NullBuffer::union(validity.as_ref(), column.validity().as_ref());
             for row in (0..len).filter(|&row| !column.is_null(row)) {

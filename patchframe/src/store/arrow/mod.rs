@@ -17,7 +17,7 @@ use super::text::Parser;
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::schema::{Column, Kind};
 use arrow_array::{ArrayRef, RecordBatch, new_empty_array};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::{ArrowError, DataType, SchemaRef};
 
 /// Record batches of one schema.
 pub struct ArrowCells {
@@ -106,6 +106,14 @@ impl Cells for ArrowCells {
 
     fn infer(&self, at: usize) -> Result<(Column, Option<Error>)> {
         Ok((natural(&self.array(at)?, &self.parser)?, None))
+    }
+
+    fn is_coarse(&self, at: usize) -> bool {
+        let mut stored = self.schema.field(at).data_type();
+        while let DataType::Dictionary(_, values) = stored {
+            stored = values;
+        }
+        matches!(stored, DataType::Float16 | DataType::Float32)
     }
 }
 
