@@ -2,9 +2,10 @@
 
 use crate::support::fails;
 use patchframe::ErrorKind;
-use patchframe::ndarray::{Array1, Array2, array};
+use patchframe::collision::{Keep, Left};
+use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
-use patchframe::source::{Handle, InMemory, ItemInfo, OutOfBounds};
+use patchframe::source::OutOfBounds;
 
 #[derive(Schema)]
 struct Clip {
@@ -59,6 +60,16 @@ fn renaming_rewrites_every_reference_at_once() -> Result {
     assert_eq!(swapped.column(|c| c.col::<Lazy<i32, Time>>("seg"))?, array![[2, 3]]);
     assert_eq!(swapped.couplings()[0].to_string(), "seg = seg[audio]");
     fails(clips.rename([("seg", "audio")]), ErrorKind::Conflict, &["`audio`"]);
+
+    #[derive(Schema)]
+    struct Renamed {
+        clip: Option<Slice<Time>>,
+        sound: Option<Lazy<i32, Time>>,
+    }
+    let typed = clips.narrow::<Clip>()?;
+    let renamed = typed.project(|c| Cols::<Renamed> { clip: c.seg, sound: c.audio })?;
+    assert_eq!(renamed.column(|c| c.sound)?, [Some(array![2, 3])]);
+    assert_eq!(renamed.couplings()[0].to_string(), "sound = sound[clip]");
     Ok(())
 }
 
@@ -103,6 +114,31 @@ fn couplings_run_in_dependency_order_and_a_cycle_is_refused() -> Result {
 }
 
 #[test]
+fn a_coupling_to_a_missing_field_is_refused_when_declared() -> Result {
+    let none = abc()?.head(0)?.erase()?;
+    for (output, input) in [("a", "d"), ("d", "a")] {
+        let coupled = none.couple(|r| r.col::<i32>(output).set(r.col::<i32>(input)));
+        fails(coupled, ErrorKind::SchemaMismatch, &["`d`"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn datasets_side_by_side_keep_the_couplings_of_both() -> Result {
+    let (left, right) = (abc()?.couple(|r| r.a.set(r.a + 1))?, clips(&[Some((2, 4))])?);
+    let plan = left.join(&right, |_, _| patchframe::join::same_label())?;
+    for both in [left.concat_columns(&right)?.erase()?, left.merge(&right, &plan)?.erase()?] {
+        assert_eq!(both.couplings(), [left.couplings(), right.couplings()].concat());
+        let read = both.column(|c| (c.col::<i32>("a"), c.col::<Lazy<i32, Time>>("audio")))?;
+        assert_eq!(read, (array![4], array![[2, 3]]));
+    }
+    // A coupling that both sides have must not run twice.
+    let doubled = left.concat_columns(&left)?.on_collision(Keep(Left))?.select::<Abc>()?;
+    assert_eq!((doubled.couplings(), doubled.row(0)?.a), (left.couplings(), 4));
+    Ok(())
+}
+
+#[test]
 fn consuming_settles_what_is_upstream_and_changes_no_value() -> Result {
     let coupled = abc()?.couple(|r| (r.a.set(r.a + 1), r.b.set(r.a), r.c.set(r.b)))?;
     let once = coupled.consume(|r| r.b)?;
@@ -135,45 +171,5 @@ fn a_materialised_array_keeps_its_coordinates() -> Result {
     assert!(held.couplings().is_empty());
     assert_eq!(held.column(|c| c.audio.slice(Time(2)..Time(4)))?, [Some(array![2, 3]), None]);
     assert_eq!(held.column(|c| c.audio.slice_relative(Time(2)..Time(4)))?[0], Some(array![3, 4]));
-    Ok(())
-}
-
-#[derive(Schema)]
-struct Labelled {
-    window: Slice<(Y, X)>,
-    image: Lazy<u8, (Y, X)>,
-    mask: Lazy<u8, (Y, X)>,
-}
-
-/// An image of 32×32 one-metre pixels at 500016 east, and a mask of this shape and easting.
-fn labelled(shape: [usize; 2], east: f64) -> Result<Dataset<Labelled>> {
-    let info =
-        |shape, east| ItemInfo::new(shape).geotransform([east, 1.0, 0.0, 4_100_000.0, 0.0, -1.0]);
-    let source = InMemory::new().with_info(Array2::ones([32, 32]), info([32, 32], 500_016.0))?;
-    let source = Handle::new(source.with_info(Array2::zeros(shape), info(shape, east))?)?;
-    let window = Slice::new((Y(0)..Y(8), X(0)..X(8)))?;
-    Dataset::from_rows([Labelled { window, image: source.item(0_u64), mask: source.item(1_u64) }])
-}
-
-#[test]
-fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
-    let both = |c: Cols<Labelled>| (c.image.slice_by(c.window), c.mask.slice_by(c.window));
-    for (shape, east) in [([64, 64], 500_000.0), ([32, 32], 500_000.0), ([32, 33], 500_016.0)] {
-        let (rows, words) = (labelled(shape, east)?, ["item 0", "item 1", "any_grid"]);
-        fails(rows.couple(both)?.row(0), ErrorKind::Shape, &words);
-        fails(rows.assign(both), ErrorKind::Shape, &words);
-        fails(rows.couple(both)?.consume(|c| c.image), ErrorKind::Shape, &words);
-        fails(
-            rows.column(|c| (c.image.slice(c.window), c.mask.slice(c.window))),
-            ErrorKind::Shape,
-            &words,
-        );
-        let waived =
-            rows.couple(|c| (c.image.slice_by(c.window), c.mask.slice_by(c.window).any_grid()))?;
-        assert_eq!(waived.column(|c| c.mask)?.dim(), (1, 8, 8));
-    }
-    let (images, masks) =
-        labelled([32, 32], 500_016.005)?.couple(both)?.column(|c| (c.image, c.mask))?;
-    assert_eq!((images.dim(), masks.dim()), ((1, 8, 8), (1, 8, 8)));
     Ok(())
 }

@@ -34,10 +34,12 @@ mod plans;
 mod plot;
 mod query;
 mod rasters;
+mod recordings;
 mod registry;
 #[cfg(feature = "parquet")]
 mod saved;
 mod schema;
+mod shared_grids;
 mod slices;
 mod source_contract;
 mod splits;

@@ -63,8 +63,11 @@ impl Frame {
             })
         };
         let name = |node: &Node| FieldInfo::new(&node.describe(&self.fields), Kind::Any, true);
+        // One slice may cut an array through its coupling, and another here.
+        let rules = nodes.iter().chain(self.couplings.0.iter().map(|coupling| &coupling.rule));
+        let shared = sharing_grids(&rules.cloned().collect::<Vec<_>>());
         Ok(Bound {
-            nodes: sharing_grids(nodes).iter().map(&mut bind).collect::<Result<_>>()?,
+            nodes: shared[..nodes.len()].iter().map(&mut bind).collect::<Result<_>>()?,
             fields: nodes.iter().map(name).collect(),
         })
     }
