@@ -118,7 +118,8 @@ fn columns_match_by_name() -> Result {
 
 #[test]
 fn a_table_as_people_save_it_reads_like_a_clean_one() -> Result {
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let wide = "\u{feff}id\tstart\r\na\t0,5\r\nb\t1200\r\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| wide.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
     let texts = [
         "id,start\ra,0.5\rb,1200",
         "id,start\r\n\r\na,0.5\n,\n  \nb,1200\n\n",
@@ -128,15 +129,45 @@ fn a_table_as_people_save_it_reads_like_a_clean_one() -> Result {
         "# made today\n# id, start\na, \"0.5\"\nb, 1200\n",
         "\"id\",\"start\"\n\"a\",\"0.5\"\n\"b\",\"1,200.0\"\n",
     ];
-    let files = texts
-        .map(Vec::from)
-        .into_iter()
-        .chain([utf16("\u{feff}id\tstart\r\na\t0,5\r\nb\t1200\r\n")]);
+    let files =
+        texts.map(Vec::from).into_iter().chain([u16::to_le_bytes, u16::to_be_bytes].map(utf16));
     for file in files {
         let shown = String::from_utf8_lossy(&file);
         assert_eq!(read::<Label>(&file)?, [label("a", 0.5), label("b", 1200.0)], "{shown}");
         assert_eq!(json(&file)?, "{'id':'a','start':0.5}{'id':'b','start':1200.0}", "{shown}");
     }
+    Ok(())
+}
+
+#[test]
+fn options_give_a_layout_that_is_not_found_unasked() -> Result {
+    type Options = fn(Csv) -> Csv;
+    let files: [(&str, Options); 3] = [
+        ("id start\na 0.5\n", |csv| csv.delimiter(b' ')),
+        ("id,start\n% by hand\na,0.5\n", |csv| csv.comment(b'%')),
+        ("id,start\n\nid,start\na,0.5\n", |csv| csv.skip_lines(2)),
+    ];
+    for (file, options) in files {
+        let labels = open::<Label>(file, options)?;
+        assert_eq!((labels.len(), labels.row(0)?), (1, label("a", 0.5)), "{file}");
+        assert!(read::<Label>(file).is_err(), "{file}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_error_counts_the_lines_that_were_skipped() {
+    let file = "Survey\r\n\r\nid;start\r\n\"a\r\nb\";1\r\n;\r\nc;abc\r\n";
+    assert_fails(read::<Label>(file), "line 7, column \"start\"");
+}
+
+#[test]
+fn one_file_read_twice_has_two_identities() -> Result {
+    let folder = crate::array_files::Folder::new();
+    let path = folder.write("labels.csv", "id,start\na,1\n");
+    let (first, second) = (Label::read_csv(&path)?, Label::read_csv(&path)?);
+    assert_eq!(first.labels()?, second.labels()?);
+    assert_ne!(first.identity(), second.identity());
     Ok(())
 }
 
@@ -188,6 +219,7 @@ fn errors_give_the_file_line_column_and_value() {
     assert_fails(read::<Label>("id,start\na,1\nb,2,3\n"), "line 3: expected 2 cells, found 3");
     assert_fails(json("id,start\na,1,2\n"), "line 2: expected 2 cells, found 3");
     assert_fails(read::<Label>(b"id,start\ncaf\xe9,1\n"), "line 2: this is not valid UTF-8 text");
+    assert_fails(read::<Label>(b"id,start\ncaf\xe9,1\n"), "set `encoding`");
     let latin = open::<Label>(b"id,start\ncaf\xe9,1\n", |csv| csv.encoding("windows-1252"));
     assert_eq!(latin.unwrap().row(0).unwrap().id, "café");
 }

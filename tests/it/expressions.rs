@@ -71,6 +71,17 @@ fn logic_has_three_values_and_nan_equals_nothing() -> Result {
 }
 
 #[test]
+fn only_ne_holds_for_nan() -> Result {
+    let rows = one([f64::NAN, -f64::NAN])?;
+    for other in [f64::NAN, 0.0, f64::INFINITY, f64::NEG_INFINITY] {
+        let ordered = |v: Expr<f64>| v.lt(other) | v.le(other) | v.gt(other) | v.ge(other);
+        assert_eq!(rows.column(|c| ordered(c.v) | c.v.eq(other))?, array![false, false]);
+        assert_eq!(rows.column(|c| c.v.ne(other))?, array![true, true]);
+    }
+    Ok(())
+}
+
+#[test]
 fn sorts_are_stable_with_nan_then_null_last() -> Result {
     let rows = one([Some(1.0), None, Some(2.0), Some(-f64::NAN), Some(1.0)])?;
     assert_eq!(positions(&rows.sort_by(|c| c.v.desc())?)?, [2, 0, 4, 3, 1]);
@@ -96,6 +107,9 @@ fn null_and_nan_are_groups_in_order_of_first_appearance() -> Result {
     let floats = one([NAN, Some(0.0), Some(-f64::NAN), None, Some(-0.0)])?.erase()?;
     let distinct = floats.distinct_by(|c| c.col::<Option<patchframe::schema::AnyValue>>("v"))?;
     assert_eq!(distinct.labels()?, [0_u64.into(), 1_u64.into(), 3_u64.into()]);
+    let groups = floats.group_by(|c| c.col::<Option<patchframe::schema::AnyValue>>("v"))?;
+    let sizes = groups.agg_columns(|_| [count().named("rows")])?;
+    assert_eq!(sizes.column(|c| c.col::<u64>("rows"))?, array![2, 2, 1]);
     Ok(())
 }
 
@@ -104,7 +118,10 @@ fn integer_sums_are_exact_whatever_the_order() -> Result {
     let sum = |values: &[i64]| {
         one(values.iter().copied())?.summarize(|c| Aggs::<One<i64>> { v: c.v.sum() })?.row(0)
     };
-    assert_eq!(sum(&[i64::MAX, 1, -1])?.v, i64::MAX);
+    for values in [[i64::MAX, 1, -1], [1, i64::MAX, -1], [-1, 1, i64::MAX]] {
+        assert_eq!(sum(&values)?.v, i64::MAX);
+    }
+    fails(sum(&[-1, i64::MIN]), ErrorKind::Overflow, &["-9223372036854775809"]);
     fails(sum(&[i64::MAX, 1]), ErrorKind::Overflow, &["9223372036854775808"]);
     assert_eq!(
         one([200_u8, 100])?.summarize(|c| Aggs::<One<u64>> { v: c.v.sum() })?.row(0)?.v,
@@ -116,6 +133,8 @@ fn integer_sums_are_exact_whatever_the_order() -> Result {
 #[test]
 fn overflow_and_lossy_casts_name_their_row() -> Result {
     fails(one([5_u8, 1, 0])?.column(|c| c.v - 2), ErrorKind::Overflow, &["row 1", "1 - 2"]);
+    fails(one([5_u8, 255])?.column(|c| c.v + 1), ErrorKind::Overflow, &["row 1", "255 + 1"]);
+    fails(one([5, i64::MIN])?.column(|c| c.v * -1), ErrorKind::Overflow, &["row 1"]);
     fails(one([-1, i8::MIN])?.column(|c| c.v.abs()), ErrorKind::Overflow, &["row 1"]);
     fails(one([0_u8, 1])?.column(|c| -c.v), ErrorKind::Overflow, &["row 1"]);
     fails(one([3, 300])?.column(|c| c.v.cast::<u8>()), ErrorKind::Overflow, &["row 1", "300"]);
@@ -135,6 +154,18 @@ fn integers_divide_to_floats_and_never_by_zero() -> Result {
     assert_eq!(one([None::<i32>])?.column(|c| c.v / 0)?, [None]);
     let quotients = one([1.0_f64, 0.0])?.column(|c| c.v / 0.0)?;
     assert!(quotients[0] == f64::INFINITY && quotients[1].is_nan());
+    Ok(())
+}
+
+#[test]
+fn seconds_in_a_column_must_be_finite_and_of_double_precision() -> Result {
+    for bad in [f64::NAN, f64::INFINITY] {
+        let spans = one([1.0, bad])?.column(|c| Seconds::between(0.0, c.v));
+        fails(spans, ErrorKind::InvalidArgument, &["row 1", "finite"]);
+    }
+    let single = one([0.1_f32])?.erase()?;
+    let spans = single.column(|c| Seconds::between(0.0, c.col::<f64>("v")));
+    fails(spans, ErrorKind::SchemaMismatch, &["`v`", "f32"]);
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use patchframe::formats::{Npy, OpenOptions};
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
 use patchframe::source::{FileAccess, Handle, OpenFiles, open_file_count, set_open_file_limit};
+use patchframe::tiles::Scan;
 use std::fs::{self, File};
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
@@ -104,6 +105,30 @@ fn more_threads_than_the_limit_take_turns() -> Result {
 }
 
 #[test]
+fn a_loader_keeps_to_the_limit() -> Result {
+    #[derive(Schema)]
+    struct Row {
+        data: Lazy<u32, X>,
+    }
+    alone(|| {
+        set_open_file_limit(16)?;
+        let (folder, source) = (Folder::new(), files(FileAccess::Positioned)?);
+        let write = |at: u32| folder.write(&format!("{at}.npy"), npy_bytes(array![at]));
+        let rows = Dataset::from_rows((0..500).map(|at| Row { data: source.item(write(at)) }))?;
+        let loader = rows.batches(4, |c| c.data).workers(8);
+        let loader = loader.transform(|data, _| Ok((data[0], open_file_count() as u64)));
+        let mut read = Vec::new();
+        for batch in loader.epoch(0) {
+            let (values, open) = batch?;
+            assert!(open.iter().all(|&open| open <= 16), "{open}");
+            read.extend(values);
+        }
+        assert_eq!(read, Vec::from_iter(0..500));
+        Ok(())
+    })
+}
+
+#[test]
 fn a_read_that_needs_two_files_does_not_wait_for_ever() -> Result {
     alone(|| {
         set_open_file_limit(1)?;
@@ -124,8 +149,10 @@ fn a_change_of_directory_is_harmless() -> Result {
         let path = folder.write("a.npy", npy_bytes(array![3_u32]));
         std::env::set_current_dir(path.parent().unwrap())?;
         let cell = files(FileAccess::Mapped)?.item("a.npy");
+        let archive = Scan::along("dim_0").files(["a.npy"])?.into_array();
         std::env::set_current_dir(std::env::temp_dir())?;
         assert_eq!(cell.load()?, array![3]);
+        assert_eq!(archive.load()?, array![3_u32].into());
         Ok(())
     })
 }

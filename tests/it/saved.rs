@@ -107,6 +107,15 @@ fn all_five_parts_come_back_and_plans_still_apply() -> Result {
 }
 
 #[test]
+fn the_labels_of_filtered_rows_come_back() -> Result {
+    let (top, all) = (tempfile::tempdir()?, numbers(10..13));
+    all.filter(|c| c.value.ne(11))?.save(top.path().join("set"))?;
+    let loaded = Dataset::<Number>::load(top.path().join("set"))?;
+    assert_eq!((loaded.labels()?, loaded.identity()), (vec![0.into(), 2.into()], all.identity()));
+    Ok(())
+}
+
+#[test]
 fn the_table_is_plain_parquet() -> Result {
     let top = tempfile::tempdir()?;
     clips(top.path())?.save(top.path().join("set"))?;

@@ -116,6 +116,11 @@ fn seconds_are_rounded_once_to_nanoseconds() -> Result {
     for bad in [f64::NAN, f64::INFINITY, 1e10] {
         assert!(Slice::new(Seconds(0.0)..Seconds(bad)).is_err());
     }
+    let nanoseconds = timed(1, 1_000_000_000).out_of_bounds(OutOfBounds::Pad);
+    for (seconds, nanos) in [(0.1 + 0.2, 300_000_000), (0.3, 300_000_000), (1.6e-9, 2), (1.4e-9, 1)]
+    {
+        assert_eq!(samples(&nanoseconds, Seconds(0.0)..Seconds(seconds))?, 0..nanos);
+    }
     Ok(())
 }
 
@@ -127,6 +132,19 @@ fn the_start_and_the_length_are_rounded_and_never_the_stop() -> Result {
     for (start, expected) in [(0.0, 0..221), (0.01, 220..441), (0.02, 441..662)] {
         assert_eq!(samples(&timed(700, 22_050), Seconds(start)..Seconds(start + 0.01))?, expected);
     }
+    Ok(())
+}
+
+#[test]
+fn slices_in_seconds_intersect_before_they_are_rounded() -> Result {
+    // Alone these are the samples 0..5 and 2..10, which share only three.
+    let first = timed(10, 10).slice(Seconds(0.04)..Seconds(0.58))?;
+    assert_eq!(samples(&first, Seconds(0.21)..Seconds(1.0))?, 2..6);
+
+    let stepped = Slice::new(Seconds(0.0)..Seconds(0.5))?.step(Time(2))?;
+    let cell = timed(10, 10).slice(stepped)?;
+    assert_eq!(values(&cell.slice(stepped)?)?, [0, 2, 4]);
+    assert_eq!(cell.slice(Seconds(0.1)..).unwrap_err().kind(), ErrorKind::Unsupported);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Grids of windows, and exploding plans.
 
 use crate::support::{fails, seeded};
-use patchframe::ndarray::{Array1, Array2, array};
+use patchframe::ndarray::{Array1, Array2, array, s};
 use patchframe::prelude::*;
 use patchframe::source::{Handle, InMemory, ItemInfo};
 use patchframe::{ErrorKind, WarningKind};
@@ -45,7 +45,10 @@ fn windows_start_at_the_offset_and_follow_the_stride() -> Result {
 fn an_edge_window_is_added_only_where_the_end_is_uncovered() -> Result {
     for (edge, third) in [(Edge::Clip, (8, 10)), (Edge::Pad, (8, 12)), (Edge::Shift, (6, 10))] {
         assert_eq!(spans(0, 10, size(4).edge(edge))?, [(0, 4), (4, 8), third]);
-        assert_eq!(spans(0, 10, size(4).stride(Time(2)).edge(edge))?.len(), 4);
+    }
+    for edge in [Edge::Drop, Edge::Clip, Edge::Pad, Edge::Shift] {
+        let overlapping = spans(0, 10, size(4).stride(Time(2)).edge(edge))?;
+        assert_eq!(overlapping, [(0, 4), (2, 6), (4, 8), (6, 10)]);
         assert_eq!(spans(0, 10, size(2).stride(Time(5)).edge(edge))?, [(0, 2), (5, 7)]);
         assert_eq!(spans(3, 3, size(4).edge(edge))?, []);
     }
@@ -78,9 +81,13 @@ fn clip(seg: Option<Slice<Time>>) -> Clip {
 #[test]
 fn a_senseless_grid_is_refused_even_with_no_rows() -> Result {
     let none = stretches(&[])?;
-    for grid in
-        [size(0), size(4).stride(Time(0)), size(4).stride(Time(-1)), size(4).offset(Time(-1))]
-    {
+    for grid in [
+        size(0),
+        size(-1),
+        size(4).stride(Time(0)),
+        size(4).stride(Time(-1)),
+        size(4).offset(Time(-1)),
+    ] {
         fails(plan(&none, grid), ErrorKind::InvalidArgument, &["`time`"]);
     }
     let erased = Dataset::<Clip>::from_rows([])?.erase()?;
@@ -137,6 +144,33 @@ fn the_last_axis_runs_fastest_and_edge_policies_cover_the_raster() -> Result {
     assert_eq!(corners(Edge::Pad)?, [(0, 0), (0, 24), (0, 48), (24, 0), (24, 24), (24, 48)]);
     let labels = scenes.windows(|c| c.image.extent(), grid)?.labels()?;
     assert_eq!(labels, [0.into(), 1.into()]);
+
+    for edge in [Edge::Shift, Edge::Pad] {
+        let mut covered = Array2::<u32>::zeros((45, 70));
+        for window in scenes.windows(|c| c.image, grid.edge(edge))?.column(|c| c.window)? {
+            let ((Y(top), X(left)), (Y(bottom), X(right))) = (window.start(), window.real_end());
+            let [top, left, bottom, right] = [top, left, bottom, right].map(|at| at as usize);
+            covered.slice_mut(s![top..bottom, left..right]).fill(1);
+        }
+        assert_eq!(covered.sum(), 3150);
+    }
+    Ok(())
+}
+
+#[test]
+fn windows_follow_the_rows_and_then_the_axes_as_listed() -> Result {
+    let scene = |_| Scene { image: Lazy::from_array(Array2::ones((4, 4))) };
+    let scenes = Dataset::from_rows([0, 1].map(scene))?.take([1, 0])?;
+    let by_row = scenes.windows(|c| c.image, Grid::new((Y(2), X(2))))?;
+    let (sources, ys, xs) =
+        by_row.column(|p| (p.source.label(), p.window.start(Y), p.window.start(X)))?;
+    assert_eq!(sources, [1, 1, 1, 1, 0, 0, 0, 0].map(Into::into));
+    assert_eq!((ys, xs), (array![0, 0, 2, 2, 0, 0, 2, 2], array![0, 2, 0, 2, 0, 2, 0, 2]));
+    assert_eq!(by_row.labels()?, [0, 1, 2, 3, 4, 5, 6, 7].map(Into::into));
+
+    let by_column = scenes.head(1)?.windows(|c| c.image, Grid::new((X(2), Y(2))))?;
+    let corners = by_column.column(|p| (p.window.start(Y), p.window.start(X)))?;
+    assert_eq!(corners, (array![0, 2, 0, 2], array![0, 0, 2, 2]));
     Ok(())
 }
 
@@ -178,6 +212,26 @@ fn windows_in_seconds_are_exact_and_equally_long() -> Result {
     assert_eq!(starts, [0, 5, 10, 0, 5, 10, 12]);
     fails(cut(&recordings(1, &[15, 2])?, five.edge(Edge::Shift)), ErrorKind::Shape, &["row 1"]);
     assert_eq!(cut(&recordings(1, &[2])?, five.edge(Edge::Clip))?, [(0, 2)]);
+    Ok(())
+}
+
+#[test]
+fn padding_in_seconds_begins_where_the_extent_ends() -> Result {
+    let rows = recordings(10, &[10])?;
+    let grid = Grid::new(Seconds(0.4)).edge(Edge::Pad);
+    let windows = rows.explode(&rows.windows(|_| Seconds::between(0.0, 0.6), grid)?)?;
+    let read = windows.column(|(c, p)| c.audio.slice(p.window).fill(-1))?;
+    assert_eq!(read, array![[0, 1, 2, 3], [4, 5, -1, -1]]);
+    Ok(())
+}
+
+#[test]
+fn every_plan_has_an_identity_of_its_own() -> Result {
+    let rows = stretches(&[(0, Some(8))])?;
+    let joined = || rows.join(&rows, |l, r| l.start.eq(r.start)).map(|plan| plan.identity());
+    let cut = || plan(&rows, size(4)).map(|plan| plan.identity());
+    let all = [rows.identity(), cut()?, cut()?, joined()?, joined()?];
+    assert!((0..all.len()).all(|at| !all[..at].contains(&all[at])));
     Ok(())
 }
 

@@ -23,6 +23,8 @@ fn null_and_nan_match_nothing_and_the_zeros_match() -> Result {
 
     let (left, right) = (one([f64::NAN, -0.0])?, one([0.0, f64::NAN])?);
     assert_eq!(pairs(&left.join(&right, |l, r| l.k.eq(r.k))?)?, "1:0");
+    let both = left.join(&right, |l, r| l.k.is_nan().eq(r.k.is_nan()) & l.k.eq(r.k))?;
+    assert_eq!(pairs(&both)?, "1:0");
     Ok(())
 }
 

@@ -1,11 +1,14 @@
 use super::{Keyed, keyed, pairs};
+use crate::array_files::Folder;
 use crate::support::fails;
-use patchframe::ErrorKind::{Conflict, ForeignPlan, MissingRow, Null, SchemaMismatch};
+use patchframe::ErrorKind::{Conflict, ForeignPlan, Io, MissingRow, Null, SchemaMismatch};
 use patchframe::WarningKind;
 use patchframe::collision::{Keep, Left, Prefix, Right};
+use patchframe::formats::Npy;
 use patchframe::join::same_label;
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
+use patchframe::source::Handle;
 
 #[derive(Schema)]
 struct Weight {
@@ -171,7 +174,24 @@ fn explode_overlays_fields_and_leaves_the_plans_couplings_behind() -> Result {
     let plan = traces.make_plan([(0, Cut { seg: Slice::new(Time(4)..Time(8))? })])?;
     let exploded = traces.explode(&plan.couple(|c| c.seg.set(c.seg))?)?;
     assert_eq!(exploded.column(|c| c.0.audio)?, array![[4, 5, 6, 7]]);
+    assert_eq!(exploded.column(|c| c.0.seg)?, [Slice::new(Time(4)..Time(8))?]);
     assert_eq!(exploded.couplings(), traces.couplings());
     assert_eq!(exploded.warnings()[0].kind(), WarningKind::PlanCouplings);
+    Ok(())
+}
+
+#[test]
+fn exploding_and_merging_open_no_file() -> Result {
+    let folder = Folder::new();
+    let path = folder.write("gone.npy", "");
+    std::fs::remove_file(&path)?;
+    let audio = Handle::new(Npy::<i32, Time>::default())?.item(&path);
+    let seg = Slice::new(Time(0)..Time(8))?;
+    let traces = Dataset::from_rows([Trace { key: 0, gain: None, seg, audio }])?;
+
+    let exploded = traces.explode(&traces.windows(|c| c.seg, Grid::new(Time(4)))?)?;
+    let merged = traces.merge(&traces, &traces.join(&traces, |_, _| same_label())?)?;
+    assert_eq!((exploded.len(), merged.len()), (2, 1));
+    fails(exploded.column(|c| c.0.audio), Io, &["gone.npy"]);
     Ok(())
 }

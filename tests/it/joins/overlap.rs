@@ -42,6 +42,7 @@ fn empty_and_null_intervals_overlap_nothing_and_open_ones_are_errors() -> Result
 
     let open = regions([span(0..1), Slice::new(X(0)..)])?;
     fails(right.join(&open, |l, r| l.area.overlaps(r.area)), InvalidArgument, &["row 1"]);
+    fails(open.filter(|c| c.area.overlaps(X(0)..X(9))), InvalidArgument, &["row 1"]);
     let reversed = right.join(&right, |l, r| X::between(l.area.end(X), 0).overlaps(r.area));
     fails(reversed, InvalidArgument, &["starts after it stops"]);
     Ok(())

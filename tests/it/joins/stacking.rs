@@ -7,6 +7,7 @@ use patchframe::collision::{Keep, Left, Prefix, Right};
 use patchframe::dataset::Provenance;
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
+use patchframe::source::{Handle, InMemory};
 
 #[derive(Schema)]
 struct U<T: Value> {
@@ -29,6 +30,18 @@ fn fields_match_by_name_and_absent_ones_are_null() -> Result {
     assert_eq!(stacked.column(|c| c.col::<Option<i32>>("v"))?, [None, Some(2), None]);
     let origins: Vec<_> = stacked.provenance().iter().map(Provenance::location).collect();
     assert_eq!(origins, ["a.csv", "b.csv"]);
+    Ok(())
+}
+
+#[test]
+fn stacked_rows_have_each_source_of_their_inputs_once() -> Result {
+    let of_own_source = |value: i16| -> Result<Dataset<Erased>> {
+        erased(Handle::new(InMemory::<i16, Time>::new().with(array![value]))?.item(0_u64))
+    };
+    let (first, second) = (of_own_source(1)?, of_own_source(2)?);
+    let stacked = first.concat_rows_renumbered([&second, &first])?;
+    assert_eq!(stacked.sources(), [first.sources(), second.sources()].concat());
+    assert_eq!(stacked.column(|c| c.col::<Lazy<i16, Time>>("u"))?, array![[1], [2], [1]]);
     Ok(())
 }
 

@@ -2,7 +2,7 @@ use super::probe::{Patch, grid, hooked, items, probe, take_reads, windows};
 use super::{first, lists};
 use crate::support::fails;
 use patchframe::formats::{Npy, write_npy};
-use patchframe::ndarray::Array2;
+use patchframe::ndarray::{Array2, array};
 use patchframe::prelude::*;
 use patchframe::source::Handle;
 use patchframe::{Dataset, Error, ErrorKind};
@@ -75,6 +75,10 @@ fn a_null_array_is_a_null_in_a_list_and_a_fault_elsewhere() -> Result {
     );
     let required = rows.erase()?.batches(2, |c| c.col::<Lazy<i32, (Y, X)>>("image"));
     fails(first(required), ErrorKind::Null, &["row 1"]);
+
+    let skipping = rows.batches(2, |c| c.image.required()).skip_bad_rows();
+    assert_eq!(skipping.epoch(0).next().unwrap()?, array![[[1_000_000]]]);
+    assert_eq!(skipping.skipped()?.column(|c| c.label)?, ["1"]);
     Ok(())
 }
 

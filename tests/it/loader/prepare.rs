@@ -1,8 +1,9 @@
 use super::first;
+use crate::array_files::{Folder, npy_bytes};
 use crate::support::fails;
-use patchframe::ErrorKind::{InvalidArgument, Shape};
+use patchframe::ErrorKind::{InvalidArgument, SchemaMismatch, Shape};
 use patchframe::dims::Dims;
-use patchframe::formats::Audio;
+use patchframe::formats::{Audio, Npy};
 use patchframe::half::f16;
 use patchframe::loader::{Listed, PadLast};
 use patchframe::ndarray::{Array, Array1, Array2, Array3, Axis, array};
@@ -80,6 +81,20 @@ fn unequal_rates_cannot_be_stacked() -> Result {
     fails(first(rows.batches(2, |c| c.data)), Shape, &["row 1", "8000", "16000"]);
     fails(first(rows.batches(2, |c| c.data.padded(Time))), Shape, &["resample"]);
     assert_eq!(first(rows.batches(2, |c| c.data.listed()))?.len(), 2);
+    Ok(())
+}
+
+#[test]
+fn unequal_element_types_cannot_be_stacked() -> Result {
+    let (folder, files) = (Folder::new(), Handle::new(Npy::<i16, Time>::default())?);
+    let paths = [
+        folder.write("whole.npy", npy_bytes(array![1_i16])),
+        folder.write("float.npy", npy_bytes(array![1_f32])),
+    ];
+    let rows = of_cells(paths.map(|path| files.item(path)));
+    let words = ["row 1", "float.npy", "int16", "float32"];
+    fails(first(rows.batches(2, |c| c.data)), SchemaMismatch, &words);
+    fails(first(rows.batches(2, |c| c.data.convert::<f32>())), SchemaMismatch, &words);
     Ok(())
 }
 
@@ -185,11 +200,7 @@ fn resampling_keeps_pitch_and_phase_and_removes_what_would_alias() -> Result {
         assert!((found - expected).abs() < 2e-3, "row {row} at {at}: {found} for {expected}");
     }
     let no_rate = of::<f32, (Channel, Time)>([array![[1.0]]]);
-    fails(
-        first(no_rate.batches(1, |c| c.data.resample(8000))),
-        patchframe::ErrorKind::SchemaMismatch,
-        &["no rate"],
-    );
+    fails(first(no_rate.batches(1, |c| c.data.resample(8000))), SchemaMismatch, &["no rate"]);
     Ok(())
 }
 

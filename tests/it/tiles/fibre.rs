@@ -40,7 +40,7 @@ fn a_hole_between_files_does_not_stretch_the_time_step() {
 
         let strain = archive.lazy::<f32, Fibre>().unwrap();
         let across = strain.slice(Seconds(0.19)..Seconds(0.24)).unwrap();
-        assert!(across.load().is_err());
+        assert_eq!(across.load().unwrap_err().kind(), patchframe::ErrorKind::OutOfBounds);
         let filled = across.fill(f32::NAN).load().unwrap();
         let wanted = "[381, 391, NaN, NaN, NaN, NaN, NaN, NaN, 461, 471]";
         assert_eq!(filled.slice(s![.., 1]).to_string(), wanted);

@@ -25,6 +25,19 @@ fn tiles_are_ordered_by_their_starts() {
 }
 
 #[test]
+fn starts_outrank_names_and_the_order_given() {
+    let folder = Folder::of([]);
+    for (early, late) in [("f9.rec", "f10.rec"), ("f10.rec", "f9.rec")] {
+        let paths = [
+            Recording::new(4, 4..8).write(folder.path(late)),
+            Recording::new(0, 0..4).write(folder.path(early)),
+        ];
+        let scanned = Scan::along("time").formats(formats()).files(paths).unwrap();
+        assert_eq!(first_channel(scanned.array()).unwrap(), Vec::from_iter(0..8));
+    }
+}
+
+#[test]
 fn files_with_no_start_are_ordered_by_the_numbers_in_their_names() {
     let folder = Folder::of([]);
     let names = ["day2/f9.npy", "day2/f10.NPY", "day2/f011.npy", "day10/f1.npy"];
@@ -149,6 +162,26 @@ fn declared_tiles_are_not_opened_until_read_and_are_then_checked() {
     assert_eq!(second(0.0).unwrap(), array![1, 2]);
     for (n, path) in (1..).zip(&paths[1..]) {
         assert_eq!(second(n.into()).unwrap_err().file(), Some(&**path));
+    }
+}
+
+#[test]
+fn a_header_that_disagrees_is_caught_on_reading_even_if_size_and_time_are_the_same() {
+    let second = || Recording::new(4, 4..8);
+    let odd = [
+        (Recording { channels: 9, ..second() }, "it is 4×9, but must be 4×1"),
+        (Recording { rate: 200, ..second() }, "rate along `time` is 200"),
+        (Recording::new(5, 4..8), "it starts at"),
+    ];
+    for (recording, cause) in odd {
+        let archive = Folder::counting([0..4, 4..8]);
+        let (array, path) = (archive.scan(), &archive.paths[1]);
+        let scanned = fs::metadata(path).unwrap().modified().unwrap();
+        recording.write(path.clone());
+        File::options().write(true).open(path).unwrap().set_modified(scanned).unwrap();
+        let error = part(&array, 4..8).unwrap_err();
+        assert_eq!(error.file(), Some(&**path));
+        assert!(error.message().contains(cause), "{error}");
     }
 }
 
