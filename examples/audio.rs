@@ -51,7 +51,7 @@ fn digits(folder: &Path) -> Result {
             );
         }
     }
-    println!("{}", loader.stats());
+    println!("{}", loader.counters());
 
     #[cfg(feature = "plot")]
     {

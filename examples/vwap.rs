@@ -55,6 +55,6 @@ fn main() -> Result {
 
     println!("{}\n\n{}", query.explain(), query.collect()?);
     let read = engine.counters();
-    println!("Read {} rows of {} columns.", read.rows_read(), read.columns_read());
+    println!("Read {} rows of {} columns.", read.rows_read, read.columns_read);
     Ok(())
 }

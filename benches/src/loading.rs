@@ -62,7 +62,7 @@ fn time<B: Batch>(open: impl Fn() -> Result<Batches<B>>) -> Result<Duration> {
         loader.recycle(black_box(batch?));
     }
     let time = began.elapsed();
-    eprintln!("{}", loader.stats());
+    eprintln!("{}", loader.counters());
     Ok(time)
 }
 

@@ -64,7 +64,8 @@ pub enum ErrorKind {
     Conflict,
     /// Couplings form a cycle, or would lose an input.
     Coupling,
-    /// A slice leaves its array, or reads into a gap.
+    /// A slice leaves its array under [`OutOfBounds::Error`](crate::OutOfBounds::Error), or reads
+    /// into a gap.
     OutOfBounds,
     /// Arrays do not have the shapes, rates or grids that they need.
     Shape,

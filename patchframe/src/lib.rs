@@ -41,7 +41,7 @@
 //! | Train | [`loader`] |
 //! | Add a format | [`Source`], [`testing`] |
 
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc)]
 
 extern crate self as patchframe;
 
@@ -53,6 +53,7 @@ pub mod cloud;
 #[cfg(feature = "cluster")]
 pub mod cluster;
 pub mod dataset;
+mod debug;
 pub mod deferred;
 pub mod dims;
 mod error;
@@ -76,8 +77,10 @@ pub mod testing;
 pub mod tiles;
 mod time;
 
-pub use {arrow_array, arrow_schema, half, ndarray, num_complex};
+pub use {arrow_array, arrow_schema, half, ndarray, num_complex, serde, serde_json};
 
+#[cfg(feature = "burn")]
+pub use burn;
 #[cfg(feature = "query")]
 pub use datafusion;
 
@@ -90,7 +93,7 @@ pub use job::Job;
 pub use ops::{Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Aligned, Batch, Erased, Exploded, Ref, Schema, Value, With};
-pub use source::{Lazy, Source};
+pub use source::{Lazy, OutOfBounds, Source};
 pub use store::Load;
 pub use time::{Date, Interval, Timestamp, Zone};
 
@@ -99,7 +102,7 @@ pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
     pub use crate::{
         Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
-        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Load, Ref, Result, Schema, Seconds,
-        Slice, Source, Time, Value, WindowPlan, With, X, Y,
+        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Load, OutOfBounds, Ref, Result, Schema,
+        Seconds, Slice, Source, Time, Value, WindowPlan, With, X, Y,
     };
 }

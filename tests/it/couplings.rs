@@ -5,7 +5,6 @@ use patchframe::ErrorKind;
 use patchframe::collision::{Keep, Left};
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
-use patchframe::source::OutOfBounds;
 
 #[derive(Schema)]
 struct Clip {
@@ -28,7 +27,7 @@ fn a_null_slice_or_bound_gives_a_null_array() -> Result {
     let clips = clips(&[Some((2, 5)), None])?;
     assert_eq!(clips.column(|c| c.audio)?, [Some(array![2, 3, 4]), None]);
     assert_eq!(
-        clips.column(|c| c.audio.slice(Time::between(2, patchframe::expr::null::<i64, _>())))?,
+        clips.column(|c| c.audio.slice(Time::between(2, patchframe::expr::null())))?,
         [None, None]
     );
     fails(

@@ -328,6 +328,9 @@ fn slices_come_from_their_bounds() -> Result {
     assert_eq!(events[0].span, Some(Slice::new(Seconds(0.1)..Seconds(0.3))?));
     assert_eq!(events[0].bbox, Slice::new((Y(1)..Y(2), X(3)..X(4)))?);
     assert_eq!(events[1].span, None);
+    let written = Dataset::from_rows(events)?.to_record_batch()?.schema();
+    assert_eq!(written.field(1).name(), "span_end");
+    assert_eq!(written.field(3).name(), "bbox_y_end");
     assert_fails(read::<Event>(format!("{header}0,1,5,2,3,4\n")), "line 2");
     Ok(())
 }

@@ -111,8 +111,10 @@ fn a_refined_plan_still_points_at_the_first_source() -> Result {
     let coarse = rows.windows(|c| c.audio, Grid::new(Time(4)))?.take([1, 2])?;
     let fine = coarse.refine(Grid::new(Time(2)))?;
     assert_eq!(listed(&fine)?, "a4..6 a6..8 b0..2 b2..4");
-    assert_eq!(fine.column(|p| p.parent.label())?, [1, 1, 2, 2].map(Into::into));
+    assert_eq!(fine.column(|p| p.parent.label())?, [1, 1, 2, 2]);
     assert!(fine.warnings().is_empty());
+    let row = format!("{:?}", coarse.row(0)?);
+    assert!(row.starts_with(r#"WindowPlan { source: Ref("a"), window: "#), "{row}");
 
     let finest = fine.tail(1)?.defer().refine(Grid::new(Time(1)))?.collect()?;
     assert_eq!(rows.explode(&finest)?.column(|(c, p)| c.audio.slice(p.window))?, array![[2], [3]]);

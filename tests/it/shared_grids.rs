@@ -4,7 +4,7 @@ use crate::array_files::Folder;
 use crate::rasters::tiff_writer::Values::{Doubles, Integers};
 use crate::rasters::tiff_writer::{Page, Writer};
 use crate::support::fails;
-use patchframe::ErrorKind::Shape;
+use patchframe::ErrorKind::{InvalidArgument, Shape};
 use patchframe::formats::{GeoTiff, Raster};
 use patchframe::ndarray::{Array1, Array2, ArrayD};
 use patchframe::prelude::*;
@@ -50,6 +50,7 @@ fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
         fails(one.column(|c| (c.image, c.mask.slice(c.window))), Shape, &words);
         fails(one.column(|c| c.mask.slice(c.window)), Shape, &words);
         fails(one.assign(|c| c.mask.slice_by(c.window)), Shape, &words);
+        assert_eq!(one.column(|c| c.mask.slice(c.window).any_grid())?.dim(), (1, 8, 8));
         let assigned = one.assign(|c| c.mask.slice_by(c.window).any_grid())?;
         assert_eq!(assigned.column(|c| c.mask)?.dim(), (1, 8, 8));
         let waived = one.couple(|c| c.mask.slice_by(c.window).any_grid())?;
@@ -63,6 +64,41 @@ fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
     ] {
         assert_eq!((images.dim(), masks.dim()), ((1, 8, 8), (1, 8, 8)));
     }
+    Ok(())
+}
+
+#[test]
+fn a_deferred_column_checks_the_grid_of_arrays_that_it_does_not_read() -> Result {
+    let words = ["item 0", "item 1", "any_grid"];
+    let one = |east| labelled([32, 32], east, 1.0)?.defer().couple(|c| c.image.slice_by(c.window));
+    let both = |east| one(east)?.couple(|c| c.mask.slice_by(c.window));
+    fails(both(500_000.0)?.column(|c| c.mask), Shape, &words);
+    fails(one(500_000.0)?.column(|c| c.mask.slice(c.window)), Shape, &words);
+    assert_eq!(one(500_000.0)?.column(|c| c.mask.slice(c.window).any_grid())?.dim(), (1, 8, 8));
+    assert_eq!(both(500_016.0)?.column(|c| c.mask)?.dim(), (1, 8, 8));
+    Ok(())
+}
+
+#[test]
+fn any_grid_needs_a_slice() -> Result {
+    let rows = labelled([32, 32], 500_016.0, 1.0)?;
+    fails(rows.column(|c| c.mask.any_grid()), InvalidArgument, &["`slice`"]);
+    Ok(())
+}
+
+#[test]
+fn a_source_of_your_own_can_give_its_reference_system() -> Result {
+    let read = |epsg| {
+        let info = |epsg| ItemInfo::new([8, 8]).epsg(epsg);
+        let source = InMemory::new().with_info(Array2::ones([8, 8]), info(32633))?;
+        let source = Handle::new(source.with_info(Array2::ones([8, 8]), info(epsg))?)?;
+        let (image, mask) = (source.item(0_u64), source.item(1_u64));
+        let window = Slice::new((Y(0)..Y(2), X(0)..X(2)))?;
+        let rows = Dataset::from_rows([Labelled { window, image, mask }])?;
+        rows.column(|c| (c.image.slice(c.window), c.mask.slice(c.window)))
+    };
+    fails(read(32634), Shape, &["EPSG:32633", "EPSG:32634"]);
+    assert_eq!(read(32633)?.1.dim(), (1, 2, 2));
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use patchframe::dims::{AnySlice, Bounds, Rate, Within};
 use patchframe::ndarray::{Array1, Array2};
 use patchframe::prelude::*;
-use patchframe::source::{Handle, InMemory, ItemInfo, OutOfBounds};
+use patchframe::source::{Handle, InMemory, ItemInfo};
 use patchframe::{ErrorKind, Timestamp, Utc};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -36,6 +36,14 @@ fn stepped(range: Range<i64>, step: i64) -> Result<Slice<Time>> {
 fn samples(cell: &Ramp, bounds: impl Bounds<Axes: Within<Time>>) -> Result<Range<i64>> {
     let extent = cell.slice(bounds)?.extent()?;
     Ok(extent.start().0..extent.end().0)
+}
+
+#[test]
+fn an_erased_cell_takes_typed_bounds_too() -> Result {
+    let typed = ramp(10).erase().slice(Time(2)..Time(6))?.slice_relative(Time(1)..)?;
+    assert_eq!(values(&typed.narrow()?)?, [3, 4, 5]);
+    assert_eq!(typed.slice(Y(0)..Y(1))?.load().unwrap_err().kind(), ErrorKind::SchemaMismatch);
+    Ok(())
 }
 
 #[test]

@@ -117,14 +117,14 @@ fn seconds_are_not_read_from_single_precision() -> Result {
     }
     let read = |stop: ArrayRef| {
         let start: ArrayRef = Arc::new(Int32Array::from(vec![600]));
-        let bounds = batch([("span_start", start), ("span_stop", stop)]);
+        let bounds = batch([("span_start", start), ("span_end", stop)]);
         Ok(Dataset::<Event>::from_record_batch(bounds)?.row(0)?.span)
     };
     // The nearest `f32` is 24 µs short, which is a whole sample at 44.1 kHz.
     let single = Arc::new(Float32Array::from(vec![600.1]));
     let encoded = DictionaryArray::new(Int32Array::from(vec![0]), single.clone());
     for stop in [single as ArrayRef, Arc::new(encoded)] {
-        fails(read(stop), ErrorKind::SchemaMismatch, &["span_stop", "`f32`", "`cast`"]);
+        fails(read(stop), ErrorKind::SchemaMismatch, &["span_end", "`f32`", "`cast`"]);
     }
     let double = read(Arc::new(Float64Array::from(vec![600.1])))?;
     assert_eq!(double, Slice::new(Seconds(600.0)..Seconds(600.1))?);

@@ -137,7 +137,7 @@ fn a_new_field_becomes_a_column_and_never_a_formula() -> Result {
     let folder = tempfile::tempdir()?;
     let path = put(folder.path(), "a.csv", "clip,score\na,1\nb,2\n");
     let first = Label::read_csv(&path)?.head(1)?.erase()?;
-    first.add_column("note", |_| lit::<String, _>("=1+1"))?.upsert()?;
+    first.add_column("note", |_| lit("=1+1"))?.upsert()?;
     assert_eq!(fs::read_to_string(&path)?, "clip,score,note\na,1,'=1+1\nb,2,\n");
 
     assert!(

@@ -4,7 +4,7 @@ use crate::array_files::{Folder, WavKind, assert_damage_is_survived, assert_form
 use patchframe::formats::{Audio, Wav, write_wav};
 use patchframe::ndarray::{Array2, array};
 use patchframe::prelude::*;
-use patchframe::source::{Handle, InMemory, ItemInfo, OutOfBounds};
+use patchframe::source::{Handle, InMemory, ItemInfo};
 use patchframe::{ErrorKind, WarningKind};
 
 /// The samples, as integers of this many bits.

@@ -143,7 +143,7 @@ fn the_last_axis_runs_fastest_and_edge_policies_cover_the_raster() -> Result {
     assert_eq!(corners(Edge::Shift)?, [(0, 0), (0, 24), (0, 38), (13, 0), (13, 24), (13, 38)]);
     assert_eq!(corners(Edge::Pad)?, [(0, 0), (0, 24), (0, 48), (24, 0), (24, 24), (24, 48)]);
     let labels = scenes.windows(|c| c.image.extent(), grid)?.labels()?;
-    assert_eq!(labels, [0.into(), 1.into()]);
+    assert_eq!(labels, [0, 1]);
 
     for edge in [Edge::Shift, Edge::Pad] {
         let mut covered = Array2::<u32>::zeros((45, 70));
@@ -164,9 +164,9 @@ fn windows_follow_the_rows_and_then_the_axes_as_listed() -> Result {
     let by_row = scenes.windows(|c| c.image, Grid::new((Y(2), X(2))))?;
     let (sources, ys, xs) =
         by_row.column(|p| (p.source.label(), p.window.start(Y), p.window.start(X)))?;
-    assert_eq!(sources, [1, 1, 1, 1, 0, 0, 0, 0].map(Into::into));
+    assert_eq!(sources, [1, 1, 1, 1, 0, 0, 0, 0]);
     assert_eq!((ys, xs), (array![0, 0, 2, 2, 0, 0, 2, 2], array![0, 2, 0, 2, 0, 2, 0, 2]));
-    assert_eq!(by_row.labels()?, [0, 1, 2, 3, 4, 5, 6, 7].map(Into::into));
+    assert_eq!(by_row.labels()?, [0, 1, 2, 3, 4, 5, 6, 7]);
 
     let by_column = scenes.head(1)?.windows(|c| c.image, Grid::new((X(2), Y(2))))?;
     let corners = by_column.column(|p| (p.window.start(Y), p.window.start(X)))?;

@@ -1,6 +1,7 @@
 //! Reading rows. Every read applies the couplings, and removes none.
 
 use super::{Bound, Dataset, Frame};
+use crate::debug::opaque_debug;
 use crate::error::{Result, ensure, error};
 use crate::expr::{Cols, Func, Node, Selection, SelfContained, with_cols};
 use crate::schema::internal::{BatchReader, RowReader, Stacker};
@@ -128,6 +129,7 @@ pub struct Values<T> {
     /// Rows before this one are evaluated alone.
     alone_until: usize,
 }
+opaque_debug!(Values<T>);
 
 impl<T> Values<T> {
     fn new(frame: &Arc<Frame>, bound: Bound, read: fn(&mut RowReader<'_>) -> Result<T>) -> Self {

@@ -138,6 +138,19 @@ impl Frame {
         nodes.into_iter().map(|node| node.describe(&self.fields)).collect::<Vec<_>>().join(", ")
     }
 
+    /// The coupled arrays whose grids may be compared with another when `nodes` are read.
+    pub fn grid_peers(&self, nodes: &[Node]) -> Vec<usize> {
+        let coupled = self.couplings.upstream(nodes.iter().flat_map(Node::fields));
+        let rules = coupled.into_iter().flat_map(|at| self.couplings.of(at)).map(|it| &it.rule);
+        let asked = nodes.iter().chain(rules).filter_map(cuts);
+        let slices: Vec<_> = asked.flat_map(|(_, slices)| slices).collect();
+        let all = self.couplings.0.iter().filter_map(|coupling| {
+            let (array, own) = cuts(&coupling.rule)?;
+            own.iter().any(|slice| slices.contains(slice)).then_some([array, coupling.output])
+        });
+        all.flatten().collect()
+    }
+
     /// The tree of every field, in order.
     pub fn field_nodes(&self) -> Vec<Node> {
         (0..self.fields.len()).map(Node::field).collect()

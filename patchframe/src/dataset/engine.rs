@@ -92,19 +92,10 @@ impl Engine {
 
 /// How much an [`Engine`] has read from files and from datasets in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counters {
-    pub(crate) rows: u64,
-    pub(crate) columns: u64,
-}
-
-impl Counters {
     /// The rows read, which leaves out those that an index or a file's statistics ruled out.
-    pub fn rows_read(&self) -> u64 {
-        self.rows
-    }
-
+    pub rows_read: u64,
     /// The columns read, added up over the inputs.
-    pub fn columns_read(&self) -> u64 {
-        self.columns
-    }
+    pub columns_read: u64,
 }

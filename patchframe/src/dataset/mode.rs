@@ -9,8 +9,10 @@ pub trait Mode: Sealed + Send + Sync + 'static {
 }
 
 /// Verbs run at once.
+#[derive(Debug)]
 pub enum Eager {}
 /// Verbs are checked at once, and run at [`collect`](super::Dataset::collect).
+#[derive(Debug)]
 pub enum Defer {}
 
 impl Sealed for Eager {}

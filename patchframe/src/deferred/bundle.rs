@@ -3,6 +3,7 @@
 use super::cell::{cell, column_of};
 use super::each::known;
 use crate::dataset::{Dataset, Frame, Mode, Op};
+use crate::debug::clone_and_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Agg, Aggregate, Aggs, Cols, Expr, Func, GroupKey, Handles, Node, PerGroup};
 use crate::expr::{SelfContained, arena, with_cols};
@@ -49,6 +50,7 @@ pub struct Group<K: Value, S: Schema> {
     /// The rows, in their order and with their labels, identity and couplings.
     pub rows: Dataset<S>,
 }
+clone_and_debug!(Group<K: Value, S: Schema> { key: K, rows: Dataset<S> });
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// One row for each value of `key`, in order of first appearance, with its rows in a cell.

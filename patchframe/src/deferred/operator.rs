@@ -3,6 +3,7 @@
 use super::Transitions;
 use super::applied::Applied;
 use crate::dataset::{Dataset, Mode, State, UsableIn};
+use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::internal::Layout;
 use crate::schema::{Record, Schema, Signature};
@@ -66,12 +67,18 @@ pub trait Operator<In: Inputs>: Sized + Send + Sync + 'static {
     }
 
     /// Does the work. It must give the same rows each time that it is given the same rows.
+    ///
+    /// # Errors
+    /// An error of yours fails the verb.
     fn run(&self, input: &In::Datasets) -> Result<Dataset<Self::Output>>;
 
     /// Shows the fields of the result when the operator is recorded. The inputs have no rows.
     ///
     /// Write it if [`run`](Self::run) needs rows, or is costly without them. It is never called
     /// for an operator that takes no dataset.
+    ///
+    /// # Errors
+    /// An error of yours fails the verb as it is recorded.
     fn rehearse(&self, empty: &In::Datasets) -> Result<Dataset<Self::Output>> {
         self.run(empty)
     }
@@ -107,9 +114,11 @@ pub trait Datasets: Sized {
 
 /// The input of an [`Operator`] that takes two datasets.
 pub struct Two<L, R>(PhantomData<fn() -> (L, R)>);
+opaque_debug!(Two<L, R>);
 
 /// The input of an [`Operator`] that takes one or more datasets of `S`.
 pub struct Many<S>(PhantomData<fn() -> S>);
+opaque_debug!(Many<S>);
 
 fn typed<S: Schema>(state: &State, trusted: bool) -> Result<Dataset<S>> {
     if trusted { Ok(Dataset::from_state(state.clone())) } else { Dataset::checked(state.clone()) }

@@ -18,7 +18,7 @@ pub use coordinate::{
 };
 pub use rate::Rate;
 pub(crate) use rate::Scale;
-pub use slice::{AnySlice, AxisRange, Bounds, Slice};
+pub use slice::{AnyBounds, AnySlice, AxisRange, Bounds, Slice};
 pub(crate) use span::Span;
 pub use tiling::Edge;
 pub(crate) use tiling::{RunWindows, Tiling};

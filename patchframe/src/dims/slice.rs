@@ -110,8 +110,8 @@ impl AnySlice {
     ///
     /// # Errors
     /// If the range is reversed.
-    pub fn samples(self, dim: &str, start: Option<i64>, stop: Option<i64>) -> Result<Self> {
-        self.along(Axis::samples(dim.to_owned()), span(start, stop)?)
+    pub fn samples(self, dim: &str, start: Option<i64>, end: Option<i64>) -> Result<Self> {
+        self.along(Axis::samples(dim.to_owned()), span(start, end)?)
     }
 
     /// Also cuts the dimension `dim`, in the unit of the coordinate `C`.
@@ -122,10 +122,10 @@ impl AnySlice {
         self,
         dim: &str,
         start: Option<C>,
-        stop: Option<C>,
+        end: Option<C>,
     ) -> Result<Self> {
         let axis = Axis { dim: dim.to_owned().into(), unit: Axis::of::<C>().unit };
-        self.along(axis, span(start.map(C::get), stop.map(C::get))?)
+        self.along(axis, span(start.map(C::get), end.map(C::get))?)
     }
 
     /// Takes every n-th sample of the dimension `dim`, counted from the slice's start.
@@ -221,12 +221,14 @@ impl Axis {
     }
 }
 
+#[doc(hidden)]
 impl From<AnySlice> for Vec<(Axis, Span)> {
     fn from(slice: AnySlice) -> Self {
         slice.iter().map(|(axis, span)| (axis.clone(), span)).collect()
     }
 }
 
+#[doc(hidden)]
 impl TryFrom<Vec<(Axis, Span)>> for AnySlice {
     type Error = crate::Error;
 
@@ -271,6 +273,31 @@ impl<A: Axes> Bounds for Slice<A> {
 
     fn spans(self) -> Result<A::Spans> {
         Ok(self.0)
+    }
+}
+
+/// What cuts an array whose dimensions are known only at run time: [`Bounds`] or a borrowed
+/// [`AnySlice`]. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a slice or a range of coordinates",
+    note = "write a half-open range such as `Y(0)..Y(8)`, a tuple of them, or `&any_slice`"
+)]
+pub trait AnyBounds: Sealed {
+    #[doc(hidden)]
+    fn with_slice<T>(self, cut: impl FnOnce(&AnySlice) -> Result<T>) -> Result<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<B: Bounds> AnyBounds for B {
+    fn with_slice<T>(self, cut: impl FnOnce(&AnySlice) -> Result<T>) -> Result<T> {
+        cut(&Slice::new(self)?.erase())
+    }
+}
+
+impl Sealed for &AnySlice {}
+impl AnyBounds for &AnySlice {
+    fn with_slice<T>(self, cut: impl FnOnce(&AnySlice) -> Result<T>) -> Result<T> {
+        cut(self)
     }
 }
 

@@ -7,6 +7,9 @@ use smallvec::SmallVec;
 
 /// The fate of a window that would pass the end of its extent.
 ///
+/// This decides which windows a plan has. [`OutOfBounds`](crate::OutOfBounds) decides what is read
+/// through a slice that leaves its array.
+///
 /// Every policy but `Drop` adds at most one window along an axis, and only if the full windows
 /// leave the end of the extent uncovered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

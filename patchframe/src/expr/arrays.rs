@@ -1,9 +1,11 @@
 //! Expressions over lazy arrays. None reads a sample unless it says so.
 
-use super::{Expr, Func, Window};
+use super::{Expr, Func, Node, Window, arena};
 use crate::array::Fill;
 use crate::dims::{Axes, Axis, Coordinate, Dims, Slice, Within};
+use crate::error::bail;
 use crate::schema::checks::CutBy;
+use crate::schema::internal::Slot;
 use crate::schema::{ArrayValue, Like, Present, Propagate, Value};
 use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy, OutOfBounds};
@@ -29,13 +31,32 @@ impl LazyValue for AnyLazy {
 
 type DimsOf<T> = <<T as Value>::Present as ArrayValue>::Dims;
 
+/// The slicing in `slot`, without its check for a shared grid.
+pub(super) fn on_any_grid(slot: Slot) -> Slot {
+    arena::store(arena::node(slot).and_then(|cut| match cut.func() {
+        Func::Slice { .. } => Node::new(Func::Slice { any_grid: true }, cut.inputs().to_vec()),
+        _ => bail!(InvalidArgument, "`any_grid` must come straight after `slice` or `slice_by`"),
+    }))
+}
+
 impl<T: Value> Expr<T> {
     /// Intersects the array's view with `window`. A null window gives a null array.
+    ///
+    /// Arrays that share one slice in samples must lie on one grid, or reading them is an error.
     pub fn slice<W: Window>(self, window: W) -> Expr<Propagate<T, W::Null, T::Present>>
     where
         T::Present: CutBy<Slice<W::Axes>>,
     {
         Expr::call(Func::Slice { any_grid: false }, &[self.0, window.window()])
+    }
+
+    /// Lets this array share its slice with arrays of another size, origin or resolution:
+    /// `c.mask.slice(c.window).any_grid()`. The verb fails unless it follows [`slice`](Self::slice).
+    pub fn any_grid(self) -> Self
+    where
+        T::Present: LazyValue,
+    {
+        Self::at(on_any_grid(self.0))
     }
 
     /// Like [`slice`](Self::slice), but `window` counts elements from the start of the view, and

@@ -48,6 +48,7 @@ pub use slices::{Between, Window};
 pub use temporal::{Step, Temporal, Zoned};
 pub use windows::{dense_rank, rank, row_number};
 
+use crate::debug::opaque_debug;
 use crate::schema::internal::Slot;
 use crate::sealed::Sealed;
 use std::marker::PhantomData;
@@ -70,6 +71,7 @@ use std::marker::PhantomData;
 /// ```
 #[must_use]
 pub struct Expr<T, L = PerRow>(pub(crate) Slot, PhantomData<*const (T, L)>);
+opaque_debug!(Expr<T, L>);
 
 /// One `T` for each group.
 pub type Agg<T> = Expr<T, PerGroup>;
@@ -93,8 +95,10 @@ impl<T, L> Expr<T, L> {
 pub trait Level: Sealed + 'static {}
 
 /// The level of ordinary expressions.
+#[derive(Debug)]
 pub enum PerRow {}
 /// The level of aggregates.
+#[derive(Debug)]
 pub enum PerGroup {}
 
 impl Sealed for PerRow {}

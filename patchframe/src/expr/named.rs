@@ -1,6 +1,7 @@
 //! Expressions under names that are known only at run time.
 
 use super::{Expr, FieldSet, Level, Node, PerRow, arena};
+use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::schema::{ErasedCols, FieldInfo, Value};
 use hashbrown::HashSet;
@@ -9,6 +10,7 @@ use hashbrown::HashSet;
 /// [`across`](ErasedCols::across).
 #[must_use]
 pub struct Named<L = PerRow>(Result<Vec<Entry<L>>>);
+opaque_debug!(Named<L>);
 
 struct Entry<L> {
     field: FieldInfo,

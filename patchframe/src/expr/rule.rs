@@ -1,6 +1,8 @@
 //! Statements that tie one field to others.
 
+use super::arrays::on_any_grid;
 use super::{Expr, Func, Node, Operand, PerRow, arena};
+use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::Value;
 use crate::schema::checks::{NullFits, SlicedBy};
@@ -13,17 +15,12 @@ pub struct Rule {
     field: Expr<()>,
     value: Expr<()>,
 }
+opaque_debug!(Rule);
 
 impl Rule {
-    /// Lets this array share its slice with arrays of another size, origin or resolution.
+    /// [`Expr::any_grid`], for a rule from [`slice_by`](Expr::slice_by).
     pub fn any_grid(self) -> Self {
-        let waived = arena::node(self.value.0).and_then(|value| match value.func() {
-            Func::Slice { .. } => {
-                Node::new(Func::Slice { any_grid: true }, value.inputs().to_vec())
-            }
-            _ => bail!(InvalidArgument, "`any_grid` applies to a rule that slices an array"),
-        });
-        Self { value: Expr::at(arena::store(waived)), ..self }
+        Self { value: Expr::at(on_any_grid(self.value.0)), ..self }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Castable, Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
 use crate::array::Element;
+use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::checks::NullFits;
 use crate::schema::internal::Slot;
@@ -11,12 +12,12 @@ use crate::schema::{
 };
 use std::marker::PhantomData;
 
-/// The same value in every row.
+/// The same value in every row. Where nothing else gives its type, a suffix does: `lit(3_i64)`.
 pub fn lit<T: Scalar, L: Level>(value: impl Operand<T, L, Null = Required>) -> Expr<T, L> {
     Expr::at(value.slot())
 }
 
-/// Null in every row.
+/// Null in every row, of the type that its place asks for: `if_else(c.bad, null(), c.price)`.
 pub fn null<T: Present, L: Level>() -> Expr<Option<T>, L> {
     Expr::call(Func::Literal(Column::nulls(&T::kind(), 1)), &[])
 }
@@ -63,6 +64,7 @@ pub(super) type PropagateBoth<T, A, B, U> = Propagate<T, <A as Nullability>::Or<
 /// A choice that still needs its last branch.
 #[must_use]
 pub struct When<T, L>(Vec<(Slot, Slot)>, PhantomData<Expr<T, L>>);
+opaque_debug!(When<T, L>);
 
 impl<T: Value, L: Level> When<T, L> {
     /// Adds a branch.

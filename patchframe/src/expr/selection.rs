@@ -3,6 +3,7 @@
 use super::{
     Agg, Aggregate, Arguments, Computed, Expr, Func, Function, Node, Origin, PerRow, arena,
 };
+use crate::debug::opaque_debug;
 use crate::error::Result;
 use crate::schema::internal::{BatchReader, RowReader, Slot};
 use crate::schema::{Key, Scalar, Value};
@@ -115,6 +116,7 @@ impl<T: Value<Present: Key>> GroupKey for Expr<T> {
 /// An expression to sort by, large values first.
 #[must_use]
 pub struct Order<L = PerRow>(pub(crate) Expr<(), L>);
+opaque_debug!(Order<L>);
 
 /// What rows can be sorted by: an expression, its [`desc`](Expr::desc), or a tuple. Sealed.
 #[diagnostic::on_unimplemented(message = "cannot sort by `{Self}`")]

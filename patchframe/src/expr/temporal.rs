@@ -2,6 +2,7 @@
 
 use super::eval::{Part, TimeFunc};
 use super::{Expr, Func, Level, Operand, PerRow};
+use crate::debug::opaque_debug;
 use crate::schema::internal::Slot;
 use crate::schema::{Key, Like, Nullability, Propagate, Required, Value};
 use crate::sealed::Sealed;
@@ -61,6 +62,7 @@ impl<D: Value<Present = Duration>, L> Step<Timestamp, L> for Expr<D, L> {
 /// Instants as the clocks of a zone show them, from [`Expr::in_zone`].
 #[must_use]
 pub struct Zoned<T, L = PerRow>(Expr<T, L>, Zone);
+opaque_debug!(Zoned<T, L>);
 
 impl<T, L> Copy for Zoned<T, L> {}
 impl<T, L> Clone for Zoned<T, L> {

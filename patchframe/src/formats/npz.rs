@@ -36,6 +36,7 @@ const BEST_COMPRESSION: u64 = 1032;
 pub type Npz<T, D> = Files<NpzFormat, T, D>;
 
 /// The format of [`Npz`].
+#[derive(Debug)]
 pub enum NpzFormat {}
 
 impl Sealed for NpzFormat {}

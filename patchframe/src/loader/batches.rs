@@ -4,7 +4,7 @@ use super::feed::Feed;
 use super::order::Strata;
 use super::setup::Setup;
 use super::worker::{Make, Worker};
-use super::{Checkpoint, ChunkCache, Draw, Epoch, Skipped, Stats, Unstack};
+use super::{Checkpoint, ChunkCache, Counters, Draw, Epoch, Skipped, Unstack};
 use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Selection, SelfContained};
@@ -123,9 +123,9 @@ impl<B: Send + 'static> Batches<B> {
         self
     }
 
-    /// Shows a bar for each epoch on standard error, if that is a terminal.
-    pub fn progress(mut self) -> Self {
-        self.setup.progress = true;
+    /// Whether to show a bar for each epoch on standard error, if that is a terminal.
+    pub fn progress(mut self, shown: bool) -> Self {
+        self.setup.progress = shown;
         self
     }
 
@@ -173,8 +173,8 @@ impl<B: Send + 'static> Batches<B> {
     }
 
     /// Counters over all epochs so far.
-    pub fn stats(&self) -> Stats {
-        self.setup.history.lock().stats
+    pub fn counters(&self) -> Counters {
+        self.setup.history.lock().counters
     }
 
     /// The rows left out by [`skip_bad_rows`](Self::skip_bad_rows) so far, in row order.

@@ -3,7 +3,7 @@
 use super::pool::Pool;
 use super::setup::Setup;
 use super::worker::{Delivery, Run, Worker};
-use super::{Batches, Checkpoint, Stats};
+use super::{Batches, Checkpoint, Counters};
 use crate::error::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt;
@@ -92,7 +92,7 @@ impl<B: Send + 'static> Epoch<B> {
     fn record(&self, delivery: Delivery<B>, waiting: Duration) -> Result<B> {
         let Setup { history, .. } = &self.run.setup;
         let mut history = history.lock();
-        history.stats.add(Stats { waiting, ..delivery.stats });
+        history.counters.add(Counters { waiting, ..delivery.stats });
         history.skipped.extend(delivery.skipped.into_iter().map(|row| (row.position as u32, row)));
         drop(history);
         self.bar.iter().for_each(|bar| bar.inc(1));

@@ -5,7 +5,6 @@ use super::{Batches, Uneven};
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Number;
-use num_traits::ToPrimitive;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -84,7 +83,7 @@ impl<B: Send + 'static> Batches<B> {
     /// Draws rows in proportion to `weights`, which has one for each row, in a shuffled order.
     ///
     /// A row is drawn its expected number of times, rounded up or down at random.
-    pub fn weighted(self, weights: impl IntoIterator<Item: Number + ToPrimitive>) -> Self {
+    pub fn weighted(self, weights: impl IntoIterator<Item: Number>) -> Self {
         let strata = Strata::runs(floats(weights).map(|weight| (1, weight)));
         self.sample(strata, "weights")
     }
@@ -126,7 +125,7 @@ impl<B: Send + 'static> Batches<B> {
     /// each row, in any unit.
     ///
     /// The rows of 64 batches at a time are sorted by length, and those batches are shuffled.
-    pub fn bucket_by(self, lengths: impl IntoIterator<Item: Number + ToPrimitive>) -> Self {
+    pub fn bucket_by(self, lengths: impl IntoIterator<Item: Number>) -> Self {
         self.reorder(|order| {
             // NaN's sign differs between platforms, and would change the order.
             let lengths: Arc<[f64]> = floats(lengths).collect();
@@ -142,8 +141,8 @@ impl<B: Send + 'static> Batches<B> {
     }
 }
 
-fn floats(numbers: impl IntoIterator<Item: ToPrimitive>) -> impl Iterator<Item = f64> {
-    numbers.into_iter().map(|number| number.to_f64().unwrap_or(f64::NAN))
+fn floats(numbers: impl IntoIterator<Item: Number>) -> impl Iterator<Item = f64> {
+    numbers.into_iter().map(Number::nearest_f64)
 }
 
 fn one_for_each_row(order: &Order, given: usize, what: &str) -> Result {

@@ -1,6 +1,7 @@
 //! An array field, with what is done to it on its way into a batch.
 
 use crate::array::Element;
+use crate::debug::opaque_debug;
 use crate::dims::{Channel, Dimension, Dims, Time, Within};
 use crate::error::{Error, Result, ensure};
 use crate::expr::{Expr, Func, Selection, arena};
@@ -41,12 +42,16 @@ pub struct Prepared<T, D, F = AsStack> {
     recipe: Result<Recipe>,
     types: PhantomData<fn(T, D, F)>,
 }
+opaque_debug!(Prepared<T, D, F>);
 
 /// Equal arrays batch along a new first axis.
+#[derive(Debug)]
 pub enum AsStack {}
 /// Arrays batch as a [`Padded`].
+#[derive(Debug)]
 pub enum AsPadded {}
 /// Arrays batch as a `Vec`.
+#[derive(Debug)]
 pub enum AsList {}
 
 /// Arrays of unequal length, stacked.

@@ -4,7 +4,7 @@ use super::checkpoint::Digests;
 use super::feed::Feed;
 use super::order::{Order, Shuffle, Survey};
 use super::pool::Ahead;
-use super::{Skipped, Stats};
+use super::{Counters, Skipped};
 use crate::error::{Error, Result};
 use crate::schema::internal::{Buffers, Move, Stacker};
 use crate::source::ChunkCache;
@@ -45,7 +45,7 @@ pub struct Derived {
 
 #[derive(Default)]
 pub struct History {
-    pub stats: Stats,
+    pub counters: Counters,
     /// By position, so that a row that fails in every epoch is held once.
     pub skipped: BTreeMap<u32, Skipped>,
 }

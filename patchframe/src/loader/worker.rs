@@ -3,7 +3,7 @@
 use super::order::Schedule;
 use super::scout::Scout;
 use super::setup::Setup;
-use super::{Draw, Rng, Skipped, Stats};
+use super::{Counters, Draw, Rng, Skipped};
 use crate::array::keep_freed_blocks;
 use crate::error::{Error, Result, error};
 use crate::schema::Column;
@@ -55,12 +55,12 @@ impl Run {
 pub struct Delivery<B> {
     pub batch: Result<B>,
     pub skipped: Vec<Skipped>,
-    pub stats: Stats,
+    pub stats: Counters,
 }
 
 impl<B> Delivery<B> {
     pub fn failed(error: Error) -> Self {
-        Self { batch: Err(error), skipped: Vec::new(), stats: Stats::default() }
+        Self { batch: Err(error), skipped: Vec::new(), stats: Counters::default() }
     }
 }
 
@@ -121,7 +121,8 @@ impl Worker {
             }
         }
         let rows = if batch.is_ok() { draws.len() } else { 0 };
-        let stats = Stats::of_batch(rows, std::mem::take(&mut self.stacker.tally), began.elapsed());
+        let stats =
+            Counters::of_batch(rows, std::mem::take(&mut self.stacker.tally), began.elapsed());
         Delivery { batch, skipped, stats }
     }
 

@@ -1,6 +1,7 @@
 //! Grouping and aggregation. Groups appear in the order of their first row.
 
 use crate::dataset::{Dataset, Eager, Frame, Mode, Op, check_positions};
+use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, GroupKey, Handles, Node, PerGroup, SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
@@ -18,6 +19,7 @@ pub struct Grouped<S, K, M = Eager> {
     pub(crate) keys: Vec<Node>,
     pub(crate) key: PhantomData<fn() -> K>,
 }
+opaque_debug!(Grouped<S, K, M>);
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Splits the rows by a field or a tuple of fields.

@@ -3,6 +3,7 @@
 use super::Grouped;
 use super::aggregate::Aggregation;
 use crate::dataset::{Dataset, Eager, Frame, Mode, Op};
+use crate::debug::opaque_debug;
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::arena::{self, Scope};
 use crate::expr::eval::to_text;
@@ -25,6 +26,7 @@ pub struct Cells<N, T> {
     names: RefCell<Vec<String>>,
     types: PhantomData<fn() -> (N, T)>,
 }
+opaque_debug!(Cells<N, T>);
 
 impl<N: Key, T: Value> Cells<N, T> {
     /// The value in the group's row with this name, or null if there is no such row.

@@ -1,5 +1,6 @@
 //! Plans: ordinary datasets whose rows point at other datasets' rows.
 
+use crate::debug::clone_and_debug;
 use crate::dims::{Axes, Slice};
 use crate::expr::Contains;
 use crate::schema::{Ref, Schema, Side};
@@ -14,6 +15,7 @@ pub struct JoinPlan<L: Side, R: Side> {
     /// The row on the right.
     pub right: R::Ref,
 }
+clone_and_debug!(JoinPlan<L: Side, R: Side> { left: L::Ref, right: R::Ref });
 
 /// Which windows to cut from which rows.
 #[derive(Schema)]
@@ -23,6 +25,7 @@ pub struct WindowPlan<S: Schema, A: Axes> {
     /// Where, in the item's coordinates.
     pub window: Slice<A>,
 }
+clone_and_debug!(WindowPlan<S: Schema, A: Axes> { source: Ref<S>, window: Slice<A> });
 
 /// The least that a plan needs. Any schema with this field can be exploded.
 #[derive(Schema)]
@@ -30,6 +33,7 @@ pub struct RowPlan<S: Schema> {
     /// The row to repeat.
     pub source: Ref<S>,
 }
+clone_and_debug!(RowPlan<S: Schema> { source: Ref<S> });
 
 /// The field in which a plan names the rows that it picks.
 pub const SOURCE: &str = "source";

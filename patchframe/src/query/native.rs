@@ -17,8 +17,8 @@ pub fn call(
     let (call, result) = (&program.calls[at], program.call(at, inputs)?);
     let count = |frame: &Frame, rows: usize| {
         engine.count(|read| {
-            read.rows += rows as u64;
-            read.columns += frame.fields.len() as u64;
+            read.rows_read += rows as u64;
+            read.columns_read += frame.fields.len() as u64;
         })
     };
     if call.op.get::<Scan>().is_some() {

@@ -2,6 +2,7 @@
 
 use super::{Frames, engine};
 use crate::dataset::{Dataset, Deferred, Frame, Mode, Program, State};
+use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Agg, Cols, Node, Selection, SelfContained, arena, count, with_cols};
 use crate::ops::aggregate::Aggregation;
@@ -108,6 +109,7 @@ impl<S: Schema> Deferred<S> {
         let (frame, nodes) =
             (self.frame(), with_cols::<S, _, _>(self.fields(), fields, F::selected)?);
         let mut kept: Vec<_> = nodes.iter().flat_map(Node::fields).chain(frame.index).collect();
+        kept.extend(frame.grid_peers(&nodes));
         let coupled = frame.couplings.upstream(kept.clone());
         kept.extend(
             coupled.into_iter().flat_map(|at| frame.couplings.of(at)).flat_map(|it| it.positions()),
@@ -182,6 +184,7 @@ pub struct Stream<S> {
     frames: Frames,
     schema: PhantomData<fn() -> S>,
 }
+opaque_debug!(Stream<S>);
 
 impl<S> Iterator for Stream<S> {
     type Item = Result<Dataset<S>>;

@@ -6,9 +6,11 @@ use crate::names::{Both, Empty, Found, Leaf, Lookup, Missing, Node, Twice};
 use crate::source::AnyLazy;
 
 /// In an error message: the schema has no field of that name.
+#[derive(Debug)]
 pub enum Absent {}
 
 /// In an error message: the schema has two fields of that name.
+#[derive(Debug)]
 pub enum Ambiguous {}
 
 /// The type that an error message shows for a lookup's answer.

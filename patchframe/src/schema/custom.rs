@@ -40,6 +40,9 @@ pub trait CustomValue: Sized + Send + Sync + 'static {
     /// Converts on the way in.
     fn store(self) -> Self::Stored;
     /// Converts on the way out, and validates values read from files.
+    ///
+    /// # Errors
+    /// If `stored` is not a valid value.
     fn restore(stored: Self::Stored) -> Result<Self>;
 }
 

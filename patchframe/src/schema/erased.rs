@@ -3,6 +3,7 @@
 use super::cursor::{Cursor, RowReader, Slot};
 use super::record::{Derived, View};
 use super::{AnyValue, Column, FieldInfo, Schema, Value};
+use crate::debug::opaque_debug;
 use crate::error::Result;
 use crate::names::Empty;
 use std::fmt;
@@ -62,6 +63,7 @@ pub struct ErasedCols<V> {
     pub(crate) len: u32,
     view: PhantomData<*const V>,
 }
+opaque_debug!(ErasedCols<V>);
 
 impl<V> Copy for ErasedCols<V> {}
 impl<V> Clone for ErasedCols<V> {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// The index of a schema that declares none: the row's number when its dataset was made.
-/// It survives filtering and sorting.
+/// It survives filtering and sorting, and compares with a `u64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(u64);
 
@@ -29,6 +29,12 @@ impl From<u64> for RowId {
 impl From<RowId> for u64 {
     fn from(id: RowId) -> Self {
         id.0
+    }
+}
+
+impl PartialEq<u64> for RowId {
+    fn eq(&self, number: &u64) -> bool {
+        self.0 == *number
     }
 }
 
@@ -89,6 +95,10 @@ macro_rules! numbers {
         impl Number for $ty {
             type Sum = $sum;
             type Float = $float;
+
+            fn nearest_f64(self) -> f64 {
+                num_traits::AsPrimitive::as_(self)
+            }
         }
     )*};
 }

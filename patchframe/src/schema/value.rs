@@ -72,8 +72,10 @@ pub trait Nullability: Sealed + 'static {
 }
 
 /// Never null.
+#[derive(Debug)]
 pub enum Required {}
 /// May be null.
+#[derive(Debug)]
 pub enum Optional {}
 
 impl Sealed for Required {}
@@ -168,13 +170,16 @@ pub trait Key: Scalar {}
 )]
 pub trait ListItem: Present {}
 
-/// An integer or a float.
+/// An integer or a float. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
 pub trait Number: Scalar + Element {
     /// The type of a sum: integers widen to 64 bits.
     type Sum: Number;
     /// The type of a quotient, a mean or a root: `f32` stays, the rest become `f64`.
     type Float: Number;
+
+    #[doc(hidden)]
+    fn nearest_f64(self) -> f64;
 }
 
 /// Implements [`Value`] for a built-in type that is never null and is loaded as it is read.

@@ -4,7 +4,7 @@ use super::{
     ArrayInfo, ChunkUse, Descriptor, Item, Lazy, OutOfBounds, Padding, ReadContext, Resolved, view,
 };
 use crate::array::{AnyArray, DType, Element, Fill, Target, describe_shape};
-use crate::dims::{AnySlice, Axis, Dims, Span};
+use crate::dims::{AnyBounds, AnySlice, Axis, Dims, Span};
 use crate::error::{Result, ensure};
 use std::fmt;
 use std::ops::Range;
@@ -75,21 +75,24 @@ impl AnyLazy {
         Ok(array)
     }
 
-    /// Intersects the view with `slice`, given in the item's coordinates. Opens nothing.
+    /// Intersects the view with `bounds`, given in the item's coordinates. Opens nothing.
     ///
     /// # Errors
-    /// If two slices in one unit, such as seconds, meet and either has a step.
-    pub fn slice(&self, slice: &AnySlice) -> Result<Self> {
-        Ok(Self { view: self.view.clone().cut(slice)?, ..self.clone() })
+    /// If a range is reversed or not finite, or two slices in one unit, such as seconds, meet and
+    /// either has a step.
+    pub fn slice(&self, bounds: impl AnyBounds) -> Result<Self> {
+        Ok(Self { view: bounds.with_slice(|slice| self.view.clone().cut(slice))?, ..self.clone() })
     }
 
     /// Like [`slice`](Self::slice), but counts elements from the start of the view.
     ///
     /// # Errors
-    /// If the item cannot be opened, or `slice` leaves the view.
-    pub fn slice_relative(&self, slice: &AnySlice) -> Result<Self> {
-        let view = view::cut_relative(&self.view, self.padding.outside, self.info()?, slice);
-        Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.clone() })
+    /// If the item cannot be opened, or `bounds` leave the view.
+    pub fn slice_relative(&self, bounds: impl AnyBounds) -> Result<Self> {
+        bounds.with_slice(|slice| {
+            let view = view::cut_relative(&self.view, self.padding.outside, self.info()?, slice);
+            Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.clone() })
+        })
     }
 
     /// Says what happens if the view leaves the item.

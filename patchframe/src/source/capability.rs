@@ -44,10 +44,13 @@ pub enum Reach {
 }
 
 /// Usable only as the live value.
+#[derive(Debug)]
 pub enum Runtime {}
 /// A clone is a fresh, equivalent value within this process.
+#[derive(Debug)]
 pub enum Reopenable {}
 /// Serialises to a recipe that another process can reopen.
+#[derive(Debug)]
 pub enum Portable {}
 
 impl Sealed for Runtime {}

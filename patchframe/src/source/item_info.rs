@@ -74,6 +74,12 @@ impl<D: Dims> ItemInfo<D> {
         self
     }
 
+    /// The EPSG code of its coordinate reference system.
+    pub fn epsg(mut self, code: u32) -> Self {
+        self.0.epsg = Some(code);
+        self
+    }
+
     /// The value that marks a missing element.
     pub fn nodata(mut self, value: f64) -> Self {
         self.0.nodata = Some(value);

@@ -5,6 +5,7 @@ use super::{
     ReadContext, Reader, Region, Reopenable, Source,
 };
 use crate::array::{AnyArray, Element, Run, Target};
+use crate::debug::opaque_debug;
 use crate::dims::Dims;
 use crate::error::{Result, ensure, error};
 use std::sync::{Arc, LazyLock};
@@ -28,6 +29,7 @@ const NAME: &str = "patchframe.memory";
 #[derive(Clone)]
 #[must_use]
 pub struct InMemory<T, D: Dims>(Vec<Arc<Held<T, D>>>);
+opaque_debug!(InMemory<T, D: Dims>);
 
 type Held<T, D> = (Loaded<T, D>, ItemInfo<D>);
 

@@ -63,12 +63,21 @@ pub trait Source: Sized + Send + Sync + 'static {
     type Dims: Dims;
 
     /// An item's shape, rates and chunks, without reading samples. It is asked for once.
+    ///
+    /// # Errors
+    /// If the item cannot be opened. The library names the item.
     fn info(&self, item: &Self::Item) -> Result<ItemInfo<Self::Dims>>;
 
     /// A whole item.
+    ///
+    /// # Errors
+    /// If it cannot be read.
     fn read_full(&self, item: &Self::Item) -> Result<ArrayOf<Self>>;
 
     /// Fills `out` with `region`, which is in bounds, not empty and of the same shape.
+    ///
+    /// # Errors
+    /// If it cannot be read. `out` is then thrown away.
     #[allow(unused_variables)]
     fn read_partial(
         &self,

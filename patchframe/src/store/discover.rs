@@ -28,6 +28,7 @@ pub struct File<T: Value> {
 
 /// A file that [`Discover`] could not read.
 #[derive(Schema, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Unreadable {
     /// Where it was found.
     #[patchframe(index)]

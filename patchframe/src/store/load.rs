@@ -12,7 +12,7 @@ use crate::schema::{Erased, Record, Schema};
 /// The struct sets the types, and no value is changed to fit one. Columns match by name in any
 /// order: exactly, or else ignoring letter case, spaces and underscores. Extra columns are ignored.
 /// An enum is read from its labels, a `Ref` from the label that it points at, and a slice `span`
-/// from the columns `span_start` and `span_stop` (`bbox_y_start` and so on along several axes).
+/// from the columns `span_start` and `span_end` (`bbox_y_start` and so on along several axes).
 ///
 /// ```
 /// use patchframe::prelude::*;

@@ -39,5 +39,5 @@ pub use offload::{ArrayStore, PortableStore};
 #[cfg(feature = "parquet")]
 pub use parquet::Parquet;
 #[cfg(feature = "parquet")]
-pub use saved::{FolderStore, MetadataStore, Saved, SavedColumn};
+pub use saved::{FolderStore, MetadataStore, Saved, SavedField};
 pub use upsert::{Upsert, Upserted, WriteBack};

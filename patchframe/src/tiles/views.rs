@@ -5,26 +5,24 @@ use super::grid::cell_count;
 use super::manifest::{Header, Manifest};
 use super::splice::{Piece, rearrange, splice};
 use crate::array::{Run, describe_shape};
-use crate::dims::{AnySlice, Bounds, Slice};
+use crate::dims::{AnyBounds, AnySlice};
 use crate::error::{Result, ensure, error};
 use crate::source::{OutOfBounds, Resolved};
 use std::cmp::Reverse;
 use std::ops::Range;
 
 impl TileArray {
-    /// The part that typed `bounds` select: `Utc(start)..Utc(end)`, `Metres(80.0)..`, `Time(0)..`.
+    /// The part that `bounds` select, in samples or in a unit, with or without steps:
+    /// `Utc(start)..Utc(end)`, `Metres(80.0)..`, `Time(0)..` or an [`AnySlice`].
     ///
     /// # Errors
-    /// As for [`slice`](Self::slice).
-    pub fn select(&self, bounds: impl Bounds) -> Result<Self> {
-        self.slice(&Slice::new(bounds)?.erase())
+    /// If a range is reversed, leaves the array, or is in a unit that does not ascend along its
+    /// dimension.
+    pub fn slice(&self, bounds: impl AnyBounds) -> Result<Self> {
+        bounds.with_slice(|slice| self.sliced(slice))
     }
 
-    /// The part that `slice` selects, in samples or in a unit, with or without steps.
-    ///
-    /// # Errors
-    /// If it leaves the array, or is in a unit that does not ascend along its dimension.
-    pub fn slice(&self, slice: &AnySlice) -> Result<Self> {
+    fn sliced(&self, slice: &AnySlice) -> Result<Self> {
         let resolved =
             Resolved::new(&self.by_tie_points(slice)?, OutOfBounds::Error, self.outline())?;
         ensure!(

@@ -52,7 +52,7 @@ fn a_gap_is_listed_and_read_only_with_a_fill() {
     let tiles = [("parts/f8.npy", 0.0), ("parts/f9.npy", 6.0)].map(tile);
     let files = Handle::new(Npy::<i16, Time>::default()).unwrap();
     Scan::along("time").known(&files, tiles).unwrap().save(shell.path("b.tiles")).unwrap();
-    let gaps = json!([{ "dim": "time", "start": 4, "stop": 6 }]);
+    let gaps = json!([{ "dim": "time", "start": 4, "end": 6 }]);
     assert_eq!(shell.json("inspect b.tiles --json")["gaps"], gaps);
     shell.fail("read b.tiles --slice time=3:7 --out out.npy", 1, "time=4..6");
     assert_eq!(read(&shell, "b.tiles --slice time=3:7 --fill -1"), array![3, -1, -1, 4]);

@@ -119,8 +119,8 @@ fn each_may_use_a_dataset_from_outside_and_change_the_schema() -> Result {
 #[test]
 fn a_fault_in_a_cell_names_the_cell_and_the_row_in_it() -> Result {
     let sites = calls().partition(|c| c.site)?;
-    let error = sites
-        .flatten(|c| c.rows.each(|rows| rows.filter(|c| (lit::<i64, _>(1) / c.score).gt(0.0))));
+    let error =
+        sites.flatten(|c| c.rows.each(|rows| rows.filter(|c| (lit(1_i64) / c.score).gt(0.0))));
     let error = error.unwrap_err();
     assert!(error.row() == Some("1") && error.message().contains("row 4"), "{error}");
 

@@ -115,7 +115,7 @@ fn explain_lists_the_steps_and_a_failure_names_one() -> Result {
         "step 2, `take(2 rows)`: there is no row 7",
     );
 
-    let dividing = calls().defer().head(4)?.filter(|c| (lit::<i64, _>(4) / c.score).gt(1.0))?;
+    let dividing = calls().defer().head(4)?.filter(|c| (lit(4_i64) / c.score).gt(1.0))?;
     let error =
         assert_refused(dividing.collect(), dividing.collect().unwrap_err().kind(), "step 2");
     assert_eq!(error.row(), Some("4"));

@@ -57,7 +57,7 @@ fn missing_keys_do_not_multiply_rows() -> Result {
 fn duplicates_give_every_pair_in_row_order() -> Result {
     let plan = keyed("a=1 b=1")?.join(&keyed("p=1 q=1")?, |l, r| r.k.eq(l.k))?;
     assert_eq!(pairs(&plan)?, "a:p a:q b:p b:q");
-    assert_eq!(plan.labels()?, [0, 1, 2, 3].map(Into::into));
+    assert_eq!(plan.labels()?, [0, 1, 2, 3]);
     Ok(())
 }
 

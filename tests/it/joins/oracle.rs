@@ -82,7 +82,7 @@ macro_rules! check {
             expect([true, false])
         );
         let semi = (0..matches.len()).filter(|&row| !matches[row].is_empty());
-        let semi: Vec<_> = semi.map(|row| (row as u64).into()).collect();
+        let semi: Vec<_> = semi.map(|row| row as u64).collect();
         assert_eq!($left.semi_join(&$right, on)?.labels()?, semi);
     }};
 }

@@ -21,7 +21,7 @@ fn erased<T: Value>(u: T) -> Result<Dataset<Erased>> {
 #[test]
 fn fields_match_by_name_and_absent_ones_are_null() -> Result {
     let first = erased(1)?.with_provenance(Provenance::new("csv", "a.csv"))?;
-    let second = erased(2)?.rename([("u", "v")])?.add_column("u", |_| lit::<i32, _>(3))?;
+    let second = erased(2)?.rename([("u", "v")])?.add_column("u", |_| lit(3_i32))?;
     let second = second.with_provenance(Provenance::new("csv", "b.csv"))?;
     let stacked = first.concat_rows_renumbered([&second, &first])?;
     let fields: Vec<_> = stacked.fields().iter().map(ToString::to_string).collect();
@@ -55,7 +55,7 @@ fn a_repeated_label_is_an_error_unless_rows_are_renumbered() -> Result {
         &["label 1 repeats; `concat_rows_renumbered`"],
     );
     let fresh = first.concat_rows_renumbered([&second])?;
-    assert_eq!(fresh.labels()?, [0, 1, 2, 3].map(Into::into));
+    assert_eq!(fresh.labels()?, [0, 1, 2, 3]);
     assert_ne!(fresh.identity(), rows.identity());
 
     let named = keyed("a=1")?;

@@ -7,7 +7,6 @@ use patchframe::ErrorKind::{InvalidArgument, SchemaMismatch, Shape};
 use patchframe::loader::Batches;
 use patchframe::ndarray::{Array1, Array2, Array3, Axis, s};
 use patchframe::prelude::*;
-use patchframe::source::OutOfBounds;
 use std::collections::{BTreeMap, HashSet};
 
 #[derive(Schema)]

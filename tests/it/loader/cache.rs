@@ -31,10 +31,13 @@ fn no_two_workers_decode_one_chunk() {
     corners(&loader, 0);
     assert_eq!(sorted(take_reads(&source)), grid(1, 0..16, 8));
     // Along each axis, 3 of the 13 windows touch two chunks.
-    let stats = loader.stats();
-    assert_eq!((stats.chunks_decoded, stats.cache_hits, stats.bytes_read), (4, 16 * 16 - 4, 1024));
-    assert_eq!((stats.rows, stats.batches), (169, 85));
-    assert!(stats.working >= Duration::from_millis(40) && stats.waiting > Duration::ZERO);
+    let counters = loader.counters();
+    assert_eq!(
+        (counters.chunks_decoded, counters.cache_hits, counters.bytes_read),
+        (4, 16 * 16 - 4, 1024)
+    );
+    assert_eq!((counters.rows, counters.batches), (169, 85));
+    assert!(counters.working >= Duration::from_millis(40) && counters.waiting > Duration::ZERO);
 }
 
 #[test]

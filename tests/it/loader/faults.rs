@@ -57,7 +57,7 @@ fn skipping_keeps_the_batches_and_their_boundaries() -> Result {
     assert_eq!(lists(loader.epoch(0).map(|batch| Ok(batch?.0))), [&[0][..], &[], &[4, 5]]);
     assert_eq!(loader.skipped()?.column(|c| c.label)?, ["1", "2", "3"]);
     assert_eq!(loader.skipped()?.row(0)?.cause, "worn out");
-    assert_eq!((loader.stats().batches, loader.stats().rows), (3, 3));
+    assert_eq!((loader.counters().batches, loader.counters().rows), (3, 3));
     Ok(())
 }
 

@@ -41,10 +41,10 @@ fn only_the_rows_and_columns_that_are_needed_are_read() -> Result {
     let ticks = Tick::scan_parquet(folder.path())?.on(&engine);
     let query = ticks.sort_by(|c| c.size)?.filter(|c| c.price.ge(250.0) & c.price.lt(399.0))?;
     assert!(query.explain().contains("partial_filters"), "{}", query.explain());
-    assert_eq!(engine.counters().rows_read(), 0);
+    assert_eq!(engine.counters().rows_read, 0);
 
     assert_eq!(query.scalar(|c| c.number.min())?, 251);
-    assert_eq!((engine.counters().rows_read(), engine.counters().columns_read()), (200, 2));
+    assert_eq!((engine.counters().rows_read, engine.counters().columns_read), (200, 2));
     // NaN is in no file's statistics, and passes this test.
     assert_eq!(ticks.filter(|c| !c.price.ge(0.0))?.count_rows()?, 20);
     Ok(())
@@ -62,7 +62,7 @@ fn a_filter_on_keys_sinks_below_the_grouping() -> Result {
     let plan = one.explain();
     assert!(plan.rfind("Filter:") > plan.find("Aggregate:"), "{plan}");
     assert_eq!(one.collect()?.get("v3")?.size, 100.0);
-    assert_eq!((engine.counters().rows_read(), engine.counters().columns_read()), (100, 2));
+    assert_eq!((engine.counters().rows_read, engine.counters().columns_read), (100, 2));
     Ok(())
 }
 
@@ -75,7 +75,7 @@ fn a_step_that_cannot_be_lowered_runs_on_the_output() -> Result {
     let odd = few.filter(|c| c.number.apply(|number| number % 2 == 1))?;
     assert!(odd.explain().contains("DataFusion gives #2"), "{}", odd.explain());
     assert_eq!(odd.column(|c| c.number)?.to_vec(), [1, 3, 5, 7, 9]);
-    assert_eq!(engine.counters().rows_read(), 100);
+    assert_eq!(engine.counters().rows_read, 100);
     Ok(())
 }
 

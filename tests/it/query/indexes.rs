@@ -49,7 +49,7 @@ fn each_index_spares_rows_on_every_engine() -> Result {
     for (query, rows, most_read) in queries {
         for engine in engines() {
             assert_eq!(query(trees.defer().on(&engine))?.collect()?.len(), rows);
-            let read = engine.counters().rows_read();
+            let read = engine.counters().rows_read;
             assert!((rows as u64..=most_read).contains(&read), "{read} rows were read for {rows}");
         }
     }

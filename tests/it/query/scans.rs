@@ -97,7 +97,7 @@ fn rows_are_numbered_through_files_that_are_saved_in_different_ways() -> Result 
     for engine in engines() {
         let deep =
             Reading::scan_csv(folder.path())?.on(&engine).filter(|c| c.depth.gt(2.0))?.collect()?;
-        assert_eq!(deep.labels()?.into_iter().map(u64::from).collect::<Vec<_>>(), [1, 2]);
+        assert_eq!(deep.labels()?, [1, 2]);
         assert_eq!(deep.column(|c| c.site)?, ["b", "c"]);
     }
     Ok(())
@@ -164,7 +164,7 @@ fn a_changed_file_is_an_error_unless_the_result_was_kept() -> Result {
         fails(unread.collect(), ErrorKind::Changed, &["calls."]);
         assert_eq!(collected.collect()?.len(), 5);
         assert_eq!(collected.count_rows()?, 5);
-        assert_eq!(engine.counters().rows_read(), read.rows_read());
+        assert_eq!(engine.counters().rows_read, read.rows_read);
         assert_eq!(snapshot.count_rows()?, 5);
     }
     Ok(())

@@ -7,7 +7,7 @@ use patchframe::formats::{Formats, GeoTiff, OpenOptions};
 use patchframe::ndarray::{ArrayD, s};
 use patchframe::num_complex::Complex;
 use patchframe::prelude::*;
-use patchframe::source::{AnyLazy, FileAccess, OutOfBounds};
+use patchframe::source::{AnyLazy, FileAccess};
 use patchframe::testing::assert_source_contract;
 use tempfile::NamedTempFile;
 

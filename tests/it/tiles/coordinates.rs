@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn between(array: &TileArray, millis: Range<i64>) -> Result<Vec<i32>> {
-    first_channel(&array.select(at_millis(millis.start)..at_millis(millis.end))?)
+    first_channel(&array.slice(at_millis(millis.start)..at_millis(millis.end))?)
 }
 
 #[test]
@@ -17,14 +17,14 @@ fn timestamps_and_metres_select_from_an_archive_and_its_views() {
     let array = archive.scan();
     let bounds = (at_millis(70)..at_millis(90), Metres(12.0)..Metres(16.0));
     let wanted = array![[107, 207], [108, 208]];
-    assert_eq!(array.select(bounds.clone()).unwrap().load().unwrap(), wanted.clone().into());
+    assert_eq!(array.slice(bounds.clone()).unwrap().load().unwrap(), wanted.clone().into());
 
-    let view = array.select((Time(6).., Distance(1)..)).unwrap();
+    let view = array.slice((Time(6).., Distance(1)..)).unwrap();
     assert_eq!(view.lazy::<i32, Fibre>().unwrap().slice(bounds).unwrap().load().unwrap(), wanted);
     let metres: Vec<_> = view.tie_points(Metres).unwrap().iter().collect();
     assert_eq!(metres, [(0, Metres(12.0)), (3, Metres(18.0))]);
 
-    let halved = array.select(Slice::new(Time(6)..).unwrap().step(Time(2)).unwrap()).unwrap();
+    let halved = array.slice(Slice::new(Time(6)..).unwrap().step(Time(2)).unwrap()).unwrap();
     assert_eq!(halved.info().unwrap().sample_rate().unwrap().to_f64(), 50.0);
     assert_eq!(between(&halved, 80..120).unwrap(), [8, 10]);
 }

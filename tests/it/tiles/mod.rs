@@ -136,7 +136,7 @@ fn first_channel(array: &TileArray) -> Result<Vec<i32>> {
 }
 
 fn part(array: &TileArray, samples: Range<i64>) -> Result<Vec<i32>> {
-    first_channel(&array.select(Time(samples.start)..Time(samples.end))?)
+    first_channel(&array.slice(Time(samples.start)..Time(samples.end))?)
 }
 
 fn gaps(array: &TileArray) -> Vec<(usize, usize)> {

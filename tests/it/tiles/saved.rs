@@ -32,7 +32,7 @@ fn a_saved_archive_reopens_without_opening_a_file() {
 fn a_view_of_two_archives_saves_only_the_files_that_it_uses() {
     let (a, b) = (Folder::counting([0..2, 2..4, 4..6]), Folder::counting([10..12, 12..14]));
     let joined = b.scan().append("time", &a.scan().flip("time").unwrap()).unwrap();
-    let view = joined.select(Time(3)..Time(7)).unwrap();
+    let view = joined.slice(Time(3)..Time(7)).unwrap();
     view.save(a.path("saved")).unwrap();
     fs::remove_file(&a.paths[0]).unwrap();
 
@@ -55,7 +55,7 @@ fn an_array_in_memory_is_refused_and_harms_no_saved_file() {
     assert_eq!(mixed.save(archive.path("saved")).unwrap_err().kind(), ErrorKind::Unsaveable);
     assert_ne!(mixed.erase().source().reach(), Reach::Portable);
     assert_eq!(fs::read(archive.path("saved")).unwrap(), before);
-    mixed.select(..Time(4)).unwrap().save(archive.path("saved")).unwrap();
+    mixed.slice(..Time(4)).unwrap().save(archive.path("saved")).unwrap();
 }
 
 #[test]
@@ -119,9 +119,9 @@ fn irregular_tiles_take_under_fifteen_bytes_each() {
     let reopened = TileArray::open(folder.path("saved")).unwrap();
     assert_eq!((reopened.tile_count(), gaps(&reopened).len()), (count as usize, 103));
     let (start, end) = gaps(&reopened)[50];
-    let gap = reopened.select(Time(start as i64)..Time(end as i64)).unwrap();
+    let gap = reopened.slice(Time(start as i64)..Time(end as i64)).unwrap();
     assert_eq!(gap.fill(7).load().unwrap(), Array1::from_elem(end - start, 7_i16).into());
     let (_, Utc(last)) = reopened.tie_points(Utc).unwrap().iter().nth(19_998).unwrap();
-    let end = reopened.select(Time(reopened.shape()[0] as i64 - 1)..).unwrap();
+    let end = reopened.slice(Time(reopened.shape()[0] as i64 - 1)..).unwrap();
     assert_eq!(end.load().unwrap_err().file(), Some(&*folder.path(&format!("north_{last}.npy"))));
 }

@@ -251,7 +251,7 @@ fn more_tiles_read_than_stay_open() {
     let files = (0..count).fold(InMemory::<u64, Time>::new(), |files, n| files.with(array![n]));
     let source = Handle::new(files).unwrap();
     let array = Scan::along("time").items(&source, (0..count).rev()).unwrap().into_array();
-    let start = array.select(..Time(100)).unwrap();
+    let start = array.slice(..Time(100)).unwrap();
     assert_eq!(array.load().unwrap(), Array1::from_iter(0..count).into());
     assert_eq!(start.load().unwrap(), Array1::from_iter(0..100_u64).into());
 }

@@ -223,7 +223,7 @@ fn a_view_that_makes_no_sense_is_an_error() {
         array.transpose(["x", "x"]),
         array.delete("y", 1..3),
         array.insert("y", 3, &array),
-        array.select(Y(1)..Y(3)),
+        array.slice(Y(1)..Y(3)),
         array.repeat("y", usize::MAX),
         array.append("y", &other(array![[1, 2, 3]].into())),
         array.append("y", &other(array![[1.0, 2.0]].into())),

@@ -81,5 +81,5 @@ fn the_loader_reads_across_files_and_decodes_each_once() {
     let loader = patches.batches(5, |c| c.strain).workers(1);
     let batch = loader.epoch(0).next().unwrap().unwrap();
     let wanted = array![[0, 1, 2], [2, 3, 4], [4, 5, 6], [9, 10, 11], [11, 12, 13]];
-    assert_eq!((batch, loader.stats().chunks_decoded), (wanted.insert_axis(Axis(2)), 4));
+    assert_eq!((batch, loader.counters().chunks_decoded), (wanted.insert_axis(Axis(2)), 4));
 }

@@ -126,7 +126,7 @@ fn rounding_keeps_the_type_and_other_maths_gives_floats() -> Result {
 fn if_else_does_not_fail_on_the_branch_it_does_not_take() -> Result {
     let input = texts(["7", "n/a"]);
     assert_eq!(
-        values(&input, |c| if_else(c.v.eq("n/a"), null::<u8, _>(), c.v.parse::<u8>()))?,
+        values(&input, |c| if_else(c.v.eq("n/a"), null(), c.v.parse::<u8>()))?,
         [Some(7), None]
     );
     assert_eq!(values(&input, |c| if_else(c.v.len().gt(1), "long", "short"))?, ["short", "long"]);

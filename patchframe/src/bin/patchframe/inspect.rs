@@ -112,7 +112,7 @@ fn array_facts(format: &str, info: &ArrayInfo) -> Facts {
 fn discontinuities(info: &ArrayInfo, list: &[Discontinuity]) -> Value {
     let describe = |found: &Discontinuity| {
         let (dim, samples) = (info.dims().nth(found.dim()), found.samples());
-        let mut fact = json!({ "dim": dim, "start": samples.start, "stop": samples.end });
+        let mut fact = json!({ "dim": dim, "start": samples.start, "end": samples.end });
         if let Some(channel) = found.channel() {
             fact["channel"] = channel.into();
         }

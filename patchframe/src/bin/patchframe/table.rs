@@ -125,7 +125,7 @@ pub fn table_facts(table: &Dataset<Erased>, format: TableFormat, json: bool) -> 
 }
 
 pub fn saved_facts(saved: &Saved, json: bool) -> Facts {
-    let columns = saved.columns().iter().map(|it| (it.name(), it.type_name().into(), it.nulls()));
+    let columns = saved.fields().iter().map(|it| (it.name(), it.type_name().into(), it.nulls()));
     let mut facts = facts("dataset", saved.rows(), columns, json);
     facts.push(("tables".into(), saved.tables().collect()));
     facts.extend(saved.root().map(|root| ("root".into(), json!(root.display().to_string()))));

@@ -30,6 +30,7 @@ use stream::{Decoder, Stream};
 pub type Flac = Files<FlacFormat, f32, (Channel, Time)>;
 
 /// The format of [`Flac`].
+#[derive(Debug)]
 pub enum FlacFormat {}
 
 impl Sealed for FlacFormat {}

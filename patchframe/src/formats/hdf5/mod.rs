@@ -62,6 +62,7 @@ pub type Hdf5<T, D> = Files<Hdf5Format, T, D>;
 pub type Das<T> = Hdf5<T, (Time, Distance)>;
 
 /// The format of [`Hdf5`] and [`Das`].
+#[derive(Debug)]
 pub enum Hdf5Format {}
 
 impl Sealed for Hdf5Format {}

@@ -38,6 +38,7 @@ use std::path::Path;
 pub type MiniSeed<T> = Files<MiniSeedFormat, T, (Channel, Time)>;
 
 /// The format of [`MiniSeed`].
+#[derive(Debug)]
 pub enum MiniSeedFormat {}
 
 impl Sealed for MiniSeedFormat {}

@@ -37,6 +37,7 @@ const WARM_UP_FRAMES: usize = 2;
 pub type Mp3 = Files<Mp3Format, f32, (Channel, Time)>;
 
 /// The format of [`Mp3`].
+#[derive(Debug)]
 pub enum Mp3Format {}
 
 impl Sealed for Mp3Format {}

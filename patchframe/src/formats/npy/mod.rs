@@ -36,6 +36,7 @@ use std::path::Path;
 pub type Npy<T, D> = Files<NpyFormat, T, D>;
 
 /// The format of [`Npy`].
+#[derive(Debug)]
 pub enum NpyFormat {}
 
 impl Sealed for NpyFormat {}

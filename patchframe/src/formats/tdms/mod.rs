@@ -45,6 +45,7 @@ pub type Tdms<T> = Files<TdmsFormat, T, Time>;
 pub type Silixa<T> = Files<TdmsFormat, T, (Time, Distance)>;
 
 /// The format of [`Tdms`] and [`Silixa`].
+#[derive(Debug)]
 pub enum TdmsFormat {}
 
 impl Sealed for TdmsFormat {}

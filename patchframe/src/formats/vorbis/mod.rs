@@ -35,6 +35,7 @@ const LONGEST_PACKET: i64 = 4096;
 pub type Vorbis = Files<VorbisFormat, f32, (Channel, Time)>;
 
 /// The format of [`Vorbis`].
+#[derive(Debug)]
 pub enum VorbisFormat {}
 
 impl Sealed for VorbisFormat {}

@@ -45,6 +45,7 @@ const BLOCK_BYTES: usize = 128 << 10;
 pub type Wav = Files<WavFormat, f32, (Channel, Time)>;
 
 /// The format of [`Wav`].
+#[derive(Debug)]
 pub enum WavFormat {}
 
 impl Sealed for WavFormat {}

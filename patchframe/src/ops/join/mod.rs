@@ -27,6 +27,6 @@ mod tree;
 mod verbs;
 
 pub use on::{ByDistance, ByLabel, ByOverlap, ByRank, ByStrategy, ByTest, JoinOn, Measurable, On};
-pub use on::{Gap, Overlap, Rank, Score};
+pub use on::{Overlap, Rank, Score, Separation};
 pub use on::{all_pairs, nearest, overlap, same_label, top_k, using};
 pub use strategy::Strategy;

@@ -3,6 +3,7 @@
 use super::nearest_search::Direction;
 use super::op::{Matching, Method};
 use super::strategy::{Adapter, Strategy};
+use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Condition, Expr, Node, SameAxes, Selection, Window, arena};
 use crate::ops::concat_columns::SameIndex;
@@ -40,6 +41,7 @@ impl<C: Condition, A, B> JoinOn<A, B> for C {
 /// A way to match rows, as the functions of this module give it.
 #[must_use]
 pub struct On<How>(Result<Matching>, PhantomData<*const How>);
+opaque_debug!(On<How>);
 
 impl<How> Sealed for On<How> {}
 
@@ -88,7 +90,7 @@ macro_rules! plans {
 plans! {
     [] ByTest => JoinPlan<L, R>;
     [] ByOverlap => With<JoinPlan<L, R>, Overlap<OfPair<L, R, f64>>>;
-    [T: Measurable] ByDistance<T> => With<JoinPlan<L, R>, Gap<OfPair<L, R, T::Distance>>>;
+    [T: Measurable] ByDistance<T> => With<JoinPlan<L, R>, Separation<OfPair<L, R, T::Distance>>>;
     [T: Measurable] ByRank<T> => With<JoinPlan<L, R>, Rank<OfPair<L, R, T>, OfPair<L, R, u32>>>;
     [T: Present] ByStrategy<T> => With<JoinPlan<L, R>, Score<OfPair<L, R, T>>>;
 }
@@ -102,16 +104,22 @@ impl<A, B: SameIndex<A>> JoinOn<A, B> for On<ByLabel> {
 }
 
 /// Marks the result of [`all_pairs`].
+#[derive(Debug)]
 pub enum ByTest {}
 /// Marks the result of [`same_label`].
+#[derive(Debug)]
 pub enum ByLabel {}
 /// Marks the result of [`overlap`].
+#[derive(Debug)]
 pub enum ByOverlap {}
 /// Marks the result of [`nearest`].
+#[derive(Debug)]
 pub struct ByDistance<T>(PhantomData<T>);
 /// Marks the result of [`top_k`].
+#[derive(Debug)]
 pub struct ByRank<T>(PhantomData<T>);
 /// Marks the result of [`using`].
+#[derive(Debug)]
 pub struct ByStrategy<T>(PhantomData<T>);
 
 /// What [`overlap`] adds to a plan.
@@ -123,7 +131,7 @@ pub struct Overlap<T: Value> {
 
 /// What [`nearest`] adds to a plan.
 #[derive(Schema, Clone, Debug, PartialEq)]
-pub struct Gap<T: Value> {
+pub struct Separation<T: Value> {
     /// How far apart the keys are. It is never negative.
     pub distance: T,
 }

@@ -4,6 +4,7 @@ use super::extents::extent_node;
 use super::layout::{Layout, check_size};
 use super::{Extent, Grid, no_windows_yet, with_windows};
 use crate::dataset::{Dataset, Frame};
+use crate::debug::opaque_debug;
 use crate::dims::Axes;
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Expr, SelfContained, with_cols};
@@ -60,6 +61,7 @@ pub struct Pieces<S, A> {
     rows: u64,
     types: PhantomData<fn() -> (S, A)>,
 }
+opaque_debug!(Pieces<S, A>);
 
 impl<S, A> Pieces<S, A> {
     /// The number of windows in all pieces together.

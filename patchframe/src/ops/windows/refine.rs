@@ -3,6 +3,7 @@
 use super::layout::Layout;
 use super::{Grid, note_rows_without_windows};
 use crate::dataset::{Dataset, Frame, Mode, Op};
+use crate::debug::clone_and_debug;
 use crate::dims::{Among, Axes, Tiling};
 use crate::error::Result;
 use crate::expr::Node;
@@ -19,6 +20,7 @@ pub struct Parent<P: Schema> {
     /// The row of the coarser plan that this window was cut from.
     pub parent: Ref<P>,
 }
+clone_and_debug!(Parent<P: Schema> { parent: Ref<P> });
 
 /// A plan of windows within the windows of another, as [`refine`](Dataset::refine) gives.
 pub type Refined<S, A> = With<WindowPlan<S, A>, Parent<WindowPlan<S, A>>>;

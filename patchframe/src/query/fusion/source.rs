@@ -137,7 +137,9 @@ impl TableProvider for Table {
         let restrictions: Vec<_> = filters.iter().flat_map(|it| self.restrictions(it)).collect();
         let has_places = columns.last() == Some(&last);
         if let Some(engine) = &self.counted {
-            engine.count(|read| read.columns += (columns.len() - usize::from(has_places)) as u64);
+            engine.count(|read| {
+                read.columns_read += (columns.len() - usize::from(has_places)) as u64
+            });
         }
         let schema = self.schema.project(&columns)?.into();
         let shape = Shape { schema, has_places, rows: self.feed.rows() };
@@ -148,8 +150,9 @@ impl TableProvider for Table {
                 self.feed.errands(&columns, &restrictions, cluster.cores.saturating_mul(4));
             let mut errands = errands.map_err(raise)?;
             if let Some(engine) = &self.counted {
-                engine
-                    .count(|read| read.rows += errands.iter().map(Errand::rows_sent).sum::<u64>());
+                engine.count(|read| {
+                    read.rows_read += errands.iter().map(Errand::rows_sent).sum::<u64>()
+                });
             }
             errands.extend(errands.is_empty().then(|| Errand::Rows(Vec::new())));
             return Errands::plan(&errands, shape).map_err(raise);
@@ -179,7 +182,9 @@ impl DataSource for Reading {
             .flat_map(|job| job().unwrap_or_else(failing));
         let batches = pieces.map(move |piece| {
             let piece = piece.map_err(raise)?;
-            counted.iter().for_each(|engine| engine.count(|read| read.rows += piece.rows as u64));
+            counted
+                .iter()
+                .for_each(|engine| engine.count(|read| read.rows_read += piece.rows as u64));
             shape.batch(piece)
         });
         Ok(Box::pin(RecordBatchStreamAdapter::new(

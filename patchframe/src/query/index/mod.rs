@@ -31,7 +31,7 @@ impl<S: Schema> Dataset<S> {
     ///
     /// let engine = Engine::new();
     /// assert_eq!(picks.defer().on(&engine).filter(|c| c.depth.ge(990.0))?.collect()?.len(), 10);
-    /// assert_eq!(engine.counters().rows_read(), 10);
+    /// assert_eq!(engine.counters().rows_read, 10);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
     ///

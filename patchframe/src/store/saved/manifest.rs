@@ -23,7 +23,7 @@ pub struct Manifest {
     format: String,
     version: u64,
     pub rows: Option<usize>,
-    pub columns: Vec<SavedColumn>,
+    pub columns: Vec<SavedField>,
     pub tables: Vec<Part>,
     pub root: Option<Root>,
     pub files: Option<Part>,
@@ -32,14 +32,14 @@ pub struct Manifest {
 
 /// A field of a [`Saved`](super::Saved) dataset. It serialises as `name`, `type` and `nulls`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SavedColumn {
+pub struct SavedField {
     name: String,
     #[serde(rename = "type")]
     type_name: String,
     nulls: Option<usize>,
 }
 
-impl SavedColumn {
+impl SavedField {
     pub(super) fn new(field: &FieldInfo, nulls: Option<usize>) -> Self {
         Self { name: field.name().into(), type_name: field.type_name(), nulls }
     }
@@ -105,7 +105,7 @@ pub fn is_part(name: &str) -> bool {
 }
 
 impl Manifest {
-    pub fn new(rows: Option<usize>, columns: Vec<SavedColumn>, dataset: Description) -> Self {
+    pub fn new(rows: Option<usize>, columns: Vec<SavedField>, dataset: Description) -> Self {
         let (format, version) = (FORMAT.into(), VERSION);
         Self {
             format,

@@ -7,7 +7,7 @@ mod save;
 pub(super) mod scan;
 
 pub use folder::{FolderStore, MetadataStore};
-pub use manifest::SavedColumn;
+pub use manifest::SavedField;
 
 use super::parquet;
 use crate::dataset::{Dataset, Deferred, Mode, State};
@@ -122,7 +122,7 @@ impl Saved {
     }
 
     /// Its fields.
-    pub fn columns(&self) -> &[SavedColumn] {
+    pub fn fields(&self) -> &[SavedField] {
         &self.manifest.columns
     }
 

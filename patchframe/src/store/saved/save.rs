@@ -1,7 +1,7 @@
 //! Writes a dataset.
 
 use super::files::{self, Stamps};
-use super::manifest::{Manifest, SavedColumn};
+use super::manifest::{Manifest, SavedField};
 use super::{FolderStore, MetadataStore};
 use crate::dataset::{Dataset, Mode};
 use crate::deferred::stored::Packed;
@@ -72,9 +72,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         let tables = packed.tables.iter().map(encode).collect::<Result<_>>()?;
         let (frame, has_rows) = (self.frame(), self.state.step.is_none());
         let nulls = Dataset::<S>::from_state(self.state.clone()).null_counts();
-        let column = |(field, nulls): (_, Option<usize>)| {
-            SavedColumn::new(field, nulls.filter(|_| has_rows))
-        };
+        let column =
+            |(field, nulls): (_, Option<usize>)| SavedField::new(field, nulls.filter(|_| has_rows));
         let columns = frame.fields.iter().zip(nulls).map(column).collect();
         let manifest = Manifest::new(has_rows.then(|| frame.len()), columns, packed.description);
         manifest.write(store, tables, root.as_deref(), &stamps)

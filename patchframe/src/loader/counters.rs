@@ -11,7 +11,7 @@ use std::time::Duration;
 /// far more chunks are decoded than the files hold, enlarge the cache or shuffle by chunk.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Stats {
+pub struct Counters {
     /// The batches delivered, failed ones included.
     pub batches: u64,
     /// The rows in those that did not fail.
@@ -30,7 +30,7 @@ pub struct Stats {
     pub waiting_for_chunks: Duration,
 }
 
-impl Stats {
+impl Counters {
     pub(super) fn of_batch(rows: usize, tally: Tally, working: Duration) -> Self {
         Self {
             batches: 1,
@@ -56,7 +56,7 @@ impl Stats {
     }
 }
 
-impl fmt::Display for Stats {
+impl fmt::Display for Counters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { batches, rows, chunks_decoded, cache_hits, waiting, working, .. } = self;
         write!(
