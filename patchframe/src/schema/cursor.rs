@@ -70,6 +70,8 @@ impl<'a> RowReader<'a> {
         Self { fields, columns, at: 0, row }
     }
 
+    /// # Errors
+    /// If a cell cannot be read as a `T`.
     pub fn take<T: Value>(&mut self) -> Result<T> {
         self.next(Column::get::<T>)
     }
@@ -145,6 +147,8 @@ impl<'a> BatchReader<'a> {
         Self { fields, columns, at: 0, stacker }
     }
 
+    /// # Errors
+    /// If a cell cannot be read as a `T`.
     pub fn take<T: Value>(&mut self) -> Result<T::Batch> {
         self.next(|column, stacker| {
             if !T::Null::NULLABLE {
