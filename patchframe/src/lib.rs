@@ -77,7 +77,9 @@ pub mod testing;
 pub mod tiles;
 mod time;
 
-pub use {arrow_array, arrow_schema, half, ndarray, num_complex, serde, serde_json};
+// Not `serde` and `serde_json`: their names would make rustc spell out `String` and `Value` in full
+// in every message. Both are at 1.0, so a user's own copy is this one.
+pub use {arrow_array, arrow_schema, half, ndarray, num_complex};
 
 #[cfg(feature = "burn")]
 pub use burn;
