@@ -63,8 +63,11 @@ impl Frame {
             })
         };
         let name = |node: &Node| FieldInfo::new(&node.describe(&self.fields), Kind::Any, true);
+        // One slice may cut an array through its coupling, and another here.
+        let rules = nodes.iter().chain(self.couplings.0.iter().map(|coupling| &coupling.rule));
+        let shared = sharing_grids(&rules.cloned().collect::<Vec<_>>());
         Ok(Bound {
-            nodes: sharing_grids(nodes).iter().map(&mut bind).collect::<Result<_>>()?,
+            nodes: shared[..nodes.len()].iter().map(&mut bind).collect::<Result<_>>()?,
             fields: nodes.iter().map(name).collect(),
         })
     }
@@ -133,6 +136,19 @@ impl Frame {
     /// Expressions over its fields, in about the words that made them.
     pub fn describe<'a>(&self, nodes: impl IntoIterator<Item = &'a Node>) -> String {
         nodes.into_iter().map(|node| node.describe(&self.fields)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The coupled arrays whose grids may be compared with another when `nodes` are read.
+    pub fn grid_peers(&self, nodes: &[Node]) -> Vec<usize> {
+        let coupled = self.couplings.upstream(nodes.iter().flat_map(Node::fields));
+        let rules = coupled.into_iter().flat_map(|at| self.couplings.of(at)).map(|it| &it.rule);
+        let asked = nodes.iter().chain(rules).filter_map(cuts);
+        let slices: Vec<_> = asked.flat_map(|(_, slices)| slices).collect();
+        let all = self.couplings.0.iter().filter_map(|coupling| {
+            let (array, own) = cuts(&coupling.rule)?;
+            own.iter().any(|slice| slices.contains(slice)).then_some([array, coupling.output])
+        });
+        all.flatten().collect()
     }
 
     /// The tree of every field, in order.

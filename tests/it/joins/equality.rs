@@ -23,6 +23,8 @@ fn null_and_nan_match_nothing_and_the_zeros_match() -> Result {
 
     let (left, right) = (one([f64::NAN, -0.0])?, one([0.0, f64::NAN])?);
     assert_eq!(pairs(&left.join(&right, |l, r| l.k.eq(r.k))?)?, "1:0");
+    let both = left.join(&right, |l, r| l.k.is_nan().eq(r.k.is_nan()) & l.k.eq(r.k))?;
+    assert_eq!(pairs(&both)?, "1:0");
     Ok(())
 }
 
@@ -55,7 +57,7 @@ fn missing_keys_do_not_multiply_rows() -> Result {
 fn duplicates_give_every_pair_in_row_order() -> Result {
     let plan = keyed("a=1 b=1")?.join(&keyed("p=1 q=1")?, |l, r| r.k.eq(l.k))?;
     assert_eq!(pairs(&plan)?, "a:p a:q b:p b:q");
-    assert_eq!(plan.labels()?, [0, 1, 2, 3].map(Into::into));
+    assert_eq!(plan.labels()?, [0, 1, 2, 3]);
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use patchframe::collision::{Keep, Left, Prefix, Right};
 use patchframe::dataset::Provenance;
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
+use patchframe::source::{Handle, InMemory};
 
 #[derive(Schema)]
 struct U<T: Value> {
@@ -20,7 +21,7 @@ fn erased<T: Value>(u: T) -> Result<Dataset<Erased>> {
 #[test]
 fn fields_match_by_name_and_absent_ones_are_null() -> Result {
     let first = erased(1)?.with_provenance(Provenance::new("csv", "a.csv"))?;
-    let second = erased(2)?.rename([("u", "v")])?.add_column("u", |_| lit::<i32, _>(3))?;
+    let second = erased(2)?.rename([("u", "v")])?.add_column("u", |_| lit(3_i32))?;
     let second = second.with_provenance(Provenance::new("csv", "b.csv"))?;
     let stacked = first.concat_rows_renumbered([&second, &first])?;
     let fields: Vec<_> = stacked.fields().iter().map(ToString::to_string).collect();
@@ -29,6 +30,18 @@ fn fields_match_by_name_and_absent_ones_are_null() -> Result {
     assert_eq!(stacked.column(|c| c.col::<Option<i32>>("v"))?, [None, Some(2), None]);
     let origins: Vec<_> = stacked.provenance().iter().map(Provenance::location).collect();
     assert_eq!(origins, ["a.csv", "b.csv"]);
+    Ok(())
+}
+
+#[test]
+fn stacked_rows_have_each_source_of_their_inputs_once() -> Result {
+    let of_own_source = |value: i16| -> Result<Dataset<Erased>> {
+        erased(Handle::new(InMemory::<i16, Time>::new().with(array![value]))?.item(0_u64))
+    };
+    let (first, second) = (of_own_source(1)?, of_own_source(2)?);
+    let stacked = first.concat_rows_renumbered([&second, &first])?;
+    assert_eq!(stacked.sources(), [first.sources(), second.sources()].concat());
+    assert_eq!(stacked.column(|c| c.col::<Lazy<i16, Time>>("u"))?, array![[1], [2], [1]]);
     Ok(())
 }
 
@@ -42,7 +55,7 @@ fn a_repeated_label_is_an_error_unless_rows_are_renumbered() -> Result {
         &["label 1 repeats; `concat_rows_renumbered`"],
     );
     let fresh = first.concat_rows_renumbered([&second])?;
-    assert_eq!(fresh.labels()?, [0, 1, 2, 3].map(Into::into));
+    assert_eq!(fresh.labels()?, [0, 1, 2, 3]);
     assert_ne!(fresh.identity(), rows.identity());
 
     let named = keyed("a=1")?;

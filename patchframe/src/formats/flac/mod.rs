@@ -28,6 +28,7 @@ use std::path::Path;
 pub type Flac = Files<FlacFormat, f32, (Channel, Time)>;
 
 /// The format of [`Flac`].
+#[derive(Debug)]
 pub enum FlacFormat {}
 
 impl Sealed for FlacFormat {}
