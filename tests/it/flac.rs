@@ -138,6 +138,36 @@ fn a_file_from_libflac_is_exact() -> Result {
 }
 
 #[test]
+fn excerpts_decode_the_frames_that_they_share_once() -> Result {
+    #[derive(Schema)]
+    struct Excerpt {
+        audio: patchframe::formats::Audio,
+    }
+
+    let audio = Flac::open(fixture("pattern.flac"))?;
+    let whole = audio.load()?;
+    for (step, workers) in [(1, 1), (1, 4), (3, 2), (4100, 1)] {
+        let starts = [5000, 0, 4096, 1, 3000, 4095];
+        let excerpt = |start| {
+            let span = Slice::new(Time(start)..Time(start + 5000))?.step(Time(step))?;
+            Ok(Excerpt { audio: audio.slice(span)? })
+        };
+        let rows =
+            Dataset::from_rows(starts.into_iter().map(excerpt).collect::<Result<Vec<_>>>()?)?;
+        let loader = rows.batches(1, |c| c.audio).workers(workers);
+        for (batch, start) in loader.epoch(0).zip(starts) {
+            let start = start as usize;
+            let expected = whole.slice(s![.., start..start + 5000; step]);
+            assert_eq!(batch?.slice(s![0, .., ..]), expected, "from {start} by {step}");
+        }
+        if workers == 1 {
+            assert_eq!(loader.counters().chunks_decoded, 3);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn every_kind_of_subframe_is_exact_at_every_width() -> Result {
     let folder = Folder::new();
     for (seed, width) in (0..).zip([8, 12, 16, 20, 24, 32, 32]) {

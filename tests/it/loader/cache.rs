@@ -1,7 +1,10 @@
-use super::probe::{Corner, corner, expected, grid, hooked, items, probe, take_reads, windows};
+use super::probe::{
+    Corner, Patch, corner, expected, grid, hooked, items, probe, take_reads, windows,
+};
 use super::{counting, flat, sorted};
 use patchframe::loader::{Batches, ChunkCache, Uneven};
 use patchframe::ndarray::Array3;
+use patchframe::prelude::{Dataset, Result, Slice, X, Y};
 use proptest::prelude::*;
 use std::collections::HashSet;
 use std::time::Duration;
@@ -117,6 +120,22 @@ fn a_shuffle_by_chunk_is_the_same_in_every_release_and_differs_by_seed_and_epoch
     assert_eq!(order(1, 0, 1), [14, 12, 9, 13, 10, 11, 3, 17, 16, 15, 0, 6, 7, 5, 8, 4, 2, 1]);
     assert_eq!(order(1, 0, 1), order(1, 0, 5));
     assert!(order(1, 0, 1) != order(1, 1, 1) && order(1, 0, 1) != order(2, 0, 1));
+}
+
+#[test]
+fn sliding_windows_are_placed_together_as_they_would_be_one_by_one() -> Result {
+    let source = probe(30, Some(8));
+    let plain = windows(&source, &grid(2, 0..26, 1), 5);
+    // A step anywhere in a column has each of its rows placed by itself.
+    let stepped = Slice::new((Y(0)..Y(4), X(0)..X(4)))?.step(Y(2))?.step(X(2))?;
+    let stepped = Patch { n: -1, image: source.item(0_u32).slice(stepped)? };
+    let rows = plain.rows().chain([Ok(stepped)]).collect::<Result<Vec<_>>>()?;
+    let one_by_one = Dataset::from_rows(rows)?.filter(|c| c.n.gt(-1))?;
+    let order = |rows: &Dataset<Patch>| {
+        corners(&rows.batches(64, |c| c.image).shuffle_by_chunk(1, 2048), 0)
+    };
+    assert_eq!(order(&plain), order(&one_by_one));
+    Ok(())
 }
 
 #[test]
