@@ -3,6 +3,7 @@
 //! One usually comes six times as fast as its small pages. It comes ten times as slowly if the
 //! kernel must first compact memory, or ask a virtual machine's host for it.
 
+use super::pages::Threads;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::ffi::c_int;
@@ -18,7 +19,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 static LAST_SLOW: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// Backs as much of `memory` with huge pages as is worth it, by writing a `blank` to each.
-pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T) {
+pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T, threads: Threads) {
     let first = memory.as_ptr().align_offset(HUGE_PAGE);
     let per_page = HUGE_PAGE / size_of::<T>();
     let len = memory.len().saturating_sub(first) / per_page * per_page;
@@ -36,7 +37,11 @@ pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T) {
     };
     let pages = &mut memory[first..][..len];
     advise(pages, libc::MADV_HUGEPAGE);
-    if !pages.par_chunks_mut(per_page).all(comes_quickly) {
+    let all_came = match threads {
+        Threads::All => pages.par_chunks_mut(per_page).all(comes_quickly),
+        Threads::This => pages.chunks_mut(per_page).all(comes_quickly),
+    };
+    if !all_came {
         advise(pages, libc::MADV_NOHUGEPAGE);
     }
 }

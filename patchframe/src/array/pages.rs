@@ -4,30 +4,47 @@
 use super::huge_pages::prefer_huge_pages;
 use std::mem::MaybeUninit;
 
+/// The largest block that glibc can be made to keep for reuse.
+const KEPT_BYTES: usize = 31 << 20;
+
+/// Which threads wait for new memory.
+pub(super) enum Threads {
+    All,
+    This,
+}
+
 /// An empty vector with room for `len` values, all of which are about to be written.
 pub(crate) fn roomy<T: Send>(len: usize) -> Vec<T> {
     let mut values = Vec::with_capacity(len);
-    prefer_huge_pages(values.spare_capacity_mut(), MaybeUninit::zeroed);
+    prefer_huge_pages(values.spare_capacity_mut(), MaybeUninit::zeroed, Threads::All);
     values
 }
 
 /// Zeros, all of which are about to be overwritten.
 pub(crate) fn zeros(len: usize) -> Vec<u32> {
     let mut values = vec![0; len];
-    prefer_huge_pages(&mut values, || 0);
+    prefer_huge_pages(&mut values, || 0, Threads::All);
     values
 }
 
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_: &mut [T], _: fn() -> T) {}
+/// Readies the room in a new batch, if it is large enough to be new memory every time.
+pub(crate) fn ready_batch<T: Send>(batch: &mut Vec<T>) {
+    if batch.capacity() * size_of::<T>() > KEPT_BYTES {
+        // Rayon's threads may all be waiting for this batch.
+        prefer_huge_pages(batch.spare_capacity_mut(), MaybeUninit::zeroed, Threads::This);
+    }
+}
 
-/// Makes the allocator keep freed blocks of up to 31 MiB for reuse.
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut [T], _: fn() -> T, _: Threads) {}
+
+/// Makes the allocator keep freed blocks of up to [`KEPT_BYTES`] for reuse.
 ///
 /// glibc hands free memory back to the system once it passes twice the largest block freed so far,
 /// so batches that come and go would be faulted in again and again. This block is never touched.
 pub(crate) fn keep_freed_blocks() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     if cfg!(target_env = "gnu") {
-        ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));
+        ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES))));
     }
 }

@@ -129,7 +129,7 @@ fn sliding_windows_are_placed_together_as_they_would_be_one_by_one() -> Result {
     // A step anywhere in a column has each of its rows placed by itself.
     let stepped = Slice::new((Y(0)..Y(4), X(0)..X(4)))?.step(Y(2))?.step(X(2))?;
     let stepped = Patch { n: -1, image: source.item(0_u32).slice(stepped)? };
-    let rows = plain.rows().chain([Ok(stepped)]).collect::<Result<Vec<_>>>()?;
+    let rows = plain.rows()?.chain([Ok(stepped)]).collect::<Result<Vec<_>>>()?;
     let one_by_one = Dataset::from_rows(rows)?.filter(|c| c.n.gt(-1))?;
     let order = |rows: &Dataset<Patch>| {
         corners(&rows.batches(64, |c| c.image).shuffle_by_chunk(1, 2048), 0)

@@ -1,6 +1,6 @@
 //! The memory of batches that have been used, kept for those to come.
 
-use crate::array::{Element, byte_size};
+use crate::array::{Element, byte_size, ready_batch};
 use crate::error::{Result, error};
 use ndarray::ArrayD;
 use parking_lot::Mutex;
@@ -60,6 +60,7 @@ impl Buffers {
         let reserved = fresh.try_reserve_exact(len);
         reserved
             .map_err(|_| error!(Limit, "there is no memory for {} bytes", len * size_of::<T>()))?;
+        ready_batch(&mut fresh);
         Ok(fresh)
     }
 }
