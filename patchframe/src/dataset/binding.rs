@@ -1,6 +1,7 @@
 //! Evaluates expressions on a frame, couplings included.
 
 use super::Frame;
+use super::coupling::Coupling;
 use super::coupling::Resolver;
 use crate::error::Result;
 use crate::expr::eval::{Evaluator, per_group};
@@ -64,10 +65,9 @@ impl Frame {
         };
         let name = |node: &Node| FieldInfo::new(&node.describe(&self.fields), Kind::Any, true);
         // One slice may cut an array through its coupling, and another here.
-        let rules = nodes.iter().chain(self.couplings.0.iter().map(|coupling| &coupling.rule));
-        let shared = sharing_grids(&rules.cloned().collect::<Vec<_>>());
+        let shared = sharing_grids(nodes, &self.couplings.0);
         Ok(Bound {
-            nodes: shared[..nodes.len()].iter().map(&mut bind).collect::<Result<_>>()?,
+            nodes: shared.iter().map(&mut bind).collect::<Result<_>>()?,
             fields: nodes.iter().map(name).collect(),
         })
     }
@@ -172,10 +172,11 @@ fn cuts(mut node: &Node) -> Option<(usize, Vec<&Node>)> {
     }
 }
 
-/// `nodes`, with each slicing told of the other fields that the same slice cuts.
-pub fn sharing_grids(nodes: &[Node]) -> Vec<Node> {
-    let all: Vec<_> =
-        nodes.iter().filter_map(cuts).filter(|(_, slices)| !slices.is_empty()).collect();
+/// `nodes`, with each slicing told of the other fields that the same slice cuts, there or in
+/// `couplings`.
+pub fn sharing_grids(nodes: &[Node], couplings: &[Coupling]) -> Vec<Node> {
+    let rules = nodes.iter().chain(couplings.iter().map(|coupling| &coupling.rule));
+    let all: Vec<_> = rules.filter_map(cuts).filter(|(_, slices)| !slices.is_empty()).collect();
     let share = |root: &Node| {
         let (field, _) = cuts(root).filter(|_| all.len() > 1)?;
         let shared = root.rewrite(&mut |node| {
