@@ -92,7 +92,7 @@ impl<B: Send + 'static> Epoch<B> {
     fn record(&self, delivery: Delivery<B>, waiting: Duration) -> Result<B> {
         let Setup { history, .. } = &self.run.setup;
         let mut history = history.lock();
-        history.counters.add(Counters { waiting, ..delivery.stats });
+        history.counters.add(Counters { waiting, ..delivery.counters });
         history.skipped.extend(delivery.skipped.into_iter().map(|row| (row.position as u32, row)));
         drop(history);
         self.bar.iter().for_each(|bar| bar.inc(1));

@@ -2,13 +2,13 @@
 
 use crate::array::{AnyArray, Element};
 use crate::dataset::Dataset;
+use crate::debug::opaque_debug;
 use crate::dims::Dims;
 use crate::error::{Result, error};
 use crate::expr::{Cols, Selection, SelfContained};
 use crate::schema::Schema;
 use crate::source::{AnyLazy, Lazy, Loaded};
 use parking_lot::Mutex;
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ use std::task::{Context, Poll, Waker};
 /// Dropping it calls the read off, unless that has begun. A panic goes on in the awaiting task.
 #[must_use]
 pub struct Task<T>(Arc<Mutex<Outcome<T>>>);
+opaque_debug!(Task<T>);
 
 struct Outcome<T> {
     result: Option<std::thread::Result<Result<T>>>,
@@ -51,12 +52,6 @@ impl<T> Future for Task<T> {
                 Poll::Pending
             }
         }
-    }
-}
-
-impl<T> fmt::Debug for Task<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Task").finish_non_exhaustive()
     }
 }
 

@@ -55,12 +55,12 @@ impl Run {
 pub struct Delivery<B> {
     pub batch: Result<B>,
     pub skipped: Vec<Skipped>,
-    pub stats: Counters,
+    pub counters: Counters,
 }
 
 impl<B> Delivery<B> {
     pub fn failed(error: Error) -> Self {
-        Self { batch: Err(error), skipped: Vec::new(), stats: Counters::default() }
+        Self { batch: Err(error), skipped: Vec::new(), counters: Counters::default() }
     }
 }
 
@@ -121,9 +121,9 @@ impl Worker {
             }
         }
         let rows = if batch.is_ok() { draws.len() } else { 0 };
-        let stats =
+        let counters =
             Counters::of_batch(rows, std::mem::take(&mut self.stacker.tally), began.elapsed());
-        Delivery { batch, skipped, stats }
+        Delivery { batch, skipped, counters }
     }
 
     /// The batch of `draws`, which `stack` makes of their columns.

@@ -2,10 +2,10 @@
 
 use super::file::Stamp;
 use super::slot::Slot;
+use crate::debug::opaque_debug;
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// The files, or decoders of files, that your [`Source`](super::Source) keeps between reads.
@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 /// # Ok::<(), patchframe::Error>(())
 /// ```
 pub struct OpenFiles<T>(Mutex<HashMap<PathBuf, Known<T>>>);
+opaque_debug!(OpenFiles<T>);
 
 struct Known<T> {
     stamp: Stamp,
@@ -81,11 +82,5 @@ impl<T> Default for OpenFiles<T> {
 impl<T> Clone for OpenFiles<T> {
     fn clone(&self) -> Self {
         Self::default()
-    }
-}
-
-impl<T> fmt::Debug for OpenFiles<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OpenFiles").finish_non_exhaustive()
     }
 }
