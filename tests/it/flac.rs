@@ -206,6 +206,15 @@ fn only_a_damaged_or_missing_frame_fails() -> Result {
 }
 
 #[test]
+fn a_cut_file_that_states_no_length_warns() -> Result {
+    let (folder, file) = (Folder::new(), Encoder::new(2).file(&recording(2, 16, 2000).1, 16, 0));
+    assert!(Flac::open(folder.write("a.flac", &file))?.info()?.warnings().is_empty());
+    let cut = Flac::open(folder.write("b.flac", &file[..file.len() - 1]))?;
+    assert!(cut.info()?.warnings()[0].to_string().contains("may be cut"));
+    Ok(())
+}
+
+#[test]
 fn damage_is_survived() {
     for declared in [0, 100] {
         let file = Encoder::new(2).file(&recording(2, 16, 100).1, 16, declared);

@@ -222,6 +222,17 @@ fn a_file_cut_short_is_refused_when_opened() {
 }
 
 #[test]
+fn a_chunk_too_large_for_its_file_is_refused_when_opened() {
+    let folder = Folder::new();
+    let mut bytes = std::fs::read(chunked(&folder, LibverBound::Earliest, &[GZIP])).unwrap();
+    let sizes = [4_u32, 3, 4].map(u32::to_le_bytes).concat();
+    let at = bytes.windows(sizes.len()).position(|found| found == sizes).unwrap();
+    bytes[at + 3] = 8;
+    let error = Formats::new().open(folder.write("lying.h5", bytes)).unwrap_err();
+    assert!(error.to_string().contains("too few to decode to 1610612784"), "{error}");
+}
+
+#[test]
 fn damage_anywhere_is_survived() {
     let folder = Folder::new();
     for version in [LibverBound::Earliest, LibverBound::V114] {

@@ -78,6 +78,15 @@ fn an_mp3_that_lacks_frames_reads_only_up_to_them() -> Result {
 }
 
 #[test]
+fn a_cut_mp3_that_states_no_length_warns() -> Result {
+    let (folder, file) = (Folder::new(), fs::read(fixture("mono.mp3"))?);
+    assert!(open(&folder.write("a.mp3", &file[288..]))?.info()?.warnings().is_empty());
+    let cut = open(&folder.write("b.mp3", &file[288..file.len() - 1]))?;
+    assert!(cut.info()?.warnings()[0].to_string().contains("ends inside an MP3 frame"));
+    Ok(())
+}
+
+#[test]
 fn a_damaged_or_chained_ogg_is_an_error() -> Result {
     let (folder, mut file) = (Folder::new(), fs::read(fixture("stereo.ogg"))?);
     let chained = open(&folder.write("a.ogg", file.repeat(2)));

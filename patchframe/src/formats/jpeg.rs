@@ -1,11 +1,12 @@
 //! JPEG pictures, baseline and progressive: <https://www.w3.org/Graphics/JPEG/itu-t81.pdf>.
 
-use super::picture::{Picture, copy_pixels};
+use super::expansion::Expansion;
+use super::picture::{Header, Picture, copy_pixels};
 use super::scratch::Scratch;
 use super::{Files, Format, OpenOptions};
 use crate::array::{DType, Target};
 use crate::dims::{Band, X, Y};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::Reader;
 use std::io::{BufRead, Cursor, Seek};
@@ -40,13 +41,13 @@ impl Format for JpegFormat {
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
-        Picture::open(
-            path,
-            options,
-            |file| Ok((Stream::new(file, Colours::Rgb)?.shape, DType::U8)),
-            decode,
-        )
+        Picture::open(path, options, |file| header(file), decode)
     }
+}
+
+fn header(bytes: impl BufRead + Seek) -> Result<Header> {
+    let shape = Stream::new(bytes, Colours::Rgb)?.shape;
+    Ok(Header { shape, dtype: DType::U8, expansion: Expansion::JPEG })
 }
 
 fn decode(bytes: &[u8], out: &mut Target<'_>) -> Result {
@@ -61,6 +62,9 @@ pub enum Colours {
     Rgb,
     #[cfg_attr(not(feature = "tiff"), expect(dead_code))]
     AsStored,
+    /// RGB, from what its container says is YCbCr.
+    #[cfg_attr(not(feature = "tiff"), expect(dead_code))]
+    FromYCbCr,
 }
 
 /// A JPEG stream whose header has been read.
@@ -79,7 +83,12 @@ impl<R: BufRead + Seek> Stream<R> {
         decoder.decode_headers().map_err(damaged)?;
         let header = decoder.input_colorspace().zip(decoder.info());
         let (stored, info) = header.ok_or_else(|| error!(Format, "the JPEG has no header"))?;
-        let converts = colours == Colours::Rgb && stored.num_components() > 2;
+        ensure!(
+            colours != Colours::FromYCbCr || stored != ColorSpace::RGB,
+            Unsupported,
+            "the tags say that the colours are YCbCr, and the JPEG says RGB"
+        );
+        let converts = colours != Colours::AsStored && stored.num_components() > 2;
         let space = if converts { ColorSpace::RGB } else { stored };
         decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(space));
         Ok(Self { decoder, shape: [space.num_components(), info.height.into(), info.width.into()] })

@@ -1,5 +1,6 @@
 //! NumPy's NPZ files: a ZIP archive with one NPY file for each array.
 
+use super::expansion::Expansion;
 use super::npy::NpyReader;
 use super::npy::header::Header;
 use super::raw::RawArray;
@@ -15,9 +16,6 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
-
-/// The most by which deflate can shrink its input.
-const BEST_COMPRESSION: u64 = 1032;
 
 /// One array of NPZ files, named by [`OpenOptions::variable`] if there are several.
 ///
@@ -70,8 +68,7 @@ impl Format for NpzFormat {
             let (info, array) = header.locate(start, start.saturating_add(size).min(file.len()))?;
             return Ok(Box::new(NpyReader { file, info, array }));
         }
-        let possible = size / BEST_COMPRESSION <= member.compressed_size().min(file.len());
-        ensure!(possible, Format, "the file is too short for an array of {size} bytes");
+        Expansion::DEFLATE.check(member.compressed_size().min(file.len()), size)?;
         let limit = limits::CHUNK_BYTES;
         ensure!(size <= limit, Limit, "a compressed array may hold {limit} bytes, not {size}");
         let (info, array) = header.locate(0, size)?;

@@ -1,6 +1,7 @@
 //! What the formats share that decode a whole picture or nothing.
 
 use super::OpenOptions;
+use super::expansion::Expansion;
 use super::scratch::chunk_bytes;
 use crate::array::{DType, Run, Strided, Target};
 use crate::error::{Result, ensure};
@@ -13,6 +14,13 @@ use std::path::Path;
 /// Decodes a whole file into bands, rows and columns.
 type Decode = fn(&[u8], &mut Target<'_>) -> Result;
 
+pub struct Header {
+    /// Bands, rows and columns.
+    pub shape: [usize; 3],
+    pub dtype: DType,
+    pub expansion: Expansion,
+}
+
 /// A file that is one chunk.
 pub struct Picture {
     file: DataFile,
@@ -24,13 +32,13 @@ impl Picture {
     pub fn open(
         path: &Path,
         options: &OpenOptions,
-        header: impl FnOnce(BufReader<Cursor<'_>>) -> Result<([usize; 3], DType)>,
+        header: impl FnOnce(BufReader<Cursor<'_>>) -> Result<Header>,
         decode: Decode,
     ) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
-        let (shape, dtype) = header(BufReader::new(file.acquire()?.cursor()))?;
+        let Header { shape, dtype, expansion } = header(BufReader::new(file.acquire()?.cursor()))?;
         ensure!(!shape.contains(&0), Format, "the picture has no pixels");
-        chunk_bytes(&shape, dtype.size())?;
+        expansion.check(file.len(), chunk_bytes(&shape, dtype.size())? as u64)?;
         let info = ArrayInfo::new(["band", "y", "x"], &shape, dtype);
         Ok(Box::new(Self { file, info, decode }))
     }

@@ -1,6 +1,7 @@
 //! PNG pictures: <https://www.w3.org/TR/png-3/>.
 
-use super::picture::{Picture, copy_pixels, unpack};
+use super::expansion::Expansion;
+use super::picture::{Header, Picture, copy_pixels, unpack};
 use super::scratch::Scratch;
 use super::{Files, Format, OpenOptions};
 use crate::array::{AnyArray, DType, Strided, Target, describe_shape};
@@ -46,10 +47,12 @@ impl Format for PngFormat {
     }
 }
 
-fn header(bytes: impl BufRead + Seek) -> Result<([usize; 3], DType)> {
+fn header(bytes: impl BufRead + Seek) -> Result<Header> {
     let mut decoder = decoder(bytes);
     let info = decoder.read_header_info().map_err(damaged)?;
-    Ok((shape(info), if info.bit_depth == BitDepth::Sixteen { DType::U16 } else { DType::U8 }))
+    let dtype = if info.bit_depth == BitDepth::Sixteen { DType::U16 } else { DType::U8 };
+    let expansion = Expansion::DEFLATE.and(Expansion::widening(info.bit_depth as usize, dtype));
+    Ok(Header { shape: shape(info), dtype, expansion })
 }
 
 fn decoder<R: BufRead + Seek>(bytes: R) -> Decoder<R> {

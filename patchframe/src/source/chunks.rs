@@ -1,7 +1,7 @@
 //! Reads a region of an item that decodes in whole blocks, through the chunk cache.
 
 use super::cache::{Bypass, Chunk, Lookup};
-use super::{ReadContext, Reader};
+use super::{ReadContext, Reader, SMALL_BLOCK_BYTES};
 use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_block};
 use crate::error::Result;
 use smallvec::SmallVec;
@@ -108,6 +108,11 @@ impl Chunked<'_> {
         out: &mut Target<'_>,
         context: &ReadContext<'_>,
     ) -> Result<Option<Chunk>> {
+        if piece.chunk.bytes > SMALL_BLOCK_BYTES
+            && self.reader.settle_block(&piece.block, &mut out.part(piece.place.iter().cloned()))?
+        {
+            return Ok(None);
+        }
         let whole = piece.inside.iter().zip(&piece.block).all(|(part, all)| part.len == all.len);
         let direct = whole || self.reads_parts;
         let bypass = Bypass { if_last_use: direct, if_unforeseen: direct && one_off };

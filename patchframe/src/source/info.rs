@@ -3,11 +3,12 @@
 use super::Discontinuity;
 use crate::array::{DType, Shape};
 use crate::dims::{Axis, Rate, Scale, Unit};
-use crate::error::{Result, Warning, bail, ensure, error};
+use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
 use crate::limits;
 use crate::time::Timestamp;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// An array's shape, element type, rates and attributes, as its header gives them.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +65,13 @@ impl ArrayInfo {
         self.scales.push((dim, Scale { unit: Unit::SECONDS, rate, origin: 0 }));
         let utc = start.map(|start| Scale { unit: Unit::UTC, rate, origin: start.unix_nanos() });
         self.scales.extend(utc.map(|scale| (dim, scale)));
+    }
+
+    /// Notes something odd about the header of the file at `path`.
+    #[allow(dead_code, reason = "a build may have no format")]
+    pub(crate) fn warn(&mut self, path: &Path, oddity: impl std::fmt::Display) {
+        let message = format!("{}: {oddity}", path.display());
+        self.warnings.push(Warning::new(WarningKind::Header, message));
     }
 
     /// Refuses what no later arithmetic could rely on.

@@ -53,7 +53,7 @@ pub use item_info::ItemInfo;
 pub use lazy::{Lazy, Loaded, Stacked};
 pub use memory::InMemory;
 pub use open_files::OpenFiles;
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Reader, SMALL_BLOCK_BYTES};
 pub use slot::{open_file_count, open_file_limit, set_open_file_limit};
 pub use traits::{ArrayOf, Buffer, LazyOf, Region, Source};
 pub use view::OutOfBounds;

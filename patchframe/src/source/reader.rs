@@ -5,6 +5,9 @@ use super::{ArrayInfo, ChunkUse, ReadContext};
 use crate::array::{Run, Target};
 use crate::error::Result;
 
+/// Up to this size, memory is set aside for a block on its header's word alone.
+pub const SMALL_BLOCK_BYTES: usize = 16 << 20;
+
 /// One opened item: its parsed header, and the means to read its elements.
 ///
 /// A reader lives as long as its dataset, so it holds no file descriptor of its own.
@@ -15,6 +18,13 @@ pub trait Reader: Send + Sync {
     /// [`read`](Self::read) is then only asked for one whole block, cut at the item's edges.
     fn decode_unit(&self) -> Option<&[usize]> {
         None
+    }
+
+    /// Looks at a large block before memory is set aside for it, if opening the item could not.
+    /// Refuses one that is too short for its size. For one that was never written, fills `out`,
+    /// which stands for any part of it, and returns true.
+    fn settle_block(&self, _block: &[Run], _out: &mut Target<'_>) -> Result<bool> {
+        Ok(false)
     }
 
     /// For a reader that reads other items: calls [`Item::chunks`](super::Item::chunks) on each

@@ -35,7 +35,11 @@ fn a_huge_picture_is_refused_when_opened() {
     let file = written([3, 8, 8], false);
     let mut bytes = std::fs::read(&file).unwrap();
     let frame = bytes.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
-    bytes[frame + 5..frame + 9].fill(0xf0);
-    std::fs::write(&file, bytes).unwrap();
-    fails(Jpeg::open(&file), ErrorKind::Limit, &["2 GiB"]);
+    for (side, kind, words) in
+        [(0xf0, ErrorKind::Limit, "2 GiB"), (0x60, ErrorKind::Format, "too few")]
+    {
+        bytes[frame + 5..frame + 9].fill(side);
+        std::fs::write(&file, &bytes).unwrap();
+        fails(Jpeg::open(&file), kind, &[words]);
+    }
 }

@@ -41,6 +41,15 @@ fn a_palette_gives_indices() -> Result {
 }
 
 #[test]
+fn a_picture_too_large_for_its_file_is_refused_when_opened() -> Result {
+    let file = NamedTempFile::new()?;
+    let mut writer = png::Encoder::new(file.as_file(), 40_000, 40_000).write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &super::zlib(&[0; 100])).unwrap();
+    fails(Png::<u8>::open(&file), ErrorKind::Format, &["too few to decode to 1600000000"]);
+    Ok(())
+}
+
+#[test]
 fn only_pictures_are_written() {
     fails(written(array![[0.5_f32]]), ErrorKind::Unsupported, &["float32"]);
     fails(written(Array3::<u8>::zeros((5, 2, 2))), ErrorKind::Shape, &["5×2×2"]);

@@ -94,6 +94,18 @@ fn jpeg_blocks_share_tables_and_come_out_as_rgb() {
 }
 
 #[test]
+fn jpeg_blocks_that_contradict_the_tags_about_their_colours_are_refused() {
+    let page = Page { compression: JPEG, ..Page::default() };
+    let mut bytes = Writer::default().write(&[(&page, &gradient([3, 8, 8]))]);
+    // The components are named in the frame's header, and again in the scan's.
+    for (marker, first, step) in [([0xff, 0xc0, 0, 17], 10, 3), ([0xff, 0xda, 0, 12], 5, 2)] {
+        let at = bytes.windows(4).position(|found| found == marker).unwrap();
+        (0..3).for_each(|band| bytes[at + first + band * step] = b"RGB"[band]);
+    }
+    fails(GeoTiff::<u8>::open(&saved(&bytes)).unwrap().load(), Unsupported, &["YCbCr", "RGB"]);
+}
+
+#[test]
 fn complex_integers_become_complex_floats() -> Result {
     let page = Page { bits: 32, sample_format: 5, ..Page::default() };
     for (big_endian, stored) in [(false, 0xfffe_0003), (true, 0x0003_fffe)] {
@@ -257,9 +269,10 @@ fn a_block_that_holds_too_little_is_an_error() {
 #[test]
 fn lying_and_unsupported_headers_are_refused_by_name() {
     let huge = u32::MAX.into();
-    let cases: [(&[(u16, u64)], _, _); 10] = [
+    let cases: [(&[(u16, u64)], _, _); 11] = [
         (&[(256, huge), (257, huge)], Format, "TileOffsets has 1 entries"),
         (&[(259, DEFLATE), (322, 1 << 20), (323, 1 << 20)], Limit, "2 GiB"),
+        (&[(259, DEFLATE), (322, 1 << 15), (323, 1 << 15)], Format, "too few to decode"),
         (&[(322, 0)], Format, "TileWidth is 0"),
         (&[(259, 50001)], Unsupported, "WebP"),
         (&[(259, JPEG), (258, 12)], Unsupported, "12-bit JPEG"),
@@ -274,6 +287,14 @@ fn lying_and_unsupported_headers_are_refused_by_name() {
         fails(with_tags(&tags), kind, &[words]);
     }
     fails(with_tags(&[(256, Integers(vec![8; 1000]))]), Format, &["ImageWidth has 1000 values"]);
+}
+
+#[test]
+fn a_zstd_block_must_match_its_checksum() {
+    let page = Page { compression: ZSTD, ..Page::default() };
+    let mut bytes = Writer::default().write(&[(&page, &gradient([1, 8, 8]))]);
+    *bytes.last_mut().unwrap() ^= 1;
+    fails(GeoTiff::<u8>::open(&saved(&bytes)).unwrap().load(), Format, &["tile 0", "checksum"]);
 }
 
 #[test]

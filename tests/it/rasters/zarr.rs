@@ -265,6 +265,19 @@ fn lying_and_unsupported_metadata_is_refused_by_name() {
 }
 
 #[test]
+fn a_huge_chunk_is_not_decoded_if_it_is_absent_or_too_short() -> Result {
+    let sizes = json!([1_u64 << 31]);
+    let changes = json!({"shape": sizes, "chunks": sizes, "dtype": "|u1", "fill_value": 7, "compressor": {"id": "zlib"}});
+    let (cell, folder) = described(2, changes);
+    let window =
+        cell?.slice(&patchframe::dims::AnySlice::new().samples("dim_0", Some(5), Some(8))?)?;
+    assert_eq!(window.load()?.bytes(), [7; 3]);
+    save(&folder.path().join("0"), super::zlib(&[1; 100]));
+    fails(window.load(), Format, &["too few to decode to 2147483648"]);
+    Ok(())
+}
+
+#[test]
 fn a_changed_byte_fails_the_checksum() {
     let folder = written(&Store::new(&[4], &["crc32c"]), &Dice(8).array(&[4], 16));
     let chunk = folder.path().join("c/0");

@@ -42,6 +42,6 @@ impl Format for FlacFormat {
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(FlacReader::open(DataFile::open(path, options.access)?)?))
+        Ok(Box::new(FlacReader::open(DataFile::open(path, options.access)?, path)?))
     }
 }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 /// Shorter frames are cached together, up to this many samples.
 const CHUNK_SAMPLES: usize = 4096;
+use std::path::Path;
 
 pub struct FlacReader {
     file: DataFile,
@@ -22,9 +23,12 @@ pub struct FlacReader {
 }
 
 impl FlacReader {
-    pub fn open(file: DataFile) -> Result<Self> {
+    pub fn open(file: DataFile, path: &Path) -> Result<Self> {
         let stream = Stream::read(&file.acquire()?)?;
-        let info = audio_info(stream.channels, stream.samples, stream.rate)?;
+        let mut info = audio_info(stream.channels, stream.samples, stream.rate)?;
+        if let bytes @ 1.. = stream.spare_bytes {
+            info.warn(path, format_args!("its last {bytes} bytes are no frame, so it may be cut"));
+        }
         Ok(Self { file, stream, info, serial: Item::reserve_serials(1) })
     }
 

@@ -30,6 +30,8 @@ pub struct Stream {
     pub fixed_block: Option<u64>,
     /// The number of the first sample, which is not zero in a piece of a broadcast.
     pub origin: u64,
+    /// The bytes after the last sound frame, if the samples had to be counted.
+    pub spare_bytes: u64,
     first_frame: u64,
 }
 
@@ -58,16 +60,19 @@ impl Stream {
             samples,
             fixed_block: (smallest == largest).then_some(largest),
             origin: 0,
+            spare_bytes: 0,
             first_frame,
         };
         // An encoder that writes to a pipe cannot go back to fill in the count.
         if samples == 0 {
             let first = Decoder::new(&stream, file).next_header(first_frame..file.len())?;
+            let mut end = first_frame;
             if let Some((_, first)) = first {
                 stream.origin = first.samples.start;
-                stream.samples = Decoder::new(&stream, file).count_samples()?;
+                (end, stream.samples) = Decoder::new(&stream, file).last_frame_end()?;
                 ensure!(stream.samples <= room, Format, "the frames are numbered wrongly");
             }
+            stream.spare_bytes = file.len().abs_diff(end);
         }
         Ok(stream)
     }
@@ -195,8 +200,8 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// Where the last sound frame ends.
-    fn count_samples(&mut self) -> Result<u64> {
+    /// The byte and the sample that follow the last sound frame.
+    fn last_frame_end(&mut self) -> Result<(u64, u64)> {
         let (mut end, mut false_starts) = (self.file.len(), 0);
         while end > self.stream.first_frame {
             let start = end.saturating_sub(PROBE_BYTES).max(self.stream.first_frame);
@@ -207,7 +212,7 @@ impl<'a> Decoder<'a> {
             }
             for (at, header) in headers.iter().rev() {
                 if self.decode(*at, header)? {
-                    return Ok(header.samples.end);
+                    return Ok(self.next);
                 }
                 false_starts += 1;
                 ensure!(false_starts < MOST_FALSE_STARTS, Format, "the last frames are damaged");

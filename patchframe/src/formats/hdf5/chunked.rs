@@ -59,7 +59,7 @@ impl Chunking {
 
 impl Chunked {
     pub fn new(
-        superblock: Superblock,
+        container: Container<'_>,
         space: &Dataspace,
         dtype: DType,
         chunking: Chunking,
@@ -76,7 +76,12 @@ impl Chunked {
             limits: limits.map(|(limit, &size)| limit.map(|len| len.div_ceil(size))).collect(),
             chunk,
         };
-        let index = address.map(|at| (index, at));
+        // With no chunk yet, a read decodes none, however large they would be.
+        let filters = if address.is_some() { filters } else { Vec::new() };
+        if !filters.is_empty() {
+            filters::expansion(&filters).check(container.file.len(), grid.chunk_len as u64)?;
+        }
+        let (superblock, index) = (container.superblock, address.map(|at| (index, at)));
         Ok(Self { superblock, shape, grid, filters, plain_edges, index, chunks: OnceLock::new() })
     }
 

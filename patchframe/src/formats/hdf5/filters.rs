@@ -3,6 +3,7 @@
 use super::checksum::fletcher32_matches;
 use crate::array::vector::unshuffle;
 use crate::error::{Result, bail, ensure, error};
+use crate::formats::expansion::Expansion;
 use crate::formats::fields::Fields;
 use crate::formats::inflate::inflate;
 use crate::formats::scratch::Scratch;
@@ -17,6 +18,15 @@ pub enum Filter {
     /// With the bytes in an element.
     Shuffle(usize),
     Fletcher32,
+}
+
+/// Of all the filters together.
+pub fn expansion(filters: &[Filter]) -> Expansion {
+    filters.iter().fold(Expansion::NONE, |all, filter| match filter {
+        Filter::Gzip => all.and(Expansion::DEFLATE),
+        Filter::Lzf => all.and(Expansion::LZF),
+        Filter::Shuffle(_) | Filter::Fletcher32 => all,
+    })
 }
 
 /// The filters of a dataset, in the order of writing.

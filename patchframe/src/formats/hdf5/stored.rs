@@ -144,8 +144,7 @@ impl Stored {
                 Layout::Chunked(chunking) => {
                     let filters = container.message(dataset, Kind::Filters)?;
                     let filters = filters.map_or(Ok(Vec::new()), |body| filters::parse(&body))?;
-                    let chunked =
-                        Chunked::new(container.superblock, &space, dtype, chunking, filters)?;
+                    let chunked = Chunked::new(*container, &space, dtype, chunking, filters)?;
                     Storage::Chunked(Box::new(chunked))
                 }
             };

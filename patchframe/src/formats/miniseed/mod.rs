@@ -10,7 +10,7 @@ use super::variables::no_such_variable;
 use super::{Files, Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Channel, Dimension, Rate, Scale, Time, Unit};
-use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
@@ -94,9 +94,7 @@ impl Format for MiniSeedFormat {
             info.add_discontinuities(1, Some(channel), placer);
         }
         if let Some(id) = index.log {
-            let message =
-                format!("{}: {id} is not a series in time, and is left out", path.display());
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            info.warn(path, format_args!("{id} is not a series in time, and is left out"));
         }
         Ok(Box::new(MiniSeedReader { file, channels, info }))
     }

@@ -133,6 +133,8 @@ pub struct Index {
 impl Index {
     pub fn read(file: &OpenFile) -> Result<Self> {
         let (first, mut frames) = walk(file)?;
+        let end = frames.last().map_or(0, |last| last.at + u64::from(last.len));
+        let is_cut = file.bytes(end..file.len().min(end + 1), &mut Vec::new())? == [0xFF];
         let Frame { at, len } = frames[0];
         let summary = Summary::parse(&first, file.bytes(at..at + u64::from(len), &mut Vec::new())?);
         if summary.is_some() {
@@ -150,6 +152,7 @@ impl Index {
                 Some(format!("the header declares {declared} MP3 frames, but {held} are held"))
             }
             (None, Some(gap)) => Some(format!("bytes that are not sound follow MP3 frame {gap}")),
+            (None, None) if is_cut => Some("the file ends inside an MP3 frame".into()),
             _ => None,
         };
         // Frames were lost there, so those after it would be read too early.

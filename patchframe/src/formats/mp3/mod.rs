@@ -7,7 +7,7 @@ use super::lossy::{self, CHUNK_SAMPLES};
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Channel, Time};
-use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
@@ -56,8 +56,7 @@ impl Format for Mp3Format {
         let unit = [index.first.channels, CHUNK_SAMPLES];
         info.chunks = Some(unit[..].into());
         if let Some(oddity) = &index.oddity {
-            let message = format!("{}: {oddity}", path.display());
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            info.warn(path, oddity);
         }
         Ok(Box::new(Mp3Reader { file, index, info }))
     }

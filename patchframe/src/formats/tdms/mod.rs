@@ -11,7 +11,7 @@ use super::variables::{no_such_variable, only_variable};
 use super::{Dialect, Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Dimension, Distance, Position, Time};
-use crate::error::{Result, Warning, WarningKind, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::{DataFile, OpenFile};
 use crate::source::remote::Wanted;
@@ -77,10 +77,10 @@ impl Format for TdmsFormat {
             (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
         };
         if let Some(bytes) = rows.unfinished {
-            let path = path.display();
-            let message =
-                format!("{path}: the file was never closed; its last {bytes} bytes are left out");
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            info.warn(
+                path,
+                format_args!("the file was never closed; its last {bytes} bytes are left out"),
+            );
         }
         Ok(Box::new(TdmsReader { file, rows, info }))
     }
@@ -132,12 +132,11 @@ fn channel(
         }
         if object.changes_rate || object.changes_start {
             let lost = if object.changes_rate { "rate" } else { "start" };
-            let message = format!(
-                "{}: {} has no {lost}, since its segments state different ones",
-                path.display(),
-                object.path
+            let channel = &object.path;
+            info.warn(
+                path,
+                format_args!("{channel} has no {lost}, since its segments state different ones"),
             );
-            info.warnings.push(Warning::new(WarningKind::Header, message));
         }
     }
     Ok((rows, info))

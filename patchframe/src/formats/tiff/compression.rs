@@ -3,6 +3,7 @@
 use super::directory::{Directory, Tag};
 use super::samples::{Predictor, Samples};
 use crate::error::{Result, bail, ensure, error};
+use crate::formats::expansion::Expansion;
 use crate::formats::inflate::inflate;
 use crate::formats::jpeg::{Colours, Stream};
 use crate::formats::scratch::Scratch;
@@ -44,7 +45,7 @@ impl Compression {
             7 => {
                 let bits = samples.bits;
                 ensure!(bits == 8, Unsupported, "{bits}-bit JPEG is not supported");
-                let colours = if converts { Colours::Rgb } else { Colours::AsStored };
+                let colours = if converts { Colours::FromYCbCr } else { Colours::AsStored };
                 Some(Codec::Jpeg { tables: directory.bytes(JPEG_TABLES)?, colours })
             }
             8 | 32946 => Some(Codec::Deflate),
@@ -63,6 +64,16 @@ impl Compression {
         let unclear = matches!(codec, Codec::PackBits) && predictor != Predictor::None;
         ensure!(!unclear, Unsupported, "a predictor with PackBits is not supported");
         Ok(Some(Self { codec, predictor }))
+    }
+
+    pub fn expansion(&self) -> Expansion {
+        match self.codec {
+            Codec::Deflate => Expansion::DEFLATE,
+            Codec::Lzw => Expansion::LZW,
+            Codec::PackBits => Expansion::PACKBITS,
+            Codec::Zstd => Expansion::ZSTD,
+            Codec::Jpeg { .. } => Expansion::JPEG,
+        }
     }
 
     /// Decodes at most a block of this shape, which has `len` bytes.

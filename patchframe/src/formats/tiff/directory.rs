@@ -1,6 +1,7 @@
 //! A TIFF's directories, and the tags in them.
 
 use crate::error::{Result, bail, ensure, error};
+use crate::limits;
 use crate::source::file::OpenFile;
 use std::collections::HashSet;
 
@@ -87,6 +88,9 @@ fn read(file: &OpenFile, at: u64, len: u64) -> Result<Vec<u8>> {
     Ok(file.bytes(at..at.saturating_add(len), &mut Vec::new())?.to_vec())
 }
 
+/// The bytes in a value of a type, if the type is one that is expected.
+type SizeOf = fn(u64) -> Option<usize>;
+
 /// The tags of one image. Their values are read when asked for.
 pub struct Directory<'a> {
     file: &'a OpenFile,
@@ -100,8 +104,12 @@ impl Directory<'_> {
         entries.find(|entry| self.encoding.integer(&entry[..2]) == u64::from(number))
     }
 
-    /// The bytes of a tag's values and the size of each, which `size_of` tells from their type.
-    fn values(&self, tag: Tag, size_of: fn(u64) -> Option<usize>) -> Result<(Vec<u8>, usize)> {
+    /// The bytes of a tag's values and the size of each.
+    fn values(&self, tag: Tag, size_of: SizeOf) -> Result<(Vec<u8>, usize)> {
+        self.first_values(tag, size_of, u64::MAX)
+    }
+
+    fn first_values(&self, tag: Tag, size_of: SizeOf, most: u64) -> Result<(Vec<u8>, usize)> {
         let (encoding, Tag(_, name)) = (self.encoding, tag);
         let Some(entry) = self.entry(tag) else { return Ok((Vec::new(), 1)) };
         let kind = encoding.integer(&entry[2..4]);
@@ -113,6 +121,9 @@ impl Directory<'_> {
         if len <= inline.len() as u64 {
             return Ok((inline[..len as usize].to_vec(), size));
         }
+        let (len, limit) = (len.min(most.saturating_mul(size as u64)), limits::METADATA_BYTES);
+        let is_too_long = len > limit && len <= self.file.len();
+        ensure!(!is_too_long, Limit, "the tag {name} has {len} bytes, and the limit is {limit}");
         let bytes = read(self.file, encoding.integer(inline), len);
         Ok((bytes.map_err(|error| error.about(format_args!("the tag {name}")))?, size))
     }
@@ -160,6 +171,11 @@ impl Directory<'_> {
 
     /// Empty if the tag is absent.
     pub fn bytes(&self, tag: Tag) -> Result<Vec<u8>> {
-        Ok(self.values(tag, |kind| matches!(kind, 1 | 2 | 7).then_some(1))?.0)
+        self.first_bytes(tag, u64::MAX)
+    }
+
+    /// Like [`bytes`](Self::bytes), reading no further than `most` of them.
+    pub fn first_bytes(&self, tag: Tag, most: u64) -> Result<Vec<u8>> {
+        Ok(self.first_values(tag, |kind| matches!(kind, 1 | 2 | 7).then_some(1), most)?.0)
     }
 }

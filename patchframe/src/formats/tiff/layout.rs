@@ -102,6 +102,11 @@ impl Layout {
         Ok((!place.is_empty()).then_some(place))
     }
 
+    /// Whether no block was ever written.
+    pub fn is_blank(&self) -> bool {
+        self.places.iter().all(Range::is_empty)
+    }
+
     /// `tile 3`
     pub fn name(&self, number: usize) -> String {
         format!("{} {number}", if self.tiled { "tile" } else { "strip" })

@@ -9,7 +9,7 @@ mod samples;
 
 use super::{Files, Format, OpenOptions};
 use crate::dims::{Band, X, Y};
-use crate::error::{ErrorKind, Result, Warning, WarningKind, error};
+use crate::error::{ErrorKind, Result, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::{ArrayInfo, Reader};
@@ -66,7 +66,8 @@ impl Format for TiffFormat {
 
 /// ImageJ gives a stack of over 4 GiB one directory, and counts its pages only in words.
 fn imagej_pages(directory: &Directory<'_>) -> Option<usize> {
-    let description = directory.bytes(DESCRIPTION).ok()?;
+    // The count is on the second line, and other writers put megabytes here.
+    let description = directory.first_bytes(DESCRIPTION, 256).ok()?;
     let description = String::from_utf8_lossy(description.strip_prefix(b"ImageJ=")?);
     description.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok())
 }
@@ -136,15 +137,11 @@ impl<'a> Images<'a> {
         if !self.overviews.is_empty() {
             info.attributes.insert("overviews".into(), self.overviews.len().into());
         }
-        let mut warn = |message: String| {
-            let message = format!("{}: {message}", path.display());
-            info.warnings.push(Warning::new(WarningKind::Header, message));
-        };
         if self.pages > 1 {
-            warn(format!("only the first of its {} pages is read", self.pages));
+            info.warn(path, format_args!("only the first of its {} pages is read", self.pages));
         }
         if let Some(damage) = &self.damage {
-            warn(format!("a later directory cannot be read: {}", damage.message()));
+            info.warn(path, format_args!("a later directory cannot be read: {}", damage.message()));
         }
         Ok(info)
     }

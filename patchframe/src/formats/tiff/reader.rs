@@ -36,8 +36,13 @@ impl TiffReader {
         let [bands, _, columns] = layout.block;
         chunk_bytes(&[bands, 1, columns], samples.dtype.size())?;
         let row_bytes = ((bands * columns) as u64 * samples.bits as u64).div_ceil(8);
-        match compression {
-            Some(_) => _ = chunk_bytes(&layout.block, samples.dtype.size())?,
+        // A file with no block yet is read without decoding one, however large they would be.
+        let compression = compression.filter(|_| !layout.is_blank());
+        match &compression {
+            Some(compression) => {
+                chunk_bytes(&layout.block, samples.dtype.size())?;
+                compression.expansion().check(file.len(), layout.block[1] as u64 * row_bytes)?;
+            }
             None => layout.join_strips(row_bytes, file.len()),
         }
         Ok(Self { file, info, layout, samples, compression, fill, row_bytes: row_bytes as usize })

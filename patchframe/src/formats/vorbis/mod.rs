@@ -8,7 +8,7 @@ use super::lossy::{self, CHUNK_SAMPLES};
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Channel, Time};
-use crate::error::{Result, Warning, WarningKind, ensure};
+use crate::error::{Result, ensure};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
@@ -76,9 +76,7 @@ impl Format for VorbisFormat {
         let mut info = audio_info(channels, samples as u64, rate)?;
         info.chunks = Some([channels, CHUNK_SAMPLES][..].into());
         if !pages.last().is_some_and(|page| page.is_last) {
-            let message =
-                format!("{}: the Ogg stream has no end, so it may be cut", path.display());
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            info.warn(path, "the Ogg stream has no end, so it may be cut");
         }
         Ok(Box::new(VorbisReader { file, pages, first_audio, start, info }))
     }

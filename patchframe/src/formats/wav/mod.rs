@@ -11,7 +11,7 @@ pub use write::write_wav;
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Channel, Time};
-use crate::error::{Result, Warning, WarningKind};
+use crate::error::Result;
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
@@ -63,10 +63,10 @@ impl Format for WavFormat {
         let (held, declared) = (header.frames, header.declared_frames);
         let mut info = super::audio::audio_info(header.channels, held, header.rate)?;
         if held != declared {
-            let path = path.display();
-            let message =
-                format!("{path}: the header declares {declared} frames, but {held} are held");
-            info.warnings.push(Warning::new(WarningKind::Header, message));
+            info.warn(
+                path,
+                format_args!("the header declares {declared} frames, but {held} are held"),
+            );
         }
         Ok(Box::new(WavReader { file, header, info }))
     }

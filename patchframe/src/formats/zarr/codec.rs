@@ -3,6 +3,7 @@
 use super::{blosc, element};
 use crate::array::{DType, Shape, Strided, Target, vector};
 use crate::error::{Result, bail, ensure, error};
+use crate::formats::expansion::Expansion;
 use crate::formats::inflate::{gunzip, inflate};
 use crate::formats::scratch::Scratch;
 use serde_json::Value;
@@ -35,6 +36,16 @@ impl Encoding {
     /// The bytes added to every chunk, if that does not depend on its elements.
     pub fn fixed_overhead(&self) -> Option<usize> {
         self.codecs.iter().map(|codec| matches!(codec, Codec::Crc32c).then_some(4)).sum()
+    }
+
+    /// Of all its codecs together.
+    pub fn expansion(&self) -> Expansion {
+        self.codecs.iter().fold(Expansion::NONE, |all, codec| match codec {
+            Codec::Blosc | Codec::Zstd => all.and(Expansion::ZSTD),
+            Codec::Gzip | Codec::Zlib => all.and(Expansion::DEFLATE),
+            Codec::Lz4 => all.and(Expansion::LZ4),
+            Codec::Crc32c | Codec::Delta(_) | Codec::Shuffle(_) => all,
+        })
     }
 
     /// Fills `out` with the leading corner of a chunk of this shape, whose size is within limits.

@@ -54,27 +54,42 @@ impl ZarrReader {
         })
     }
 
-    fn read_chunk(&self, path: &Path, out: &mut Target<'_>) -> Result {
-        // The file is read once and whole, which mapping would only slow.
-        match self.open_if_present(path, FileAccess::Positioned)? {
-            Some(file) => self.decode(&file, 0..file.len(), out),
-            None => self.fill_absent(out),
-        }
-    }
-
-    fn read_from_shard(
+    /// Gives `read` the stored bytes' file and place, for the chunk that `region` begins in. If
+    /// that was never written, fills `out` instead and returns true.
+    fn with_chunk(
         &self,
-        sharding: &Sharding,
-        path: &Path,
-        number: usize,
+        region: &[Run],
         out: &mut Target<'_>,
-    ) -> Result {
-        let Some(shard) = self.shard(sharding, path)? else { return self.fill_absent(out) };
-        let read = match shard.place(number) {
-            Some(place) => self.decode(&shard.file, place, out),
-            None => shard.file.check().and_then(|()| self.fill_absent(out)),
+        read: impl FnOnce(&DataFile, Range<u64>, &mut Target<'_>) -> Result,
+    ) -> Result<bool> {
+        self.metadata_file.check()?;
+        let Metadata { chunk, sharding, keys, .. } = &self.metadata;
+        let index: Shape = region.iter().zip(chunk).map(|(run, len)| run.start / len).collect();
+        let read = |file: &DataFile, place: Range<u64>, out: &mut Target<'_>| {
+            self.check_length(place.end.min(file.len()).saturating_sub(place.start))?;
+            read(file, place, out).map(|()| false)
         };
-        read.map_err(|error| error.about(format_args!("chunk {number} of the shard")))
+        let Some(sharding) = sharding else {
+            let path = self.folder.join(keys.name(&index));
+            // The file is read once and whole, which mapping would only slow.
+            let file = self.open_if_present(&path, FileAccess::Positioned);
+            let was_absent = file.and_then(|file| match file {
+                Some(file) => read(&file, 0..file.len(), out),
+                None => self.fill_absent(out),
+            });
+            return was_absent.map_err(|error| error.in_file(path));
+        };
+        let (shard, number) = sharding.locate(&index);
+        let path = self.folder.join(keys.name(&shard));
+        let was_absent = self.shard(sharding, &path).and_then(|shard| {
+            let Some(shard) = shard else { return self.fill_absent(out) };
+            let was_absent = match shard.place(number) {
+                Some(place) => read(&shard.file, place, out),
+                None => shard.file.check().and_then(|()| self.fill_absent(out)),
+            };
+            was_absent.map_err(|error| error.about(format_args!("chunk {number} of the shard")))
+        });
+        was_absent.map_err(|error| error.in_file(path))
     }
 
     fn shard(&self, sharding: &Sharding, path: &Path) -> Result<Option<Arc<Shard>>> {
@@ -97,18 +112,17 @@ impl ZarrReader {
         Ok(file)
     }
 
-    fn decode(&self, file: &DataFile, place: Range<u64>, out: &mut Target<'_>) -> Result {
-        let (len, size) = (place.end - place.start, self.chunk_bytes);
+    fn check_length(&self, len: u64) -> Result {
+        let size = self.chunk_bytes;
         let likely = len <= stored_bound(size) as u64;
         ensure!(likely, Format, "{len} bytes are too many for a chunk of {size}");
-        let Metadata { encoding, chunk, .. } = &self.metadata;
-        encoding.decode(file.acquire()?.bytes(place, &mut Vec::new())?, chunk, out)
+        self.metadata.encoding.expansion().check(len, size as u64)
     }
 
-    fn fill_absent(&self, out: &mut Target<'_>) -> Result {
+    fn fill_absent(&self, out: &mut Target<'_>) -> Result<bool> {
         ensure!(!self.strict, Format, "the chunk is absent, which the option `strict` forbids");
         out.fill(&self.metadata.fill);
-        Ok(())
+        Ok(true)
     }
 }
 
@@ -161,16 +175,15 @@ impl Reader for ZarrReader {
         })
     }
 
+    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        self.with_chunk(block, out, |_, _, _| Ok(()))
+    }
+
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
-        self.metadata_file.check()?;
-        let Metadata { chunk, sharding, keys, .. } = &self.metadata;
-        let index: Shape = region.iter().zip(chunk).map(|(run, len)| run.start / len).collect();
-        let Some(sharding) = sharding else {
-            let path = self.folder.join(keys.name(&index));
-            return self.read_chunk(&path, out).map_err(|error| error.in_file(path));
+        let Metadata { encoding, chunk, .. } = &self.metadata;
+        let decode = |file: &DataFile, place, out: &mut Target<'_>| {
+            encoding.decode(file.acquire()?.bytes(place, &mut Vec::new())?, chunk, out)
         };
-        let (shard, number) = sharding.locate(&index);
-        let path = self.folder.join(keys.name(&shard));
-        self.read_from_shard(sharding, &path, number, out).map_err(|error| error.in_file(path))
+        self.with_chunk(region, out, decode).map(drop)
     }
 }

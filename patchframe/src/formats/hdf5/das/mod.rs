@@ -8,7 +8,7 @@ use super::container::Container;
 use super::object::Object;
 use super::stored::Stored;
 use crate::array::{AnyArray, Run, Shape, Target, describe_shape};
-use crate::error::{Result, Warning, WarningKind, bail, error};
+use crate::error::{Result, bail, error};
 use crate::formats::{Dialect, OpenOptions};
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
@@ -61,10 +61,7 @@ pub fn open(
     let mut info = fibre.info(dialect, [rows, loci], stored.dtype)?;
     info.chunks = stored.chunks().map(|chunks| Shape::from_slice(&in_order(chunks)));
 
-    let mut warn = |oddity: String| {
-        let message = format!("{}: {oddity}", file.path().display());
-        info.warnings.push(Warning::new(WarningKind::Header, message));
-    };
+    let mut warn = |oddity: String| info.warn(file.path(), oddity);
     if rows < room {
         warn(format!("only {rows} of its {room} rows were recorded"));
     }
