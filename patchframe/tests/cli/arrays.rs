@@ -36,11 +36,15 @@ fn inspect_describes_an_array() -> Result {
 #[test]
 fn inspect_lists_a_container() -> Result {
     let shell = Shell::new();
-    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/arrays/stored.npz");
-    fs::copy(fixture, shell.path("a.npz"))?;
-    assert_eq!(shell.json("inspect a.npz --json"), json!({"variables": ["grid", "turned"]}));
-    assert_eq!(shell.json("inspect a.npz --variable grid --json")["shape"], json!([20, 30]));
-    shell.fail("inspect a.npz --variable other", 1, "grid, turned");
+    let array = json!({"zarr_format": 2, "shape": [20, 30], "chunks": [5, 5], "dtype": "|u1", "order": "C", "compressor": null, "fill_value": 0});
+    for name in ["a.zarr/grid", "a.zarr/turned"] {
+        fs::create_dir_all(shell.path(name))?;
+        fs::write(shell.path(name).join(".zarray"), array.to_string())?;
+    }
+    fs::write(shell.path("a.zarr/.zgroup"), r#"{"zarr_format": 2}"#)?;
+    assert_eq!(shell.json("inspect a.zarr --json"), json!({"variables": ["grid", "turned"]}));
+    assert_eq!(shell.json("inspect a.zarr --variable grid --json")["shape"], json!([20, 30]));
+    shell.fail("inspect a.zarr --variable other", 1, "grid, turned");
     Ok(())
 }
 

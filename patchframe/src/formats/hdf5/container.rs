@@ -116,7 +116,8 @@ impl<'a> Container<'a> {
     pub fn verified(&self, at: u64, len: usize) -> Result<Cow<'a, [u8]>> {
         let bytes = self.bytes(at, len)?;
         let stored = self.bytes(at + len as u64, CHECKSUM)?;
-        let intact = *stored == lookup3(&bytes).to_le_bytes();
+        // A fuzzer would never get past these checksums, nor could its harness find them all.
+        let intact = cfg!(fuzzing) || *stored == lookup3(&bytes).to_le_bytes();
         ensure!(intact, Format, "the header at byte {at} fails its checksum");
         Ok(bytes)
     }
