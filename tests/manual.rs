@@ -1,44 +1,41 @@
-//! Compiles and runs the code in the README and the manual.
+//! Compiles and runs the code in the README and the manual. `it/pages.rs` checks that every page
+//! with code is listed here.
 
 #![cfg(doctest)]
 
-#[doc = include_str!("../README.md")]
-mod readme {}
-
-/// The pages use every format, so they need the feature that has them all.
 macro_rules! pages {
-    ($($module:ident: $page:literal,)*) => {$(
-        #[cfg(feature = "cli")]
-        #[doc = include_str!(concat!("../docs/", $page))]
+    ($($(#[$needs:meta])? $module:ident: $page:literal,)*) => {$(
+        $(#[$needs])?
+        #[doc = include_str!(concat!("../", $page))]
         mod $module {}
     )*};
 }
-#[cfg(feature = "cloud")]
-pages! {
-    cloud: "cloud.md",
-}
-pages! {
-    archives: "archives.md",
-    command: "cli.md",
-    datasets: "datasets.md",
-    deferred: "deferred.md",
-    expressions: "expressions.md",
-    formats: "formats.md",
-    groups: "groups.md",
-    joins: "joins.md",
-    loader: "loader.md",
-    operators: "operators.md",
-    plans: "plans.md",
-    saving: "saving.md",
-    sources: "sources.md",
-    tables: "tables.md",
-    training: "training.md",
-}
 
-#[cfg(feature = "query")]
-#[doc = include_str!("../docs/queries.md")]
-mod queries {}
+pages! {
+    readme: "README.md",
+    tutorial: "docs/tutorial.md",
+    concepts: "docs/concepts.md",
+    images: "docs/images.md",
+    audio: "docs/audio.md",
+    #[cfg(feature = "hdf5")]
+    das: "docs/das.md",
+    sources: "docs/sources.md",
+    operators: "docs/operators.md",
+    formats: "docs/formats.md",
+    #[cfg(feature = "query")]
+    queries: "docs/queries.md",
+    #[cfg(feature = "cluster")]
+    scale: "docs/scale.md",
 
-#[cfg(feature = "cluster")]
-#[doc = include_str!("../docs/scale.md")]
-mod scale {}
+    #[cfg(all(feature = "cloud", feature = "parquet"))]
+    cloud: "docs/reference/cloud.md",
+    datasets: "docs/reference/datasets.md",
+    deferred: "docs/reference/deferred.md",
+    expressions: "docs/reference/expressions.md",
+    groups: "docs/reference/groups.md",
+    joins: "docs/reference/joins.md",
+    loader: "docs/reference/loader.md",
+    saving: "docs/reference/saving.md",
+    tables: "docs/reference/tables.md",
+    training: "docs/reference/training.md",
+}

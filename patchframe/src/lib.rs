@@ -1,5 +1,9 @@
 //! Typed tables whose cells are lazily read arrays, and a loader that turns them into batches.
 //!
+//! It is for training on images, audio and sensor archives that are too large to load. You describe
+//! a row with a struct, cut windows, join labels, and get [`ndarray`] batches. rustc checks the
+//! names, types and dimensions on the way.
+//!
 //! ```
 //! use patchframe::formats::Raster;
 //! use patchframe::ndarray::Array3;
@@ -31,15 +35,45 @@
 //! # Ok::<(), patchframe::Error>(())
 //! ```
 //!
+//! The repository's `docs` folder has a tutorial, and recipes that start from real files.
+//!
+//! # Core types
+//!
+//! - A [`Dataset<S>`] is an immutable table whose rows are the struct `S`, which derives
+//!   [`Schema`](macro@Schema). Its methods, such as `filter`, `join` and `windows`, give new datasets.
+//! - A [`Lazy`] is an array that has not been read yet, and a [`Slice`] is a range along its named
+//!   dimensions, in samples or in a unit such as [`Seconds`].
+//! - An [`Expr`] stands for a whole column. The closure that a method takes is given one for each
+//!   field, and combines them.
+//! - A [`WindowPlan`] or a [`JoinPlan`] is a row of a *plan*: a dataset that says what to cut or to
+//!   pair. [`Dataset::explode`] and [`Dataset::merge`] apply one.
+//! - [`loader::Batches`] reads rows on worker threads, in an order that a seed fixes.
+//!
+//! The [`prelude`] has the everyday names.
+//!
 //! | To | See |
 //! | --- | --- |
-//! | Declare rows, and work on them | [`Schema`](macro@Schema), [`Dataset`], [`Expr`] |
-//! | Slice and read one array | [`Lazy`], [`Slice`] |
-//! | Open files | [`formats`], [`Load`], [`tiles`] |
+//! | Open arrays, and read tables | [`formats`], [`Load`] |
+//! | See many files as one array | [`tiles`] |
 //! | Query large tables | [`query`] |
 //! | Compute a field from every array | [`Dataset::map_field`], [`Job`] |
-//! | Train | [`loader`] |
-//! | Add a format | [`Source`], [`testing`] |
+//! | Add a format or a verb | [`Source`], [`Operator`], [`testing`] |
+//!
+//! # Features
+//!
+//! The default features are pure Rust. They read TIFF, JPEG, WAV and NPY arrays, and CSV, JSON Lines
+//! and Arrow IPC tables. No feature needs a system library.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `flac`, `mp3`, `vorbis`, `png`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed` | That array format |
+//! | `parquet` | Parquet tables and saved datasets |
+//! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
+//! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |
+//! | `query` | Queries on DataFusion, which stream and spill; SQL |
+//! | `cloud` | Reading from object storage and web servers |
+//! | `cluster` | Jobs and queries on a Ballista cluster |
+//! | `cli` | The `patchframe` command, with every format |
 
 #![warn(missing_docs, clippy::missing_errors_doc)]
 

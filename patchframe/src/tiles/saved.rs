@@ -1,4 +1,4 @@
-//! The saved form of a manifest. `docs/archives.md` describes it.
+//! The saved form of a manifest. `docs/reference/archives.md` describes it.
 
 use super::TileArray;
 use super::array::NAME;
