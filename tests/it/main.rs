@@ -29,6 +29,7 @@ mod npy;
 mod npz;
 mod offload;
 mod open_files;
+mod pages;
 mod plans;
 #[cfg(feature = "plot")]
 mod plot;
