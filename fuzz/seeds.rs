@@ -191,7 +191,11 @@ fn datasets(made: &Path, calls: &Dataset<Call>, tiles: &TileArray) -> Result {
     let files = Npy::<i16, (Time, Distance)>::discover(made.join("rows-*.npy"))?;
     let plan = files.windows(|c| c.data, Grid::new(Time(2)).edge(Edge::Pad))?;
     let clips = files.explode(&plan)?.couple(|(file, plan)| file.data.slice_by(plan.window))?;
-    add_saved(clips.project(|(file, plan)| Cols::<Clip> { samples: file.data, window: plan.window })?.defer())?;
+    add_saved(
+        clips
+            .project(|(file, plan)| Cols::<Clip> { samples: file.data, window: plan.window })?
+            .defer(),
+    )?;
     add_saved(plan.defer())?;
     add_saved(files.defer().random_windows(|c| c.data, (Time(2), Distance(1)), 2, 7)?)?;
     add_saved(Dataset::from_rows([Archive { samples: tiles.lazy()? }])?.defer())?;

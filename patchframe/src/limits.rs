@@ -8,7 +8,7 @@ pub const DIMENSIONS: usize = 32;
 pub const ARRAY_BYTES: u64 = 64 << 30;
 /// The most bytes that one chunk of a file may decode to.
 pub const CHUNK_BYTES: u64 = 2 << 30;
-/// The most bytes in one file of metadata, such as a Zarr array's.
+/// The most bytes in one piece of metadata, such as a Zarr array's file or a TIFF's tag.
 pub const METADATA_BYTES: u64 = 256 << 20;
 /// The most files that stay mapped into memory. More can be read: idle ones are unmapped.
 pub const MAPPED_FILES: usize = 16_384;

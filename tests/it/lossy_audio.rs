@@ -97,6 +97,26 @@ fn a_damaged_or_chained_ogg_is_an_error() -> Result {
 }
 
 #[test]
+fn vorbis_codebooks_of_terabytes_are_refused() -> Result {
+    const ALGORITHM: crc::Algorithm<u32> = crc::Algorithm { xorout: 0, ..crc::CRC_32_CKSUM };
+    let (folder, file) = (Folder::new(), fs::read(fixture("short.ogg"))?);
+    let find = |text: &'static [u8]| (0..file.len()).filter(|&at| file[at..].starts_with(text));
+    let (pages, book): (Vec<_>, _) = (find(b"OggS").collect(), find(b"BCV").next().unwrap());
+    // 65,535 dimensions, and then the entries, ordered and in one run, with a lattice of values.
+    for (entries, words) in [(1_u128 << 23, "too many entries"), (1 << 16, "too many values")] {
+        let fields = 0xFFFF | entries << 16 | 1 << 40 | entries << 46 | 1 << (47 + entries.ilog2());
+        let mut bytes = file.clone();
+        bytes[book + 3..][..16].copy_from_slice(&fields.to_le_bytes());
+        let page = &mut bytes[pages[1]..pages[2]];
+        page[22..26].fill(0);
+        let sum = crc::Crc::<u32>::new(&ALGORITHM).checksum(page);
+        page[22..26].copy_from_slice(&sum.to_le_bytes());
+        crate::support::fails(open(&folder.write("a.ogg", bytes)), ErrorKind::Limit, &[words]);
+    }
+    Ok(())
+}
+
+#[test]
 fn damage_is_survived() -> Result {
     assert_damage_is_survived("a.mp3", &fs::read(fixture("mono.mp3"))?[..700], (0..700).step_by(7));
     let ogg = fs::read(fixture("short.ogg"))?;

@@ -190,6 +190,33 @@ fn a_file_cut_short_is_an_error() -> Result {
     Ok(())
 }
 
+#[cfg(feature = "cli")]
+#[test]
+fn a_compressed_buffer_that_claims_terabytes_is_an_error() -> Result {
+    use arrow_ipc::CompressionType;
+    use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
+    let folder = tempfile::tempdir()?;
+    let (path, zeros) = (folder.path().join("a.arrow"), Int32Array::from(vec![0; 1001]));
+    let zeros = batch([("value", Arc::new(zeros))]);
+    for codec in [CompressionType::LZ4_FRAME, CompressionType::ZSTD] {
+        let options = IpcWriteOptions::default().try_with_compression(Some(codec))?;
+        let mut file =
+            FileWriter::try_new_with_options(vec![], zeros.schema_ref(), options.clone())?;
+        let mut stream = StreamWriter::try_new_with_options(vec![], zeros.schema_ref(), options)?;
+        file.write(&zeros)?;
+        stream.write(&zeros)?;
+        for mut bytes in [file.into_inner()?, stream.into_inner()?] {
+            std::fs::write(&path, &bytes)?;
+            assert_eq!(One::<i32>::read_table(&path)?.len(), 1001);
+            let at = bytes.windows(8).position(|claim| claim == 4004_u64.to_le_bytes()).unwrap();
+            bytes[at + 6] = 1;
+            std::fs::write(&path, &bytes)?;
+            fails(One::<i32>::read_table(&path), ErrorKind::Format, &["a.arrow", "too few"]);
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn rows_that_were_filtered_out_are_not_in_the_file() -> Result {
     let folder = tempfile::tempdir()?;

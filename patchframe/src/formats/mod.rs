@@ -4,7 +4,7 @@ pub(crate) mod atomic;
 #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 mod audio;
 mod dialect;
-mod expansion;
+pub(crate) mod expansion;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod fibre;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]

@@ -3,21 +3,23 @@
 use super::arrow::{ArrowCells, damaged, decoding};
 use super::text::Parser;
 use crate::error::{Error, Result, ensure, error};
+use crate::formats::expansion::Expansion;
 use crate::source::DataFile;
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_ipc::reader::{FileDecoder, StreamDecoder};
 use arrow_ipc::writer::FileWriter;
-use arrow_ipc::{Block, MetadataVersion};
+use arrow_ipc::{Block, CompressionType, Message, MetadataVersion, root_as_message};
 use arrow_schema::{ArrowError, SchemaRef};
 use parking_lot::Mutex;
+use std::hint::black_box;
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
 const MAGIC: &[u8] = b"ARROW1";
 
-/// Decoding in memory shares the buffers, and allocates nothing for a length that is only claimed.
+/// Decoding in memory shares the buffers.
 pub fn read(bytes: Vec<u8>, parser: Parser) -> Result<ArrowCells> {
     let bytes = Buffer::from_vec(bytes);
     let (schema, batches) = match IpcFile::open(&bytes)? {
@@ -49,11 +51,50 @@ fn refusal(cause: ArrowError) -> Error {
 
 fn stream(mut bytes: Buffer) -> Result<(SchemaRef, Vec<RecordBatch>)> {
     let (mut decoder, mut batches) = (StreamDecoder::new(), Vec::new());
+    let mut unchecked = &bytes[..];
+    while let Some(rest) = check_message(unchecked)? {
+        unchecked = rest;
+    }
     while !bytes.is_empty() {
         batches.extend(decoder.decode(&mut bytes).map_err(refusal)?);
     }
     decoder.finish().map_err(refusal)?;
     Ok((decoder.schema().ok_or_else(cut_short)?, batches))
+}
+
+/// Arrow sets aside the memory that a compressed buffer claims, and ends the process if it cannot.
+/// So this checks the claims of the message that `bytes` begins with. It gives the bytes after it,
+/// unless there is no whole message, which the decoder will report.
+fn check_message(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    let parts = || {
+        let (len, rest) = bytes.strip_prefix(&[0xFF; 4]).unwrap_or(bytes).split_first_chunk()?;
+        let (message, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
+        Some((root_as_message(message).ok()?, rest))
+    };
+    let Some((message, rest)) = parts() else { return Ok(None) };
+    check_buffers(message, rest)?;
+    Ok(rest.get(message.bodyLength() as usize..))
+}
+
+fn check_buffers(message: Message<'_>, body: &[u8]) -> Result {
+    let dictionary = || message.header_as_dictionary_batch()?.data();
+    let Some(batch) = message.header_as_record_batch().or_else(dictionary) else { return Ok(()) };
+    let expansion = match batch.compression().map(|it| it.codec()) {
+        Some(CompressionType::LZ4_FRAME) => Expansion::LZ4,
+        Some(_) => Expansion::ZSTD,
+        None => return Ok(()),
+    };
+    for buffer in batch.buffers().into_iter().flatten() {
+        let stored =
+            body.get(buffer.offset() as usize..).and_then(|it| it.get(..buffer.length() as usize));
+        let Some((claim, stored)) = stored.and_then(<[u8]>::split_first_chunk) else { continue };
+        // A buffer that was left uncompressed claims -1.
+        let claim = i64::from_le_bytes(*claim).max(0) as u64;
+        expansion.check(stored.len() as u64, claim)?;
+        let fits = black_box(&mut Vec::<u8>::new()).try_reserve_exact(claim as usize).is_ok();
+        ensure!(fits, Limit, "there is no memory for a column of {claim} bytes");
+    }
+    Ok(())
 }
 
 /// Where the bytes of a file are.
@@ -165,7 +206,14 @@ fn contents(file: &impl Fetch, block: &Block) -> Result<Buffer> {
     let len = block.bodyLength().saturating_add(block.metaDataLength().into());
     let place = u64::try_from(block.offset()).ok().zip(u64::try_from(len).ok());
     let (at, len) = place.filter(|(at, len)| at + len <= file.len()).ok_or_else(cut_short)?;
-    file.fetch(at..at + len)
+    let bytes = file.fetch(at..at + len)?;
+    // As Arrow's reader of files finds them, which is not by the message's own length.
+    let message = bytes.strip_prefix(&[0xFF; 4]).unwrap_or(&bytes).get(4..).map(root_as_message);
+    if let (Some(Ok(message)), Some(body)) = (message, bytes.get(block.metaDataLength() as usize..))
+    {
+        check_buffers(message, body)?;
+    }
+    Ok(bytes)
 }
 
 /// `first`, and then `rest`.

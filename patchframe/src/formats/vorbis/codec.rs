@@ -1,7 +1,8 @@
 //! Decodes Vorbis packets, and says where their samples lie.
 
+use super::codebooks;
 use super::ogg::{self, Page};
-use crate::error::{Result, ensure};
+use crate::error::{Result, catching, ensure};
 use crate::formats::lossy::damaged;
 use crate::source::file::OpenFile;
 use lewton::audio::{PreviousWindowRight, get_decoded_sample_count, read_audio_packet_generic};
@@ -11,6 +12,9 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 type Planes = Vec<Vec<f32>>;
+
+/// `lewton` panics on some tables that no encoder writes.
+const DAMAGED: &str = "the Vorbis stream is damaged";
 
 /// The tables that a stream's first three packets define.
 pub struct Codec {
@@ -46,8 +50,11 @@ impl Codec {
             None => {
                 let ident = read_header_ident(&packets[0]).map_err(damaged)?;
                 let sizes = (ident.blocksize_0, ident.blocksize_1);
-                let setup = read_header_setup(&packets[1], ident.audio_channels, sizes);
-                Rc::new(Self { packets, ident, setup: setup.map_err(damaged)? })
+                codebooks::check(&packets[1])?;
+                let setup = catching(DAMAGED, || {
+                    read_header_setup(&packets[1], ident.audio_channels, sizes).map_err(damaged)
+                })?;
+                Rc::new(Self { packets, ident, setup })
             }
         };
         KEPT.set(Some(Rc::clone(&codec)));
@@ -74,7 +81,9 @@ impl Codec {
     }
 
     fn decode(&self, packet: &[u8], overlap: &mut PreviousWindowRight) -> Result<Planes> {
-        read_audio_packet_generic(&self.ident, &self.setup, packet, overlap).map_err(damaged)
+        catching(DAMAGED, || {
+            read_audio_packet_generic(&self.ident, &self.setup, packet, overlap).map_err(damaged)
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! [Vorbis](https://xiph.org/vorbis/doc/Vorbis_I_spec.html) audio in Ogg files.
 
+mod codebooks;
 mod codec;
 mod ogg;
 
