@@ -52,3 +52,4 @@ mod upsert;
 mod verbs;
 mod wav;
 mod windows;
+mod writes;

@@ -9,7 +9,6 @@ use patchframe::{ErrorKind, Function, Registry};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 type Trace = Lazy<i16, Time>;
@@ -322,72 +321,5 @@ fn a_save_touches_only_its_own_files() -> Result {
     numbers([2]).save(&folder)?;
     assert_eq!([fs::read(outside)?, fs::read(folder.join("table-0-mine.parquet"))?], [b"kept"; 2]);
     assert_eq!((listing(&folder).len(), listing(top.path()).len()), (3, 2));
-    Ok(())
-}
-
-/// Set for a copy of this program that saves to the folder that it names.
-const CHILD: &str = "PATCHFRAME_TEST_SAVE_TO";
-
-/// Values that do not compress, and that tell which save they belong to.
-fn generation(number: i64) -> impl Iterator<Item = i64> {
-    (0..2000_i64).map(move |row| (row * row).wrapping_mul(0x1e37_79b9_7f4a_7c15) / 2 + number)
-}
-
-fn whole_generation(folder: &Path) -> Result<i64> {
-    let values = Dataset::<Number>::load(folder)?.column(|c| c.value)?;
-    assert!(values.iter().copied().eq(generation(values[0])));
-    Ok(values[0])
-}
-
-fn child(shell: &str, test: &str, folder: &Path) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", &format!("{shell} exec \"$0\" --exact saved::{test}")]);
-    command.arg(std::env::current_exe().unwrap()).env(CHILD, folder).stdout(Stdio::null());
-    command
-}
-
-#[cfg(unix)]
-#[test]
-fn a_kill_leaves_the_old_dataset_or_the_new() -> Result {
-    if let Some(folder) = std::env::var_os(CHILD) {
-        return (1..100_000).try_for_each(|number| numbers(generation(number)).save(&folder));
-    }
-    let folder = tempfile::tempdir()?;
-    for round in 0..8 {
-        numbers(generation(0)).save(&folder)?;
-        assert_eq!(listing(folder.path()).len(), 2);
-        let mut saver =
-            child("", "a_kill_leaves_the_old_dataset_or_the_new", folder.path()).spawn()?;
-        let mut seen = Ok(0);
-        while matches!(seen, Ok(0)) && saver.try_wait()?.is_none() {
-            seen = whole_generation(folder.path());
-        }
-        std::thread::sleep(std::time::Duration::from_micros(1700 * round));
-        saver.kill()?;
-        saver.wait()?;
-        assert!(seen? > 0 && whole_generation(folder.path())? > 0);
-    }
-    Ok(())
-}
-
-#[cfg(unix)]
-#[test]
-fn a_full_disk_leaves_the_old_dataset() -> Result {
-    if let Some(folder) = std::env::var_os(CHILD) {
-        // The first has a large table, and the second a large description.
-        let long_description = numbers([1]).with_metadata("notes", "x".repeat(20_000))?;
-        for refused in [numbers(generation(1)).save(&folder), long_description.save(&folder)] {
-            assert_eq!(refused.unwrap_err().kind(), ErrorKind::Io);
-        }
-        return Ok(());
-    }
-    let folder = tempfile::tempdir()?;
-    numbers(generation(0)).save(&folder)?;
-    let before = listing(folder.path());
-    let limited = "trap '' XFSZ; ulimit -f 8;";
-    assert!(
-        child(limited, "a_full_disk_leaves_the_old_dataset", folder.path()).status()?.success()
-    );
-    assert_eq!((whole_generation(folder.path())?, listing(folder.path())), (0, before));
     Ok(())
 }

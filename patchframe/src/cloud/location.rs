@@ -41,7 +41,8 @@ pub struct Location {
 /// The origin and the key of a URL that holds no credentials.
 pub fn parse(url: &Path) -> Result<(String, String)> {
     let malformed = || error!(InvalidArgument, "expected a URL such as s3://bucket/key");
-    let text = url.to_str().filter(|_| is_url(url)).ok_or_else(malformed)?;
+    let is_sound = is_url(url) && url.to_str().is_some();
+    let text = &is_sound.then(|| url::text(url)).ok_or_else(malformed)?;
     if !Secrets::of(text).are_absent() {
         return Err(signing::refusal(url));
     }

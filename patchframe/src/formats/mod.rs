@@ -57,7 +57,7 @@ mod wav;
 #[cfg(feature = "zarr")]
 mod zarr;
 
-pub use atomic::write_atomically;
+pub use atomic::{with_write_lock, write_atomically};
 pub use dialect::Dialect;
 pub use files::Files;
 #[cfg(feature = "flac")]

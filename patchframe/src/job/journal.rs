@@ -4,7 +4,8 @@ use super::task::{Done, Task};
 use crate::deferred::Registry;
 use crate::deferred::stored::parcel::{pack, unpack};
 use crate::error::{Error, Result};
-use crate::formats::write_atomically;
+use crate::formats::atomic::{Staged, disk};
+use crate::schema::Column;
 use crate::source::ItemKey;
 use crate::source::place::{self, Age};
 use hashbrown::HashSet;
@@ -15,7 +16,7 @@ use zlib_rs::crc32::crc32;
 
 pub fn prepare(folder: &Path) -> Result {
     place::ensure_local(folder)?;
-    fs::create_dir_all(folder).map_err(|cause| Error::from(cause).in_file(folder))
+    disk::create_folder(folder).map_err(|cause| Error::from(cause).in_file(folder))
 }
 
 /// The file of one partition: a parcel, and then its CRC-32.
@@ -24,14 +25,9 @@ pub struct Entry(PathBuf);
 impl Entry {
     pub fn of(task: &Task, folder: &Path) -> Result<Self> {
         let mut digest = Sha256::new_with_prefix(pack(task)?);
-        for arrays in task.columns.iter().filter_map(|column| column.as_arrays().ok()) {
-            let mut seen = HashSet::new();
-            for at in arrays.items.at.iter().flatten().filter(|at| seen.insert(*at)) {
-                if let ItemKey::Path(path) = arrays.items.pool[at as usize].item.key() {
-                    let stamp = place::stamp(path, Age::Recent).ok().flatten();
-                    digest.update(serde_json::to_vec(&stamp).map_err(Error::other)?);
-                }
-            }
+        for path in files_of(&task.columns) {
+            let stamp = place::stamp(path, Age::Recent).ok().flatten();
+            digest.update(serde_json::to_vec(&stamp).map_err(Error::other)?);
         }
         Ok(Self(folder.join(format!("{:x}.part", digest.finalize()))))
     }
@@ -42,18 +38,35 @@ impl Entry {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => bytes.map_err(|cause| Error::from(cause).in_file(&self.0))?,
         };
-        match bytes.split_last_chunk().filter(|(body, sum)| crc32(0, body).to_le_bytes() == **sum) {
-            Some((body, _)) => unpack(body, registry).map_err(|error| error.in_file(&self.0)),
-            None => {
-                log::warn!("{} is damaged, so its rows are worked out again", self.0.display());
-                Ok(None)
-            }
+        let whole = bytes.split_last_chunk();
+        let Some((body, _)) = whole.filter(|(body, sum)| crc32(0, body).to_le_bytes() == **sum)
+        else {
+            log::warn!("{} is damaged, so its rows are worked out again", self.0.display());
+            return Ok(None);
+        };
+        let done: Done = unpack(body, registry).map_err(|error| error.in_file(&self.0))?;
+        if let Some(gone) = files_of(&done.columns).find(|path| !place::exists(path)) {
+            log::warn!("{} is gone, so its partition is worked out again", gone.display());
+            return Ok(None);
         }
+        Ok(Some(done))
     }
 
     pub fn write(&self, done: &Done) -> Result {
         let mut bytes = pack(done)?;
         bytes.extend(crc32(0, &bytes).to_le_bytes());
-        write_atomically(&self.0, |out| Ok(out.write_all(&bytes)?))
+        Staged::inside(&self.0, &bytes)?.commit()
     }
+}
+
+/// The files behind the arrays of each column.
+fn files_of(columns: &[Column]) -> impl Iterator<Item = &Path> {
+    columns.iter().filter_map(|column| column.as_arrays().ok()).flat_map(|arrays| {
+        let mut seen = HashSet::new();
+        let used = arrays.items.at.iter().flatten().filter(move |at| seen.insert(*at));
+        used.filter_map(|at| match arrays.items.pool[at as usize].item.key() {
+            ItemKey::Path(path) => Some(&**path),
+            _ => None,
+        })
+    })
 }

@@ -8,6 +8,7 @@ use crate::deferred::Registry;
 use crate::deferred::stored::session;
 use crate::error::{Result, ensure};
 use crate::schema::Column;
+use crate::store::ArrayStore;
 use crate::store::offload::Destination;
 use arrow_array::UInt32Array;
 use indicatif::ProgressBar;
@@ -40,6 +41,7 @@ impl Job {
         };
         let run = Run {
             job: self,
+            store,
             registry: destination.map(|it| it.registry.clone()).unwrap_or_default(),
             outcomes: partitions.iter().map(|_| OnceLock::new()).collect(),
             first_failure: AtomicUsize::new(usize::MAX),
@@ -51,9 +53,9 @@ impl Job {
 
         let columns = run.columns();
         // A job that can resume still needs what it wrote.
-        if let (Err(_), Some(store), None) = (&columns, store, &self.folder) {
+        if columns.is_err() && self.folder.is_none() {
             let done = run.outcomes.iter().filter_map(|outcome| outcome.get()?.as_ref().ok());
-            done.flat_map(|done| &done.written).for_each(|name| _ = store.remove(name));
+            done.for_each(|done| run.discard(done));
         }
         columns
     }
@@ -61,6 +63,7 @@ impl Job {
 
 struct Run<'a> {
     job: &'a Job,
+    store: Option<&'a dyn ArrayStore>,
     /// What results may name.
     registry: Registry,
     whole: Task,
@@ -113,8 +116,18 @@ impl Run<'_> {
     }
 
     fn finish(&self, Pending { at, entry, .. }: &Pending, outcome: Result<Done>) {
-        let keep = |done: Done| entry.iter().try_for_each(|it| it.write(&done)).map(|()| done);
+        let keep = |done: Done| {
+            let kept = entry.iter().try_for_each(|it| it.write(&done));
+            kept.inspect_err(|_| self.discard(&done)).map(|()| done)
+        };
         self.record(*at, outcome.and_then(keep));
+    }
+
+    /// Removes the arrays of a partition that nothing will name.
+    fn discard(&self, done: &Done) {
+        if let Some(store) = self.store {
+            done.written.iter().for_each(|name| _ = store.remove(name));
+        }
     }
 
     fn record(&self, at: usize, outcome: Result<Done>) {

@@ -53,7 +53,6 @@ pub fn is_dir(path: &Path) -> bool {
     has_dir(path).unwrap_or(false)
 }
 
-#[cfg(feature = "parquet")]
 pub fn exists(path: &Path) -> bool {
     stamp(path, Age::Fresh).is_ok()
 }
@@ -90,11 +89,23 @@ pub fn absolute(path: &Path) -> io::Result<PathBuf> {
 /// The one spelling of a path. A URL need not exist.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     if !is_url(path) {
-        return path.canonicalize();
+        return match path.canonicalize() {
+            // Some virtual drives cannot say.
+            Err(_) if cfg!(windows) && path.exists() => std::path::absolute(path),
+            real => real.map(|real| without_verbatim_prefix(&real).unwrap_or(real)),
+        };
     }
     let text = redacted(path).to_string_lossy().into_owned();
     let (origin, key) = url::split(&text).ok_or(io::ErrorKind::InvalidInput)?;
     Ok(url::joined(origin, &key).into())
+}
+
+/// Windows spells a canonical path `\\?\C:\a`, which then seems to share no folder with `C:\b`.
+fn without_verbatim_prefix(real: &Path) -> Option<PathBuf> {
+    let rest = real.to_str()?.strip_prefix(r"\\?\")?;
+    let plain = rest.strip_prefix(r"UNC\").map_or(rest.to_owned(), |share| format!(r"\\{share}"));
+    // Some names, such as those that end in a dot, need the prefix.
+    std::path::absolute(&plain).ok().filter(|it| it.as_os_str() == &*plain)
 }
 
 /// The one spelling of a folder that exists. A web server is taken at its word.

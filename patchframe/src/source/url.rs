@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 const SCHEMES: [&str; 5] = ["s3://", "gs://", "az://", "https://", "http://"];
 const HIDDEN: &str = "***";
@@ -16,6 +16,12 @@ pub fn is_url(path: &Path) -> bool {
 /// Whether `path` names something on a web server, which has no listings.
 pub fn is_web(path: &Path) -> bool {
     is_url(path) && path.as_os_str().as_encoded_bytes().starts_with(b"http")
+}
+
+/// A URL with forward slashes. On Windows, joining a name to it gives a backslash.
+pub fn text(url: &Path) -> Cow<'_, str> {
+    let text = url.to_string_lossy();
+    if MAIN_SEPARATOR == '/' { text } else { text.replace(MAIN_SEPARATOR, "/").into() }
 }
 
 /// The parts of a URL that may be credentials, each without its delimiter.
@@ -53,9 +59,9 @@ pub fn redacted(path: &Path) -> Cow<'_, Path> {
     if !is_url(path) {
         return path.into();
     }
-    let mut url = path.to_string_lossy().into_owned();
+    let mut url = text(path).into_owned();
     let secrets = Secrets::of(&url);
-    if secrets.are_absent() {
+    if secrets.are_absent() && url == path.to_string_lossy() {
         return path.into();
     }
     if let Some(query) = secrets.query {

@@ -1,19 +1,29 @@
 //! Folders of NPY files and of Zarr arrays.
 
 use super::{ArrayStore, PortableStore};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
+use crate::formats::atomic::disk;
 use crate::formats::open_described;
-use crate::source::AnyLazy;
+use crate::source::{AnyLazy, place};
 use serde::{Deserialize, Serialize, Serializer, ser};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// Where the array of this name is kept, which is never outside `folder`.
+fn path_of(folder: &Path, name: &str, suffix: &str) -> Result<PathBuf> {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+    ensure!(is_plain, InvalidArgument, "{name:?} is not only ASCII letters, digits, `_` and `-`");
+    Ok(folder.join(format!("{name}.{suffix}")))
+}
+
 /// Makes the folder, has `write` fill `path`, and opens that with the header of `array`.
 fn put(path: &Path, array: &AnyLazy, write: impl FnOnce() -> Result) -> Result<AnyLazy> {
     let attempt = || {
-        crate::source::place::ensure_local(path)?;
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        place::ensure_local(path)?;
+        disk::create_folder(disk::folder_of(path))?;
         write()?;
+        // A saved dataset or a job's journal may be about to name it.
+        disk::sync_folder(disk::folder_of(path));
         open_described(path, array.info()?)
     };
     attempt().map_err(|error: Error| error.in_file(path))
@@ -21,7 +31,7 @@ fn put(path: &Path, array: &AnyLazy, write: impl FnOnce() -> Result) -> Result<A
 
 /// Another process has its own working folder.
 fn absolute<S: Serializer>(folder: &Path, out: S) -> Result<S::Ok, S::Error> {
-    std::path::absolute(folder).map_err(ser::Error::custom)?.serialize(out)
+    place::absolute(folder).map_err(ser::Error::custom)?.serialize(out)
 }
 
 /// A folder with one NPY file for each array. [`offload`](crate::Dataset::offload) has an example.
@@ -47,14 +57,14 @@ impl NpyStore {
 #[cfg(feature = "npy")]
 impl ArrayStore for NpyStore {
     fn put(&self, name: &str, array: &AnyLazy) -> Result<AnyLazy> {
-        let path = self.0.join(format!("{name}.npy"));
+        let path = path_of(&self.0, name, "npy")?;
         put(&path, array, || {
-            crate::formats::write_npy(fs::File::create_new(&path)?, &array.load()?)
+            disk::write_new(&path, |file| crate::formats::write_npy(file, &array.load()?))
         })
     }
 
     fn remove(&self, name: &str) -> Result {
-        Ok(fs::remove_file(self.0.join(format!("{name}.npy")))?)
+        Ok(fs::remove_file(path_of(&self.0, name, "npy")?)?)
     }
 }
 
@@ -79,11 +89,11 @@ impl ZarrStore {
 #[cfg(feature = "zarr")]
 impl ArrayStore for ZarrStore {
     fn put(&self, name: &str, array: &AnyLazy) -> Result<AnyLazy> {
-        let path = self.0.join(format!("{name}.zarr"));
+        let path = path_of(&self.0, name, "zarr")?;
         put(&path, array, || super::zarr::write(&path, array))
     }
 
     fn remove(&self, name: &str) -> Result {
-        Ok(fs::remove_dir_all(self.0.join(format!("{name}.zarr")))?)
+        Ok(fs::remove_dir_all(path_of(&self.0, name, "zarr")?)?)
     }
 }

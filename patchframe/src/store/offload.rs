@@ -205,7 +205,7 @@ impl Offload<'_> {
             let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
             let stem: String = field.name.chars().filter(is_plain).take(40).collect();
             let stored = column.cell(0).map(|cell| {
-                self.put(format!("{stem}{at}-{:.16}-{row}", self.run.to_string()), &cell)
+                self.put(format!("{stem}_{at}-{:.16}-{row}", self.run.to_string()), &cell)
             });
             let stored =
                 if field.nullable { Ok(stored) } else { column.require().map(|()| stored) };

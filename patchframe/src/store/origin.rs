@@ -13,6 +13,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 /// A small file can be read and rewritten within one tick of the file system's clock.
 const HASHED_BYTES: u64 = 1 << 20;
+/// That of FAT.
+const LONGEST_TICK: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Version {
@@ -28,6 +30,21 @@ impl Version {
         }
         let modified = metadata.modified().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
         Ok(Self::Stamp { bytes: metadata.len(), modified })
+    }
+
+    /// That of the file at `path`, which is to replace this one and is made to look later.
+    pub fn next(&self, path: &Path) -> Result<Self> {
+        match (self, Self::of(path)?) {
+            (Self::Stamp { modified: Some(old), .. }, Self::Stamp { modified: Some(new), .. })
+                if new <= *old =>
+            {
+                let file = std::fs::File::options().write(true).open(path)?;
+                // Only the owner may.
+                _ = file.set_modified(UNIX_EPOCH + *old + LONGEST_TICK);
+                Self::of(path)
+            }
+            (_, next) => Ok(next),
+        }
     }
 }
 
@@ -72,7 +89,7 @@ impl Origin {
         let path = std::mem::take(&mut self.file.path);
         let detail = serde_json::to_string(&self).map_err(Error::other)?;
         let mut record = Provenance::new(self.format.to_string(), path.to_string_lossy());
-        record.detail = Some(detail);
+        (record.detail, record.is_first_hand) = (Some(detail), true);
         Ok(record)
     }
 }

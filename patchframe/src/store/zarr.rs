@@ -3,10 +3,12 @@
 use crate::array::DType;
 use crate::dims::AnySlice;
 use crate::error::Result;
+use crate::formats::atomic::disk;
 use crate::source::{AnyLazy, OutOfBounds};
 use ndarray::Dimension;
 use serde_json::json;
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 const CHUNK_BYTES: usize = 4 << 20;
@@ -20,6 +22,9 @@ pub fn write(path: &Path, array: &AnyLazy) -> Result {
         chunk.iter_mut().max().into_iter().for_each(|longest| *longest = longest.div_ceil(2));
     }
     fs::create_dir(path)?;
+    let put = |name: &str, bytes: &[u8]| {
+        disk::write_new(&path.join(name), |mut file| Ok(file.write_all(bytes)?))
+    };
     let counts: Vec<_> =
         info.shape.iter().zip(&chunk).map(|(len, size)| len.div_ceil(*size)).collect();
     for place in ndarray::indices(counts) {
@@ -28,7 +33,7 @@ pub fn write(path: &Path, array: &AnyLazy) -> Result {
             slice = slice.samples(dim, Some((at * size) as i64), Some(((at + 1) * size) as i64))?;
             name += &format!(".{at}");
         }
-        fs::write(path.join(name), array.slice(&slice)?.load()?.little_endian_bytes())?;
+        put(&name, &array.slice(&slice)?.load()?.little_endian_bytes())?;
     }
     let fill = match info.dtype {
         DType::Bool => json!(false),
@@ -47,5 +52,7 @@ pub fn write(path: &Path, array: &AnyLazy) -> Result {
         "fill_value": fill,
     });
     // Last, so that an array whose writing was cut off does not open.
-    Ok(fs::write(path.join("zarr.json"), format!("{description:#}\n"))?)
+    put("zarr.json", format!("{description:#}\n").as_bytes())?;
+    disk::sync_folder(path);
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use crate::source::ItemKey;
 use crate::source::place;
 use std::cmp::Ordering;
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 
 /// Gives a file one absolute path, however its folder was spelt.
 #[derive(Default)]
@@ -33,7 +33,12 @@ pub fn by_name(a: &ItemKey, b: &ItemKey) -> Ordering {
     fn words(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
         name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|word| {
             let digits = &word[word.iter().take_while(|&&digit| digit == b'0').count()..];
-            if word[0].is_ascii_digit() { (b'0', digits.len(), digits) } else { (word[0], 0, word) }
+            match word[0] {
+                b'0'..=b'9' => (b'0', digits.len(), digits),
+                // A backslash would sort elsewhere, and so join the files in another order.
+                byte if is_separator(byte.into()) => (b'/', 0, &[][..]),
+                byte => (byte, 0, word),
+            }
         })
     }
     if let (ItemKey::Number(a), ItemKey::Number(b)) = (a, b) {

@@ -112,7 +112,7 @@ impl TileArray {
     }
 
     /// Maps a saved manifest, in a time that does not depend on its tiles, and opens none of them.
-    /// One at a URL is fetched whole.
+    /// One at a URL, or on Windows, is read whole.
     ///
     /// # Errors
     /// If the file is not a manifest of this version, or its tiles are not in a built-in format.
@@ -171,6 +171,13 @@ impl TileArray {
                 let is_archive = file.bytes(0..file.len().min(8), &mut Vec::new())? == MAGIC;
                 ensure!(is_archive, Format, "this is not a tile archive");
                 Storage { bytes: Box::new(place::read(path)?), path: named }
+            } else if cfg!(windows) {
+                // A mapping there can keep `save` from replacing the file.
+                let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+                file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+                ensure!(bytes == MAGIC, Format, "this is not a tile archive");
+                file.read_to_end(&mut bytes)?;
+                Storage { bytes: Box::new(bytes), path: named }
             } else {
                 Storage { bytes: Box::new(map(&File::open(path)?)?), path: named }
             };

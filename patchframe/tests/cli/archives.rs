@@ -43,6 +43,19 @@ fn a_scanned_folder_is_inspected_and_read_as_one_array() {
 }
 
 #[test]
+fn scans_that_add_at_once_keep_each_others_files() {
+    let shell = &scanned();
+    (3..9).for_each(|number| write_part(shell, number));
+    std::thread::scope(|scope| {
+        for number in 11..17 {
+            let line = format!("scan parts/f{number}.npy --along dim_0 --out a.tiles --add");
+            scope.spawn(move || shell.succeed(&line));
+        }
+    });
+    assert_eq!(shell.json("inspect a.tiles --json")["tiles"], 9);
+}
+
+#[test]
 fn a_gap_is_listed_and_read_only_with_a_fill() {
     let shell = scanned();
     let tile = |(name, start)| {

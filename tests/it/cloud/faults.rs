@@ -110,6 +110,24 @@ fn a_cache_far_smaller_than_the_data_stays_in_bounds_and_reads_right() {
     assert_eq!(cache.held(), 1 << 20);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_cache_on_a_full_disk_still_reads_right() {
+    use crate::writes::child::{self, Child};
+    let (server, array) = (Server::start(), grid(0, 256));
+    if let Some((url, folder)) = child::role() {
+        let (cache, origin) = (DiskCache::new(folder, 1 << 30).unwrap(), url.split("/web/").next());
+        Connection::to(origin.unwrap()).cache(&cache).install().unwrap();
+        let cell = Grids::open(url).unwrap();
+        return (0..3).for_each(|_| assert!(cell.load().unwrap() == array));
+    }
+    server.put("a.npy", npy_bytes(array));
+    // No room, room for part of a block, and for a few.
+    for blocks in [0, 50, 300] {
+        Child::limited_to(blocks, &server.at("http", "a.npy"), &server.path("")).finish();
+    }
+}
+
 #[test]
 fn bad_settings_are_refused() {
     let web = || Connection::to("http://127.0.0.1:1");

@@ -2,6 +2,7 @@
 
 use crate::output::warn;
 use clap::Args;
+use patchframe::formats::with_write_lock;
 use patchframe::store::Saved;
 use patchframe::tiles::TileArray;
 use patchframe::{Error, Result};
@@ -26,9 +27,11 @@ impl Relocate {
             report(moved.verify()?, moved.file_count()?)?;
             return moved.save();
         }
-        let moved = TileArray::open(&self.path)?.with_root(&self.root)?;
-        report(moved.verify()?, moved.file_count()?)?;
-        moved.save(&self.path)
+        with_write_lock(&self.path, || {
+            let moved = TileArray::open(&self.path)?.with_root(&self.root)?;
+            report(moved.verify()?, moved.file_count()?)?;
+            moved.save(&self.path)
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::input::{Keep, Selection};
 use crate::output::{print_facts, warn};
 use clap::Args;
+use patchframe::formats::with_write_lock;
 use patchframe::source::{ArrayInfo, Discontinuity};
 use patchframe::tiles::{self, TileArray};
 use patchframe::{Error, ErrorKind, Result};
@@ -40,6 +41,11 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self) -> Result {
+        // Of two that add to one archive, the second must start from what the first saved.
+        if self.add { with_write_lock(self.out.clone(), || self.scan()) } else { self.scan() }
+    }
+
+    fn scan(self) -> Result {
         // A slip of the hand must not put an archive in the place of a recording.
         let taken = self.out.metadata().is_ok_and(|out| out.len() > 0);
         if taken && !TileArray::is_archive(&self.out) {

@@ -1,9 +1,9 @@
 //! The files behind a saved dataset's arrays: where they are, and what they were like.
 
 use crate::deferred::Guard;
-use crate::error::{Error, Result, bail, ensure, error};
+use crate::error::{Error, Result, bail, ensure};
 use crate::source::place::{self, Age};
-use crate::source::url::is_url;
+use crate::source::url::{self, is_url};
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
 use crate::store::arrow::damaged;
 use crate::tiles::{self, TileArray};
@@ -79,7 +79,10 @@ fn route(from: &Path, to: &Path) -> Option<String> {
 /// The part of `path` after `root`, with forward slashes on every system.
 pub fn below(root: &Path, path: &Path) -> String {
     let rest = path.strip_prefix(root).unwrap_or(path);
-    if is_url(rest) || rest.is_absolute() {
+    if is_url(rest) {
+        return url::text(rest).into_owned();
+    }
+    if rest.is_absolute() {
         return rest.to_string_lossy().into_owned();
     }
     let parts = rest.iter();
@@ -88,16 +91,11 @@ pub fn below(root: &Path, path: &Path) -> String {
 
 pub fn common_root(paths: &BTreeSet<PathBuf>, sources: &[Descriptor]) -> Result<Option<PathBuf>> {
     let archives = archive_roots(sources)?;
-    let mut folders =
+    let folders =
         paths.iter().filter_map(|path| path.parent()).chain(archives.iter().map(|root| &**root));
-    let Some(mut root) = folders.next() else { return Ok(None) };
-    for folder in folders {
-        // With no root, the files of several stores keep their whole paths.
-        let apart = is_url(root) || is_url(folder) || root == Path::new("");
-        let shared = place::shared_folder(root, folder).or(apart.then_some(Path::new("")));
-        root = shared.ok_or_else(|| error!(Unsaveable, "its files are on different drives"))?;
-    }
-    Ok(Some(root.into()))
+    // With no root, the files of several stores or drives keep their whole paths.
+    let shared = |root, folder| place::shared_folder(root, folder).unwrap_or(Path::new(""));
+    Ok(folders.reduce(shared).map(Path::to_owned))
 }
 
 /// Stands in for the source of a tile that is never read.

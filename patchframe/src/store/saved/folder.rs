@@ -1,8 +1,8 @@
 //! Where the tables and the description of a saved dataset are kept.
 
-use super::manifest::is_part;
+use super::manifest::{DESCRIPTION, is_part};
 use crate::error::{Error, Result, ensure};
-use crate::formats::atomic::{Staged, UNFINISHED};
+use crate::formats::atomic::{Lock, Staged, disk};
 use crate::source::place;
 use crate::source::url::redacted;
 use std::fs;
@@ -53,12 +53,32 @@ impl FolderStore {
     /// Puts each file in place, or else takes back those that it has.
     fn put(&self, files: &[(String, Vec<u8>)]) -> Result {
         for (done, (name, bytes)) in files.iter().enumerate() {
-            let staged = self
-                .path(name)
-                .and_then(|path| Staged::new(&path, |out| Ok(out.write_all(bytes)?)));
+            let staged = self.path(name).and_then(|path| Staged::inside(&path, bytes));
             if let Err(error) = staged.and_then(Staged::commit) {
                 files[..done].iter().for_each(|(name, _)| _ = fs::remove_file(self.0.join(name)));
                 return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the files in place, and then removes those of earlier saves.
+    fn take_over(&self, files: &[(String, Vec<u8>)]) -> Result {
+        let description = self.0.join(DESCRIPTION);
+        let lock = Lock::on(&description);
+        // With no lock, a file that the old description does not name may be another save's.
+        let old = lock.is_none().then(|| fs::read_to_string(&description).unwrap_or_default());
+        self.put(files)?;
+        let is_spent = |name: &str| match (&old, Staged::target_of(name)) {
+            (Some(old), _) => is_part(name) && old.contains(name),
+            (None, Some(target)) => is_part(target) || target == DESCRIPTION,
+            (None, None) => is_part(name),
+        };
+        // The new dataset is whole, so what cannot be removed now is left for the next save.
+        for entry in self.0.read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_spent(&name) && files.iter().all(|file| file.0 != name) {
+                _ = fs::remove_file(entry.path());
             }
         }
         Ok(())
@@ -74,23 +94,8 @@ impl MetadataStore for FolderStore {
     fn replace(&self, files: &[(String, Vec<u8>)]) -> Result {
         place::ensure_local(&self.0)?;
         let is_new = !self.0.exists();
-        fs::create_dir_all(&self.0).map_err(|cause| Error::from(cause).in_file(&self.0))?;
-        // Where folders can be locked, one save cannot clear away another's new files.
-        let _lock = fs::File::open(&self.0).and_then(|folder| folder.lock().map(|()| folder));
-        if let Err(error) = self.put(files) {
-            _ = is_new.then(|| fs::remove_dir(&self.0));
-            return Err(error);
-        }
-        // The new dataset is whole, so what cannot be removed now is left for the next save.
-        for entry in self.0.read_dir().into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if (is_part(&name) || name.starts_with(UNFINISHED))
-                && files.iter().all(|file| file.0 != name)
-            {
-                _ = fs::remove_file(entry.path());
-            }
-        }
-        Ok(())
+        disk::create_folder(&self.0).map_err(|cause| Error::from(cause).in_file(&self.0))?;
+        self.take_over(files).inspect_err(|_| _ = is_new.then(|| fs::remove_dir(&self.0)))
     }
 
     fn folder(&self) -> Option<&Path> {

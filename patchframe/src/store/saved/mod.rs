@@ -14,6 +14,7 @@ use crate::dataset::{Dataset, Deferred, Mode, State};
 use crate::deferred::Registry;
 use crate::deferred::stored::{ReadTable, no_table};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::formats::atomic::Lock;
 use crate::schema::{Erased, Schema};
 use crate::source::place::{self, Age};
 use files::Stamps;
@@ -155,7 +156,7 @@ impl Saved {
         ensure!(
             self.manifest.root.as_ref().is_some_and(|old| old.absolute != Path::new("")),
             InvalidArgument,
-            "the dataset's files are in several stores, so it has no one root to move"
+            "the dataset's files are in several stores or on several drives, so it has no one root to move"
         );
         Ok(Self { new_root: Some(root), ..self.clone() })
     }
@@ -163,16 +164,20 @@ impl Saved {
     /// Saves it again in its own place, so that its [`root`](Self::root) stays. Needs no registry.
     ///
     /// # Errors
-    /// If it is damaged or cannot be written. It is then unchanged.
+    /// If it is damaged, was saved again since it was opened, or cannot be written. It is then
+    /// unchanged.
     pub fn save(&self) -> Result {
         let (root, mut manifest) = (self.root(), (*self.manifest).clone());
-        let mut stamps = self.stamps()?;
+        // Another save removes the files that this description names.
+        let mut stamps = self.stamps().or_else(|error| self.check_current().and(Err(error)))?;
         if let Some(root) = &root {
             manifest.dataset.sources = self.sources()?;
             if self.accepts_times(&stamps, root) {
                 stamps.accept_times(root);
             }
         }
+        let _lock = self.store.folder().and_then(|folder| Lock::on(&folder.join(DESCRIPTION)));
+        self.check_current()?;
         let tables = self.manifest.tables.iter().map(|table| table.read(&*self.store));
         manifest.write(&*self.store, tables.collect::<Result<_>>()?, root.as_deref(), &stamps)
     }
@@ -260,6 +265,19 @@ impl Saved {
             Deferred::<S>::checked(state)
         };
         unpack().map_err(|error| error.in_file(place(&*self.store, "")))
+    }
+
+    fn check_current(&self) -> Result {
+        let check = || {
+            let now = Manifest::parse(&self.store.read(DESCRIPTION)?)?;
+            ensure!(
+                now.tables == self.manifest.tables,
+                Changed,
+                "the dataset was saved again since it was opened; open it again"
+            );
+            Ok(())
+        };
+        check().map_err(|error: Error| error.in_file(place(&*self.store, "")))
     }
 
     fn stamps(&self) -> Result<Stamps> {

@@ -8,6 +8,7 @@ mod text;
 use crate::dataset::{Dataset, Provenance};
 use crate::error::{Result, bail, ensure, error};
 use crate::schema::{Erased, Schema};
+use crate::source::place;
 use arrow_array::UInt32Array;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -62,6 +63,8 @@ impl<'a> Upsert<'a> {
     }
 
     /// Leaves every table but these alone, such as one that was only joined in.
+    ///
+    /// A dataset that was loaded needs this, since a saved file could name any table.
     pub fn only(self, tables: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         Self { only: tables.into_iter().map(|path| real(path.as_ref())).collect(), ..self }
     }
@@ -110,7 +113,7 @@ impl<S> Upserted<S> {
 
 /// One spelling for a file, however it was reached.
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    place::canonical(path).unwrap_or_else(|_| path.to_owned())
 }
 
 impl<S: Schema> Dataset<S> {
@@ -136,8 +139,8 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// If there is no index field, a file has changed since it was read, two tables hold a label,
-    /// or a value would not read back. No file is changed unless all are ready, and each is
-    /// replaced in one step.
+    /// or a value would not read back. Also if the dataset was loaded: see [`Upsert::only`]. No file
+    /// is changed unless all are ready, and each is replaced in one step.
     pub fn upsert(&self) -> Result<Upserted<S>> {
         self.upsert_with(Upsert::new())
     }
@@ -147,7 +150,7 @@ impl<S: Schema> Dataset<S> {
     /// # Errors
     /// As for that.
     pub fn upsert_with(&self, options: Upsert<'_>) -> Result<Upserted<S>> {
-        let Upsert { new_rows_to, only, adapters } = options;
+        let Upsert { new_rows_to, only, mut adapters } = options;
         let rows = self.erase()?;
         ensure!(
             rows.index_field().is_some(),
@@ -157,17 +160,20 @@ impl<S: Schema> Dataset<S> {
         let mut tables = TableWriter::all(&rows, &only)?;
         let own = tables.iter_mut().map(|table| table as &mut dyn WriteBack);
         let mut origins: Vec<_> =
-            own.chain(adapters.into_iter().map(|adapter| adapter as &mut dyn WriteBack)).collect();
+            own.chain(adapters.iter_mut().map(|it| &mut **it as &mut dyn WriteBack)).collect();
         let (shares, added) = share(&rows, &mut origins, new_rows_to.as_deref())?;
 
-        let (mut changed, mut staged) = (0, Vec::new());
+        let has_rows: Vec<_> = shares.iter().map(|share| !share.is_empty()).collect();
+        let mut changed = 0;
         for (origin, share) in origins.iter_mut().zip(shares).filter(|(_, share)| !share.is_empty())
         {
             changed += origin
                 .stage(&Dataset::from_frame(rows.frame().take(&UInt32Array::from(share))?))?;
-            staged.push(origin);
         }
-        staged.into_iter().try_for_each(|origin| origin.commit())?;
+        TableWriter::commit_all(&mut tables)?;
+        for (adapter, _) in adapters.into_iter().zip(&has_rows[tables.len()..]).filter(|it| *it.1) {
+            adapter.commit()?;
+        }
 
         let mut frame = self.frame().clone();
         let renewed = |record: &Provenance| {

@@ -5,7 +5,7 @@ use super::{WriteBack, arrow, real, text};
 use crate::dataset::{Dataset, Frame, Provenance};
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::TableFormat;
-use crate::formats::atomic::Staged;
+use crate::formats::atomic::{Lock, Staged};
 use crate::schema::{Erased, Kind};
 use crate::store::file::Opened;
 use crate::store::names::Want;
@@ -14,10 +14,13 @@ use crate::store::{Csv, TableFile};
 use arrow_array::Array;
 use std::path::{Path, PathBuf};
 
+/// Each lock is an open file, of which macOS allows 256.
+const LOCKED_AT_ONCE: usize = 32;
+
 pub struct TableWriter {
     /// With the file's real path.
     origin: Origin,
-    staged: Option<(Staged, Version)>,
+    staged: Option<(Staged, Option<Version>)>,
 }
 
 impl TableWriter {
@@ -25,11 +28,19 @@ impl TableWriter {
     pub fn all(rows: &Dataset<Erased>, only: &[PathBuf]) -> Result<Vec<Self>> {
         let (mut writers, index) =
             (Vec::<Self>::new(), rows.index_field().map(|field| &*field.column));
-        for mut origin in rows.provenance().iter().filter_map(Origin::recorded) {
+        for record in rows.provenance() {
+            let Some(mut origin) = Origin::recorded(record) else { continue };
             origin.file.path = real(&origin.file.path);
             let has_index = origin.columns.iter().any(|column| Some(&**column) == index);
             if !(if only.is_empty() { has_index } else { only.contains(&origin.file.path) }) {
                 continue;
+            }
+            if only.is_empty() && !record.is_first_hand {
+                let refusal = error!(
+                    InvalidArgument,
+                    "a saved file named this table, so it is written only if `Upsert::only` names it too"
+                );
+                return Err(refusal.in_file(record.location()));
             }
             let writer = Self { origin, staged: None };
             writer.check_unchanged()?;
@@ -44,6 +55,19 @@ impl TableWriter {
             }
             None => Ok(writers),
         }
+    }
+
+    /// Replaces the files in turn with other writers, so that of two upserts one is refused.
+    pub fn commit_all(writers: &mut [Self]) -> Result {
+        let mut staged: Vec<_> = writers.iter_mut().filter(|it| it.staged.is_some()).collect();
+        // All take their locks in one order, so no two wait for each other.
+        staged.sort_by(|a, b| a.path().cmp(b.path()));
+        for some in staged.chunks_mut(LOCKED_AT_ONCE) {
+            let _locks: Vec<_> = some.iter().map(|writer| Lock::on(writer.path())).collect();
+            some.iter().try_for_each(|writer| writer.check_unchanged())?;
+            some.iter_mut().try_for_each(|writer| writer.commit())?;
+        }
+        Ok(())
     }
 
     fn path(&self) -> &Path {
@@ -157,17 +181,17 @@ impl WriteBack for TableWriter {
         if let Some(staged) = staged {
             self.check_reads_back(&staged, rows.frame())
                 .map_err(|error| error.in_file(self.path()))?;
-            let version = Version::of(staged.temporary())?;
-            self.staged = Some((staged, version));
+            let version = self.origin.version.as_ref().map(|old| old.next(staged.temporary()));
+            self.staged =
+                Some((staged, version.transpose().map_err(|it| it.in_file(self.path()))?));
         }
         self.check_unchanged().map(|()| changed)
     }
 
     fn commit(&mut self) -> Result {
         let Some((staged, version)) = self.staged.take() else { return Ok(()) };
-        self.check_unchanged()?;
         staged.commit()?;
-        self.origin.version = Some(version);
+        self.origin.version = version;
         Ok(())
     }
 }
