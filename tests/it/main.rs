@@ -53,3 +53,4 @@ mod upsert;
 mod verbs;
 mod wav;
 mod windows;
+mod writes;
