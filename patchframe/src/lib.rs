@@ -76,6 +76,10 @@
 //! | `cli` | The `patchframe` command, with every format |
 
 #![warn(missing_docs, clippy::missing_errors_doc)]
+#![cfg_attr(
+    not(all(feature = "npy", feature = "tiff", feature = "wav")),
+    allow(dead_code, reason = "what the formats share is idle without them")
+)]
 
 extern crate self as patchframe;
 

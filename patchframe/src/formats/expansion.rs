@@ -1,7 +1,7 @@
 //! How much data a compressed stream can hold, so that a false size is refused before memory is
 //! set aside for it.
 
-#![allow(dead_code, reason = "each format uses a part, and a build may have none")]
+#![allow(dead_code, reason = "some codecs are of formats that a build may lack")]
 
 use crate::array::DType;
 use crate::error::{Result, ensure};

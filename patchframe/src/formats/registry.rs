@@ -75,7 +75,6 @@ struct BuiltIn {
 }
 
 impl BuiltIn {
-    #[allow(dead_code, reason = "a build may have no format")]
     const fn of<F: Format>() -> Self {
         Self {
             name: F::NAME,

@@ -68,7 +68,6 @@ impl ArrayInfo {
     }
 
     /// Notes something odd about the header of the file at `path`.
-    #[allow(dead_code, reason = "a build may have no format")]
     pub(crate) fn warn(&mut self, path: &Path, oddity: impl std::fmt::Display) {
         let message = format!("{}: {oddity}", path.display());
         self.warnings.push(Warning::new(WarningKind::Header, message));
