@@ -73,9 +73,11 @@ pub mod schema;
 mod sealed;
 pub mod source;
 pub mod store;
+mod task;
 pub mod testing;
 pub mod tiles;
 mod time;
+mod url;
 
 // Not `serde` and `serde_json`: their names would make rustc spell out `String` and `Value` in full
 // in every message. Both are at 1.0, so a user's own copy is this one.

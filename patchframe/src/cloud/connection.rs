@@ -4,7 +4,7 @@ use super::DiskCache;
 use super::location::parse;
 use super::store::Store;
 use crate::error::{Error, Result, ensure};
-use crate::source::url::redacted;
+use crate::url::redacted;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -7,7 +7,7 @@ use super::{signing, threads};
 use crate::error::{Result, error};
 use crate::source::file::Stamp;
 use crate::source::place::Age;
-use crate::source::url::{self, Secrets, is_url};
+use crate::url::{self, Secrets, is_url};
 use bytes::Bytes;
 use object_store::path::Path as Key;
 use object_store::{GetOptions, ObjectMeta};

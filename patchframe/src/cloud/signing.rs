@@ -2,7 +2,7 @@
 
 use super::transport::Address;
 use crate::error::{Result, error};
-use crate::source::url::{self, Secrets, is_web};
+use crate::url::{self, Secrets, is_web};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use object_store::HeaderValue;
 use parking_lot::RwLock;

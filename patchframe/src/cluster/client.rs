@@ -1,11 +1,15 @@
 //! Sends a plan to the scheduler, and fetches its rows.
 
+use super::Cluster;
 use super::codec::Codec;
-use super::{Cluster, fault};
+use super::errand::Errand;
+use super::plan::Errands;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES};
-use crate::query::fusion::kernel::{caught, raise};
+use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::remote::{Part, Remote, again_if_lost, fault, lost};
 use crate::query::fusion::runtime::wait;
+use crate::query::fusion::source::Shape;
 use crate::schema::Identity;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
@@ -24,30 +28,28 @@ use datafusion_proto::protobuf::PhysicalPlanNode;
 use futures_util::{StreamExt, TryStreamExt};
 use std::sync::Arc;
 
-/// Ballista redoes a dead executor's tasks while a job runs, and not once it has ended.
-const ATTEMPTS: usize = 3;
-const NOT_FETCHED: &str = "a result could not be fetched from its executor";
+#[async_trait::async_trait]
+impl Remote for Cluster {
+    fn cores(&self) -> usize {
+        self.cores
+    }
 
-impl Cluster {
-    /// The settings under which DataFusion makes plans that can be sent.
-    ///
     /// Every join is partitioned by its keys. Ballista would change a join to or from a broadcast
     /// without mending the steps above it, which then lose rows or their order.
-    pub(crate) fn planning(&self, config: SessionConfig) -> SessionConfig {
+    fn planning(&self, config: SessionConfig) -> SessionConfig {
         config
             .with_target_partitions(self.cores.max(2))
             .set_usize("datafusion.optimizer.hash_join_single_partition_threshold", 0)
             .set_usize("datafusion.optimizer.hash_join_single_partition_threshold_rows", 0)
             // A filter that one step tightens for another cannot pass between machines.
             .set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false)
-            .with_extension(self.clone().into())
     }
 
-    /// Runs `plan` to its end, and starts to fetch the rows.
-    pub(crate) async fn submit(
-        self,
-        plan: Arc<dyn ExecutionPlan>,
-    ) -> Result<SendableRecordBatchStream> {
+    fn table(&self, parts: Vec<Part>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>> {
+        Errands::plan(&Vec::<Errand>::from_iter(parts.into_iter().map(Errand::Read)), shape)
+    }
+
+    async fn submit(&self, plan: Arc<dyn ExecutionPlan>) -> Result<SendableRecordBatchStream> {
         ensure!(
             depth(&*plan) <= CLUSTER_PLAN_DEPTH,
             Limit,
@@ -70,17 +72,19 @@ impl Cluster {
             let schema = schema.clone();
             move |batch| match batch {
                 Ok(batch) => as_planned(&batch, &schema),
-                Err(cause) => Err(raise(error!(Io, "{NOT_FETCHED}: {cause}"))),
+                Err(cause) => Err(raise(lost(cause))),
             }
         });
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, batches)))
     }
+}
 
+impl Cluster {
     /// All the rows of `plan`.
     pub(super) fn collect(&self, plan: &Arc<dyn ExecutionPlan>) -> Result<Vec<RecordBatch>> {
         again_if_lost(|| {
-            let batches = self.clone().submit(plan.clone());
-            wait(async { batches.await?.try_collect().await.map_err(caught) })
+            let (cluster, plan) = (self.clone(), plan.clone());
+            wait(async move { cluster.submit(plan).await?.try_collect().await.map_err(caught) })
         })
     }
 
@@ -93,17 +97,6 @@ impl Cluster {
             }
         })
     }
-}
-
-/// Repeats `attempt` if an executor died with its result.
-pub fn again_if_lost<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
-    for _ in 1..ATTEMPTS {
-        match attempt() {
-            Err(error) if error.message().starts_with(NOT_FETCHED) => log::warn!("{error}"),
-            outcome => return outcome,
-        }
-    }
-    attempt()
 }
 
 /// Arrow Flight turns large lists into small ones on the way.

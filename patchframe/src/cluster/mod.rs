@@ -32,12 +32,11 @@
 //! # Ok::<(), patchframe::Error>(())
 //! ```
 
-pub(crate) mod client;
+mod client;
 mod codec;
-pub(crate) mod errand;
+mod errand;
 mod executor;
-pub(crate) mod fault;
-pub(crate) mod plan;
+mod plan;
 mod scheduler;
 mod server;
 mod tasks;
@@ -47,6 +46,7 @@ pub use scheduler::Scheduler;
 pub use server::Server;
 
 use crate::error::{Error, Result};
+use crate::query::Engine;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -58,7 +58,7 @@ use std::sync::Arc;
 #[must_use]
 pub struct Cluster {
     scheduler: SocketAddr,
-    pub(crate) cores: usize,
+    cores: usize,
     tasks: Arc<Mutex<BTreeMap<SocketAddr, u64>>>,
 }
 
@@ -82,5 +82,15 @@ impl Cluster {
     /// its clones, by its [`address`](Server::address).
     pub fn partitions_done(&self) -> BTreeMap<SocketAddr, u64> {
         self.tasks.lock().clone()
+    }
+}
+
+impl Engine {
+    /// Like [`datafusion`](Self::datafusion), on the executors of `cluster`, with their memory and
+    /// disks. Steps that cannot be lowered run here. Rows that executors read are not counted.
+    pub fn cluster(cluster: &Cluster) -> Self {
+        let mut engine = Self::datafusion();
+        engine.settings.remote = Some(Arc::new(cluster.clone()));
+        engine
     }
 }

@@ -4,11 +4,9 @@
 //! table in memory, one in each partition, and this step stands on it.
 
 use super::errand::{Errand, Worker};
-use super::fault;
 use crate::deferred::stored::parcel::pack;
-use crate::error::ensure;
-use crate::limits::MESSAGE_BYTES;
-use crate::query::fusion::kernel::{caught, raise};
+use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::remote::{check_sent, fault};
 use crate::query::fusion::source::Shape;
 use crate::store::scan::failing;
 use arrow_array::cast::AsArray;
@@ -52,12 +50,7 @@ impl Errands {
         let mut partition = |errand| {
             let packed = pack(errand)?;
             bytes += packed.len();
-            ensure!(
-                bytes <= MESSAGE_BYTES / 2,
-                Limit,
-                "the rows to send pass {} bytes; write them to files and scan those, or make partitions smaller",
-                MESSAGE_BYTES / 2
-            );
+            check_sent(bytes)?;
             let column = Arc::new(LargeBinaryArray::from_vec(vec![&packed]));
             Ok(vec![RecordBatch::try_new(schema.clone(), vec![column])?])
         };

@@ -1,8 +1,8 @@
 //! Evaluates expressions on a frame, couplings included.
 
 use super::Frame;
-use super::coupling::Coupling;
 use super::coupling::Resolver;
+use super::grids::sharing_grids;
 use crate::error::Result;
 use crate::expr::eval::{Evaluator, per_group};
 use crate::expr::{Func, Node};
@@ -138,61 +138,8 @@ impl Frame {
         nodes.into_iter().map(|node| node.describe(&self.fields)).collect::<Vec<_>>().join(", ")
     }
 
-    /// The coupled arrays whose grids may be compared with another when `nodes` are read.
-    pub fn grid_peers(&self, nodes: &[Node]) -> Vec<usize> {
-        let coupled = self.couplings.upstream(nodes.iter().flat_map(Node::fields));
-        let rules = coupled.into_iter().flat_map(|at| self.couplings.of(at)).map(|it| &it.rule);
-        let asked = nodes.iter().chain(rules).filter_map(cuts);
-        let slices: Vec<_> = asked.flat_map(|(_, slices)| slices).collect();
-        let all = self.couplings.0.iter().filter_map(|coupling| {
-            let (array, own) = cuts(&coupling.rule)?;
-            own.iter().any(|slice| slices.contains(slice)).then_some([array, coupling.output])
-        });
-        all.flatten().collect()
-    }
-
     /// The tree of every field, in order.
     pub fn field_nodes(&self) -> Vec<Node> {
         (0..self.fields.len()).map(Node::field).collect()
     }
-}
-
-/// The field that `node` is a view of, and each slice on the way that asks for a shared grid.
-fn cuts(mut node: &Node) -> Option<(usize, Vec<&Node>)> {
-    let mut slices = Vec::new();
-    loop {
-        match (node.func(), node.inputs()) {
-            (Func::Field(field), _) => return Some((*field, slices)),
-            (Func::Slice { any_grid: false }, [_, slice]) => slices.push(slice),
-            (Func::Slice { .. } | Func::OutOfBounds(_) | Func::Fill(_) | Func::Materialize, _) => {}
-            (Func::Required(_) | Func::SliceRelative, _) => {}
-            _ => return None,
-        }
-        node = node.inputs().first()?;
-    }
-}
-
-/// `nodes`, with each slicing told of the other fields that the same slice cuts, there or in
-/// `couplings`.
-pub fn sharing_grids(nodes: &[Node], couplings: &[Coupling]) -> Vec<Node> {
-    let rules = nodes.iter().chain(couplings.iter().map(|coupling| &coupling.rule));
-    let all: Vec<_> = rules.filter_map(cuts).filter(|(_, slices)| !slices.is_empty()).collect();
-    let share = |root: &Node| {
-        let (field, _) = cuts(root).filter(|_| all.len() > 1)?;
-        let shared = root.rewrite(&mut |node| {
-            let (Func::Slice { any_grid: false }, [_, slice]) = (node.func(), node.inputs()) else {
-                return Ok(None);
-            };
-            let others =
-                all.iter().filter(|(other, slices)| *other != field && slices.contains(&slice));
-            let others: Vec<_> =
-                others.map(|(other, _)| Node::leaf(Func::Stored(*other))).collect();
-            let inputs = node.inputs().iter().cloned().chain(others.iter().cloned());
-            (!others.is_empty())
-                .then(|| Node::new(node.func().clone(), inputs.collect()))
-                .transpose()
-        });
-        shared.ok()
-    };
-    nodes.iter().map(|node| share(node).unwrap_or_else(|| node.clone())).collect()
 }

@@ -123,7 +123,7 @@ impl<'a> Resolver<'a> {
     pub fn new(couplings: &Couplings, fields: &'a [FieldInfo]) -> Self {
         let all: Vec<_> = couplings.0.iter().map(|coupling| coupling.rule.clone()).collect();
         let mut rules: HashMap<_, Vec<_>> = HashMap::new();
-        for (coupling, rule) in couplings.0.iter().zip(super::binding::sharing_grids(&all, &[])) {
+        for (coupling, rule) in couplings.0.iter().zip(super::grids::sharing_grids(&all, &[])) {
             rules.entry(coupling.output).or_default().push(rule);
         }
         Self { fields, rules, done: HashMap::new(), path: Vec::new() }

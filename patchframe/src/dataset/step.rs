@@ -1,10 +1,10 @@
 //! Runs a verb, or records it as a step of a chain.
 
-use super::engine::Engine;
 use super::{Dataset, Deferred, Frame, Mode, Op, Program};
 use crate::error::{Result, WarningKind, ensure};
 use crate::schema::{Column, Identity, Kind};
 use parking_lot::Mutex;
+use std::any::Any;
 use std::sync::{Arc, OnceLock, Weak};
 
 /// A dataset without its types.
@@ -19,8 +19,8 @@ pub struct State {
     pub is_strict: bool,
     /// Whether `frame` is sure only of its fields: identities and couplings may turn out otherwise.
     pub is_outline: bool,
-    /// If absent, the default.
-    pub engine: Option<Engine>,
+    /// What runs the chain, which only `query` looks into. If absent, the default.
+    pub engine: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 pub struct Step {
@@ -136,6 +136,17 @@ impl State {
         })
     }
 
+    /// The same chain on `engine`, with its last result forgotten.
+    pub fn on(&self, engine: Arc<dyn Any + Send + Sync>) -> Self {
+        let mut state = Self { engine: Some(engine), ..self.clone() };
+        if let Some(Step { op, inputs, memory }) = self.step.as_deref() {
+            let memory = Memory { rows: memory.rows.clone(), ..Memory::new(memory.identity) };
+            let step = Step { op: op.clone(), inputs: inputs.clone(), memory: memory.into() };
+            (state.frame, state.step) = (Arc::new(Frame::clone(&self.frame)), Some(step.into()));
+        }
+        state
+    }
+
     /// Beside an outline, whether plans and couplings fit has to wait for the data.
     fn for_rehearsal(&self, is_outline: bool) -> Result<Frame> {
         let mut frame = self.frame.for_rehearsal()?;
@@ -184,20 +195,6 @@ impl<S, M: Mode> Dataset<S, M> {
         let program = Program::of(&self.state, &[]);
         program.calls.iter().try_for_each(|call| call.op.check_saveable())?;
         Ok(Dataset::from_state(State { is_strict: true, ..self.state.clone() }))
-    }
-}
-
-impl<S> Deferred<S> {
-    /// The same chain, to be run by `engine`, with the steps that follow. What it gave before is
-    /// not reused. Where chains meet, the receiver's engine runs both.
-    pub fn on(&self, engine: &Engine) -> Self {
-        let mut state = State { engine: Some(engine.clone()), ..self.state.clone() };
-        if let Some(Step { op, inputs, memory }) = self.state.step.as_deref() {
-            let memory = Memory { rows: memory.rows.clone(), ..Memory::new(memory.identity) };
-            let step = Step { op: op.clone(), inputs: inputs.clone(), memory: memory.into() };
-            (state.frame, state.step) = (Arc::new(self.frame().clone()), Some(step.into()));
-        }
-        Self::from_state(state)
     }
 }
 

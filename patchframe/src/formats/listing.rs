@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, ensure, error};
 use crate::source::place::{self, Age, Entry};
-use crate::source::url::{is_url, is_web};
+use crate::url::{is_url, is_web};
 use glob::Pattern;
 use rayon::prelude::*;
 use std::collections::HashMap;

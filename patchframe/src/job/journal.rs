@@ -1,12 +1,12 @@
 //! Finished partitions on disk, each under a digest of all that went into it.
 
-use super::task::{Done, Task};
 use crate::deferred::Registry;
 use crate::deferred::stored::parcel::{pack, unpack};
 use crate::error::{Error, Result};
 use crate::formats::write_atomically;
 use crate::source::ItemKey;
 use crate::source::place::{self, Age};
+use crate::task::{Done, Task};
 use hashbrown::HashSet;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};

@@ -3,7 +3,6 @@
 mod journal;
 mod partitions;
 mod run;
-pub(crate) mod task;
 
 use crate::dataset::{Dataset, Frame, Op};
 use crate::error::{Result, ensure};

@@ -1,11 +1,11 @@
 //! Which rows go together. It depends on the rows alone, so a restart finds the same partitions.
 
-use super::task::Task;
 use crate::error::Result;
 use crate::expr::Node;
 use crate::expr::eval::Evaluator;
 use crate::schema::Kind;
 use crate::source::{AnyLazy, Item, ItemKey, SourceId, place};
+use crate::task::Task;
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;
 use rayon::prelude::*;

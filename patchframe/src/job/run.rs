@@ -1,7 +1,6 @@
 //! Runs a job's partitions, and puts their results back in the order of the rows.
 
 use super::journal::{self, Entry};
-use super::task::{Done, Task};
 use super::{Job, partitions};
 use crate::dataset::{Bound, Frame};
 use crate::deferred::Registry;
@@ -9,6 +8,7 @@ use crate::deferred::stored::session;
 use crate::error::{Result, ensure};
 use crate::schema::Column;
 use crate::store::offload::Destination;
+use crate::task::{Done, Task};
 use arrow_array::UInt32Array;
 use indicatif::ProgressBar;
 use rayon::prelude::*;

@@ -20,21 +20,22 @@
 //! # Ok::<(), patchframe::Error>(())
 //! ```
 
+mod engine;
 #[cfg(feature = "query")]
 pub(crate) mod fusion;
 mod index;
 mod native;
 mod terminals;
 
-pub use crate::dataset::engine::{Counters, Engine};
 pub use crate::dataset::index::{Index, IndexKeys, Lookup};
+pub use engine::{Counters, Engine};
 pub use index::{Ordered, ZOrder, ZoneMap};
 pub use terminals::Stream;
 
 #[cfg(feature = "query")]
-use fusion as engine;
+use fusion as runner;
 #[cfg(not(feature = "query"))]
-use native as engine;
+use native as runner;
 
 /// The rows of a result, in order and in at least one frame.
 type Frames = Box<dyn Iterator<Item = crate::Result<crate::dataset::Frame>> + Send>;

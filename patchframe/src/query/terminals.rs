@@ -1,6 +1,6 @@
 //! The verbs that run a chain.
 
-use super::{Frames, engine};
+use super::{Engine, Frames, runner};
 use crate::dataset::{Dataset, Deferred, Frame, Mode, Program, State};
 use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
@@ -18,7 +18,7 @@ const ROWS_WRITTEN: usize = 1 << 16;
 
 impl State {
     fn frames(&self, rows: usize) -> Result<Frames> {
-        engine::stream(&Program::of(self, &[]), &self.engine.clone().unwrap_or_default(), rows)
+        runner::stream(&Program::of(self, &[]), &Engine::of(self), rows)
     }
 }
 
@@ -33,10 +33,8 @@ impl<S, M: Mode> Dataset<S, M> {
     /// # Errors
     /// If a verb fails on the data. The error names the step.
     pub fn collect(&self) -> Result<Dataset<S>> {
-        let State { step, engine, .. } = &self.state;
-        let frame =
-            engine::collect(&Program::of(&self.state, &[]), &engine.clone().unwrap_or_default())?;
-        step.iter().for_each(|step| step.memory.hold(&frame));
+        let frame = runner::collect(&Program::of(&self.state, &[]), &Engine::of(&self.state))?;
+        self.state.step.iter().for_each(|step| step.memory.hold(&frame));
         Ok(Dataset::from_state(State::of(frame)))
     }
 }
@@ -161,7 +159,7 @@ impl<S> Deferred<S> {
     /// would run, as its optimiser leaves it. Reads no rows.
     pub fn explain(&self) -> String {
         let program = Program::of(&self.state, &[]);
-        let plans = engine::explain(&program, &self.state.engine.clone().unwrap_or_default());
+        let plans = runner::explain(&program, &Engine::of(&self.state));
         let plans = plans.unwrap_or_else(|error| vec![format!("no plan: {error}")]);
         [vec![program.to_string()], plans].concat().join("\n\n")
     }

@@ -3,8 +3,8 @@
 use super::place::{self, Age};
 use super::remote::{Object, Wanted};
 use super::slot::{FILES, Lease, MAPPINGS, Permit, Slot};
-use super::url::is_url;
 use crate::error::{Error, Result, ensure, error};
+use crate::url::is_url;
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 use std::fs::{File, Metadata};

@@ -3,11 +3,11 @@
 use super::chunks::Chunked;
 use super::place;
 use super::remote::Wanted;
-use super::url::is_url;
 use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
 use crate::sealed::Sealed;
+use crate::url::is_url;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;

@@ -104,9 +104,3 @@ pub(crate) fn rank_of<D: Dims>(lengths: &[usize]) -> D::Rank {
     rank.slice_mut().copy_from_slice(lengths);
     rank
 }
-
-impl From<std::convert::Infallible> for Error {
-    fn from(never: std::convert::Infallible) -> Self {
-        match never {}
-    }
-}

@@ -26,7 +26,6 @@ mod reader;
 pub(crate) mod remote;
 pub(crate) mod slot;
 mod traits;
-pub(crate) mod url;
 mod view;
 
 #[cfg(feature = "cloud")]

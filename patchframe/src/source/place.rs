@@ -2,8 +2,8 @@
 
 use super::file::{DataFile, FileAccess, Stamp};
 use super::remote;
-use super::url::{self, is_url, is_web, redacted};
 use crate::error::{Error, Result, ensure, error};
+use crate::url::{self, is_url, is_web, redacted};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};

@@ -9,8 +9,8 @@ use crate::formats::listing::{Listing, list};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
 use crate::schema::Value;
 use crate::source::place;
-use crate::source::url::{is_url, redacted};
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
+use crate::url::{is_url, redacted};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 

@@ -5,7 +5,7 @@ use super::names::{self, Want};
 use super::text::{Parser, Spelling};
 use crate::error::{Error, Result, ensure};
 use crate::source::place;
-use crate::source::url::redacted;
+use crate::url::redacted;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowWriter, ProjectionMask};
@@ -89,7 +89,7 @@ pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<Ar
 
 fn open(path: &Path, wants: Option<&[Want]>) -> Result<(ParquetRecordBatchReader, i64)> {
     #[cfg(feature = "cloud")]
-    if crate::source::url::is_url(path) {
+    if crate::url::is_url(path) {
         let object = crate::cloud::ObjectReader::open(path)?;
         let ranges = super::parquet_object::Ranges(object.clone());
         return decoder(ranges, wants, |columns| object.prefetch(columns));

@@ -9,7 +9,7 @@ use super::rows::BLOCK;
 use crate::array::for_each_index;
 use crate::error::{Error, Result};
 use crate::source::place::{self, Age};
-use crate::source::url::is_url;
+use crate::url::is_url;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

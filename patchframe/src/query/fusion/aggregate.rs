@@ -1,6 +1,7 @@
 //! Lowers grouping. Groups are ordered by the place of their first row.
 
-use super::kernel::{Kernel, Place, caught};
+use super::errors::caught;
+use super::kernel::{Kernel, Place};
 use super::order::key;
 use super::relation::{OrderKey, Relation, Wired, named};
 use super::work::Work;

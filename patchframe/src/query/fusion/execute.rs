@@ -1,70 +1,24 @@
 //! Runs a plan, and makes frames of its batches.
 
-use super::kernel::caught;
-use super::memory::{DEFAULT_LIMIT, Shares};
+use super::errors::caught;
 use super::relation::{Relation, Wired};
-use super::runtime::wait;
-use crate::array::{DType, keep_freed_blocks};
 #[cfg(feature = "cluster")]
-use crate::cluster::{Cluster, client::again_if_lost};
+use super::remote::{self, again_if_lost};
+use super::runtime::wait;
+use super::session::session;
+use crate::array::DType;
 use crate::dataset::Frame;
 use crate::error::{ErrorKind, Result, ensure};
 use crate::limits;
 use crate::query::{Engine, Frames};
 use crate::schema::column::Wire;
 use crate::schema::{Column, Kind, Labels};
-use crate::store::scan::PIECE_ROWS;
 use arrow_array::{RecordBatch, UInt64Array};
-use datafusion::execution::disk_manager::DiskManagerBuilder;
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{SendableRecordBatchStream, SessionState, SessionStateBuilder};
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
-use datafusion::prelude::SessionConfig;
 use futures_util::StreamExt;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// The bytes of a thread's memory for each row of a batch.
-const ROOM_FOR_A_ROW: usize = 16 << 10;
-
-fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
-    let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
-    let threads = rayon::current_num_threads();
-    keep_freed_blocks();
-    let mut runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(Arc::new(Shares::new(memory)))
-        .with_disk_manager_builder(
-            DiskManagerBuilder::default().with_max_temp_directory_size(u64::MAX),
-        );
-    if let Some(folder) = &engine.settings.spill_folder {
-        runtime = runtime.with_temp_file_path(folder);
-    }
-    // A merge of spills holds a batch of each, so little memory calls for small batches.
-    let batch_rows = (memory / threads / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);
-    let mut config =
-        SessionConfig::new().with_target_partitions(threads).with_batch_size(batch_rows);
-    let options = config.options_mut();
-    // A merge has a share of its own.
-    options.execution.sort_spill_reservation_bytes = 0;
-    // Dealing batches out would lose the order that a scan has.
-    options.optimizer.enable_round_robin_repartition = false;
-    options.optimizer.prefer_hash_join = hashes_joins;
-    // One pass drops a count of rows that nothing shows, and only the next sinks a filter past it.
-    options.optimizer.max_passes = 8;
-    #[cfg(feature = "cluster")]
-    if let Some(cluster) = &engine.settings.cluster {
-        config = cluster.planning(config);
-    }
-    // These would evaluate an expression that can fail on rows that a filter drops.
-    let mut rules = PhysicalOptimizer::new().rules;
-    rules.retain(|rule| {
-        rule.name() != "ProjectionPushdown" && !rule.name().starts_with("FilterPushdown")
-    });
-    let session =
-        SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules);
-    Ok(session.with_runtime_env(runtime.build_arc().map_err(caught)?).build())
-}
 
 /// What a plan's batches hold.
 struct Output {
@@ -124,8 +78,8 @@ impl Batches {
             let stream = wait(async move {
                 let plan = session.create_physical_plan(&plan).await.map_err(caught)?;
                 #[cfg(feature = "cluster")]
-                if let Some(cluster) = session.config().get_extension::<Cluster>() {
-                    return Cluster::clone(&cluster).submit(plan).await;
+                if let Some(remote) = remote::of(session.config()) {
+                    return remote.submit(plan).await;
                 }
                 datafusion::physical_plan::execute_stream(plan, session.task_ctx()).map_err(caught)
             })?;

@@ -1,8 +1,9 @@
 //! Lowers joins that have a key. The left order and then the right is the order of the pairs.
 
-use super::kernel::{Place, Scope};
+use super::kernel::Place;
 use super::order::{dereferenced, key};
 use super::relation::{Relation, Wired, named};
+use super::scope::Scope;
 use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::{Comparison, Func, Node};

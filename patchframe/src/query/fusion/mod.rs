@@ -5,15 +5,21 @@
 //! optimiser drops where the result does not show them.
 
 mod aggregate;
+pub mod errors;
 mod execute;
 mod feed;
 mod join;
 pub mod kernel;
 mod memory;
 mod order;
-pub mod places;
+mod places;
+mod reading;
 mod relation;
+#[cfg(feature = "cluster")]
+pub mod remote;
 pub mod runtime;
+mod scope;
+mod session;
 pub mod source;
 mod sql;
 mod steps;

@@ -1,9 +1,9 @@
 //! Each row's place in a scan: its block's number, and then its row there.
 
-use super::feed::copied;
 use crate::error::Result;
+use crate::store::arrow::compact;
 use crate::store::scan::{Blocks, PIECE_ROWS, Piece, Pieces, failing};
-use arrow_array::{UInt32Array, UInt64Array};
+use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
 use std::sync::Arc;
 
 pub const ROW_BITS: u32 = 32;
@@ -43,4 +43,9 @@ fn small(piece: Result<Piece>) -> Pieces {
         }
         piece => Box::new(std::iter::once(piece)),
     }
+}
+
+/// A copy of these rows that shares no buffer, since DataFusion counts a shared one in every batch.
+pub fn copied(array: &ArrayRef, rows: &UInt32Array) -> Result<ArrayRef> {
+    Ok(compact(&arrow_select::take::take(array, rows, None)?)?)
 }

@@ -1,6 +1,8 @@
 //! A dataset as a DataFusion plan.
 
-use super::kernel::{Place, Scope, caught};
+use super::errors::caught;
+use super::kernel::Place;
+use super::scope::Scope;
 use crate::array::DType;
 use crate::dataset::Frame;
 use crate::error::Result;

@@ -1,31 +1,28 @@
 //! Our rows as a DataFusion table, which takes the columns and the filters that are pushed down.
 
-use super::kernel::{Kernel, raise};
+use super::errors::raise;
+use super::kernel::Kernel;
+use super::reading::Reading;
 #[cfg(feature = "cluster")]
-use crate::cluster::{Cluster, errand::Errand, plan::Errands};
+use super::remote::{self, Part};
 use crate::expr::Restriction;
 use crate::query::Engine;
-use crate::store::scan::{Piece, Pieces, failing};
+use crate::store::scan::{Piece, Pieces};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Schema, SchemaRef, SortOptions};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
-use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, Statistics};
-use datafusion::datasource::source::{DataSource, DataSourceExec};
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::datasource::source::DataSourceExec;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_expr::expressions::Column;
-use datafusion::physical_expr::projection::ProjectionExprs;
-use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr, PhysicalSortExpr};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning};
-use parking_lot::Mutex;
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalSortExpr};
+use datafusion::physical_plan::ExecutionPlan;
 use std::fmt;
 use std::sync::Arc;
 
 /// Reads some consecutive rows.
-pub type Job = Box<dyn FnOnce() -> crate::Result<Pieces> + Send>;
+pub type Job = Box<dyn Fn() -> crate::Result<Pieces> + Send + Sync>;
 
 /// Rows whose last column rises from the first to the last.
 pub trait Feed: Send + Sync + 'static {
@@ -36,12 +33,12 @@ pub trait Feed: Send + Sync + 'static {
 
     /// The same rows, in at `most` so many parts, for executors to give.
     #[cfg(feature = "cluster")]
-    fn errands(
+    fn parts(
         &self,
         columns: &[usize],
         restrictions: &[Restriction],
         most: usize,
-    ) -> crate::Result<Vec<Errand>>;
+    ) -> crate::Result<Vec<Part>>;
 }
 
 /// What one reading of a table gives.
@@ -144,102 +141,29 @@ impl TableProvider for Table {
         let schema = self.schema.project(&columns)?.into();
         let shape = Shape { schema, has_places, rows: self.feed.rows() };
         #[cfg(feature = "cluster")]
-        if let Some(cluster) = session.config().get_extension::<Cluster>() {
+        if let Some(remote) = remote::of(session.config()) {
             // More parts than cores, so that a slow one holds up little.
-            let errands =
-                self.feed.errands(&columns, &restrictions, cluster.cores.saturating_mul(4));
-            let mut errands = errands.map_err(raise)?;
+            let parts = self.feed.parts(&columns, &restrictions, remote.cores().saturating_mul(4));
+            let mut parts = parts.map_err(raise)?;
             if let Some(engine) = &self.counted {
-                engine.count(|read| {
-                    read.rows_read += errands.iter().map(Errand::rows_sent).sum::<u64>()
-                });
+                engine
+                    .count(|read| read.rows_read += parts.iter().map(Part::rows_sent).sum::<u64>());
             }
-            errands.extend(errands.is_empty().then(|| Errand::Rows(Vec::new())));
-            return Errands::plan(&errands, shape).map_err(raise);
+            parts.extend(parts.is_empty().then(|| Part::Rows(Vec::new())));
+            return remote.table(parts, shape).map_err(raise);
         }
         let jobs = self.feed.jobs(&columns, &restrictions).map_err(raise)?;
         Ok(DataSourceExec::from_data_source(Reading {
             shape,
             partitions: session.config().target_partitions().min(jobs.len()).max(1),
-            jobs: Arc::new(Mutex::new(jobs.into_iter())),
+            jobs: jobs.into(),
             counted: self.counted.clone(),
         }))
-    }
-}
-
-/// One reading of a table. Each partition takes the next job when it is free, so its places rise.
-struct Reading {
-    shape: Shape,
-    partitions: usize,
-    jobs: Arc<Mutex<std::vec::IntoIter<Job>>>,
-    counted: Option<Engine>,
-}
-
-impl DataSource for Reading {
-    fn open(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (jobs, shape, counted) = (self.jobs.clone(), self.shape.clone(), self.counted.clone());
-        let pieces = std::iter::from_fn(move || jobs.lock().next())
-            .flat_map(|job| job().unwrap_or_else(failing));
-        let batches = pieces.map(move |piece| {
-            let piece = piece.map_err(raise)?;
-            counted
-                .iter()
-                .for_each(|engine| engine.count(|read| read.rows_read += piece.rows as u64));
-            shape.batch(piece)
-        });
-        Ok(Box::pin(RecordBatchStreamAdapter::new(
-            self.shape.schema.clone(),
-            futures_util::stream::iter(batches),
-        )))
-    }
-
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} jobs", self.jobs.lock().len())
-    }
-
-    fn output_partitioning(&self) -> Partitioning {
-        Partitioning::UnknownPartitioning(self.partitions)
-    }
-
-    fn eq_properties(&self) -> EquivalenceProperties {
-        self.shape.ordering()
-    }
-
-    fn partition_statistics(&self, partition: Option<usize>) -> Result<Arc<Statistics>> {
-        Ok(self.shape.statistics(partition.map(|_| self.partitions)))
-    }
-
-    fn with_fetch(&self, _: Option<usize>) -> Option<Arc<dyn DataSource>> {
-        None
-    }
-
-    fn fetch(&self) -> Option<usize> {
-        None
-    }
-
-    fn try_swapping_with_projection(
-        &self,
-        _: &ProjectionExprs,
-    ) -> Result<Option<Arc<dyn DataSource>>> {
-        Ok(None)
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
     }
 }
 
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Table").field(&self.schema).finish()
-    }
-}
-
-impl fmt::Debug for Reading {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.fmt_as(DisplayFormatType::Default, f)
     }
 }

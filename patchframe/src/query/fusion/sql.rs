@@ -1,6 +1,6 @@
 //! A dataset as a table for DataFusion's SQL.
 
-use super::kernel::caught;
+use super::errors::caught;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::schema::{Kind, Schema};

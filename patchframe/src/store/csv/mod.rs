@@ -75,7 +75,7 @@ impl Options {
 impl Csv {
     /// The file at `path`.
     pub fn new(path: impl AsRef<Path>) -> Self {
-        let path = crate::source::url::redacted(path.as_ref()).into_owned();
+        let path = crate::url::redacted(path.as_ref()).into_owned();
         Self { path, options: Options::default(), spelling: Spelling::default() }
     }
 

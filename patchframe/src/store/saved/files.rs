@@ -3,10 +3,10 @@
 use crate::deferred::Guard;
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::source::place::{self, Age};
-use crate::source::url::is_url;
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
 use crate::store::arrow::damaged;
 use crate::tiles::{self, TileArray};
+use crate::url::is_url;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

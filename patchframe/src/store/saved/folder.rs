@@ -4,7 +4,7 @@ use super::manifest::is_part;
 use crate::error::{Error, Result, ensure};
 use crate::formats::atomic::{Staged, UNFINISHED};
 use crate::source::place;
-use crate::source::url::redacted;
+use crate::url::redacted;
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,9 @@
 //! Failures that depend on data, files or the outside world, and warnings that do not stop work.
 
+mod warning;
+
+pub use warning::{Warning, WarningKind};
+
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -112,7 +116,7 @@ impl Error {
     /// Names the file at fault, unless one is named already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.file.get_or_insert_with(|| crate::source::url::redacted(path.as_ref()).into_owned());
+        self.0.file.get_or_insert_with(|| crate::url::redacted(path.as_ref()).into_owned());
         self
     }
 
@@ -261,6 +265,12 @@ impl From<std::io::Error> for Error {
     }
 }
 
+impl From<std::convert::Infallible> for Error {
+    fn from(never: std::convert::Infallible) -> Self {
+        match never {}
+    }
+}
+
 macro_rules! causes {
     ($($cause:ty => $kind:ident,)*) => {$(
         impl From<$cause> for Error {
@@ -297,44 +307,3 @@ macro_rules! ensure {
     };
 }
 pub(crate) use {bail, ensure, error};
-
-/// Something worth knowing that did not stop the work. It is also sent to the `log` crate.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Warning {
-    kind: WarningKind,
-    message: String,
-}
-
-/// The classes of [`Warning`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum WarningKind {
-    /// A file's header disagrees with its contents, and the contents were believed.
-    Header,
-    /// Some rows were too small to give a window.
-    NoWindow,
-    /// Windows were planned over a plan, so they point at that plan's rows.
-    PlanOverPlan,
-    /// A plan's own couplings were left behind when it was applied.
-    PlanCouplings,
-    /// A recorded step holds something that cannot be saved.
-    Unsaveable,
-}
-
-impl Warning {
-    pub(crate) fn new(kind: WarningKind, message: String) -> Self {
-        log::warn!("{message}");
-        Self { kind, message }
-    }
-
-    /// The class of this warning.
-    pub fn kind(&self) -> WarningKind {
-        self.kind
-    }
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}

@@ -1,9 +1,12 @@
 //! What runs a chain, within which limits, and how much it has read.
 
+#[cfg(feature = "cluster")]
+use super::fusion::remote::Remote;
+use crate::dataset::{Deferred, State};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
-/// Runs the chains that are put [`on`](super::Deferred::on) it. Clones share their counters.
+/// Runs the chains that are put [`on`](Deferred::on) it. Clones share their counters.
 ///
 /// Every engine gives the same rows, labels and order, but that a total of floats may differ in
 /// its last bits. One that reads fewer rows may miss a fault in the others.
@@ -23,7 +26,7 @@ pub struct Settings {
     pub memory_limit: Option<usize>,
     pub spill_folder: Option<std::path::PathBuf>,
     #[cfg(feature = "cluster")]
-    pub cluster: Option<crate::cluster::Cluster>,
+    pub remote: Option<Arc<dyn Remote>>,
 }
 
 impl Engine {
@@ -47,6 +50,11 @@ impl Engine {
         *self.counters.lock()
     }
 
+    /// The one that a chain was put on.
+    pub(super) fn of(chain: &State) -> Self {
+        chain.engine.as_deref().and_then(|it| it.downcast_ref()).cloned().unwrap_or_default()
+    }
+
     pub(crate) fn count(&self, add: impl FnOnce(&mut Counters)) {
         add(&mut self.counters.lock());
     }
@@ -60,18 +68,9 @@ impl Engine {
         Self { settings, counters: Arc::default() }
     }
 
-    /// Like [`datafusion`](Self::datafusion), on the executors of `cluster`, with their memory and
-    /// disks. Steps that cannot be lowered run here. Rows that executors read are not counted.
-    #[cfg(feature = "cluster")]
-    pub fn cluster(cluster: &crate::cluster::Cluster) -> Self {
-        let mut engine = Self::datafusion();
-        engine.settings.cluster = Some(cluster.clone());
-        engine
-    }
-
     pub(crate) fn is_remote(&self) -> bool {
         #[cfg(feature = "cluster")]
-        return self.settings.cluster.is_some();
+        return self.settings.remote.is_some();
         #[cfg(not(feature = "cluster"))]
         false
     }
@@ -87,6 +86,14 @@ impl Engine {
     pub fn spill_to(mut self, folder: impl AsRef<std::path::Path>) -> Self {
         self.settings.spill_folder = Some(folder.as_ref().to_owned());
         self
+    }
+}
+
+impl<S> Deferred<S> {
+    /// The same chain, to be run by `engine`, with the steps that follow. What it gave before is
+    /// not reused. Where chains meet, the receiver's engine runs both.
+    pub fn on(&self, engine: &Engine) -> Self {
+        Self::from_state(self.state.on(Arc::new(engine.clone())))
     }
 }
 

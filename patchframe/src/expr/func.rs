@@ -1,0 +1,141 @@
+//! What one node of an expression does.
+
+use super::Computed;
+use super::eval::{ListFunc, Maths, TextFunc, TimeFunc, WindowFunc};
+use crate::array::{DType, Fill};
+use crate::dims::Axis;
+use crate::schema::Column;
+use crate::source::OutOfBounds;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Func {
+    /// A field by position, as its couplings leave it.
+    Field(usize),
+    /// A field's column as it is stored.
+    Stored(usize),
+    /// The row's index label.
+    Label,
+    /// One value for every row.
+    Literal(Column),
+    /// One value for each row.
+    Values(Column),
+
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+    Negate,
+    Abs,
+    Sqrt,
+    Cast(DType),
+    And,
+    Or,
+    Not,
+    IsNull,
+    /// The first input, with its nulls filled from the second.
+    Coalesce,
+    /// An error at a null, naming this field.
+    Required(Option<Arc<str>>),
+    /// Tests, each with the value where it is the first to hold, and then the value elsewhere.
+    When,
+    /// Where the value is among these, or null.
+    PositionIn(Column),
+    IsIn(Column),
+    StartsWith(String),
+    Refer,
+    Dereference,
+    Maths(Maths),
+    Text(TextFunc),
+    Time(TimeFunc),
+    List(ListFunc),
+
+    Between(Axis),
+    /// Each row's intersection of two slices, over the axes of both.
+    Intersect,
+    Overlaps,
+    Volume,
+    Start(Axis),
+    End(Axis),
+
+    /// An array, a slice, and any other arrays that must share the first one's grid.
+    Slice {
+        any_grid: bool,
+    },
+    SliceRelative,
+    Extent(Arc<[Axis]>),
+    Length(Axis),
+    OutOfBounds(OutOfBounds),
+    Fill(Fill),
+    Materialize,
+    /// The share of elements that are missing or, if one is given, have this value.
+    MissingShare(Option<Fill>),
+    Computed(Computed),
+
+    Aggregate(Aggregate),
+    /// An expression of aggregates, then the keys that group rows for it.
+    Over,
+    /// Its own operands, then the keys that group rows for it.
+    Window(WindowFunc),
+}
+
+impl Func {
+    /// Whether some row's values may make it an error. It is true wherever that is in doubt.
+    #[cfg(feature = "query")]
+    pub fn can_fail(&self) -> bool {
+        use Func::*;
+        match self {
+            Field(_) | Stored(_) | Label | Literal(_) => false,
+            Compare(_) | And | Or | Not | IsNull | Coalesce | When => false,
+            Sqrt | Cast(DType::F64) | PositionIn(_) | IsIn(_) | StartsWith(_) => false,
+            Refer | Dereference => false,
+            Maths(which) => which.can_fail(),
+            Text(which) => which.can_fail(),
+            Time(which) => which.can_fail(),
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+impl Arithmetic {
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/", "%"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Aggregate {
+    /// Of rows if it has no input, or else of values.
+    Count,
+    Sum,
+    Mean,
+    Min,
+    Max,
+    First,
+    Last,
+    NDistinct,
+    Variance,
+    Quantile(f64),
+}
