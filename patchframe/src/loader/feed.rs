@@ -3,12 +3,11 @@
 use super::Draw;
 use super::worker::{Make, Worker};
 use crate::dataset::{Bound, Dataset, Frame};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail};
 use crate::expr::{Cols, Selection};
-use crate::limits;
 use crate::schema::column::{Arrays, Data};
 use crate::schema::internal::BatchReader;
-use crate::schema::{Column, Kind, Schema};
+use crate::schema::{Column, Kind, Labels, Schema};
 use std::sync::Arc;
 
 /// One or more datasets, whose rows are counted end to end.
@@ -47,7 +46,7 @@ impl Feed {
 
     fn new(bound: Vec<(Arc<Frame>, Bound)>) -> Result<Self> {
         let Some((frame, selected)) = bound.first() else {
-            crate::error::bail!(InvalidArgument, "there are no datasets to mix");
+            bail!(InvalidArgument, "there are no datasets to mix");
         };
         let kinds: Vec<_> =
             frame.evaluate(selected, Some(&[]))?.into_iter().map(|c| c.kind).collect();
@@ -59,8 +58,7 @@ impl Feed {
         let mut feed =
             Self { parts: Vec::new(), arrays: kinds.into_iter().filter(is_array).collect() };
         for (frame, selected) in bound {
-            let (rows, most) = (feed.len() + frame.len(), limits::ROWS);
-            ensure!(rows <= most, Limit, "{rows} rows pass the limit of {most}");
+            Labels::check_count(feed.len() + frame.len())?;
             let column = |&at: &usize| (selected.nodes[at].clone(), selected.fields[at].clone());
             let (nodes, fields) = cheap.iter().map(column).unzip();
             let (start, foreseeable) = (feed.len() as u32, Bound { nodes, fields });

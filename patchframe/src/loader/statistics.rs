@@ -4,6 +4,7 @@ use crate::array::Element;
 use crate::dataset::Dataset;
 use crate::dims::{Dimension, Dims, Within};
 use crate::error::{Result, ensure};
+use crate::expr::eval::Moments;
 use crate::expr::{Cols, Expr, SelfContained};
 use crate::schema::{Schema, Value};
 use crate::source::{AnyLazy, Lazy};
@@ -16,42 +17,32 @@ const BLOCKS: usize = 1024;
 ///
 /// A position with no values has NaN for each figure.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Statistics(Vec<Moments>);
+pub struct Statistics(Vec<Summary>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Moments {
-    count: u64,
-    mean: f64,
-    /// The sum of squared distances from the mean.
-    spread: f64,
+struct Summary {
+    moments: Moments,
     min: f64,
     max: f64,
 }
 
-impl Moments {
+impl Summary {
     fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
-        let (mut count, mut sum, mut min, mut max) = (0, 0.0, f64::NAN, f64::NAN);
+        let (mut count, mut sum, mut min, mut max) = (0_u64, 0.0, f64::NAN, f64::NAN);
         values
             .clone()
             .for_each(|v| (count, sum, min, max) = (count + 1, sum + v, v.min(min), v.max(max)));
-        let mean = sum / count as f64;
-        Self { count, mean, spread: values.map(|value| (value - mean).powi(2)).sum(), min, max }
+        let (count, mean) = (count as f64, sum / count as f64);
+        let squares = values.map(|value| (value - mean).powi(2)).sum();
+        Self { moments: Moments { count, mean, squares }, min, max }
     }
 
-    /// Chan's update, which keeps its precision where the mean dwarfs the spread.
     fn merge(self, other: Self) -> Self {
-        if self.count == 0 || other.count == 0 {
-            return if self.count == 0 { other } else { self };
+        if self.moments.count == 0.0 || other.moments.count == 0.0 {
+            return if self.moments.count == 0.0 { other } else { self };
         }
-        let (count, apart) = (self.count + other.count, other.mean - self.mean);
-        let share = other.count as f64 / count as f64;
-        Self {
-            count,
-            mean: self.mean + apart * share,
-            spread: self.spread + other.spread + apart * apart * self.count as f64 * share,
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-        }
+        let (min, max) = (self.min.min(other.min), self.max.max(other.max));
+        Self { moments: self.moments.merge(other.moments), min, max }
     }
 }
 
@@ -77,39 +68,39 @@ impl Statistics {
         cell.for_each_piece(Some(axis), &mut |piece| {
             let counts = |value: &f64| !value.is_nan() && Some(*value) != nodata;
             let bands = piece.axis_iter(ndarray::Axis(axis));
-            let moments = bands.map(|band| Moments::of(band.iter().copied().filter(counts)));
-            added = added.clone().and(total.add(Self(moments.collect()), dim));
+            let found = bands.map(|band| Summary::of(band.iter().copied().filter(counts)));
+            added = added.clone().and(total.add(Self(found.collect()), dim));
         })?;
         added.map(|()| total)
     }
 
-    fn each(&self, figure: impl Fn(&Moments) -> f64) -> Vec<f64> {
+    fn each(&self, figure: impl Fn(&Summary) -> f64) -> Vec<f64> {
         self.0.iter().map(figure).collect()
     }
 
     /// How many values were counted.
     pub fn counts(&self) -> Vec<u64> {
-        self.0.iter().map(|moments| moments.count).collect()
+        self.0.iter().map(|it| it.moments.count as u64).collect()
     }
 
     /// The means.
     pub fn means(&self) -> Vec<f64> {
-        self.each(|moments| moments.mean)
+        self.each(|it| it.moments.mean)
     }
 
     /// The standard deviations, of the population.
     pub fn deviations(&self) -> Vec<f64> {
-        self.each(|moments| (moments.spread / moments.count as f64).sqrt())
+        self.each(|it| (it.moments.squares / it.moments.count).sqrt())
     }
 
     /// The smallest values.
     pub fn minima(&self) -> Vec<f64> {
-        self.each(|moments| moments.min)
+        self.each(|it| it.min)
     }
 
     /// The largest values.
     pub fn maxima(&self) -> Vec<f64> {
-        self.each(|moments| moments.max)
+        self.each(|it| it.max)
     }
 }
 

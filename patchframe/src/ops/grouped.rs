@@ -123,9 +123,8 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
         S: Lacks<C::Schema>,
     {
         let nodes = self.confined(with_cols::<S, _, _>(self.rows.fields(), build, C::nodes)?)?;
-        let mut added = Project::new(Layout::of::<C::Schema>()?, nodes);
-        added.outputs[0].0.starts_part = true;
-        self.rows.derive(Project::all(self.rows.frame()).then(added)?, &[])
+        let layout = Layout::of::<C::Schema>()?;
+        self.rows.derive(Project::extending(self.rows.frame(), layout, nodes)?, &[])
     }
 
     /// Like [`Dataset::assign`], within each group.

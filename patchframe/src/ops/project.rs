@@ -77,9 +77,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         S: Lacks<C::Schema>,
     {
         let nodes = with_cols::<S, _, _>(self.fields(), build, C::nodes)?;
-        let mut added = Project::new(Layout::of::<C::Schema>()?, nodes);
-        added.outputs[0].0.starts_part = true;
-        self.derive(Project::all(self.frame()).then(added)?, &[])
+        self.derive(Project::extending(self.frame(), Layout::of::<C::Schema>()?, nodes)?, &[])
     }
 }
 
@@ -102,6 +100,13 @@ impl Project {
     pub fn all(frame: &Frame) -> Self {
         let outputs = frame.fields.iter().cloned().zip(frame.field_nodes()).collect();
         Self { outputs, index: frame.index, sliced: Vec::new() }
+    }
+
+    /// Every field as it is, and then those of a struct as a part of their own.
+    pub fn extending(frame: &Frame, layout: Layout, nodes: Vec<Node>) -> Result<Self> {
+        let mut added = Self::new(layout, nodes);
+        added.outputs[0].0.starts_part = true;
+        Self::all(frame).then(added)
     }
 
     /// The fields of a struct, found among `fields`. An error lists every mismatch.

@@ -2,7 +2,7 @@
 
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::error::{Result, ensure};
-use crate::expr::eval::{comparator, truth};
+use crate::expr::eval::{comparator_of_all, truth};
 use crate::expr::{Cols, Condition, GroupKey, Node, SelfContained, SortKey, arena, with_cols};
 use crate::schema::Schema;
 use crate::schema::keys::Groups;
@@ -12,7 +12,6 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::cmp::Ordering;
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// The rows where `test` is true. False and null both drop a row.
@@ -171,14 +170,9 @@ impl Op for ChooseRows {
 
 fn sorted(frame: &Frame, keys: &[(Node, bool)]) -> Result<Vec<u32>> {
     let columns = frame.compute(&keys.iter().map(|(key, _)| key.clone()).collect::<Vec<_>>())?;
-    let orders =
-        columns.iter().zip(keys).map(|(column, (_, descends))| comparator(column, *descends));
-    let orders = orders.collect::<Result<Vec<_>>>()?;
+    let order = comparator_of_all(columns.iter().zip(keys.iter().map(|(_, descends)| *descends)))?;
     let mut rows: Vec<_> = (0..frame.len() as u32).collect();
-    rows.par_sort_by(|&a, &b| {
-        let mut by_key = orders.iter().map(|order| order(a as usize, b as usize));
-        by_key.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    });
+    rows.par_sort_by(|&a, &b| order(a as usize, b as usize));
     Ok(rows)
 }
 

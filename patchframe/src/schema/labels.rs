@@ -54,10 +54,16 @@ impl Labels {
         Arc::new(Self { identity, len, counting: false, column: column.into(), table })
     }
 
+    /// Refuses more rows than a dataset can have.
+    pub fn check_count(rows: usize) -> Result {
+        let most = crate::limits::ROWS;
+        ensure!(rows <= most, Limit, "{rows} rows pass the limit of {most}");
+        Ok(())
+    }
+
     /// Row numbers under a new identity.
     pub fn counting(len: usize) -> Result<Arc<Self>> {
-        let most = crate::limits::ROWS;
-        ensure!(len <= most, Limit, "{len} rows pass the limit of {most}");
+        Self::check_count(len)?;
         let (column, table) = (OnceLock::new(), OnceLock::new());
         Ok(Arc::new(Self { identity: Some(Identity::mint()?), len, counting: true, column, table }))
     }

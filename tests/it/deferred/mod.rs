@@ -43,11 +43,5 @@ fn replayed<S: Schema, T: Schema>(chain: &Deferred<T>, input: &Dataset<S>) -> Re
 
 #[track_caller]
 fn assert_refused<T>(result: Result<T>, kind: ErrorKind, words: &str) -> Error {
-    let Err(error) = result else { panic!("expected an error with {words:?}") };
-    assert!(
-        error.kind() == kind && error.to_string().contains(words),
-        "{:?}: {error}",
-        error.kind()
-    );
-    error
+    crate::support::fails(result, kind, &[words])
 }

@@ -7,9 +7,8 @@ use crate::dataset::Frame;
 use crate::deferred::cell::column_of;
 use crate::dims::Span;
 use crate::error::{Result, ensure, error};
-use crate::limits;
 use crate::schema::column::{Data, Slices};
-use crate::schema::{ArrayType, Column, Identity, Kind, Signature};
+use crate::schema::{ArrayType, Column, Identity, Kind, Labels, Signature};
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, BooleanArray, UInt32Array};
@@ -79,8 +78,8 @@ impl Form {
     }
 
     pub fn read(&self, array: &ArrayRef) -> Result<Column> {
-        let (len, most) = (array.len(), limits::ROWS);
-        ensure!(len <= most, Limit, "{len} rows pass the limit of {most}");
+        let len = array.len();
+        Labels::check_count(len)?;
         Ok(match self {
             Self::Values(kind) => Column::plain(kind.clone(), values::read(array, kind)?),
             Self::References { identity, labels } => {

@@ -1,6 +1,7 @@
 //! Reduces the rows of each group to one value.
 
-use super::{Evaluator, cast, comparator, numbers, statistics};
+use super::maths::floats_like;
+use super::{Evaluator, cast, comparator, statistics};
 use crate::array::DType;
 use crate::error::{Result, error};
 use crate::expr::{Aggregate, Func, Node};
@@ -82,7 +83,8 @@ fn total(
 ) -> Result<Column> {
     let as_floats = |sums: &mut dyn Iterator<Item = f64>| {
         let divisor = |size: u64| if which == Aggregate::Mean { size as f64 } else { 1.0 };
-        numbers::floats(
+        floats_like(
+            values,
             sums.zip(sizes).map(|(sum, &size)| (size > 0).then(|| sum / divisor(size))).collect(),
         )
     };
@@ -90,13 +92,7 @@ fn total(
         let (floats, mut sums) = (cast(values, DType::F64)?, vec![0.0; sizes.len()]);
         let floats = floats.downcast::<Float64Array>()?;
         present.for_each(|(row, group)| sums[group] += floats.value(row));
-        let sums = as_floats(&mut sums.into_iter());
-        if values.kind != Kind::Number(DType::F32) {
-            return Ok(sums);
-        }
-        return Column::of(
-            sums.downcast::<Float64Array>()?.iter().map(|sum| sum.map(|sum| sum as f32)),
-        );
+        return Ok(as_floats(&mut sums.into_iter()));
     }
     // Wide enough for the most rows of the largest values, so the order of rows cannot matter.
     let mut sums = vec![0_i128; sizes.len()];

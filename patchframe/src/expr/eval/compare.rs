@@ -119,3 +119,15 @@ pub fn comparator(column: &Column, descending: bool) -> Result<RowOrder> {
     let (array, options) = (column.array()?, SortOptions { descending, nulls_first: false });
     Ok(arrow_ord::ord::make_comparator(array, array, options)?)
 }
+
+/// Orders two rows by the first of `keys` in which they differ. Each says whether it descends.
+pub fn comparator_of_all<'a>(
+    keys: impl Iterator<Item = (&'a Column, bool)>,
+) -> Result<impl Fn(usize, usize) -> Ordering + Sync> {
+    let orders =
+        keys.map(|(key, descends)| comparator(key, descends)).collect::<Result<Vec<_>>>()?;
+    Ok(move |a, b| {
+        let mut by_key = orders.iter().map(|order| order(a, b));
+        by_key.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    })
+}

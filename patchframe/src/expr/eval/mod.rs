@@ -17,7 +17,8 @@ mod time;
 mod window;
 
 pub use aggregate::per_group;
-pub use compare::comparator;
+use compare::comparator;
+pub use compare::comparator_of_all;
 pub use convert::to_text;
 pub use lists::ListFunc;
 pub use maths::Maths;
@@ -25,6 +26,7 @@ pub use numbers::cast;
 #[cfg(feature = "query")]
 pub use ordinals::float_at;
 pub use ordinals::ordinals;
+pub use statistics::Moments;
 pub use text::{Pattern, TextFunc};
 pub use time::{Part, TimeFunc};
 pub use window::WindowFunc;

@@ -15,11 +15,12 @@ pub fn n_distinct(values: &Column, of_row: &[u32], count: usize) -> Result<Colum
 }
 
 /// Summarises values about their mean, so that a large mean costs no precision.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moments {
-    count: f64,
-    mean: f64,
-    squares: f64,
+    pub count: f64,
+    pub mean: f64,
+    /// The sum of squared distances from the mean.
+    pub squares: f64,
 }
 
 impl Moments {

@@ -1,7 +1,7 @@
 //! Functions that give each row a value from the other rows of its group.
 
 use super::rolling::slide;
-use super::{Evaluator, comparator, malformed};
+use super::{Evaluator, comparator_of_all, malformed};
 use crate::error::{Error, Result, ensure};
 use crate::expr::{Func, Node};
 use crate::schema::keys::Groups;
@@ -109,13 +109,8 @@ impl Lineup {
     }
 
     fn ranks(&mut self, keys: &[Column], descending: &[bool], is_dense: bool) -> Result<Column> {
-        let orders = keys.iter().zip(descending).map(|(key, &descends)| comparator(key, descends));
-        let orders = orders.collect::<Result<Vec<_>>>()?;
-        let order = |a, b| {
-            let mut by_key = orders.iter().map(|order| order(a, b));
-            by_key.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-        };
-        self.sort(order);
+        let order = comparator_of_all(keys.iter().zip(descending.iter().copied()))?;
+        self.sort(&order);
         let (mut ranks, mut rank) = (vec![0; self.rows.len()], 0);
         for (place, group) in self.places() {
             if place == group.start {

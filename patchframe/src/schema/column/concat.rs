@@ -2,7 +2,6 @@
 
 use super::{Arrays, Column, Data, Pooled, Slices};
 use crate::error::{Result, bail, ensure};
-use crate::limits;
 use crate::schema::{Kind, Labels};
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;
@@ -53,7 +52,7 @@ impl Column {
 }
 
 fn check_rows(rows: usize) -> Result {
-    ensure!(rows <= limits::ROWS, Limit, "{rows} rows pass the limit of {}", limits::ROWS);
+    Labels::check_count(rows)?;
     Ok(())
 }
 
