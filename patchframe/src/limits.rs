@@ -38,5 +38,6 @@ pub const LIST_DEPTH: usize = 32;
 pub const DESCRIPTION_DEPTH: usize = 120;
 /// The most bytes in one message of a cluster. Rows that are sent from memory may fill half.
 pub const MESSAGE_BYTES: usize = 1 << 30;
-/// The most levels in a plan that is sent to a cluster. A join or a grouping takes three to five.
+/// The most levels in a plan that is sent to a cluster. A join or a grouping takes three to five,
+/// and a step that computes from the result of the one before takes one.
 pub const CLUSTER_PLAN_DEPTH: usize = 40;

@@ -19,8 +19,11 @@ use ballista_core::config::{
 };
 use ballista_core::execution_plans::execute_physical_plan;
 use ballista_core::extension::SessionConfigExt;
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::BinaryExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::SessionConfig;
@@ -51,7 +54,7 @@ impl Remote for Cluster {
 
     async fn submit(&self, plan: Arc<dyn ExecutionPlan>) -> Result<SendableRecordBatchStream> {
         ensure!(
-            depth(&*plan) <= CLUSTER_PLAN_DEPTH,
+            depth(&*plan)? <= CLUSTER_PLAN_DEPTH,
             Limit,
             "a cluster takes plans of up to {CLUSTER_PLAN_DEPTH} levels; write or `persist` the first part of this chain"
         );
@@ -108,6 +111,27 @@ fn as_planned(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch, Da
     Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
 }
 
-fn depth(plan: &dyn ExecutionPlan) -> usize {
-    1 + plan.children().into_iter().map(|child| depth(&**child)).max().unwrap_or(0)
+/// How deeply the message that holds `plan` is nested. Its reader takes only so many levels.
+fn depth(plan: &dyn ExecutionPlan) -> Result<usize> {
+    let mut deepest = 0;
+    let measure = &mut |expression: &Arc<dyn PhysicalExpr>| {
+        deepest = deepest.max(expression_depth(&**expression));
+        Ok(TreeNodeRecursion::Continue)
+    };
+    plan.apply_expressions(measure).map_err(caught)?;
+    for child in plan.children() {
+        deepest = deepest.max(depth(&**child)?);
+    }
+    Ok(1 + deepest)
+}
+
+/// The calls within calls. A chain of one operator is sent as a flat list.
+fn expression_depth(expression: &dyn PhysicalExpr) -> usize {
+    let operator = |of: &dyn PhysicalExpr| of.downcast_ref::<BinaryExpr>().map(|it| *it.op());
+    let own = operator(expression);
+    let through = |(at, child): (usize, &Arc<dyn PhysicalExpr>)| {
+        let is_chained = at == 0 && own.is_some() && own == operator(&**child);
+        expression_depth(&**child) + usize::from(!is_chained)
+    };
+    expression.children().into_iter().enumerate().map(through).max().unwrap_or(0)
 }

@@ -53,6 +53,9 @@ use std::fmt::Display;
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 
+/// A plan is cut into a partition for each core, and the caller holds them all.
+const MOST_CORES: usize = 1 << 16;
+
 /// The way to a scheduler. Work that is sent there waits until it has an executor.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -73,9 +76,10 @@ impl Cluster {
         Ok(Self { scheduler: scheduler.map_err(blame)?, cores: 16, tasks: Arc::default() })
     }
 
-    /// How many cores to keep busy: give the total of the executors'. The default is 16.
+    /// How many cores to keep busy: give the total of the executors'. The default is 16, and
+    /// the most 65,536.
     pub fn cores(self, cores: usize) -> Self {
-        Self { cores: cores.max(1), ..self }
+        Self { cores: cores.clamp(1, MOST_CORES), ..self }
     }
 
     /// How many partitions of [`Job`](crate::Job)s each executor has finished for this value and

@@ -136,6 +136,41 @@ fn a_query_names_the_row_or_the_file_at_fault() -> Result {
 }
 
 #[test]
+fn a_plan_runs_up_to_its_limit_of_depth_and_is_refused_past_it() -> Result {
+    let start = crate::limits::numbers(2).defer().on(&Engine::cluster(shared()));
+    let after = |steps: usize| {
+        let chain = (0..steps).try_fold(start.clone(), |rows, _| rows.assign(|c| c.n.set(c.n + 1)));
+        chain?.column(|c| c.n)
+    };
+    fails(after(60), ErrorKind::Limit, &["levels", "`persist`"]);
+    let mut tried = (0..=patchframe::limits::CLUSTER_PLAN_DEPTH)
+        .rev()
+        .map(|steps| (steps as i64, after(steps)));
+    let (steps, rows) = tried
+        .find(|(_, rows)| !rows.as_ref().is_err_and(|it| it.kind() == ErrorKind::Limit))
+        .unwrap();
+    assert_eq!((steps > 30, rows?.to_vec()), (true, vec![steps, steps + 1]));
+
+    let filtered = (2..62).try_fold(start, |rows, n| rows.filter(move |c| c.n.ne(n)))?;
+    assert_eq!(filtered.count_rows()?, 2);
+    Ok(())
+}
+
+#[test]
+fn more_rows_than_a_message_holds_are_refused() -> Result {
+    #[derive(Schema)]
+    struct Page {
+        text: String,
+    }
+    let page = Dataset::from_rows([Page { text: "a".repeat(1 << 20) }])?;
+    let copies = patchframe::limits::MESSAGE_BYTES / 2 / (1 << 20) + 1;
+    let pages = page.explode(&page.plan_rows(vec![0_u64; copies])?)?.select::<Page>()?;
+    let last = pages.defer().on(&Engine::cluster(shared())).scalar(|c| c.text.max());
+    fails(last, ErrorKind::Limit, &["rows to send", "scan"]);
+    Ok(())
+}
+
+#[test]
 fn an_address_that_cannot_be_used_is_named() -> Result {
     let scheduler = Scheduler::new().port(0).start()?;
     let (address, cluster) = (scheduler.address(), Cluster::connect(scheduler.address())?);

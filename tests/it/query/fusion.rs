@@ -1,5 +1,7 @@
 //! What DataFusion adds: pushing down, spilling and SQL.
 
+use crate::limits::numbers;
+use crate::support::on_a_usual_stack;
 use patchframe::datafusion::prelude::SessionContext;
 use patchframe::prelude::*;
 use patchframe::query::Engine;
@@ -150,4 +152,76 @@ fn queries_run_from_every_thread_of_rayon_at_once() -> Result {
     let totals = rayon::broadcast(|_| total(())).into_iter().collect::<Result<Vec<_>>>()?;
     assert!(totals.iter().all(|&total| total == 9_000.0 * 8_999.0 / 2.0));
     Ok(())
+}
+
+#[test]
+fn groups_of_joined_groups_are_counted_by_every_key() -> Result {
+    let ticks = Dataset::from_rows((0..300).map(tick))?.defer().on(&Engine::datafusion());
+    let totals =
+        ticks.group_by(|c| c.venue)?.agg(|venue, c| Aggs::<Total> { venue, size: c.size.sum() })?;
+    let pairs = ticks.joined(&totals, |tick, total| tick.venue.eq(total.venue))?;
+    let halves = pairs.group_by(|(tick, total)| (total.venue, tick.number % 2))?.agg(
+        |(venue, number), (tick, _)| Aggs::<Tick> {
+            number,
+            venue,
+            price: tick.price.max(),
+            size: tick.size.sum(),
+        },
+    )?;
+    assert_eq!(halves.distinct_by(|c| (c.venue, c.number))?.count_rows()?, 6);
+    assert_eq!(
+        totals.left_joined(&halves, |total, half| total.venue.eq(half.venue))?.count_rows()?,
+        6
+    );
+    Ok(())
+}
+
+/// That the number is none of `refused`, as a balanced tree of terms.
+fn none_of(number: Expr<i64>, refused: std::ops::Range<i64>) -> Expr<bool> {
+    match refused.start.midpoint(refused.end) {
+        only if only == refused.start => number.ne(only),
+        middle => none_of(number, refused.start..middle) & none_of(number, middle..refused.end),
+    }
+}
+
+#[test]
+fn conditions_of_thousands_of_terms_run_from_a_usual_stack() -> Result {
+    on_a_usual_stack(|| {
+        let rows = numbers(5).defer().on(&Engine::datafusion());
+        let few = rows.filter(|c| none_of(c.n, 2..4000))?;
+        assert!(few.explain().contains("DataFusion gives #1"));
+        assert_eq!(few.column(|c| c.n)?.to_vec(), [0, 1]);
+        let pairs = rows.joined(&rows, |a, b| a.n.eq(b.n) & none_of(a.n, 3..1000))?;
+        assert_eq!(pairs.count_rows()?, 3);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_long_chain_runs_and_is_explained_from_a_usual_stack() -> Result {
+    on_a_usual_stack(|| {
+        let start = numbers(2).defer().on(&Engine::datafusion());
+        let chain = (0..300).try_fold(start, |rows, _| rows.assign(|c| c.n.set(c.n + 1)))?;
+        assert!(chain.explain().contains("DataFusion gives #300"));
+        assert_eq!(chain.column(|c| c.n)?.to_vec(), [300, 301]);
+        Ok(())
+    })
+}
+
+#[test]
+fn sql_of_many_terms_runs_and_sql_that_is_nested_too_deep_is_refused() -> Result {
+    on_a_usual_stack(|| {
+        let session = SessionContext::new();
+        numbers(500).register(&session, "numbers")?;
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let count = |test: String| {
+            let text = format!("select * from numbers where {test}");
+            runtime.block_on(async { session.sql(&text).await?.count().await })
+        };
+        let terms: Vec<_> = (0..100).map(|n| format!("n = {n}")).collect();
+        assert_eq!(count(terms.join(" or ")).unwrap(), 100);
+        let nested = count(format!("{}n = 1{}", "(".repeat(10_000), ")".repeat(10_000)));
+        assert!(nested.unwrap_err().to_string().contains("RecursionLimitExceeded"));
+        Ok(())
+    })
 }

@@ -41,7 +41,7 @@ fn rows() -> impl Strategy<Value = Vec<Row>> {
     prop_oneof![1 => Just(Vec::new()), 9 => proptest::collection::vec(row, 0..40)]
 }
 
-const VERBS: u8 = 30;
+const VERBS: u8 = 36;
 
 /// One verb, with `n` choosing its constants.
 fn step<M: Mode + UsableIn<M>>(
@@ -117,7 +117,19 @@ fn step<M: Mode + UsableIn<M>>(
         26 => rows.semi_join(other, |a, b| a.big.eq(b.big) & a.small.ne(b.small)),
         27 => rows.anti_join(&other.head(n)?, |a, b| a.word.eq(b.word)),
         28 => rows.anti_join(other, |a, b| a.x.eq(b.x)),
-        _ => rows.couple(|c| c.big.set(c.key * 2))?.filter(|c| c.big.gt(1))?.consume(|c| c.big),
+        29 => rows.couple(|c| c.big.set(c.key * 2))?.filter(|c| c.big.gt(1))?.consume(|c| c.big),
+        30 => rows.assign(move |c| c.key.set(int)),
+        31 => rows.filter(|c| c.key.is_null() | c.key.eq(1)),
+        32 => mixed!(step(rows, other, (18, n))?.joined(other, |a, b| a.key.eq(b.key))),
+        33 => rows.group_by(|c| (c.key, c.word))?.agg(|(key, word), c| Aggs::<Row> {
+            key,
+            word,
+            big: c.big.max(),
+            small: c.small.max(),
+            x: c.x.max(),
+        }),
+        34 => rows.sort_by(|c| (c.key, c.big.desc())),
+        _ => other.left_joined(rows, |a, b| a.key.eq(b.key))?.project(|(a, _)| a),
     }
 }
 
@@ -165,6 +177,41 @@ fn check(left: Vec<Row>, right: Vec<Row>, steps: &[(u8, usize)]) -> Result {
         }
     }
     Ok(())
+}
+
+/// Each key has every word.
+fn keys_and_words() -> Vec<Row> {
+    let row = |at: usize| Row {
+        key: Some(at as i64 % 3),
+        word: Some(WORDS[at % 4].into()),
+        big: Some(at as i64),
+        small: Some(1),
+        x: Some(1.0),
+    };
+    (0..12).map(row).collect()
+}
+
+#[test]
+fn a_filter_on_a_constant_drops_the_row_of_a_summary() -> Result {
+    check(keys_and_words(), Vec::new(), &[(20, 0), (7, 0), (30, 5), (31, 0)])
+}
+
+#[test]
+fn groups_of_joined_groups_are_sorted_by_every_key() -> Result {
+    check(keys_and_words(), keys_and_words(), &[(32, 0), (33, 0), (34, 0)])
+}
+
+#[test]
+fn the_unmatched_rows_of_a_left_join_stay_in_their_places() -> Result {
+    let mut rows = keys_and_words();
+    rows.iter_mut().step_by(2).for_each(|row| row.key = None);
+    check(keys_and_words()[..3].to_vec(), rows, &[(12, 11), (35, 0)])
+}
+
+#[test]
+fn the_last_of_only_nulls_is_null() -> Result {
+    let row = Row { key: None, word: None, big: None, small: None, x: Some(1.0) };
+    check(vec![row], Vec::new(), &[(20, 0)])
 }
 
 proptest! {

@@ -2,7 +2,7 @@
 
 use super::errors::caught;
 use super::kernel::{Kernel, Place};
-use super::order::key;
+use super::order::{is_own_key, key, opaque};
 use super::relation::{OrderKey, Relation, Wired, named};
 use super::work::Work;
 use crate::array::DType;
@@ -14,7 +14,9 @@ use crate::schema::Kind;
 use crate::schema::column::Wire;
 use arrow_schema::DataType;
 use datafusion::functions_aggregate::expr_fn::{count, first_value, last_value, max, min, sum};
-use datafusion::logical_expr::{Expr, ExprFunctionExt, SortExpr, cast, lit};
+use datafusion::logical_expr::expr::NullTreatment;
+use datafusion::logical_expr::{Expr, ExprFunctionExt, LogicalPlan, SortExpr, cast, lit};
+use hashbrown::{HashMap, HashSet};
 
 /// Holds the exact total of any number of 64-bit integers that a machine could add up.
 const TOTAL: DataType = DataType::Decimal128(38, 0);
@@ -23,6 +25,8 @@ const TOTAL: DataType = DataType::Decimal128(38, 0);
 struct Grouping {
     input: Relation,
     keys: Vec<Wired>,
+    /// The columns whose very values a key has, each with that key.
+    same_as_key: HashMap<String, Expr>,
     /// Each row's place in the order.
     place: Wired,
     /// Each with its name.
@@ -34,10 +38,15 @@ impl Grouping {
     fn new(mut input: Relation, keys: &[Wired], values: &[Wired]) -> Result<Self> {
         input.columns.extend_from_slice(values);
         let place = ("place", input.place());
-        let mut keys =
-            input.add(keys.iter().map(|it| ("key", key(it, 0))).chain([place]).collect())?;
-        let place = keys.pop().expect("the place was added last");
-        Ok(Self { input, keys, place, aggregates: Vec::new() })
+        let hides = joins_groups(&input.plan);
+        let grouped = |column| {
+            ("key", if hides && is_own_key(column) { opaque(column) } else { key(column, 0) })
+        };
+        let mut added = input.add(keys.iter().map(grouped).chain([place]).collect())?;
+        let place = added.pop().expect("the place was added last");
+        let same = keys.iter().zip(&added).filter(|(column, _)| is_own_key(column));
+        let same_as_key = same.map(|(column, key)| (column.name.clone(), key.expr())).collect();
+        Ok(Self { input, keys: added, same_as_key, place, aggregates: Vec::new() })
     }
 
     fn ask(&mut self, hint: &str, aggregate: Expr) -> Expr {
@@ -58,10 +67,14 @@ impl Grouping {
             false => (self.ask("first_place", min(self.place.expr())), self.place.wire.clone()),
         };
         let Self { mut input, mut keys, aggregates, .. } = self;
-        let mut seen = hashbrown::HashSet::new();
+        let mut seen = HashSet::new();
         keys.retain(|key| seen.insert(key.name.clone()));
         let aggregates = aggregates.into_iter().map(|(aggregate, name)| aggregate.alias(name));
         input.then(|plan| plan.aggregate(keys.iter().map(Wired::expr), aggregates))?;
+        if keys.is_empty() {
+            // A filter on constants would sink below the one group, which comes even from no rows.
+            input.then(|plan| plan.limit(0, Some(1)))?;
+        }
         (input.columns, input.labels, input.order) = (Vec::new(), None, Vec::new());
         input.columns = input.add(values.into_iter().chain([("place", first)]).collect())?;
         input.order.extend(input.columns.pop().map(|column| OrderKey { column, descends: false }));
@@ -82,11 +95,15 @@ impl Grouping {
         Ok(Some(match which {
             Aggregate::Count => (cast(self.ask("count", count(value)), DataType::UInt64), rows),
             // As it stands, a key lets a filter on it sink below the grouping.
-            Aggregate::First if self.keys.iter().any(|key| key.name == of.name) => (value, wire),
+            Aggregate::First if let Some(key) = self.same_as_key.get(&of.name) => {
+                (key.clone(), wire)
+            }
             Aggregate::First | Aggregate::Last => {
                 let pick = if which == Aggregate::First { first_value } else { last_value };
+                // Unless told to ignore nulls, `last_value` panics on a batch that the filter empties.
                 let picked = pick(value.clone(), self.in_order())
                     .order_by(self.in_order())
+                    .null_treatment(NullTreatment::IgnoreNulls)
                     .filter(value.is_not_null());
                 (self.ask("pick", picked.build().map_err(caught)?), wire)
             }
@@ -131,6 +148,22 @@ impl Grouping {
         let kernel = Kernel::new(name, wire.data_type.clone(), Work::Quotient(dtype));
         (kernel.call([total].into_iter().chain(size).collect()), wire)
     }
+}
+
+/// Whether `plan` joins rows that were grouped.
+///
+/// DataFusion remembers their keys. If one is among the keys of a later grouping, it takes that one
+/// alone to tell the new groups apart, and drops other keys of sorts and groupings, or whole joins.
+fn joins_groups(plan: &LogicalPlan) -> bool {
+    let mut pending = vec![(plan, false)];
+    while let Some((step, is_joined)) = pending.pop() {
+        if is_joined && matches!(step, LogicalPlan::Aggregate(_)) {
+            return true;
+        }
+        let is_joined = is_joined || matches!(step, LogicalPlan::Join(_));
+        pending.extend(step.inputs().into_iter().map(|input| (input, is_joined)));
+    }
+    false
 }
 
 pub fn lower(
@@ -185,9 +218,9 @@ pub fn distinct(keys: &[Node], mut input: Relation, place: &Place) -> Result<Opt
     let kept: Vec<_> = input.columns.iter().chain(&input.labels).cloned().collect();
     let mut grouping = Grouping::new(input, &keys, &[])?;
     let first = |column: &Wired| {
-        let value = match grouping.keys.iter().any(|key| key.name == column.name) {
-            true => column.expr(),
-            false => grouping.ask(&column.name, first_value(column.expr(), grouping.in_order())),
+        let value = match grouping.same_as_key.get(&column.name) {
+            Some(key) => key.clone(),
+            None => grouping.ask(&column.name, first_value(column.expr(), grouping.in_order())),
         };
         ("first", (value, column.wire.clone()))
     };

@@ -157,6 +157,7 @@ pub fn frames(relation: &Relation, engine: &Engine, rows: usize) -> Result<Frame
 }
 
 pub fn explain(relation: &Relation, engine: &Engine) -> Result<String> {
-    let plan = session(engine, true)?.optimize(&finished(relation)?.0).map_err(caught)?;
-    Ok(plan.display_indent().to_string())
+    let (session, plan) = (session(engine, true)?, finished(relation)?.0);
+    // The optimiser needs the engine's large stacks.
+    wait(async move { Ok(session.optimize(&plan).map_err(caught)?.display_indent().to_string()) })
 }

@@ -12,6 +12,9 @@ use crate::ops::join::sides::{LEFT, RIGHT, Sides};
 use datafusion::logical_expr::{Expr, JoinType};
 use hashbrown::HashMap;
 
+/// A join on more runs natively, since DataFusion walks the chain of its terms by recursion.
+const MOST_TERMS: usize = 64;
+
 pub fn joined(
     Joined(Join { matching, keeps }): &Joined,
     sides: [Relation; 2],
@@ -30,11 +33,11 @@ pub fn joined(
         [false, true] => JoinType::Right,
         [true, true] => JoinType::Full,
     };
-    Ok(join(matching, sides, kind, place)?.map(|[mut pairs, right]| {
-        pairs.columns.extend(right.columns);
-        pairs.order.extend(right.order);
-        Relation { labels: None, ..pairs }
-    }))
+    let Some([mut pairs, right]) = join(matching, sides, kind, place)? else { return Ok(None) };
+    pairs.columns.extend(right.columns);
+    pairs.order.extend(right.order);
+    pairs.labels = None;
+    pairs.distrust_order().map(|()| Some(pairs))
 }
 
 pub fn semi_joined(
@@ -44,7 +47,8 @@ pub fn semi_joined(
 ) -> Result<Option<Relation>> {
     sides[LEFT].number()?;
     let kind = if op.matched { JoinType::LeftSemi } else { JoinType::LeftAnti };
-    Ok(join(&op.matching, sides, kind, place)?.map(|[left, _]| left))
+    let Some([mut left, _]) = join(&op.matching, sides, kind, place)? else { return Ok(None) };
+    left.distrust_order().map(|()| Some(left))
 }
 
 /// The sides, with the join as the plan of the left one.
@@ -72,6 +76,9 @@ fn join(
         Ok(Some(Node::leaf(Func::Stored(places.len() - 1))))
     };
     let terms: Vec<_> = matching.conditions.iter().flat_map(Node::terms).collect();
+    if terms.len() > MOST_TERMS {
+        return Ok(None);
+    }
     // A branch must not be evaluated for the pairs that do not take it.
     if terms
         .iter()

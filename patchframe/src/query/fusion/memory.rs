@@ -1,7 +1,9 @@
 //! Shares a query's memory out among its operators.
 
 use datafusion::common::{Result, resources_err};
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation};
+use datafusion::execution::memory_pool::{
+    MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
+};
 use std::fmt;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -68,6 +70,10 @@ impl MemoryPool for Shares {
 
     fn reserved(&self) -> usize {
         self.reserved.load(Relaxed)
+    }
+
+    fn memory_limit(&self) -> MemoryLimit {
+        MemoryLimit::Finite(self.limit)
     }
 }
 

@@ -18,10 +18,20 @@ pub fn dereferenced(mut kind: &Kind) -> &Kind {
     kind
 }
 
+pub fn is_own_key(column: &Wired) -> bool {
+    column.wire.is_plain() && !column.wire.kind.is_float()
+}
+
+/// The values of `column`, with nothing that the optimiser knows of their order or uniqueness.
+pub fn opaque(column: &Wired) -> (Expr, Wire) {
+    let kernel = Kernel::new("same", column.wire.data_type.clone(), Work::Same);
+    (kernel.call(vec![column.expr()]), column.wire.clone())
+}
+
 /// `column` as plain values. A float becomes its ordinal, in which NaN is `nan`.
 pub fn key(column: &Wired, nan: u64) -> (Expr, Wire) {
     let (own, kind) = (column.wire.clone(), dereferenced(&column.wire.kind).clone());
-    if own.is_plain() && !kind.is_float() {
+    if is_own_key(column) {
         return (column.expr(), own);
     }
     let wire = Wire::plain(if kind.is_float() { Kind::Number(DType::U64) } else { kind });
@@ -42,6 +52,19 @@ impl Relation {
         let mut seen = hashbrown::HashSet::new();
         let all = keys.chain(std::mem::take(&mut self.order));
         self.order = all.filter(|key| seen.insert(key.column.name.clone())).collect();
+        Ok(())
+    }
+
+    /// Keeps later steps from relying on the order in which a join gives its rows. The optimiser
+    /// would, but a shuffle or a change of sides on a cluster leaves them in another.
+    pub fn distrust_order(&mut self) -> Result {
+        let keys: Vec<_> = self.order.iter().map(|key| key.column.clone()).collect();
+        let copies = self.add(keys.iter().map(|key| (&*key.name, opaque(key))).collect())?;
+        for column in self.all_mut() {
+            if let Some(at) = keys.iter().position(|key| key.name == column.name) {
+                column.name.clone_from(&copies[at].name);
+            }
+        }
         Ok(())
     }
 

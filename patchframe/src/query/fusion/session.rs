@@ -32,6 +32,9 @@ pub fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     let batch_rows = (memory / threads / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);
     let mut config =
         SessionConfig::new().with_target_partitions(threads).with_batch_size(batch_rows);
+    // An exchange between partitions that has two spill files open can wait for ever on the first.
+    // With this, each is closed after one batch.
+    config = config.set_usize("datafusion.execution.max_spill_file_size_bytes", 1);
     let options = config.options_mut();
     // A merge has a share of its own.
     options.execution.sort_spill_reservation_bytes = 0;

@@ -22,6 +22,10 @@ use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, lit};
 use std::sync::Arc;
 
+/// A filter of more terms is lowered whole, since DataFusion chains those of consecutive filters and
+/// walks the chain by recursion.
+const SEPARATE_TERMS: usize = 16;
+
 /// Whether a verb is worth trying to lower. Any other may be the user's, and is not rehearsed again.
 pub fn is_known(op: &dyn Op) -> bool {
     macro_rules! any_of {
@@ -105,8 +109,12 @@ fn choose_rows(op: &ChooseRows, mut input: Relation, place: &Place) -> Result<Op
 fn filter(test: &Node, mut input: Relation, place: &Place) -> Result<Option<Relation>> {
     let Some(bound) = input.bind(std::slice::from_ref(test))? else { return Ok(None) };
     let name = input.outline.describe([test]);
+    let mut terms = bound[0].terms();
+    if terms.len() > SEPARATE_TERMS {
+        terms = vec![&bound[0]];
+    }
     let (risky, safe): (Vec<_>, Vec<_>) =
-        bound[0].terms().into_iter().partition(|term| input.scope(place).can_fail(term));
+        terms.into_iter().partition(|term| input.scope(place).can_fail(term));
     let safe =
         safe.into_iter().map(|term| Ok(input.scope(place).value(term, &name)?.map(|it| it.0)));
     let Some(safe) = safe.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };

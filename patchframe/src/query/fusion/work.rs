@@ -21,6 +21,8 @@ pub enum Work {
     Expression { node: Node, wires: Vec<Wire>, field: String, place: Place },
     /// Plain values. A float becomes its ordinal, in which NaN is `nan`.
     Key { wire: Wire, nan: u64 },
+    /// The argument itself, of which the optimiser then knows nothing.
+    Same,
     /// Bytes that ascend in the order of the arguments, given whether each descends.
     Order(Vec<bool>),
     /// The floats that these ordinals stand for.
@@ -48,6 +50,7 @@ impl Work {
                     false => values.array().cloned(),
                 }
             }
+            Self::Same => Ok(arrays[0].clone()),
             Self::Order(descend) => {
                 let field = |(array, &descending): (&ArrayRef, _)| {
                     let options = SortOptions { descending, nulls_first: false };
