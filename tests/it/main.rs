@@ -19,6 +19,8 @@ mod inference;
 mod instrument_files;
 mod jobs;
 mod joins;
+mod layers;
+mod limits;
 mod loader;
 #[cfg(all(feature = "mp3", feature = "vorbis"))]
 mod lossy_audio;

@@ -18,3 +18,26 @@ pub fn fails<T>(result: Result<T>, kind: ErrorKind, words: &[&str]) -> Error {
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
+
+/// Runs the calling test again, alone in a process under the shell's `ulimit`, and `body` there.
+pub fn alone(ulimit: &str, body: fn() -> Result) -> Result {
+    const MARK: &str = "PATCHFRAME_TEST_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        return body();
+    }
+    let (program, thread) = (std::env::current_exe()?, std::thread::current());
+    let mut command =
+        std::process::Command::new(if cfg!(unix) { "sh".as_ref() } else { &*program });
+    if cfg!(unix) {
+        command.args(["-c", &format!(r#"ulimit {ulimit} && exec "$@""#), "sh"]).arg(&program);
+    }
+    let output = command.args(["--exact", thread.name().unwrap()]).env(MARK, "").output()?;
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("1 passed"), "{report}");
+    Ok(())
+}
+
+/// Runs `body` on a thread with the stack that Rust gives by default, whatever the environment says.
+pub fn on_a_usual_stack(body: impl FnOnce() -> Result + Send + 'static) -> Result {
+    std::thread::Builder::new().stack_size(2 << 20).spawn(body)?.join().unwrap()
+}

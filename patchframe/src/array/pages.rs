@@ -2,6 +2,9 @@
 
 #[cfg(target_os = "linux")]
 use super::huge_pages::prefer_huge_pages;
+use crate::error::{Result, ensure};
+use indicatif::HumanBytes;
+use std::fmt::Display;
 use std::mem::MaybeUninit;
 
 /// The largest block that glibc can be made to keep for reuse.
@@ -11,6 +14,20 @@ const KEPT_BYTES: usize = 31 << 20;
 pub(super) enum Threads {
     All,
     This,
+}
+
+/// Refuses `count` things of `bytes` each if the system would not grant so much at once.
+///
+/// A failed allocation ends the process, and the system grants each column of a table that it could
+/// never hold. So work whose size does not follow from its input's asks here first.
+pub(crate) fn check_room(count: usize, bytes: usize, things: impl Display) -> Result {
+    let (total, mut trial) = (count.saturating_mul(bytes), Vec::<u8>::new());
+    let has_room = total <= KEPT_BYTES || trial.try_reserve_exact(total).is_ok();
+    // An allocation that nothing uses may be compiled away, and is then taken to succeed.
+    std::hint::black_box(&mut trial);
+    let total = HumanBytes(total as u64);
+    ensure!(has_room, Limit, "there is no memory for {count} {things}, which take {total}");
+    Ok(())
 }
 
 /// An empty vector with room for `len` values, all of which are about to be written.

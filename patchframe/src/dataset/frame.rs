@@ -1,6 +1,7 @@
 //! The untyped dataset, on which all the work is done.
 
 use super::{Built, Couplings, Provenance, check_positions};
+use crate::array::check_room;
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::column::{Data, Nested};
 use crate::schema::internal::Layout;
@@ -149,12 +150,19 @@ impl Frame {
         }
     }
 
+    pub fn row_bytes(&self) -> usize {
+        self.columns.iter().map(Column::row_bytes).sum()
+    }
+
     /// Each column at these positions, which may repeat or be null.
     pub fn take_columns(&self, rows: &UInt32Array) -> Result<Vec<Column>> {
         let in_place =
             || rows.null_count() == 0 && rows.values().iter().copied().eq(0..self.len() as u32);
         if rows.len() == self.len() && in_place() {
             return Ok(self.columns.clone());
+        }
+        if rows.len() > self.len() {
+            check_room(rows.len(), self.row_bytes(), "rows")?;
         }
         match rows.len() < PARALLEL_ROWS {
             true => self.columns.iter().map(|column| column.take(rows)).collect(),

@@ -2,6 +2,7 @@
 
 use super::order::{Order, Shuffle, Strata};
 use super::{Batches, Uneven};
+use crate::array::check_room;
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Number;
@@ -111,6 +112,7 @@ impl<B: Send + 'static> Batches<B> {
         self.reorder(|order| {
             let most = limits::ROWS;
             ensure!(count <= most, Limit, "{count} draws pass the limit of {most}");
+            check_room(count, size_of::<u32>(), "draws")?;
             ensure!(
                 count == 0 || order.rows > 0,
                 InvalidArgument,

@@ -1,8 +1,8 @@
 //! Puts the predictions for windows back together as one array.
 
-use crate::array::{describe_shape, zeroed};
+use crate::array::{DType, byte_size, describe_shape, zeroed};
 use crate::dims::{Axes, Dims, Slice, Within};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail, ensure, error};
 use crate::source::Loaded;
 use ndarray::{ArrayD, ArrayView, ArrayViewD, ArrayViewMutD, Axis, Dimension, IntoDimension, Zip};
 use std::ops::Range;
@@ -132,7 +132,7 @@ impl<D: Dims> Stitch<D> {
         let (shape, lead) = (self.shape.slice(), Canvas::new::<D, A>(self)?.lead);
         let inner: usize = shape[lead + 1..].iter().product();
         let staged = crate::formats::atomic::Staged::seekable(path.as_ref(), |file| {
-            let header = crate::formats::npy_header(shape, crate::array::DType::F32)?;
+            let header = crate::formats::npy_header(shape, DType::F32)?;
             file.write_all(&header)?;
             self.for_each_strip(predictions, |range, strip| {
                 let bytes: Vec<u8> = strip.iter().flat_map(|value| value.to_le_bytes()).collect();
@@ -203,7 +203,11 @@ impl Canvas {
     /// The cells up to `end` along the leading dimension, in the array's own order of dimensions.
     fn reach(&mut self, end: usize) -> Result<ArrayViewMutD<'_, [f32; 2]>> {
         let shape = self.held_shape(end - self.start);
-        let len = crate::array::byte_size(&shape, crate::array::DType::F64)? / 8;
+        let len = byte_size(&shape, DType::F64)? / 8;
+        let reserved = self.cells.try_reserve(len.saturating_sub(self.cells.len()));
+        reserved.map_err(|_| {
+            error!(Limit, "there is no memory to stitch {}", describe_shape(&shape))
+        })?;
         self.cells.resize(self.cells.len().max(len), [0.0; 2]);
         let mut cells = ArrayViewMutD::from_shape(shape, &mut self.cells[..len])?;
         cells.swap_axes(0, self.lead);

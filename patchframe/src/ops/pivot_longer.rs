@@ -3,6 +3,7 @@
 use super::erased::keeping;
 use super::project::Project;
 use super::widen::{widen, wider};
+use crate::array::check_room;
 use crate::dataset::{Dataset, Frame, Mode, Op, check_positions};
 use crate::error::{Result, ensure, error};
 use crate::expr::{Cols, Expr, FieldSet, Handles, Node, PerRow, SelfContained, arena, with_cols};
@@ -136,6 +137,9 @@ impl Op for PivotLonger {
         };
         let fields = || self.0.iter().map(|&at| &input.fields[at]);
         let names = Column::of(fields().map(|field| field.name().to_owned()))?;
+        // The values are held twice: field by field, and then row by row.
+        let added_bytes = names.row_bytes() + 2 * input.columns[self.0[0]].row_bytes();
+        check_room(labels.len(), input.row_bytes() + added_bytes, "rows")?;
         let columns = vec![
             names.take(&positions(&|_, field| field))?,
             self.stacked(input)?.take(&positions(&|row, field| field * len + row))?,

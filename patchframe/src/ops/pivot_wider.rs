@@ -2,6 +2,7 @@
 
 use super::Grouped;
 use super::aggregate::Aggregation;
+use crate::array::check_room;
 use crate::dataset::{Dataset, Eager, Frame, Mode, Op};
 use crate::debug::opaque_debug;
 use crate::error::{Result, bail, ensure, error};
@@ -156,11 +157,17 @@ pub struct PivotWider {
 
 impl PivotWider {
     /// For each name, the row that has it in each group.
-    fn place(&self, input: &Frame, groups: &Groups) -> Result<Vec<Vec<Option<u32>>>> {
+    fn place(
+        &self,
+        input: &Frame,
+        groups: &Groups,
+        cell_bytes: usize,
+    ) -> Result<Vec<Vec<Option<u32>>>> {
         let (width, len) = (self.names.len(), groups.first_rows.len());
         let (widest, most) = (limits::COLUMNS, limits::ROWS);
         ensure!(width <= widest, Limit, "a pivot gives {width} fields, and the limit is {widest}");
         ensure!(width * len <= most, Limit, "{len} rows of {width} fields pass {most} cells");
+        check_room(width * len, size_of::<Option<u32>>() + cell_bytes, "cells")?;
         let mut fields = HashMap::new();
         for (at, name) in self.names.iter().enumerate() {
             let is_new = fields.insert(name.as_str(), at).is_none();
@@ -202,7 +209,8 @@ impl Op for PivotWider {
         let (mut fields, keys): (Vec<_>, Vec<_>) = self.keys.iter().cloned().unzip();
         let keys = input.compute(&keys)?;
         let groups = Groups::new(&keys, input.len())?;
-        let (cells, values) = (self.place(input, &groups)?, input.compute_one(&self.value)?);
+        let values = input.compute_one(&self.value)?;
+        let cells = self.place(input, &groups, values.row_bytes())?;
 
         let first_rows = UInt32Array::from(groups.first_rows);
         let keys = keys.iter().map(|key| key.take(&first_rows));

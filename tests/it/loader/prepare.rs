@@ -201,6 +201,12 @@ fn resampling_keeps_pitch_and_phase_and_removes_what_would_alias() -> Result {
     }
     let no_rate = of::<f32, (Channel, Time)>([array![[1.0]]]);
     fails(first(no_rate.batches(1, |c| c.data.resample(8000))), SchemaMismatch, &["no rate"]);
+    let prime = of_cells([audio(Array2::ones((1, 4000)), 2_000_003)]);
+    fails(
+        first(prime.batches(1, |c| c.data.resample(8000))),
+        patchframe::ErrorKind::Limit,
+        &["awkward"],
+    );
     Ok(())
 }
 

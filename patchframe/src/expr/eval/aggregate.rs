@@ -5,8 +5,8 @@ use super::{Evaluator, cast, comparator, statistics};
 use crate::array::DType;
 use crate::error::{Result, error};
 use crate::expr::{Aggregate, Func, Node};
+use crate::schema::Column;
 use crate::schema::keys::Groups;
-use crate::schema::{Column, Kind};
 use arrow_array::{Float64Array, Int64Array, UInt32Array, UInt64Array};
 
 /// Evaluates a tree of aggregates once for each of `count` groups. `per_row` evaluates what they

@@ -17,8 +17,7 @@ mod time;
 mod window;
 
 pub use aggregate::per_group;
-use compare::comparator;
-pub use compare::comparator_of_all;
+pub use compare::{comparator, comparator_of_all};
 pub use convert::to_text;
 pub use lists::ListFunc;
 pub use maths::Maths;

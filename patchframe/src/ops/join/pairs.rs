@@ -1,6 +1,6 @@
 //! Runs a search over all left rows on all cores, and lays out its pairs in order.
 
-use crate::array::zeros;
+use crate::array::{check_room, zeros};
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Column;
@@ -149,6 +149,8 @@ fn search_all(search: &dyn Search, [left, right]: [usize; 2]) -> Result<Vec<Matc
             }
             Ok(())
         })?;
+        // The matches, and then both sides of the plan.
+        check_room(pairs.load(Relaxed) as usize, 3 * size_of::<u32>(), "pairs of rows")?;
         fill(&mut tasks, u64::MAX)?;
     }
     Ok(tasks.into_iter().flat_map(|(_, found)| found).collect())

@@ -1,7 +1,7 @@
 //! The windows of a grid over every row, numbered but not yet written out.
 
 use super::extents::Extents;
-use crate::array::roomy;
+use crate::array::{check_room, roomy};
 use crate::dataset::Frame;
 use crate::dims::{Edge, RunWindows, Span, Tiling};
 use crate::error::{Result, ensure, error};
@@ -73,6 +73,8 @@ impl Layout {
     pub fn windows(&self, numbers: Range<u64>) -> Result<(Vec<u32>, Slices)> {
         check_size(numbers.end - numbers.start)?;
         let len = (numbers.end - numbers.start) as usize;
+        let bounds = self.tilings.iter().map(|tiling| if tiling.edge == Edge::Pad { 3 } else { 2 });
+        check_room(len, size_of::<u32>() + bounds.sum::<usize>() * size_of::<i64>(), "windows")?;
         let mut source = roomy(len);
         for ((row, _), own) in self.parts(&numbers) {
             source.extend(repeat_n(*row, (own.end - own.start) as usize));

@@ -3,8 +3,9 @@
 use super::extents::extent_node;
 use super::layout::{check_size, tile};
 use super::{Extent, Grid, no_windows_yet, with_windows};
+use crate::array::check_room;
 use crate::dataset::{Dataset, Frame, Mode, Op};
-use crate::dims::{Axes, Tiling};
+use crate::dims::{Axes, Span, Tiling};
 use crate::error::Result;
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::ops::WindowPlan;
@@ -65,7 +66,10 @@ impl Op for RandomWindows {
         let input = inputs[0];
         let rows = tile(input, &self.extent, &self.places)?;
         check_size((rows.len() as u64).saturating_mul(self.count as u64))?;
-        let (mut source, mut spans) = (Vec::new(), vec![Vec::new(); self.places.len()]);
+        let len = rows.len() * self.count;
+        check_room(len, size_of::<u32>() + (self.places.len() + 1) * size_of::<Span>(), "windows")?;
+        let mut source = Vec::with_capacity(len);
+        let mut spans: Vec<_> = self.places.iter().map(|_| Vec::with_capacity(len)).collect();
         for (row, windows) in &rows {
             let label = input.labels.text(*row as usize);
             let mut random = Rng::new(self.seed, 0, "windows", label.as_bytes());

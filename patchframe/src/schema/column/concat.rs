@@ -1,7 +1,7 @@
 //! Stacks columns of one kind, and joins their pools.
 
 use super::{Arrays, Column, Data, Pooled, Slices};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail};
 use crate::schema::{Kind, Labels};
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;

@@ -17,6 +17,7 @@ use crate::error::{Result, bail, error};
 use crate::source::AnyLazy;
 use arrow_array::{Array, ArrayRef, UInt32Array, new_null_array};
 use arrow_buffer::NullBuffer;
+use arrow_schema::DataType;
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
@@ -94,6 +95,20 @@ impl Column {
             _ => Data::Plain(new_null_array(&kind.data_type(), len)),
         };
         Self { kind: kind.clone(), data }
+    }
+
+    /// The least that one more row takes, leaving out what rows can share.
+    pub fn row_bytes(&self) -> usize {
+        let bounds = |slices: &Slices| slices.spans.len() * 2 * size_of::<i64>();
+        match &self.data {
+            Data::Plain(array) => match array.data_type() {
+                DataType::Utf8View | DataType::BinaryView => size_of::<u128>(),
+                other => other.primitive_width().unwrap_or(0),
+            },
+            Data::Refs(_) | Data::Datasets(_) => size_of::<u32>(),
+            Data::Slices(slices) => bounds(slices),
+            Data::Arrays(arrays) => size_of::<u32>() + bounds(&arrays.view),
+        }
     }
 
     pub fn len(&self) -> usize {
