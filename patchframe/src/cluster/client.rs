@@ -1,11 +1,15 @@
 //! Sends a plan to the scheduler, and fetches its rows.
 
+use super::Cluster;
 use super::codec::Codec;
-use super::{Cluster, fault};
+use super::errand::Errand;
+use super::plan::Errands;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES};
-use crate::query::fusion::kernel::{caught, raise};
+use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::remote::{Part, Remote, again_if_lost, fault, lost};
 use crate::query::fusion::runtime::wait;
+use crate::query::fusion::source::Shape;
 use crate::schema::Identity;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
@@ -15,8 +19,11 @@ use ballista_core::config::{
 };
 use ballista_core::execution_plans::execute_physical_plan;
 use ballista_core::extension::SessionConfigExt;
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::BinaryExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::SessionConfig;
@@ -24,32 +31,30 @@ use datafusion_proto::protobuf::PhysicalPlanNode;
 use futures_util::{StreamExt, TryStreamExt};
 use std::sync::Arc;
 
-/// Ballista redoes a dead executor's tasks while a job runs, and not once it has ended.
-const ATTEMPTS: usize = 3;
-const NOT_FETCHED: &str = "a result could not be fetched from its executor";
+#[async_trait::async_trait]
+impl Remote for Cluster {
+    fn cores(&self) -> usize {
+        self.cores
+    }
 
-impl Cluster {
-    /// The settings under which DataFusion makes plans that can be sent.
-    ///
     /// Every join is partitioned by its keys. Ballista would change a join to or from a broadcast
     /// without mending the steps above it, which then lose rows or their order.
-    pub(crate) fn planning(&self, config: SessionConfig) -> SessionConfig {
+    fn planning(&self, config: SessionConfig) -> SessionConfig {
         config
             .with_target_partitions(self.cores.max(2))
             .set_usize("datafusion.optimizer.hash_join_single_partition_threshold", 0)
             .set_usize("datafusion.optimizer.hash_join_single_partition_threshold_rows", 0)
             // A filter that one step tightens for another cannot pass between machines.
             .set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false)
-            .with_extension(self.clone().into())
     }
 
-    /// Runs `plan` to its end, and starts to fetch the rows.
-    pub(crate) async fn submit(
-        self,
-        plan: Arc<dyn ExecutionPlan>,
-    ) -> Result<SendableRecordBatchStream> {
+    fn table(&self, parts: Vec<Part>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>> {
+        Errands::plan(&Vec::<Errand>::from_iter(parts.into_iter().map(Errand::Read)), shape)
+    }
+
+    async fn submit(&self, plan: Arc<dyn ExecutionPlan>) -> Result<SendableRecordBatchStream> {
         ensure!(
-            depth(&*plan) <= CLUSTER_PLAN_DEPTH,
+            depth(&*plan)? <= CLUSTER_PLAN_DEPTH,
             Limit,
             "a cluster takes plans of up to {CLUSTER_PLAN_DEPTH} levels; write or `persist` the first part of this chain"
         );
@@ -70,17 +75,19 @@ impl Cluster {
             let schema = schema.clone();
             move |batch| match batch {
                 Ok(batch) => as_planned(&batch, &schema),
-                Err(cause) => Err(raise(error!(Io, "{NOT_FETCHED}: {cause}"))),
+                Err(cause) => Err(raise(lost(cause))),
             }
         });
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, batches)))
     }
+}
 
+impl Cluster {
     /// All the rows of `plan`.
     pub(super) fn collect(&self, plan: &Arc<dyn ExecutionPlan>) -> Result<Vec<RecordBatch>> {
         again_if_lost(|| {
-            let batches = self.clone().submit(plan.clone());
-            wait(async { batches.await?.try_collect().await.map_err(caught) })
+            let (cluster, plan) = (self.clone(), plan.clone());
+            wait(async move { cluster.submit(plan).await?.try_collect().await.map_err(caught) })
         })
     }
 
@@ -95,17 +102,6 @@ impl Cluster {
     }
 }
 
-/// Repeats `attempt` if an executor died with its result.
-pub fn again_if_lost<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
-    for _ in 1..ATTEMPTS {
-        match attempt() {
-            Err(error) if error.message().starts_with(NOT_FETCHED) => log::warn!("{error}"),
-            outcome => return outcome,
-        }
-    }
-    attempt()
-}
-
 /// Arrow Flight turns large lists into small ones on the way.
 fn as_planned(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch, DataFusionError> {
     let columns = batch.columns().iter().zip(schema.fields());
@@ -115,6 +111,27 @@ fn as_planned(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch, Da
     Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
 }
 
-fn depth(plan: &dyn ExecutionPlan) -> usize {
-    1 + plan.children().into_iter().map(|child| depth(&**child)).max().unwrap_or(0)
+/// How deeply the message that holds `plan` is nested. Its reader takes only so many levels.
+fn depth(plan: &dyn ExecutionPlan) -> Result<usize> {
+    let mut deepest = 0;
+    let measure = &mut |expression: &Arc<dyn PhysicalExpr>| {
+        deepest = deepest.max(expression_depth(&**expression));
+        Ok(TreeNodeRecursion::Continue)
+    };
+    plan.apply_expressions(measure).map_err(caught)?;
+    for child in plan.children() {
+        deepest = deepest.max(depth(&**child)?);
+    }
+    Ok(1 + deepest)
+}
+
+/// The calls within calls. A chain of one operator is sent as a flat list.
+fn expression_depth(expression: &dyn PhysicalExpr) -> usize {
+    let operator = |of: &dyn PhysicalExpr| of.downcast_ref::<BinaryExpr>().map(|it| *it.op());
+    let own = operator(expression);
+    let through = |(at, child): (usize, &Arc<dyn PhysicalExpr>)| {
+        let is_chained = at == 0 && own.is_some() && own == operator(&**child);
+        expression_depth(&**child) + usize::from(!is_chained)
+    };
+    expression.children().into_iter().enumerate().map(through).max().unwrap_or(0)
 }

@@ -32,12 +32,11 @@
 //! # Ok::<(), patchframe::Error>(())
 //! ```
 
-pub(crate) mod client;
+mod client;
 mod codec;
-pub(crate) mod errand;
+mod errand;
 mod executor;
-pub(crate) mod fault;
-pub(crate) mod plan;
+mod plan;
 mod scheduler;
 mod server;
 mod tasks;
@@ -47,18 +46,22 @@ pub use scheduler::Scheduler;
 pub use server::Server;
 
 use crate::error::{Error, Result};
+use crate::query::Engine;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 
+/// A plan is cut into a partition for each core, and the caller holds them all.
+const MOST_CORES: usize = 1 << 16;
+
 /// The way to a scheduler. Work that is sent there waits until it has an executor.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Cluster {
     scheduler: SocketAddr,
-    pub(crate) cores: usize,
+    cores: usize,
     tasks: Arc<Mutex<BTreeMap<SocketAddr, u64>>>,
 }
 
@@ -73,14 +76,25 @@ impl Cluster {
         Ok(Self { scheduler: scheduler.map_err(blame)?, cores: 16, tasks: Arc::default() })
     }
 
-    /// How many cores to keep busy: give the total of the executors'. The default is 16.
+    /// How many cores to keep busy: give the total of the executors'. The default is 16, and
+    /// the most 65,536.
     pub fn cores(self, cores: usize) -> Self {
-        Self { cores: cores.max(1), ..self }
+        Self { cores: cores.clamp(1, MOST_CORES), ..self }
     }
 
     /// How many partitions of [`Job`](crate::Job)s each executor has finished for this value and
     /// its clones, by its [`address`](Server::address).
     pub fn partitions_done(&self) -> BTreeMap<SocketAddr, u64> {
         self.tasks.lock().clone()
+    }
+}
+
+impl Engine {
+    /// Like [`datafusion`](Self::datafusion), on the executors of `cluster`, with their memory and
+    /// disks. Steps that cannot be lowered run here. Rows that executors read are not counted.
+    pub fn cluster(cluster: &Cluster) -> Self {
+        let mut engine = Self::datafusion();
+        engine.settings.remote = Some(Arc::new(cluster.clone()));
+        engine
     }
 }

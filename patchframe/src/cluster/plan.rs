@@ -4,11 +4,9 @@
 //! table in memory, one in each partition, and this step stands on it.
 
 use super::errand::{Errand, Worker};
-use super::fault;
 use crate::deferred::stored::parcel::pack;
-use crate::error::ensure;
-use crate::limits::MESSAGE_BYTES;
-use crate::query::fusion::kernel::{caught, raise};
+use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::remote::{check_sent, fault};
 use crate::query::fusion::source::Shape;
 use crate::store::scan::failing;
 use arrow_array::cast::AsArray;
@@ -24,8 +22,8 @@ use datafusion::physical_plan::stream::{
     RecordBatchReceiverStreamBuilder, RecordBatchStreamAdapter,
 };
 use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning,
-    PlanProperties,
+    ChildrenPropertiesMode, DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties,
+    Partitioning, PlanProperties, ReplaceChildrenOptions, StatisticsArgs,
 };
 use futures_util::TryStreamExt;
 use serde::Serialize;
@@ -52,12 +50,7 @@ impl Errands {
         let mut partition = |errand| {
             let packed = pack(errand)?;
             bytes += packed.len();
-            ensure!(
-                bytes <= MESSAGE_BYTES / 2,
-                Limit,
-                "the rows to send pass {} bytes; write them to files and scan those, or make partitions smaller",
-                MESSAGE_BYTES / 2
-            );
+            check_sent(bytes)?;
             let column = Arc::new(LargeBinaryArray::from_vec(vec![&packed]));
             Ok(vec![RecordBatch::try_new(schema.clone(), vec![column])?])
         };
@@ -98,11 +91,22 @@ impl ExecutionPlan for Errands {
         vec![false]
     }
 
-    fn with_new_children(
+    fn replace_children(
         self: Arc<Self>,
         mut children: Vec<Arc<dyn ExecutionPlan>>,
+        _: ReplaceChildrenOptions,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(Self::over(children.remove(0), self.shape.clone(), self.worker.clone()))
+    }
+
+    fn with_new_children(
+        self: Arc<Self>,
+        children: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        self.replace_children(
+            children,
+            ReplaceChildrenOptions::new(ChildrenPropertiesMode::Recompute),
+        )
     }
 
     fn apply_expressions(
@@ -112,9 +116,13 @@ impl ExecutionPlan for Errands {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn partition_statistics(&self, partition: Option<usize>) -> Result<Arc<Statistics>> {
+    fn statistics_from_inputs(
+        &self,
+        _: &[Arc<Statistics>],
+        args: &StatisticsArgs,
+    ) -> Result<Arc<Statistics>> {
         let partitions = self.properties.partitioning.partition_count();
-        Ok(self.shape.statistics(partition.map(|_| partitions)))
+        Ok(self.shape.statistics(args.partition().map(|_| partitions)))
     }
 
     fn execute(&self, at: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {

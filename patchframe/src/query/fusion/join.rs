@@ -1,8 +1,9 @@
 //! Lowers joins that have a key. The left order and then the right is the order of the pairs.
 
-use super::kernel::{Place, Scope};
+use super::kernel::Place;
 use super::order::{dereferenced, key};
 use super::relation::{Relation, Wired, named};
+use super::scope::Scope;
 use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::{Comparison, Func, Node};
@@ -10,6 +11,9 @@ use crate::ops::join::op::{Join, Joined, Matching, Method, SemiJoin};
 use crate::ops::join::sides::{LEFT, RIGHT, Sides};
 use datafusion::logical_expr::{Expr, JoinType};
 use hashbrown::HashMap;
+
+/// A join on more runs natively, since DataFusion walks the chain of its terms by recursion.
+const MOST_TERMS: usize = 64;
 
 pub fn joined(
     Joined(Join { matching, keeps }): &Joined,
@@ -29,11 +33,11 @@ pub fn joined(
         [false, true] => JoinType::Right,
         [true, true] => JoinType::Full,
     };
-    Ok(join(matching, sides, kind, place)?.map(|[mut pairs, right]| {
-        pairs.columns.extend(right.columns);
-        pairs.order.extend(right.order);
-        Relation { labels: None, ..pairs }
-    }))
+    let Some([mut pairs, right]) = join(matching, sides, kind, place)? else { return Ok(None) };
+    pairs.columns.extend(right.columns);
+    pairs.order.extend(right.order);
+    pairs.labels = None;
+    pairs.distrust_order().map(|()| Some(pairs))
 }
 
 pub fn semi_joined(
@@ -43,7 +47,8 @@ pub fn semi_joined(
 ) -> Result<Option<Relation>> {
     sides[LEFT].number()?;
     let kind = if op.matched { JoinType::LeftSemi } else { JoinType::LeftAnti };
-    Ok(join(&op.matching, sides, kind, place)?.map(|[left, _]| left))
+    let Some([mut left, _]) = join(&op.matching, sides, kind, place)? else { return Ok(None) };
+    left.distrust_order().map(|()| Some(left))
 }
 
 /// The sides, with the join as the plan of the left one.
@@ -71,6 +76,9 @@ fn join(
         Ok(Some(Node::leaf(Func::Stored(places.len() - 1))))
     };
     let terms: Vec<_> = matching.conditions.iter().flat_map(Node::terms).collect();
+    if terms.len() > MOST_TERMS {
+        return Ok(None);
+    }
     // A branch must not be evaluated for the pairs that do not take it.
     if terms
         .iter()

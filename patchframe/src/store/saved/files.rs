@@ -7,6 +7,7 @@ use crate::source::url::{self, is_url};
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
 use crate::store::arrow::damaged;
 use crate::tiles::{self, TileArray};
+use crate::url::is_url;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

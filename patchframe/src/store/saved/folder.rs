@@ -4,7 +4,7 @@ use super::manifest::{DESCRIPTION, is_part};
 use crate::error::{Error, Result, ensure};
 use crate::formats::atomic::{Lock, Staged, disk};
 use crate::source::place;
-use crate::source::url::redacted;
+use crate::url::redacted;
 use std::fs;
 use std::path::{Path, PathBuf};
 
