@@ -67,6 +67,8 @@ fn logic_has_three_values_and_nan_equals_nothing() -> Result {
     assert_eq!(rows.column(|c| c.v.gt(2.0) & false)?[2], Some(false));
     assert_eq!(rows.column(|c| c.v + 1.0)?[2], None);
     assert_eq!(rows.column(|c| c.v.position_in([5.0, 1.0]))?[..3], [Some(1), Some(0), None]);
+    let unlisted = rows.column(|c| c.v.position_in([1.0]).required()).unwrap_err();
+    assert!(unlisted.to_string().contains("is not among the values"), "{unlisted}");
     Ok(())
 }
 

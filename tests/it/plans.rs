@@ -86,6 +86,7 @@ fn windows_are_centred_on_boxes_and_instants() -> Result {
     let plan = rows.windows_around(|c| c.span, Time(4))?;
     assert_eq!(listed(&plan)?, "a3..7 b3..7 d-2..2 e-8..-4");
     assert_eq!(plan.rows_without_windows(), 1);
+    assert!(plan.warnings()[0].to_string().ends_with(r#"the first is row "c""#));
     Ok(())
 }
 

@@ -46,6 +46,17 @@ fn recordings_of_unequal_rates_overlap_in_seconds() -> Result {
 }
 
 #[test]
+fn an_array_gives_its_sample_rate_or_says_that_it_has_none() -> Result {
+    let folder = Folder::new();
+    let rows = recording(&folder, "a.wav", WavKind::mono(22_050, 2).file(0..10))?;
+    assert_eq!(rows.column(|c| c.audio.sample_rate())?.to_vec(), [22_050.0]);
+    let silent = Audio::from_array(patchframe::ndarray::Array2::zeros((1, 4)));
+    let rates = rows.column(|_| lit(silent).sample_rate());
+    fails(rates, patchframe::ErrorKind::SchemaMismatch, &["no sample rate"]);
+    Ok(())
+}
+
+#[test]
 fn frames_that_only_the_header_promises_lie_outside_the_recording() -> Result {
     let (folder, declared) = (Folder::new(), WavKind::mono(8000, 2).file(0..100));
     let rows = recording(&folder, "cut.wav", declared[..44 + 2 * 60].to_vec())?;

@@ -93,6 +93,14 @@ impl<T: Value> Expr<T> {
         self.then(Func::Length(Axis::of::<C>()))
     }
 
+    /// The samples in a second of the array's file. The verb fails if the file states none.
+    pub fn sample_rate(self) -> Expr<Like<T, f64>>
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::SampleRate)
+    }
+
     /// Says what happens where a slice leaves the array.
     pub fn out_of_bounds(self, outside: OutOfBounds) -> Self
     where

@@ -65,6 +65,7 @@ pub enum Func {
     SliceRelative,
     Extent(Arc<[Axis]>),
     Length(Axis),
+    SampleRate,
     OutOfBounds(OutOfBounds),
     Fill(Fill),
     Materialize,

@@ -40,6 +40,15 @@ impl<T: Scalar, L> Operand<T, L> for T {
 }
 
 #[diagnostic::do_not_recommend]
+impl<L> Operand<String, L> for &String {
+    type Null = Required;
+
+    fn slot(self) -> Slot {
+        literal(self.clone())
+    }
+}
+
+#[diagnostic::do_not_recommend]
 impl<L> Operand<String, L> for &str {
     type Null = Required;
 

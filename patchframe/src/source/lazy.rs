@@ -1,10 +1,10 @@
 //! Array cells that are read only when asked.
 
 use super::item_info::rank_of;
-use super::{AnyLazy, ArrayInfo, OutOfBounds, ReadContext};
+use super::{AnyLazy, ArrayInfo, ItemInfo, OutOfBounds, ReadContext};
 use crate::array::{AnyArray, Element, Target, zeroed};
-use crate::dims::{Axes, Bounds, Coordinate, Dims, Slice, Within};
-use crate::error::Result;
+use crate::dims::{Axes, Bounds, Coordinate, Dims, Rate, Slice, Within};
+use crate::error::{Error, Result};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -44,6 +44,34 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         let dims = D::axes().into_iter().map(|axis| axis.dim);
         let info = ArrayInfo::new(dims, array.shape(), T::DTYPE);
         Self::assume(AnyLazy::in_memory(AnyArray::from(array), info))
+    }
+
+    /// Like [`from_array`](Self::from_array), with so many `samples` to one `unit`.
+    ///
+    /// ```
+    /// use patchframe::formats::Audio;
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let sound = Audio::from_array_with_rate(array![[0.0, 0.5, 1.0]], 2, Seconds)?;
+    /// assert_eq!(sound.slice(Seconds(1.0)..)?.load()?, array![[1.0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the rate is not positive.
+    pub fn from_array_with_rate<C, R>(
+        array: Loaded<T, D>,
+        samples: R,
+        unit: fn(C::Number) -> C,
+    ) -> Result<Self>
+    where
+        C: Coordinate + Within<D>,
+        R: TryInto<Rate, Error: Into<Error>>,
+    {
+        let info = ItemInfo::<D>::new(array.raw_dim()).rate(samples, unit)?.0;
+        let info = ArrayInfo { dtype: T::DTYPE, ..info };
+        Ok(Self::assume(AnyLazy::in_memory(AnyArray::from(array), info)))
     }
 
     /// The header of the whole item, whatever part is in view.

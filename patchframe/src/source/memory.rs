@@ -14,7 +14,7 @@ const NAME: &str = "patchframe.memory";
 
 /// Arrays held in memory, numbered from 0 in the order they were added.
 ///
-/// For one array with no rate, [`Lazy::from_array`](super::Lazy::from_array) is shorter.
+/// For one array, [`Lazy::from_array`](super::Lazy::from_array) is shorter.
 ///
 /// ```
 /// use patchframe::ndarray::array;

@@ -3,7 +3,7 @@
 use super::grid;
 use crate::array::{AnyArray, Fill};
 use crate::dims::{Axis, Span};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::schema::column::{Arrays, Data, Slices};
 use crate::schema::{Column, Kind};
 use crate::source::{AnyLazy, OutOfBounds, Padding};
@@ -69,6 +69,13 @@ pub fn length(column: &Column, axis: &Axis) -> Result<Column> {
         Ok(i64::try_from(Span { step, ..span }.count_before(span.stop)).unwrap_or(i64::MAX))
     })?;
     super::slices::from_ticks(axis, lengths.into_iter())
+}
+
+pub fn sample_rate(column: &Column) -> Result<Column> {
+    Column::of(each_cell(column, |_, cell| {
+        let missing = || cell.item.blame(error!(SchemaMismatch, "the array has no sample rate"));
+        Ok(cell.info()?.sample_rate().ok_or_else(missing)?.to_f64())
+    })?)
 }
 
 pub fn out_of_bounds(column: &Column, outside: OutOfBounds) -> Result<Column> {

@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
             let column = match node.func() {
                 Func::When => self.choose(node.inputs())?,
                 Func::Compare(_) | Func::Arithmetic(_) => binary(node, inputs)?,
-                func => self.apply(func, &inputs)?,
+                func => self.apply(func, &inputs).map_err(|error| self.explain(node, error))?,
             };
             if node.is_shared() {
                 self.done.insert(node.address(), (node.clone(), column.clone()));
@@ -107,6 +107,22 @@ impl<'a> Evaluator<'a> {
             results.push(column);
         }
         Ok(results.remove(0))
+    }
+
+    /// Where `position_in(..).required()` meets a null, says which value was not found.
+    fn explain(&self, node: &Node, error: Error) -> Error {
+        let explained = || {
+            let (Func::Required(_), [position]) = (node.func(), node.inputs()) else { return None };
+            let (Func::PositionIn(_), [value]) = (position.func(), position.inputs()) else {
+                return None;
+            };
+            let row = error.position()?;
+            let value = self.evaluate_at(value, &[row as u32]).ok()?;
+            let value = value.require().ok().map(|()| value.quoted(0))?;
+            let message = format!("{value} is not among the values of `position_in`");
+            Some(Error::new(error.kind(), message).at_position(row))
+        };
+        explained().unwrap_or(error)
     }
 
     /// Evaluates each test on the rows that no earlier one took, and each value on its own rows.
@@ -242,6 +258,7 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Slice { .. }, [array, by, others @ ..]) => arrays::slice(array, by, others),
         (Func::SliceRelative, [array, by]) => arrays::slice_relative(array, by.as_slices()?),
         (Func::Extent(axes), [array]) => arrays::extent(array, axes),
+        (Func::SampleRate, [array]) => arrays::sample_rate(array),
         (Func::Length(axis), [array]) => arrays::length(array, axis),
         (Func::OutOfBounds(outside), [array]) => arrays::out_of_bounds(array, *outside),
         (Func::Fill(fill), [array]) => arrays::fill(array, *fill),

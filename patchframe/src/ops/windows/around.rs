@@ -116,7 +116,7 @@ impl Op for WindowsAround {
         let along = |axis| windows.iter().copied().skip(axis).step_by(axes.len()).collect();
         let spans = (0..axes.len()).map(along).collect();
         with_windows(
-            no_windows_yet(input, len)?,
+            no_windows_yet(input, source.iter().copied())?,
             source,
             Slices { axes, spans, validity: None, len },
         )

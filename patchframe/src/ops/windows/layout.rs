@@ -65,8 +65,8 @@ impl Layout {
         self.firsts[self.rows.len()]
     }
 
-    pub fn rows_with_windows(&self) -> usize {
-        self.rows.len()
+    pub fn rows_with_windows(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.rows.iter().map(|(row, _)| *row)
     }
 
     /// The row and the slice of each of these windows.

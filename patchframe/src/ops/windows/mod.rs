@@ -167,7 +167,7 @@ impl Op for PlanWindows {
 }
 
 /// A plan over `input` that has its records and warnings, and no rows.
-fn no_windows_yet(input: &Frame, rows_with_windows: usize) -> Result<Frame> {
+fn no_windows_yet(input: &Frame, rows_with_windows: impl ExactSizeIterator<Item = u32>) -> Result<Frame> {
     let source = Column::refs(Vec::<u32>::new().into(), input.labels.clone());
     let fields = [SOURCE, WINDOW].map(|name| FieldInfo::new(name, Kind::Any, false));
     let mut plan = Frame::new(fields.into(), vec![source, Slices::whole(0).into()], 0, None)?;
@@ -179,15 +179,23 @@ fn no_windows_yet(input: &Frame, rows_with_windows: usize) -> Result<Frame> {
                        `refine` keeps the first source";
         plan.warn(WarningKind::PlanOverPlan, message.into());
     }
-    note_rows_without_windows(&mut plan, input.len(), rows_with_windows);
+    note_rows_without_windows(&mut plan, input, rows_with_windows);
     Ok(plan)
 }
 
-fn note_rows_without_windows(plan: &mut Frame, rows: usize, rows_with_windows: usize) {
-    let without = rows - rows_with_windows;
+/// `rows_with_windows` ascend.
+fn note_rows_without_windows(
+    plan: &mut Frame,
+    input: &Frame,
+    rows_with_windows: impl ExactSizeIterator<Item = u32>,
+) {
+    let (rows, without) = (input.len(), input.len() - rows_with_windows.len());
     plan.metadata.insert(WITHOUT_WINDOWS.into(), without.into());
     if without > 0 {
-        plan.warn(WarningKind::NoWindow, format!("{without} of {rows} rows gave no window"));
+        let first = rows_with_windows.zip(0..).take_while(|(row, at)| row == at).count();
+        let first = input.labels.quoted(first);
+        let message = format!("{without} of {rows} rows gave no window, of which the first is row {first}");
+        plan.warn(WarningKind::NoWindow, message);
     }
 }
 

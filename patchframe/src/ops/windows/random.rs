@@ -83,6 +83,6 @@ impl Op for RandomWindows {
         let axes = self.places.iter().map(|tiling| tiling.axis.clone()).collect();
         let spans = spans.into_iter().map(FromIterator::from_iter).collect();
         let window = Slices { axes, spans, validity: None, len: source.len() };
-        with_windows(no_windows_yet(input, rows.len())?, source, window)
+        with_windows(no_windows_yet(input, rows.iter().map(|(row, _)| *row))?, source, window)
     }
 }

@@ -78,7 +78,7 @@ impl Op for Refine {
         let mut plan = Frame::new(fields.into(), columns, fine.len, None)?;
         plan.fields[2].starts_part = true;
         plan.inherit(coarse);
-        note_rows_without_windows(&mut plan, coarse.len(), layout.rows_with_windows());
+        note_rows_without_windows(&mut plan, coarse, layout.rows_with_windows());
         Ok(plan)
     }
 }

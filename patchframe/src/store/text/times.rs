@@ -6,6 +6,7 @@ use crate::schema::{Column, Kind};
 use crate::time::Date;
 use arrow_array::StringViewArray;
 use chrono::{Datelike, NaiveDate, NaiveTime};
+use std::borrow::Cow;
 
 /// Each spelling, and for those that could be misread whether the day comes first.
 const DATES: &[(&str, Option<bool>)] = &[
@@ -47,8 +48,10 @@ impl Moment {
             return Some(Self { date, time: None, zone: None });
         }
         let rest = rest.strip_prefix(['T', 't', ' ', ',', '_'])?.trim_start();
+        // Where numbers have a decimal comma, so do seconds.
+        let rest = if rest.contains(',') { Cow::Owned(rest.replace(',', ".")) } else { rest.into() };
         TIMES.iter().find_map(|spelling| {
-            let (time, zone) = NaiveTime::parse_and_remainder(rest, spelling).ok()?;
+            let (time, zone) = NaiveTime::parse_and_remainder(&rest, spelling).ok()?;
             let zone = if zone.is_empty() { None } else { Some(Zone::offset(zone.trim_start())?) };
             Some(Self { date, time: Some(time), zone })
         })
@@ -116,6 +119,9 @@ fn moment(text: &str, spelling: &str) -> Result<Moment, Option<&'static str>> {
             Some(_) => "the column's dates must all be spelt one way",
             None if text.parse::<f64>().is_ok() => {
                 "if that is a spreadsheet's day number, format the column as dates"
+            }
+            None if text.split_once([' ', 'T']).is_some_and(|it| Moment::glance(it.0).is_some()) => {
+                "write its time like 14:05:09.5, and any zone like Z or +01:00"
             }
             None => "write it like 2024-03-31, with a year of four digits",
         })
