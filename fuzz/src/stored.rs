@@ -67,7 +67,10 @@ pub fn saved(bytes: &[u8]) {
     let Some(recorded) = blaming(folder, saved.load_deferred::<Erased>(&Registry::new())) else {
         return;
     };
-    _ = recorded.explain();
+    // A sound description may ask for billions of windows. Loading has run each verb on no rows.
+    if ["windows", "refine"].iter().any(|verb| recorded.explain().contains(verb)) {
+        return;
+    }
     let Ok(dataset) = recorded.collect().and_then(|all| all.head(20)) else { return };
     tables::use_rows(&dataset);
     for field in dataset.fields() {

@@ -110,6 +110,7 @@ mod random;
 pub mod schema;
 mod sealed;
 pub mod source;
+mod storage;
 pub mod store;
 mod task;
 pub mod testing;

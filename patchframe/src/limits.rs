@@ -21,7 +21,7 @@ pub const OPEN_TILES: usize = 4096;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
 /// How many of those levels one window function takes up, or one `when` with all its branches.
-pub const CHOICE_LEVELS: usize = 8;
+pub const CHOICE_LEVELS: usize = 10;
 /// The most operations in an expression, counting a reused part each time it is used.
 pub const EXPRESSION_SIZE: usize = 100_000;
 /// The most frames in a block of the resampler: twice either term of the ratio of the two rates.

@@ -283,11 +283,8 @@ fn times_need_a_zone() -> Result {
 
 #[test]
 fn seconds_may_have_a_decimal_comma_and_a_bad_time_is_not_blamed_on_its_date() -> Result {
-    let read = |text| {
-        let table = open::<One<Timestamp>>(format!("id;value\na;{text}\n"), |csv| csv.zone("UTC"));
-        Ok(table?.row(0)?.value)
-    };
-    assert_eq!(read("14.03.2024 23:59:35,826")?, "2024-03-14T23:59:35.826Z".parse()?);
+    let read = |text| cells_with::<Timestamp>(&[text], |csv| csv.zone("UTC"));
+    assert_eq!(read("14.03.2024 23:59:35,826")?, ["2024-03-14T23:59:35.826Z".parse()?]);
     assert_fails(read("2024-03-14 23h59"), "write its time like");
     Ok(())
 }

@@ -4,12 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: &str = "limits sealed debug names progress random url error time array dims cloud source \
+const ORDER: &str = "limits sealed debug names progress random url error storage time array dims cloud source \
     formats tiles schema expr dataset ops deferred loader plot store task query cluster job testing \
     __private";
-
-/// The uses that go against the order. None is to be added.
-const EXCEPTIONS: [(&str, &str); 2] = [("cloud", "source"), ("store", "job")];
 
 fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
@@ -73,7 +70,7 @@ fn each_module_names_only_those_before_it() {
         assert!(!code.contains(&from_root), "{path:?} should say `crate::`");
         for name in code.split("crate::").skip(1).flat_map(heads) {
             let used = *homes.get(name).unwrap_or_else(|| panic!("{path:?}: where is `{name}`?"));
-            if rank(used) > rank(module) && !EXCEPTIONS.contains(&(module, used)) {
+            if rank(used) > rank(module) {
                 against.push(format!("{} uses `{used}`", path.display()));
             }
         }

@@ -51,7 +51,8 @@ fn an_array_gives_its_sample_rate_or_says_that_it_has_none() -> Result {
     let rows = recording(&folder, "a.wav", WavKind::mono(22_050, 2).file(0..10))?;
     assert_eq!(rows.column(|c| c.audio.sample_rate())?.to_vec(), [22_050.0]);
     let silent = Audio::from_array(patchframe::ndarray::Array2::zeros((1, 4)));
-    let rates = rows.column(|_| lit(silent).sample_rate());
+    let rates =
+        Dataset::from_rows([Recording { audio: silent }])?.column(|c| c.audio.sample_rate());
     fails(rates, patchframe::ErrorKind::SchemaMismatch, &["no sample rate"]);
     Ok(())
 }

@@ -3,8 +3,7 @@
 use super::object::Object;
 use super::wanted::Wanted;
 use crate::error::{Error, Result};
-use crate::source::file::no_object;
-use crate::source::place::Age;
+use crate::storage::{Age, no_object};
 use std::fmt;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -65,7 +64,7 @@ impl Read for ObjectReader {
 
 impl Seek for ObjectReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = crate::source::file::sought(to, self.position, self.size())?;
+        self.position = crate::storage::sought(to, self.position, self.size())?;
         Ok(self.position)
     }
 }

@@ -3,7 +3,7 @@
 use super::cache::{BLOCK, REQUEST_BLOCKS};
 use super::location::Location;
 use super::object::Object;
-use crate::source::place::Age;
+use crate::storage::Age;
 use std::ops::Range;
 
 /// Fetching this many unwanted blocks costs less than one more request.

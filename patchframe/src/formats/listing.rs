@@ -1,7 +1,8 @@
 //! The files that a path, a folder or a glob names.
 
 use crate::error::{Error, Result, ensure, error};
-use crate::source::place::{self, Age, Entry};
+use crate::source::place;
+use crate::storage::{Age, Entry};
 use crate::url::{is_url, is_web};
 use glob::Pattern;
 use rayon::prelude::*;

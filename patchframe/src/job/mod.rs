@@ -1,6 +1,7 @@
 //! Long work on a dataset's arrays, in partitions of rows.
 
 mod journal;
+mod offload;
 mod partitions;
 mod run;
 

@@ -1,9 +1,10 @@
 //! Files that are read many times, and held open only while there is room.
 
-use super::place::{self, Age};
+use super::place;
 use super::remote::{Object, Wanted};
 use super::slot::{FILES, Lease, MAPPINGS, Permit, Slot};
 use crate::error::{Error, Result, ensure, error};
+use crate::storage::{Age, Stamp, no_object, sought};
 use crate::url::is_url;
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
@@ -29,30 +30,6 @@ pub enum FileAccess {
     /// Asks the system for each range, so that every failure is an error. This suits network file
     /// systems, removable disks and files that others may write to.
     Positioned,
-}
-
-/// What tells one version of a file from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Written", into = "Written")]
-pub struct Stamp {
-    pub len: u64,
-    /// The nanoseconds from 1970 to its last modification, or a digest of an object's ETag.
-    pub version: Option<u128>,
-}
-
-/// JSON has no numbers of 128 bits.
-type Written = (u64, Option<[u8; 16]>);
-
-impl From<Stamp> for Written {
-    fn from(Stamp { len, version }: Stamp) -> Self {
-        (len, version.map(u128::to_le_bytes))
-    }
-}
-
-impl From<Written> for Stamp {
-    fn from((len, version): Written) -> Self {
-        Self { len, version: version.map(u128::from_le_bytes) }
-    }
 }
 
 impl Stamp {
@@ -83,10 +60,6 @@ impl Stamp {
 
 fn not_a_file() -> Error {
     error!(Format, "expected a file, found a folder or a device")
-}
-
-pub fn no_object() -> Error {
-    io::Error::new(io::ErrorKind::NotFound, "there is no such object").into()
 }
 
 /// A file, or an object at a URL, as it was when first opened.
@@ -276,14 +249,4 @@ impl Seek for Cursor<'_> {
         self.position = sought(to, self.position, self.file.len)?;
         Ok(self.position)
     }
-}
-
-/// Where a seek leads from `position`, in a file of `len` bytes.
-pub fn sought(to: SeekFrom, position: u64, len: u64) -> io::Result<u64> {
-    let position = match to {
-        SeekFrom::Start(at) => Some(at),
-        SeekFrom::End(by) => len.checked_add_signed(by),
-        SeekFrom::Current(by) => position.checked_add_signed(by),
-    };
-    Ok(position.ok_or(io::ErrorKind::InvalidInput)?)
 }

@@ -1,8 +1,7 @@
 //! Stands in for `cloud::remote` in a build without that feature, and refuses every URL.
 
-use super::file::Stamp;
-use super::place::{Age, Entry};
 use crate::error::{Result, error};
+use crate::storage::{Age, Entry, Stamp};
 use std::convert::Infallible;
 use std::ops::Range;
 use std::path::Path;

@@ -1,9 +1,9 @@
 //! Keeps a source's own handles open between reads, under the process's limit.
 
-use super::file::Stamp;
 use super::slot::Slot;
 use crate::debug::opaque_debug;
 use crate::error::Result;
+use crate::storage::Stamp;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,31 +1,12 @@
 //! What the file system says of a path, and object storage of a URL.
 
-use super::file::{DataFile, FileAccess, Stamp};
+use super::file::{DataFile, FileAccess};
 use super::remote;
 use crate::error::{Error, Result, ensure, error};
+use crate::storage::{Age, Entry, Stamp};
 use crate::url::{self, is_url, is_web, redacted};
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-
-/// How old an answer about an object may be. The file system is always asked.
-#[derive(Clone, Copy)]
-pub enum Age {
-    /// For opening it, or verifying it.
-    Fresh,
-    /// For the check before each read.
-    Recent,
-    /// For a part of something that was opened then: recent, and as fresh as that opening.
-    #[cfg(feature = "zarr")]
-    Since(#[cfg_attr(not(feature = "cloud"), allow(dead_code))] std::time::Instant),
-}
-
-/// One name in a folder.
-#[derive(Clone)]
-pub struct Entry {
-    pub name: OsString,
-    pub is_dir: bool,
-}
 
 /// The file as it is now, or `None` for a folder or a device. Fails if nothing is there.
 pub fn stamp(path: &Path, age: Age) -> Result<Option<Stamp>> {

@@ -5,7 +5,6 @@ use crate::deferred::Registry;
 use crate::dims::{Rate, Unit};
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
-use crate::job::Job;
 use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo};
 use parking_lot::Mutex;
@@ -44,6 +43,14 @@ pub trait PortableStore: ArrayStore + Serialize + DeserializeOwned + 'static {
 pub(crate) struct StoreRecipe {
     name: String,
     options: serde_json::Value,
+}
+
+impl StoreRecipe {
+    pub fn of<T: PortableStore>(store: &T) -> Result<Self> {
+        let options = serde_json::to_value(store);
+        let options = options.map_err(|cause| Error::caused(ErrorKind::Unsaveable, cause))?;
+        Ok(Self { name: T::NAME.into(), options })
+    }
 }
 
 /// Where a job puts arrays.
@@ -119,30 +126,10 @@ impl<S: Schema> Dataset<S> {
         let put = |bound| Ok(put_all(self.frame(), &bound, store)?.0);
         offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
     }
-
-    /// Like [`offload`](Self::offload), in partitions, as `job` says. On a cluster, every executor
-    /// must see the store at the same place. One that dies may leave files that nothing names.
-    ///
-    /// # Errors
-    /// As for `offload` and [`map_field`](Self::map_field). A job that can resume keeps what its
-    /// finished partitions wrote.
-    pub fn offload_with<F: Selection, T: PortableStore>(
-        &self,
-        fields: impl FnOnce(Cols<S>) -> F + SelfContained,
-        store: &T,
-        job: &Job,
-    ) -> Result<Self> {
-        let options = serde_json::to_value(store);
-        let options = options.map_err(|cause| Error::caused(ErrorKind::Unsaveable, cause))?;
-        let recipe = StoreRecipe { name: T::NAME.into(), options };
-        let destination = Destination { store, recipe, registry: T::registry() };
-        let put = |bound| job.run(self.frame(), bound, Some(&destination));
-        offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
-    }
 }
 
 /// `input` with the columns that `put` makes of these fields.
-fn offloaded(
+pub(crate) fn offloaded(
     input: &Frame,
     mut fields: Vec<usize>,
     put: impl FnOnce(Bound) -> Result<Vec<Column>>,

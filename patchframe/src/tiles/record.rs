@@ -3,7 +3,8 @@
 use super::body::words;
 use crate::error::{Result, ensure, error};
 use crate::source::ItemKey;
-use crate::source::place::{self, Age};
+use crate::source::place;
+use crate::storage::Age;
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path};
 

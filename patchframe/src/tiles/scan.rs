@@ -8,10 +8,11 @@ use crate::array::Element;
 use crate::error::{Error, Result, error};
 use crate::formats::listing::list;
 use crate::formats::{Formats, OpenOptions};
-use crate::source::place::{self, Age};
+use crate::source::place;
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
+use crate::storage::Age;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};

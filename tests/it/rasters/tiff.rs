@@ -102,7 +102,8 @@ fn jpeg_blocks_that_contradict_the_tags_about_their_colours_are_refused() {
         let at = bytes.windows(4).position(|found| found == marker).unwrap();
         (0..3).for_each(|band| bytes[at + first + band * step] = b"RGB"[band]);
     }
-    fails(GeoTiff::<u8>::open(&saved(&bytes)).unwrap().load(), Unsupported, &["YCbCr", "RGB"]);
+    let file = saved(&bytes);
+    fails(GeoTiff::<u8>::open(&file).unwrap().load(), Unsupported, &["YCbCr", "RGB"]);
 }
 
 #[test]
@@ -294,7 +295,8 @@ fn a_zstd_block_must_match_its_checksum() {
     let page = Page { compression: ZSTD, ..Page::default() };
     let mut bytes = Writer::default().write(&[(&page, &gradient([1, 8, 8]))]);
     *bytes.last_mut().unwrap() ^= 1;
-    fails(GeoTiff::<u8>::open(&saved(&bytes)).unwrap().load(), Format, &["tile 0", "checksum"]);
+    let file = saved(&bytes);
+    fails(GeoTiff::<u8>::open(&file).unwrap().load(), Format, &["tile 0", "checksum"]);
 }
 
 #[test]

@@ -304,7 +304,7 @@ fn bad_windows_are_refused_when_recorded_and_overflow_names_its_row() {
 fn windows_nest_as_deep_as_the_limit_allows() -> Result {
     let input = one([2, 1, 3_i64]);
     let deep = |depth| input.column(move |c| (0..depth).fold(c.v, |v, _| v.cum_max()));
-    assert_eq!(deep(56)?.to_vec(), [2, 2, 3]);
-    fails(deep(57), Limit, &["deep"]);
+    assert_eq!(deep(46)?.to_vec(), [2, 2, 3]);
+    fails(deep(47), Limit, &["deep"]);
     Ok(())
 }

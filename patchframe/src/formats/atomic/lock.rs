@@ -5,7 +5,7 @@
 
 use super::disk::{self, folder_of};
 use super::hidden_stem;
-use crate::source::url::is_url;
+use crate::url::is_url;
 use same_file::Handle;
 use std::cell::RefCell;
 use std::fs::{self, File};

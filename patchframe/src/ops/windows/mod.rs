@@ -167,7 +167,10 @@ impl Op for PlanWindows {
 }
 
 /// A plan over `input` that has its records and warnings, and no rows.
-fn no_windows_yet(input: &Frame, rows_with_windows: impl ExactSizeIterator<Item = u32>) -> Result<Frame> {
+fn no_windows_yet(
+    input: &Frame,
+    rows_with_windows: impl ExactSizeIterator<Item = u32>,
+) -> Result<Frame> {
     let source = Column::refs(Vec::<u32>::new().into(), input.labels.clone());
     let fields = [SOURCE, WINDOW].map(|name| FieldInfo::new(name, Kind::Any, false));
     let mut plan = Frame::new(fields.into(), vec![source, Slices::whole(0).into()], 0, None)?;
@@ -194,7 +197,8 @@ fn note_rows_without_windows(
     if without > 0 {
         let first = rows_with_windows.zip(0..).take_while(|(row, at)| row == at).count();
         let first = input.labels.quoted(first);
-        let message = format!("{without} of {rows} rows gave no window, of which the first is row {first}");
+        let message =
+            format!("{without} of {rows} rows gave no window, of which the first is row {first}");
         plan.warn(WarningKind::NoWindow, message);
     }
 }

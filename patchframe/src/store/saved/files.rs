@@ -2,12 +2,12 @@
 
 use crate::deferred::Guard;
 use crate::error::{Error, Result, bail, ensure};
-use crate::source::place::{self, Age};
-use crate::source::url::{self, is_url};
+use crate::source::place;
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
+use crate::storage::Age;
 use crate::store::arrow::damaged;
 use crate::tiles::{self, TileArray};
-use crate::url::is_url;
+use crate::url::{self, is_url};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

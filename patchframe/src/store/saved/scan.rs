@@ -115,7 +115,7 @@ impl Blocks for Table {
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Recipe {
     path: PathBuf,
-    stamp: crate::source::file::Stamp,
+    stamp: crate::storage::Stamp,
     blocks: Vec<usize>,
     forms: Vec<Option<Arc<Form>>>,
 }

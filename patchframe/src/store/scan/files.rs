@@ -321,7 +321,7 @@ pub struct Recipe {
     fields: Vec<FieldInfo>,
     is_erased: bool,
     /// Each with the parts of it to read.
-    files: Vec<(PathBuf, TableFormat, crate::source::file::Stamp, Vec<usize>)>,
+    files: Vec<(PathBuf, TableFormat, crate::storage::Stamp, Vec<usize>)>,
 }
 
 #[cfg(feature = "cluster")]

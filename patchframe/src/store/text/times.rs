@@ -49,7 +49,8 @@ impl Moment {
         }
         let rest = rest.strip_prefix(['T', 't', ' ', ',', '_'])?.trim_start();
         // Where numbers have a decimal comma, so do seconds.
-        let rest = if rest.contains(',') { Cow::Owned(rest.replace(',', ".")) } else { rest.into() };
+        let rest =
+            if rest.contains(',') { Cow::Owned(rest.replace(',', ".")) } else { rest.into() };
         TIMES.iter().find_map(|spelling| {
             let (time, zone) = NaiveTime::parse_and_remainder(&rest, spelling).ok()?;
             let zone = if zone.is_empty() { None } else { Some(Zone::offset(zone.trim_start())?) };
@@ -120,7 +121,10 @@ fn moment(text: &str, spelling: &str) -> Result<Moment, Option<&'static str>> {
             None if text.parse::<f64>().is_ok() => {
                 "if that is a spreadsheet's day number, format the column as dates"
             }
-            None if text.split_once([' ', 'T']).is_some_and(|it| Moment::glance(it.0).is_some()) => {
+            None if text
+                .split_once([' ', 'T'])
+                .is_some_and(|it| Moment::glance(it.0).is_some()) =>
+            {
                 "write its time like 14:05:09.5, and any zone like Z or +01:00"
             }
             None => "write it like 2024-03-31, with a year of four digits",
