@@ -28,7 +28,7 @@ fn the_deepest_expressions_are_run_printed_compared_saved_and_dropped() -> Resul
     }
     on_a_usual_stack(|| {
         let (sums, choices) =
-            (limits::EXPRESSION_DEPTH - 1, limits::EXPRESSION_DEPTH / limits::CHOICE_LEVELS - 1);
+            (limits::EXPRESSION_DEPTH - 1, (limits::EXPRESSION_DEPTH - 2) / limits::CHOICE_LEVELS);
         let cases: [(fn(_, _) -> _, _, i64); 2] = [(sum, sums, sums as i64), (choice, choices, 0)];
         for (build, most, added) in cases {
             let coupled = |steps| numbers(2).defer().couple(move |c| c.n.set(build(c, steps)));

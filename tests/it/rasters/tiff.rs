@@ -97,6 +97,10 @@ fn jpeg_blocks_share_tables_and_come_out_as_rgb() {
 fn jpeg_blocks_that_contradict_the_tags_about_their_colours_are_refused() {
     let page = Page { compression: JPEG, ..Page::default() };
     let mut bytes = Writer::default().write(&[(&page, &gradient([3, 8, 8]))]);
+    // This mark would say YCbCr, whatever the components are called.
+    while let Some(at) = bytes.windows(4).position(|found| found == b"JFIF") {
+        bytes[at] = 0;
+    }
     // The components are named in the frame's header, and again in the scan's.
     for (marker, first, step) in [([0xff, 0xc0, 0, 17], 10, 3), ([0xff, 0xda, 0, 12], 5, 2)] {
         let at = bytes.windows(4).position(|found| found == marker).unwrap();
