@@ -34,10 +34,15 @@ impl Expansion {
         Self(self.0.saturating_mul(other.0))
     }
 
+    /// The most bytes that `stored` can decode to.
+    pub fn most(self, stored: u64) -> u64 {
+        stored.saturating_mul(self.0)
+    }
+
     /// Refuses a large block that cannot come from so few stored bytes. A small one is left to its
     /// decoder, which can tell more exactly what is wrong.
     pub fn check(self, stored: u64, decoded: u64) -> Result {
-        let most = stored.saturating_mul(self.0).max(SMALL_BLOCK_BYTES as u64);
+        let most = self.most(stored).max(SMALL_BLOCK_BYTES as u64);
         ensure!(decoded <= most, Format, "{stored} bytes are too few to decode to {decoded}");
         Ok(())
     }

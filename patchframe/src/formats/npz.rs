@@ -68,7 +68,8 @@ impl Format for NpzFormat {
             let (info, array) = header.locate(start, start.saturating_add(size).min(file.len()))?;
             return Ok(Box::new(NpyReader { file, info, array }));
         }
-        Expansion::DEFLATE.check(member.compressed_size().min(file.len()), size)?;
+        let possible = size <= Expansion::DEFLATE.most(member.compressed_size().min(file.len()));
+        ensure!(possible, Format, "the file is too short for an array of {size} bytes");
         let limit = limits::CHUNK_BYTES;
         ensure!(size <= limit, Limit, "a compressed array may hold {limit} bytes, not {size}");
         let (info, array) = header.locate(0, size)?;
