@@ -1,6 +1,7 @@
 //! Live handles: their bound, and files that change under them.
 
 use crate::array_files::{ACCESSES, Folder, npy_bytes};
+use crate::support::alone;
 use patchframe::ErrorKind;
 use patchframe::formats::{Npy, OpenOptions};
 use patchframe::ndarray::{Array1, array};
@@ -17,24 +18,6 @@ fn files(access: FileAccess) -> Result<Handle<Npy<u32, X>>> {
     Handle::new(Npy::with(OpenOptions::new().access(access)))
 }
 
-/// Runs the calling test again, alone in a process that may open 128 files, and `body` there.
-fn alone(body: fn() -> Result) -> Result {
-    const MARK: &str = "PATCHFRAME_TEST_ALONE";
-    if std::env::var_os(MARK).is_some() {
-        return body();
-    }
-    let (program, thread) = (std::env::current_exe()?, std::thread::current());
-    let mut command =
-        std::process::Command::new(if cfg!(unix) { "sh".as_ref() } else { &*program });
-    if cfg!(unix) {
-        command.args(["-c", r#"ulimit -n 128 && exec "$@""#, "sh"]).arg(&program);
-    }
-    let output = command.args(["--exact", thread.name().unwrap()]).env(MARK, "").output()?;
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && report.contains("1 passed"), "{report}");
-    Ok(())
-}
-
 fn on_threads(count: usize, work: impl Fn(usize) -> Result + Sync) -> Result {
     std::thread::scope(|scope| {
         let work = &work;
@@ -45,7 +28,7 @@ fn on_threads(count: usize, work: impl Fn(usize) -> Result + Sync) -> Result {
 
 #[test]
 fn far_more_files_are_read_than_the_process_may_open_or_map() -> Result {
-    alone(|| {
+    alone("-n 128", || {
         let folder = Folder::new();
         let path = folder.write("many.npy", npy_bytes(array![7_u32]));
         let mapped = patchframe::limits::MAPPED_FILES;
@@ -101,7 +84,7 @@ fn more_threads_than_the_limit_take_turns() -> Result {
         assert!(open_file_count() <= 2 && set_open_file_limit(0).is_err());
         Ok(())
     };
-    alone(body)
+    alone("-n 128", body)
 }
 
 #[test]
@@ -110,7 +93,7 @@ fn a_loader_keeps_to_the_limit() -> Result {
     struct Row {
         data: Lazy<u32, X>,
     }
-    alone(|| {
+    alone("-n 128", || {
         set_open_file_limit(16)?;
         let (folder, source) = (Folder::new(), files(FileAccess::Positioned)?);
         let write = |at: u32| folder.write(&format!("{at}.npy"), npy_bytes(array![at]));
@@ -130,7 +113,7 @@ fn a_loader_keeps_to_the_limit() -> Result {
 
 #[test]
 fn a_read_that_needs_two_files_does_not_wait_for_ever() -> Result {
-    alone(|| {
+    alone("-n 128", || {
         set_open_file_limit(1)?;
         let (folder, own) = (Folder::new(), OpenFiles::new());
         let path = folder.write("a.npy", npy_bytes(array![3_u32]));
@@ -144,7 +127,7 @@ fn a_read_that_needs_two_files_does_not_wait_for_ever() -> Result {
 
 #[test]
 fn a_change_of_directory_is_harmless() -> Result {
-    alone(|| {
+    alone("-n 128", || {
         let folder = Folder::new();
         let path = folder.write("a.npy", npy_bytes(array![3_u32]));
         std::env::set_current_dir(path.parent().unwrap())?;

@@ -60,10 +60,8 @@ fn decode(bytes: &[u8], out: &mut Target<'_>) -> Result {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Colours {
     Rgb,
-    #[cfg_attr(not(feature = "tiff"), expect(dead_code))]
     AsStored,
     /// RGB, from what its container says is YCbCr.
-    #[cfg_attr(not(feature = "tiff"), expect(dead_code))]
     FromYCbCr,
 }
 

@@ -9,10 +9,10 @@ use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, Chunked, Item, ReadContext, Reader};
 use parking_lot::Mutex;
+use std::path::Path;
 
 /// Shorter frames are cached together, up to this many samples.
 const CHUNK_SAMPLES: usize = 4096;
-use std::path::Path;
 
 pub struct FlacReader {
     file: DataFile,
