@@ -71,10 +71,11 @@ fn main() -> Result {
         return Err(Error::other(format!("usage: run <{}> DATA [NAME=VALUE...]", names.join("|"))));
     };
     rules::set(changes)?;
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(rules::rules().workers)
-        .build_global()
-        .map_err(Error::other)?;
+    // SAFETY: no other thread has started.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("RAYON_NUM_THREADS", rules::rules().workers.to_string());
+    }
     let Outcome { time, check } = run(data.as_ref())?;
     println!(r#"{{"seconds": {}, "check": {check}}}"#, time.as_secs_f64());
     Ok(())

@@ -102,8 +102,10 @@ pub mod limits;
 pub mod loader;
 mod names;
 pub mod ops;
+mod parallel;
 #[cfg(feature = "plot")]
 pub mod plot;
+mod process;
 mod progress;
 pub mod query;
 mod random;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: &str = "limits sealed debug names progress random url error storage time array dims cloud source \
+const ORDER: &str = "limits sealed debug names process parallel progress random url error storage time array dims cloud source \
     formats tiles schema expr dataset ops deferred loader plot store task query cluster job testing \
     __private";
 

@@ -11,7 +11,11 @@ use std::time::Instant;
 const WORKERS: usize = 2;
 
 fn main() -> Result {
-    rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build_global().map_err(Error::other)?;
+    // SAFETY: no other thread has started.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("RAYON_NUM_THREADS", WORKERS.to_string());
+    }
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let (query, data): (fn(&Path) -> _, _) =
         match Vec::from_iter(arguments.iter().map(String::as_str))[..] {

@@ -4,6 +4,8 @@
 //! kernel must first compact memory, or ask a virtual machine's host for it.
 
 use super::pages::Threads;
+use crate::parallel::Pooled;
+use crate::process::PerProcess;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::ffi::c_int;
@@ -16,7 +18,7 @@ const SLOW: Duration = Duration::from_micros(1500);
 /// How long small pages are used after a slow huge one.
 const PAUSE: Duration = Duration::from_secs(1);
 
-static LAST_SLOW: Mutex<Option<Instant>> = Mutex::new(None);
+static LAST_SLOW: PerProcess<Mutex<Option<Instant>>> = PerProcess::new();
 
 /// Backs as much of `memory` with huge pages as is worth it, by writing a `blank` to each.
 pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T, threads: Threads) {
@@ -38,7 +40,7 @@ pub fn prefer_huge_pages<T: Send>(memory: &mut [T], blank: fn() -> T, threads: T
     let pages = &mut memory[first..][..len];
     advise(pages, libc::MADV_HUGEPAGE);
     let all_came = match threads {
-        Threads::All => pages.par_chunks_mut(per_page).all(comes_quickly),
+        Threads::All => pages.par_chunks_mut(per_page).pooled().all(comes_quickly),
         Threads::This => pages.chunks_mut(per_page).all(comes_quickly),
     };
     if !all_came {

@@ -1,6 +1,7 @@
 //! Blocks of objects, kept in one file of bounded size, and the requests that will bring more.
 
 use crate::error::{Error, Result, ensure, error};
+use crate::process::PerProcess;
 use bytes::Bytes;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
@@ -40,9 +41,11 @@ pub type BlockKey = (u128, u64);
 pub struct DiskCache(Arc<Shared>);
 
 struct Shared {
-    file: File,
+    folder: PathBuf,
     capacity: u64,
-    state: Mutex<State>,
+    /// A forked child would write over its parent's blocks, so it has a file of its own.
+    file: PerProcess<OnceLock<Result<File>>>,
+    state: PerProcess<Mutex<State>>,
 }
 
 #[derive(Default)]
@@ -50,9 +53,10 @@ struct State {
     held: HashMap<BlockKey, Held>,
     by_use: BTreeMap<u64, BlockKey>,
     clock: u64,
-    /// The slots of the file that have ever been given out, and how many can be.
+    /// The slots of the file that have ever been given out.
     slots: u64,
-    most_slots: u64,
+    /// Whether the disk has had no room for another.
+    is_full: bool,
     /// Slots whose block another thread wrote at the same time.
     spare: Vec<u64>,
     flights: HashMap<BlockKey, Arc<Flight>>,
@@ -78,11 +82,20 @@ impl DiskCache {
     /// If `bytes` is less than 1 MiB, or no file can be made in `folder`.
     pub fn new(folder: impl AsRef<Path>, bytes: u64) -> Result<Self> {
         ensure!(bytes >= LEAST_BYTES, InvalidArgument, "a disk cache needs at least 1 MiB");
-        let file = tempfile::tempfile_in(&folder).map_err(|cause| {
+        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().into());
+        let (file, state) = Default::default();
+        let cache = Self(Arc::new(Shared { folder, capacity: bytes, file, state }));
+        cache.file()?;
+        Ok(cache)
+    }
+
+    fn file(&self) -> Result<&File> {
+        let Shared { folder, file, .. } = &*self.0;
+        let refused = |cause: io::Error| {
             Error::from(io::Error::from(cause.kind())).about("the disk cache").in_file(folder)
-        })?;
-        let state = Mutex::new(State { most_slots: bytes / BLOCK, ..State::default() });
-        Ok(Self(Arc::new(Shared { file, capacity: bytes, state })))
+        };
+        let file = file.get_or_init(|| tempfile::tempfile_in(folder).map_err(refused));
+        file.as_ref().map_err(Error::clone)
     }
 
     /// The most bytes that it holds.
@@ -127,7 +140,7 @@ impl DiskCache {
     /// Fills `out` from byte `at` of a block, if that is held.
     pub(super) fn read(&self, key: BlockKey, at: u64, out: &mut [u8]) -> Result<bool> {
         let Some(before) = self.0.state.lock().touch(key) else { return Ok(false) };
-        let read = read_at(&self.0.file, out, before.slot * BLOCK + at);
+        let read = read_at(self.file()?, out, before.slot * BLOCK + at);
         read.map_err(|cause| Error::from(cause).about("the disk cache"))?;
         // The slot may have passed to another block in the meantime.
         let after = self.0.state.lock().held.get(&key).copied();
@@ -165,19 +178,20 @@ impl DiskCache {
 
     /// Keeps the whole blocks in `bytes`, which begin with the block `first` of `len` bytes.
     pub(super) fn keep(&self, (id, first): BlockKey, bytes: &[u8], len: u64) {
+        let (Ok(file), most_slots) = (self.file(), self.0.capacity / BLOCK) else { return };
         for (at, block) in (first..).zip(bytes.chunks(BLOCK as usize)) {
             if block.len() as u64 != len.saturating_sub(at * BLOCK).min(BLOCK) {
                 return;
             }
-            let Some(slot) = self.0.state.lock().vacate((id, at)) else { continue };
-            let written = write_at(&self.0.file, block, slot * BLOCK);
+            let Some(slot) = self.0.state.lock().vacate((id, at), most_slots) else { continue };
+            let written = write_at(file, block, slot * BLOCK);
             let mut state = self.0.state.lock();
             match written {
                 Ok(()) => state.fill(slot, (id, at)),
                 // Reads go on, through the slots that there was room for.
-                Err(cause) if state.most_slots > state.slots => {
+                Err(cause) if !state.is_full => {
                     log::warn!("the disk cache has stopped growing: {cause}");
-                    state.most_slots = state.slots;
+                    state.is_full = true;
                 }
                 Err(_) => {}
             }
@@ -197,14 +211,14 @@ impl State {
     }
 
     /// A slot to write the block `key` to, which nobody else will read or write.
-    fn vacate(&mut self, key: BlockKey) -> Option<u64> {
+    fn vacate(&mut self, key: BlockKey, most_slots: u64) -> Option<u64> {
         if self.held.contains_key(&key) {
             return None;
         }
         if let Some(slot) = self.spare.pop() {
             return Some(slot);
         }
-        if self.slots < self.most_slots {
+        if self.slots < most_slots && !self.is_full {
             self.slots += 1;
             return Some(self.slots - 1);
         }

@@ -9,7 +9,6 @@ use crate::storage::{Age, Entry, Stamp, no_object};
 use futures_util::StreamExt;
 use object_store::path::Path as Key;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 /// A web server lists nothing, so a folder there is known by the file that describes it: a Zarr
@@ -54,7 +53,7 @@ pub fn entries(url: &Path) -> Result<Vec<Entry>> {
         Unsupported,
         "a web server cannot list a folder; name each file, or the `variable` of a Zarr group"
     );
-    let (client, prefix) = (Arc::clone(&here.store.client), here.prefix()?);
+    let (client, prefix) = (here.store.client()?, here.prefix()?);
     let _permit = here.store.permits.take();
     // This follows the listing through all its pages.
     let listing = threads::wait(async move {
@@ -102,7 +101,7 @@ impl Location {
             return Ok(DESCRIPTIONS.map(ask).iter().any(|it| matches!(it.wait().0, Ok(Some(_)))));
         }
         let _permit = self.store.permits.take();
-        let (client, prefix) = (Arc::clone(&self.store.client), self.prefix()?);
+        let (client, prefix) = (self.store.client()?, self.prefix()?);
         let first = threads::wait(async move {
             client.list(Some(&prefix)).next().await.transpose().map_err(|it| explained(&it))
         });

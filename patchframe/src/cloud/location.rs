@@ -167,7 +167,8 @@ impl Location {
         } else {
             Key::parse(&self.key)?
         };
-        let answer = self.store.client.get_opts(&key, options).await?;
+        let unusable = |error| object_store::Error::Generic { store: "", source: Box::new(error) };
+        let answer = self.store.client().map_err(unusable)?.get_opts(&key, options).await?;
         Ok((answer.meta.clone(), answer.bytes().await?))
     }
 }

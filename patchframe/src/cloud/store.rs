@@ -5,11 +5,12 @@ use super::location::Answer;
 use super::threads::Permits;
 use super::{Connection, DiskCache};
 use crate::error::Result;
+use crate::process::PerProcess;
 use hashbrown::HashMap;
 use object_store::ObjectStore;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// At least this many of the latest keys are remembered, and at most twice as many.
@@ -20,16 +21,18 @@ static STORES: Mutex<BTreeMap<String, Arc<Store>>> = Mutex::new(BTreeMap::new())
 pub struct Store {
     /// The scheme, and the bucket or the host.
     pub origin: String,
-    pub client: Arc<dyn ObjectStore>,
+    settings: Connection,
+    /// A child must not share its parent's connections.
+    client: PerProcess<OnceLock<Result<Arc<dyn ObjectStore>>>>,
     /// Tells its bytes from those of another endpoint that has a bucket of this name.
     pub identity: u64,
     pub cache: DiskCache,
     pub recheck: Duration,
     pub permits: Arc<Permits>,
     /// The latest answer about each key.
-    pub answers: Mutex<Latest<Answer>>,
+    pub answers: PerProcess<Mutex<Latest<Answer>>>,
     /// Whether a listing showed a key to be a folder, and when.
-    pub listed: Mutex<Latest<(bool, Instant)>>,
+    pub listed: PerProcess<Mutex<Latest<(bool, Instant)>>>,
 }
 
 impl Store {
@@ -48,16 +51,24 @@ impl Store {
     }
 
     fn new(origin: &str, settings: &Connection) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self {
+        let store = Self {
             origin: origin.to_owned(),
-            client: client(origin, &settings.options, settings.timeout, settings.retries)?,
+            settings: settings.clone(),
+            client: PerProcess::new(),
             identity: super::location::serial(),
             cache: settings.cache.clone().map_or_else(DiskCache::shared, Ok)?,
             recheck: settings.recheck,
             permits: Permits::new(settings.requests),
-            answers: Mutex::default(),
-            listed: Mutex::default(),
-        }))
+            answers: PerProcess::new(),
+            listed: PerProcess::new(),
+        };
+        store.client()?;
+        Ok(Arc::new(store))
+    }
+
+    pub fn client(&self) -> Result<Arc<dyn ObjectStore>> {
+        let Connection { options, timeout, retries, .. } = &self.settings;
+        self.client.get_or_init(|| client(&self.origin, options, *timeout, *retries)).clone()
     }
 
     pub fn is_web(&self) -> bool {

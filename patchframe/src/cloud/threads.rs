@@ -3,21 +3,23 @@
 //! Callers wait on plain locks and never enter the runtime, so they may be inside one of their own.
 
 use crate::error::{Result, error};
+use crate::process::PerProcess;
 use futures_util::FutureExt;
-use parking_lot::{Condvar, Mutex};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, mpsc};
 use tokio::runtime::{Builder, Runtime};
 
 const NETWORK_THREADS: usize = 4;
 const WAITING_THREADS: usize = 32;
 
-static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
+static RUNTIME: PerProcess<OnceLock<Result<Runtime>>> = PerProcess::new();
+
+fn start_runtime() -> Result<Runtime> {
     let threads = std::thread::available_parallelism()?.get().min(NETWORK_THREADS);
     let mut builder = Builder::new_multi_thread();
     Ok(builder.worker_threads(threads).thread_name("patchframe-net").enable_all().build()?)
-});
+}
 
 /// Runs a request in the background, and gives its outcome to `done` however it ends.
 pub fn spawn<T: Send + 'static>(
@@ -26,7 +28,7 @@ pub fn spawn<T: Send + 'static>(
 ) {
     let panicked = |_| Err(error!(Io, "the request cannot be made; check the store's settings"));
     let outcome = AssertUnwindSafe(request).catch_unwind();
-    match &*RUNTIME {
+    match RUNTIME.get_or_init(start_runtime) {
         Ok(runtime) => {
             drop(runtime.spawn(outcome.map(move |it| done(it.unwrap_or_else(panicked)))))
         }
@@ -44,11 +46,12 @@ pub fn wait<T: Send + 'static>(
 
 /// Runs `work` in a pool of many threads, for parallel iterators that wait on requests.
 pub fn widely<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    static POOL: PerProcess<OnceLock<Option<ThreadPool>>> = PerProcess::new();
+    let pool = POOL.get_or_init(|| {
         let builder = ThreadPoolBuilder::new().num_threads(WAITING_THREADS);
         builder.thread_name(|_| "patchframe-wait".into()).build().ok()
     });
-    match &*POOL {
+    match pool {
         Some(pool) => pool.install(work),
         None => work(),
     }
@@ -56,28 +59,31 @@ pub fn widely<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Bounds the requests in flight. Callers wait for room, so no backlog outlives them.
 pub struct Permits {
-    free: Mutex<usize>,
-    freed: Condvar,
+    count: usize,
+    /// The standard library's locks keep no table of waiting threads, which a fork would spoil.
+    taken: PerProcess<(Mutex<usize>, Condvar)>,
 }
 
 pub struct Permit(Arc<Permits>);
 
 impl Permits {
     pub fn new(count: usize) -> Arc<Self> {
-        Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
+        Arc::new(Self { count, taken: PerProcess::new() })
     }
 
     pub fn take(self: &Arc<Self>) -> Permit {
-        let mut free = self.free.lock();
-        self.freed.wait_while(&mut free, |free| *free == 0);
-        *free -= 1;
+        let (taken, freed) = &*self.taken;
+        let taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = freed.wait_while(taken, |taken| *taken == self.count);
+        *taken.unwrap_or_else(PoisonError::into_inner) += 1;
         Permit(Arc::clone(self))
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        *self.0.free.lock() += 1;
-        self.0.freed.notify_one();
+        let (taken, freed) = &*self.0.taken;
+        *taken.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        freed.notify_one();
     }
 }

@@ -6,6 +6,7 @@ use super::grids::sharing_grids;
 use crate::error::Result;
 use crate::expr::eval::{Evaluator, per_group};
 use crate::expr::{Func, Node};
+use crate::parallel::{self, Pooled};
 use crate::schema::keys::Groups;
 use crate::schema::{Column, FieldInfo, Kind};
 use arrow_array::UInt32Array;
@@ -103,7 +104,8 @@ impl Frame {
         if !bound.is_costly() || self.len() == 0 {
             return self.evaluate(bound, None);
         }
-        let size = bound.block_rows().min(self.len().div_ceil(16 * rayon::current_num_threads()));
+        let size = bound.block_rows().min(self.len().div_ceil(16 * parallel::threads()));
+        let _pass = crate::source::ChunkCache::global().pass();
         let bar = crate::progress::bar(self.shows_progress, self.len());
         let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
         let order = std::sync::atomic::Ordering::Relaxed;
@@ -117,7 +119,8 @@ impl Frame {
             bar.inc(rows.len() as u64);
             columns.inspect_err(|_| _ = first_failure.fetch_min(start, order))
         };
-        let blocks: Vec<_> = (0..self.len()).into_par_iter().step_by(size).map(block).collect();
+        let blocks: Vec<_> =
+            (0..self.len()).into_par_iter().step_by(size).pooled().map(block).collect();
         let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
         let whole =
             |at: usize| Column::concat(&blocks.iter().map(|block| &block[at]).collect::<Vec<_>>());

@@ -3,6 +3,7 @@
 use super::{Built, Couplings, Provenance, check_positions};
 use crate::array::check_room;
 use crate::error::{Error, Result, Warning, WarningKind};
+use crate::parallel::Pooled;
 use crate::schema::column::{Data, Nested};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
@@ -166,7 +167,7 @@ impl Frame {
         }
         match rows.len() < PARALLEL_ROWS {
             true => self.columns.iter().map(|column| column.take(rows)).collect(),
-            false => self.columns.par_iter().map(|column| column.take(rows)).collect(),
+            false => self.columns.par_iter().pooled().map(|column| column.take(rows)).collect(),
         }
     }
 

@@ -11,7 +11,11 @@ pub fn bytes_at(file: &OpenFile, start: u64, len: u64) -> Result<Cow<'_, [u8]>> 
         file.mapped().and_then(|all| all.get(start.try_into().ok()?..end.try_into().ok()?));
     match mapped {
         Some(bytes) => Ok(Cow::Borrowed(bytes)),
-        None => Ok(Cow::Owned(file.bytes(start..end, &mut Vec::new())?.to_vec())),
+        None => {
+            let mut bytes = Vec::new();
+            file.bytes(start..end, &mut bytes)?;
+            Ok(Cow::Owned(bytes))
+        }
     }
 }
 

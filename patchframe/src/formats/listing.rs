@@ -1,6 +1,7 @@
 //! The files that a path, a folder or a glob names.
 
 use crate::error::{Error, Result, ensure, error};
+use crate::parallel::Pooled;
 use crate::source::place;
 use crate::storage::{Age, Entry};
 use crate::url::{is_url, is_web};
@@ -144,7 +145,7 @@ impl Walk<'_> {
         for some in inner.chunks(LISTED_AT_ONCE) {
             if is_url(folder) {
                 let list = |(path, _): &(PathBuf, _)| (path.clone(), place::entries(path));
-                let all = || some.par_iter().with_max_len(1).map(list).collect::<Vec<_>>();
+                let all = || some.par_iter().with_max_len(1).pooled().map(list).collect::<Vec<_>>();
                 self.listed.extend(place::widely(true, all));
             }
             some.iter().try_for_each(|(path, steps)| self.visit(path, steps))?;

@@ -158,6 +158,10 @@ impl Reader for Compressed {
         Some(self.info.shape())
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, _: &[Run], wanted: &mut Wanted) -> Result {
         self.file.want(self.place.clone(), wanted);
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::OpenOptions;
 use super::expansion::Expansion;
-use super::scratch::chunk_bytes;
+use super::scratch::{Spare, chunk_bytes};
 use crate::array::{DType, Run, Strided, Target};
 use crate::error::{Result, ensure};
 use crate::source::file::{Cursor, DataFile};
@@ -53,13 +53,17 @@ impl Reader for Picture {
         Some(&self.info.shape)
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, _: &[Run], wanted: &mut Wanted) -> Result {
         self.file.want(0..self.file.len(), wanted);
         Ok(())
     }
 
     fn read(&self, _: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
-        (self.decode)(self.file.acquire()?.bytes(0..self.file.len(), &mut Vec::new())?, out)
+        (self.decode)(self.file.acquire()?.bytes(0..self.file.len(), &mut Spare::take())?, out)
     }
 }
 

@@ -1,16 +1,26 @@
 //! Arrays that a file stores as plain elements, one after another.
 
-use crate::array::{DType, Run, Runs, Shape, Strided, Target, describe_shape};
+use super::scratch::Scratch;
+use crate::array::{DType, Run, Shape, Strided, Target, describe_shape};
 use crate::error::{Result, bail};
 use crate::source::file::OpenFile;
+use crate::source::mapping::Mapping;
+use smallvec::SmallVec;
 use std::ops::Range;
 
-/// The most that one positioned read fetches.
-const PIECE_BYTES: u64 = 1 << 20;
+/// The most that is fetched before it is put in its place. It then stays in the processor's cache.
+const PIECE_BYTES: usize = 256 << 10;
+/// The most lines in such a piece.
+const PIECE_LINES: usize = 1024;
 /// Fetching this many unwanted bytes costs about as much as one more call to the system.
-const SKIPPED_BYTES: u64 = 16 << 10;
+const SKIPPED_BYTES: usize = 6 << 10;
+/// And this many as one more line of those that the system gathers in one call.
+const GATHER_SKIPPED_BYTES: usize = 512;
+/// Gathering gains nothing on fewer lines, or on longer ones.
+const GATHER_LINES: usize = 16;
+const GATHER_LINE_BYTES: usize = 8 << 10;
 /// Ranges that lie closer than this are named as one.
-const JOINED_BYTES: u64 = 64 << 10;
+const JOINED_BYTES: usize = 64 << 10;
 
 /// Where each element of an uncompressed array lies in its file.
 #[derive(Clone, Debug)]
@@ -58,7 +68,14 @@ impl RawArray {
 
     /// Fills `out` with a region that is in bounds and not empty.
     pub fn read(&self, file: &OpenFile, region: &[Run], out: &mut Target<'_>) -> Result {
-        self.read_piece(file, region, out, &mut Vec::new())
+        if let Some(mapping) = file.mapped() {
+            self.copy(mapping, region, out);
+            return Ok(());
+        }
+        let lines = self.lines(region, out.dtype().size(), GATHER_SKIPPED_BYTES);
+        let is_scattered = lines.count() >= GATHER_LINES && lines.len <= GATHER_LINE_BYTES;
+        let gatherer = is_scattered.then(|| file.gatherer()).flatten();
+        self.read_piece(file, gatherer.as_deref(), region, out)
     }
 
     /// Like [`read`](Self::read), from a file that is in memory.
@@ -68,61 +85,103 @@ impl RawArray {
 
     /// Names the ranges of the file that hold a region, of elements of `size` bytes.
     pub fn ranges(&self, region: &[Run], size: usize, visit: &mut dyn FnMut(Range<u64>)) {
-        let along = || region.iter().zip(&self.strides);
-        let first: u64 = along().map(|(run, stride)| (run.start * stride) as u64).sum();
-        let moving = along().filter(|(run, _)| run.len > 1);
-        let mut steps: Vec<_> =
-            moving.map(|(run, stride)| ((run.step * stride) as u64, run.len as u64)).collect();
-        steps.sort_unstable();
-        let (mut span, mut outer) = (size as u64, &steps[..]);
-        while let [(step, len), rest @ ..] = outer
-            && *step <= span + JOINED_BYTES
-        {
-            (span, outer) = (span + step * (len - 1), rest);
-        }
-        for mut number in 0..outer.iter().map(|(_, len)| len).product() {
-            let mut start = self.offset + first;
-            for (step, len) in outer {
-                (start, number) = (start + number % len * step, number / len);
-            }
-            visit(start..start + span);
-        }
+        let lines = self.lines(region, size, JOINED_BYTES);
+        lines.for_each_start(&mut |start| visit(start..start + lines.len as u64));
     }
 
     fn over<'a>(&self, bytes: &'a [u8]) -> Strided<'a> {
         Strided { bytes, strides: self.strides.clone(), swapped: self.swapped }
     }
 
-    /// Fetches the bytes around a region, in halves while they are many or mostly unwanted.
+    /// The lines that hold a region, and no more than `skipped` unwanted bytes in a row.
+    fn lines(&self, region: &[Run], size: usize, skipped: usize) -> Lines {
+        let along = || region.iter().zip(&self.strides);
+        let first = self.offset + along().map(|(run, by)| (run.start * by) as u64).sum::<u64>();
+        let moving = along().enumerate().filter(|(_, (run, _))| run.len > 1);
+        let mut steps: SmallVec<[Step; 4]> = moving
+            .map(|(axis, (run, stride))| Step { bytes: run.step * stride, count: run.len, axis })
+            .collect();
+        steps.sort_unstable_by_key(|step| step.bytes);
+        let (mut len, mut inside) = (size, 0);
+        while let Some(step) = steps.get(inside).filter(|step| step.bytes <= len + skipped) {
+            (len, inside) = (len + step.bytes * (step.count - 1), inside + 1);
+        }
+        Lines { first, len, steps, inside }
+    }
+
+    /// Reads straight into `out` if the lines lie there as they are, and else in pieces.
     fn read_piece(
         &self,
         file: &OpenFile,
+        gatherer: Option<&Mapping>,
         region: &[Run],
         out: &mut Target<'_>,
-        scratch: &mut Vec<u8>,
     ) -> Result {
-        if let Some(mapping) = file.mapped() {
-            self.copy(mapping, region, out);
-            return Ok(());
-        }
-        let along = || region.iter().zip(&self.strides);
-        let size = out.dtype().size() as u64;
-        let first: u64 = along().map(|(run, stride)| (run.start * stride) as u64).sum();
-        let last: u64 = along().map(|(run, stride)| (run.at(run.len - 1) * stride) as u64).sum();
-        let span = last + size - first;
-        let wanted = region.iter().map(|run| run.len as u64).product::<u64>() * size;
-        let outermost = (0..region.len())
-            .filter(|&axis| region[axis].len > 1)
-            .max_by_key(|&axis| self.strides[axis]);
-        if let Some(axis) = outermost
-            && (span > PIECE_BYTES || (span - wanted) / region[axis].len as u64 > SKIPPED_BYTES / 2)
+        let skipped = if gatherer.is_some() { GATHER_SKIPPED_BYTES } else { SKIPPED_BYTES };
+        let lines = self.lines(region, out.dtype().size(), skipped);
+        let (strides, count) = (lines.packed_strides(region.len()), lines.count());
+        let is_direct = !self.swapped
+            && out.contiguous().is_some()
+            && lines.steps.iter().all(|step| strides[step.axis] == out.raw().1[step.axis]);
+        if let Some(outermost) = lines.steps.last()
+            && (count > PIECE_LINES || (!is_direct && count * lines.len > PIECE_BYTES))
         {
-            return out
-                .in_halves(region, axis, |half, out| self.read_piece(file, half, out, scratch));
+            let read =
+                |half: &[Run], out: &mut Target<'_>| self.read_piece(file, gatherer, half, out);
+            return out.in_halves(region, outermost.axis, read);
         }
-        let bytes = file.bytes(self.offset + first..self.offset + first + span, scratch)?;
-        let inside: Runs = region.iter().map(|&run| Run { start: 0, ..run }).collect();
-        out.copy_from(&self.over(bytes).select(&inside));
+        let mut starts = SmallVec::<[u64; PIECE_LINES]>::new();
+        lines.for_each_start(&mut |start| starts.push(start));
+        if is_direct {
+            return file.read_lines(&starts, out.raw().0, gatherer);
+        }
+        let mut bytes = Scratch::new(count * lines.len)?;
+        file.read_lines(&starts, &mut bytes, gatherer)?;
+        out.copy_from(&Strided { bytes: &bytes, strides, swapped: self.swapped });
         Ok(())
+    }
+}
+
+/// Ranges of a file, of one length and evenly spaced, that together hold a region.
+struct Lines {
+    first: u64,
+    len: usize,
+    /// Along each dimension of more than one element, the shortest first.
+    steps: SmallVec<[Step; 4]>,
+    /// How many of the steps stay inside a line.
+    inside: usize,
+}
+
+struct Step {
+    bytes: usize,
+    count: usize,
+    axis: usize,
+}
+
+impl Lines {
+    fn count(&self) -> usize {
+        self.steps[self.inside..].iter().map(|step| step.count).product()
+    }
+
+    fn for_each_start(&self, visit: &mut impl FnMut(u64)) {
+        fn walk(start: u64, steps: &[Step], visit: &mut impl FnMut(u64)) {
+            let Some((Step { bytes, count, .. }, inner)) = steps.split_last() else {
+                return visit(start);
+            };
+            for start in (0..*count).map(|at| start + (at * bytes) as u64) {
+                if inner.is_empty() { visit(start) } else { walk(start, inner, visit) }
+            }
+        }
+        walk(self.first, &self.steps[self.inside..], visit);
+    }
+
+    /// The region's strides, once the lines lie one after another.
+    fn packed_strides(&self, rank: usize) -> Shape {
+        let (mut strides, mut packed) = (Shape::from_elem(0, rank), self.len);
+        self.steps[..self.inside].iter().for_each(|step| strides[step.axis] = step.bytes);
+        for step in &self.steps[self.inside..] {
+            (strides[step.axis], packed) = (packed, packed * step.count);
+        }
+        strides
     }
 }

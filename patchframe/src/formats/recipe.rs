@@ -89,6 +89,7 @@ impl Recipe {
 /// A reader under another header, such as other names for its dimensions.
 struct Renamed(ArrayInfo, Box<dyn Reader>);
 
+#[deny(clippy::missing_trait_methods)]
 impl Reader for Renamed {
     fn info(&self) -> &ArrayInfo {
         &self.0
@@ -96,6 +97,14 @@ impl Reader for Renamed {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.1.decode_unit()
+    }
+
+    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        self.1.settle_block(block, out)
+    }
+
+    fn check(&self, region: &[Run]) -> Result {
+        self.1.check(region)
     }
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {

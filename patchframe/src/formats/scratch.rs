@@ -24,19 +24,52 @@ pub fn chunk_bytes(lengths: &[usize], element_size: usize) -> Result<usize> {
     })
 }
 
+/// A vector of arbitrary length and contents, which goes back to its thread when it is dropped.
+pub struct Spare(Vec<u8>);
+
+impl Spare {
+    pub fn take() -> Self {
+        Self(SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default())
+    }
+}
+
+impl Deref for Spare {
+    type Target = Vec<u8>;
+
+    fn deref(&self) -> &Vec<u8> {
+        &self.0
+    }
+}
+
+impl DerefMut for Spare {
+    fn deref_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.0
+    }
+}
+
+impl Drop for Spare {
+    fn drop(&mut self) {
+        if (1..=KEPT_BYTES).contains(&self.0.len()) {
+            _ = SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.0)));
+        }
+    }
+}
+
 /// Bytes of arbitrary value, to be overwritten.
 pub struct Scratch {
-    buffer: Vec<u8>,
+    buffer: Spare,
     len: usize,
 }
 
 impl Scratch {
     pub fn new(len: usize) -> Result<Self> {
         ensure!(len as u64 <= limits::CHUNK_BYTES, Limit, "a chunk of {len} bytes is too large");
-        let spare = SPARE.with_borrow_mut(Vec::pop).filter(|buffer| buffer.len() >= len);
-        // Zeroed pages cost nothing until they are written, so a false length wastes no memory.
-        let buffer = spare.map_or_else(|| bytemuck::try_zeroed_vec(len), Ok);
-        let buffer = buffer.map_err(|()| error!(Limit, "there is no memory for {len} bytes"))?;
+        let mut buffer = Spare::take();
+        if buffer.len() < len {
+            // Zeroed pages cost nothing until they are written, so a false length wastes no memory.
+            *buffer = bytemuck::try_zeroed_vec(len)
+                .map_err(|()| error!(Limit, "there is no memory for {len} bytes"))?;
+        }
         Ok(Self { buffer, len })
     }
 
@@ -58,13 +91,5 @@ impl Deref for Scratch {
 impl DerefMut for Scratch {
     fn deref_mut(&mut self) -> &mut [u8] {
         &mut self.buffer[..self.len]
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if self.buffer.len() <= KEPT_BYTES {
-            SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.buffer)));
-        }
     }
 }

@@ -87,6 +87,34 @@ impl Timeline {
         }
     }
 
+    /// Makes one piece of each run of pieces that follow one another with nothing left out, and
+    /// gives the old numbers of each new piece. `may_join` is given the first piece of a run, the
+    /// next, and how many samples after the first that begins.
+    #[cfg(feature = "miniseed")]
+    pub fn join(&mut self, may_join: impl Fn(usize, usize, usize) -> bool) -> Vec<Range<usize>> {
+        let (mut runs, mut spans) = (Vec::<Range<usize>>::new(), Vec::<Span>::new());
+        for next in &self.spans {
+            if let (Some(run), Some(last)) = (runs.last_mut(), spans.last_mut())
+                && (next.piece, next.at, next.samples.start) == (run.end, last.samples.end, next.at)
+                && may_join(run.start, next.piece, next.at - last.at)
+            {
+                (run.end, last.samples.end) = (next.piece + 1, next.samples.end);
+            } else {
+                spans.push(Span { piece: runs.len(), ..next.clone() });
+                runs.push(next.piece..next.piece + 1);
+            }
+        }
+        spans.shrink_to_fit();
+        self.spans = spans;
+        runs
+    }
+
+    /// The memory that it holds.
+    #[cfg(feature = "miniseed")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.spans[..]) + size_of_val(&self.refused[..])
+    }
+
     /// The pieces that hold samples of `run`, each with those samples.
     pub fn pieces(&self, run: Run) -> impl Iterator<Item = (usize, Run)> {
         let bounds = run.bounds();

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::expr::Node;
 use crate::expr::eval::Evaluator;
+use crate::parallel::{self, Pooled};
 use crate::schema::Kind;
 use crate::source::{AnyLazy, Item, ItemKey, SourceId, place};
 use crate::task::Task;
@@ -49,14 +50,14 @@ pub fn by_chunk(task: &Task, size: usize) -> Vec<UInt32Array> {
     };
     let (mut items, mut placed) = (HashMap::new(), Vec::with_capacity(task.len()));
     for wave in blocks(task.len(), ROWS_SURVEYED).chunks(ROWS_SURVEYED) {
-        let starts = || wave.par_iter().flat_map_iter(survey).collect::<Vec<_>>();
+        let starts = || wave.par_iter().pooled().flat_map_iter(survey).collect::<Vec<_>>();
         for start in place::widely(Item::any_is_remote(), starts) {
             let next = items.len();
             let key = start.map(|Start { item, at }| (*items.entry(item).or_insert(next), at));
             placed.push((key, placed.len() as u32));
         }
     }
-    placed.par_sort_unstable();
+    parallel::sort_unstable(&mut placed);
 
     let mut partitions: Vec<Vec<u32>> = Vec::new();
     for chunk in placed.chunk_by(|a, b| a.0.is_some() && a.0 == b.0) {

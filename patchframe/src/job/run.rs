@@ -6,13 +6,13 @@ use crate::dataset::{Bound, Frame};
 use crate::deferred::Registry;
 use crate::deferred::stored::session;
 use crate::error::{Result, ensure};
+use crate::parallel;
 use crate::schema::Column;
 use crate::store::ArrayStore;
 use crate::store::offload::Destination;
 use crate::task::{Done, Task};
 use arrow_array::UInt32Array;
 use indicatif::ProgressBar;
-use rayon::prelude::*;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -93,8 +93,10 @@ impl Run<'_> {
                 }
             });
         }
-        let pending = (0..self.partitions.len()).par_bridge().filter_map(|at| self.pending(at));
-        pending.for_each(|pending| self.finish(&pending, locally(&pending.task)));
+        let _pass = crate::source::ChunkCache::global().pass();
+        parallel::in_turn(self.partitions.len(), |at| {
+            self.pending(at).iter().for_each(|it| self.finish(it, locally(&it.task)));
+        });
     }
 
     fn pending(&self, at: usize) -> Option<Pending> {

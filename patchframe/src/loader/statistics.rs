@@ -6,8 +6,9 @@ use crate::dims::{Dimension, Dims, Within};
 use crate::error::{Result, ensure};
 use crate::expr::eval::Moments;
 use crate::expr::{Cols, Expr, SelfContained};
+use crate::parallel::Pooled;
 use crate::schema::{Schema, Value};
-use crate::source::{AnyLazy, Lazy};
+use crate::source::{AnyLazy, ChunkCache, Lazy};
 use rayon::prelude::*;
 
 /// Rows are summed in this many blocks at most, whatever the threads, so the result never varies.
@@ -64,14 +65,17 @@ impl Statistics {
 
     fn of(cell: &AnyLazy, dim: &str) -> Result<Self> {
         let (axis, nodata) = (cell.info()?.dim(dim)?, cell.info()?.nodata);
-        let (mut total, mut added) = (Self(Vec::new()), Ok(()));
-        cell.for_each_piece(Some(axis), &mut |piece| {
+        let mut total = Vec::new();
+        cell.for_each_piece(&mut |first, piece| {
             let counts = |value: &f64| !value.is_nan() && Some(*value) != nodata;
+            let end = first[axis] + piece.shape()[axis];
+            total.resize(total.len().max(end), Summary::of(std::iter::empty()));
             let bands = piece.axis_iter(ndarray::Axis(axis));
-            let found = bands.map(|band| Summary::of(band.iter().copied().filter(counts)));
-            added = added.clone().and(total.add(Self(found.collect()), dim));
+            for (total, band) in total[first[axis]..].iter_mut().zip(bands) {
+                *total = total.merge(Summary::of(band.iter().copied().filter(counts)));
+            }
         })?;
-        added.map(|()| total)
+        Ok(Self(total))
     }
 
     fn each(&self, figure: impl Fn(&Summary) -> f64) -> Vec<f64> {
@@ -157,8 +161,9 @@ impl<S: Schema> Dataset<S> {
             }
             Ok(total)
         };
+        let _pass = ChunkCache::global().pass();
         let blocks: Vec<Result<_>> =
-            (0..self.len()).into_par_iter().step_by(size).map(block).collect();
+            (0..self.len()).into_par_iter().step_by(size).pooled().map(block).collect();
         let mut total = Statistics(Vec::new());
         for (number, block) in blocks.into_iter().enumerate() {
             total.add(block?, A::NAME).map_err(|error| named(error, number * size))?;

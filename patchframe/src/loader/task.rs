@@ -6,6 +6,7 @@ use crate::debug::opaque_debug;
 use crate::dims::Dims;
 use crate::error::{Result, error};
 use crate::expr::{Cols, Selection, SelfContained};
+use crate::parallel;
 use crate::schema::Schema;
 use crate::source::{AnyLazy, Lazy, Loaded};
 use parking_lot::Mutex;
@@ -14,7 +15,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-/// A read that is under way on rayon's threads. Await it on any runtime.
+/// A read that is under way on another thread. Await it on any runtime.
 ///
 /// Dropping it calls the read off, unless that has begun. A panic goes on in the awaiting task.
 #[must_use]
@@ -30,7 +31,7 @@ impl<T: Send + 'static> Task<T> {
     fn spawn(read: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         let outcome = Arc::new(Mutex::new(Outcome { result: None, waker: None }));
         let wanted = Arc::downgrade(&outcome);
-        rayon::spawn(move || {
+        parallel::spawn(move || {
             let Some(outcome) = wanted.upgrade() else { return };
             let result = Some(catch_unwind(AssertUnwindSafe(read)));
             let waiting = std::mem::replace(&mut *outcome.lock(), Outcome { result, waker: None });

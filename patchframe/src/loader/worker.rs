@@ -6,6 +6,7 @@ use super::setup::Setup;
 use super::{Counters, Draw, Rng, Skipped};
 use crate::array::keep_freed_blocks;
 use crate::error::{Error, Result, error};
+use crate::parallel::Pooled;
 use crate::schema::Column;
 use crate::schema::internal::{Move, Moves, Stacker};
 use crate::source::remote::Wanted;
@@ -231,7 +232,8 @@ impl Worker {
             let mut notes = T::default();
             visit(*row, cell, &mut notes).map(|()| notes)
         };
-        let each = || remote.par_iter().with_max_len(1).map(apart).collect::<Result<Vec<_>>>();
+        let each =
+            || remote.par_iter().with_max_len(1).pooled().map(apart).collect::<Result<Vec<_>>>();
         place::widely(true, each)?.into_iter().for_each(|notes| join(&mut all, notes));
         Ok(all)
     }

@@ -4,13 +4,13 @@ use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::error::{Result, ensure};
 use crate::expr::eval::{comparator_of_all, truth};
 use crate::expr::{Cols, Condition, GroupKey, Node, SelfContained, SortKey, arena, with_cols};
+use crate::parallel;
 use crate::schema::Schema;
 use crate::schema::keys::Groups;
 use arrow_array::UInt32Array;
 use hashbrown::HashSet;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
@@ -172,7 +172,7 @@ fn sorted(frame: &Frame, keys: &[(Node, bool)]) -> Result<Vec<u32>> {
     let columns = frame.compute(&keys.iter().map(|(key, _)| key.clone()).collect::<Vec<_>>())?;
     let order = comparator_of_all(columns.iter().zip(keys.iter().map(|(_, descends)| *descends)))?;
     let mut rows: Vec<_> = (0..frame.len() as u32).collect();
-    rows.par_sort_by(|&a, &b| order(a as usize, b as usize));
+    parallel::sort_by(&mut rows, |&a, &b| order(a as usize, b as usize));
     Ok(rows)
 }
 

@@ -3,6 +3,7 @@
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, GroupKey, Node, SelfContained, with_cols};
+use crate::parallel::{self, Pooled};
 use crate::schema::keys::Groups;
 use crate::schema::{Bytes, Column, Kind, Schema};
 use arrow_array::UInt32Array;
@@ -168,7 +169,7 @@ impl Lottery {
             })?;
         }
         let Groups { of_row, first_rows } = Groups::new(&keys, frame.len())?;
-        let of_group = first_rows.par_iter().map(|&row| self.draw(&keys, row as usize));
+        let of_group = first_rows.par_iter().pooled().map(|&row| self.draw(&keys, row as usize));
         let of_group = of_group.collect::<Result<Vec<_>>>()?;
         let mut tickets: Vec<_> = of_row.iter().map(|&group| of_group[group as usize]).collect();
         if self.stratified {
@@ -176,9 +177,10 @@ impl Lottery {
             let labels = [frame.labels.column().dereferenced()?];
             let draws = (0..frame.len())
                 .into_par_iter()
+                .pooled()
                 .map(|row| Ok((of_row[row], self.draw(&labels, row)?, row)));
             let mut draws = draws.collect::<Result<Vec<_>>>()?;
-            draws.par_sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            parallel::sort_by(&mut draws, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             for class in draws.chunk_by(|a, b| a.0 == b.0) {
                 for (rank, &(_, _, row)) in class.iter().enumerate() {
                     tickets[row] = (rank as f64 + tickets[row]) / class.len() as f64;

@@ -1,10 +1,12 @@
 //! Reads a user's typed [`Source`] through the untyped [`Reader`].
 
 use super::item_info::rank_of;
-use super::{ArrayInfo, Buffer, ReadContext, Reader, Region, Source};
+use super::version::Version;
+use super::{ArrayInfo, Buffer, ItemKey, ItemName, ReadContext, Reader, Region, Source};
 use crate::array::{AnyArray, Element, Run, Runs, Shape, Target, describe_shape};
 use crate::error::{Result, ensure};
 use ndarray::{ArrayViewMut, ShapeBuilder};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The most that is read in one piece only to take every n-th element of it.
@@ -14,12 +16,19 @@ pub struct Adapter<S: Source> {
     source: Arc<S>,
     item: S::Item,
     info: ArrayInfo,
+    /// The file that the item names, if its chunks are cached and so could outlast it.
+    file: Option<Box<(PathBuf, Version)>>,
 }
 
 impl<S: Source> Adapter<S> {
     pub fn open(source: Arc<S>, item: S::Item) -> Result<Self> {
         let info = ArrayInfo { dtype: S::Element::DTYPE, ..source.info(&item)?.0 };
-        Ok(Self { source, item, info })
+        let is_cached = !S::PARTIAL_READ || info.chunks().is_some();
+        let file = match item.clone().into_key() {
+            ItemKey::Path(path) if is_cached => Version::of(&path).ok().map(|it| (path, it).into()),
+            _ => None,
+        };
+        Ok(Self { source, item, info, file })
     }
 
     fn read_whole(&self, out: &mut Target<'_>) -> Result {
@@ -81,13 +90,18 @@ impl<S: Source> Reader for Adapter<S> {
         if S::PARTIAL_READ { self.info.chunks() } else { Some(self.info.shape()) }
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.as_deref().map_or(Ok(()), |(path, version)| version.check_path(path))
+    }
+
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
         match S::PARTIAL_READ {
-            false => self.read_whole(out),
+            false => self.read_whole(out)?,
             true if S::STEPPED_READ || region.iter().all(|run| run.step == 1) => {
-                self.read_region(region, out)
+                self.read_region(region, out)?;
             }
-            true => self.read_around(region, out),
+            true => self.read_around(region, out)?,
         }
+        self.check(region)
     }
 }

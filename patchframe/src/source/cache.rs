@@ -1,8 +1,11 @@
 //! Decoded chunks, shared by threads and bounded in bytes.
 
+use super::SMALL_BLOCK_BYTES;
 use super::chunks::{ChunkKey, ChunkUse};
 use super::forecast::Forecast;
+use super::pins::{Pin, Pins};
 use crate::array::AnyArray;
+use crate::process::PerProcess;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 use std::cmp::Reverse;
@@ -11,14 +14,18 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 /// What the bookkeeping of one chunk is charged, so that tiny chunks are bounded too.
 const ENTRY_BYTES: usize = 256;
+/// A chunk of up to this size is soon decoded again, so it is never pinned.
+const SMALL_CHUNK_BYTES: usize = 256 << 10;
 /// One ranking of all chunks picks one in this many to evict, which spreads its cost.
 const EVICTED_SHARE: usize = 64;
 
 /// Decoded chunks, shared by any number of loaders and threads. Cheap to clone.
 ///
 /// A loader tells the cache what it will read, and the chunks needed latest are evicted first.
-/// Those with no known use go before them, least recently used first. A chunk larger than the
-/// whole cache is not kept.
+/// Those with no known use go before them, least recently used first.
+///
+/// Beyond its capacity, each thread that is reading holds on to the last two large chunks that it
+/// took a part of. So the windows of one huge picture decode it once, however small the cache is.
 ///
 /// ```
 /// use patchframe::source::ChunkCache;
@@ -29,7 +36,8 @@ const EVICTED_SHARE: usize = 64;
 #[derive(Clone)]
 pub struct ChunkCache {
     capacity: usize,
-    state: Arc<Mutex<State>>,
+    /// A forked child would wait for ever for chunks that its parent was decoding.
+    state: Arc<PerProcess<Mutex<State>>>,
 }
 
 #[derive(Default)]
@@ -42,11 +50,12 @@ struct State {
     forecasts: HashMap<u64, Forecast>,
     plans_begun: u64,
     steps_finished: usize,
+    pins: Pins,
 }
 
 struct Entry {
     chunk: Chunk,
-    /// Zero for a chunk that found no room, and is listed only while it is being decoded.
+    /// Zero for a chunk that found no room, and is listed only while it is decoded or pinned.
     charge: usize,
     used_at: u64,
 }
@@ -68,6 +77,8 @@ pub enum Lookup<'a> {
 pub struct Bypass {
     pub if_last_use: bool,
     pub if_unforeseen: bool,
+    /// Whether all of it is wanted now, so that no other part is likely to be next.
+    pub is_whole: bool,
 }
 
 impl ChunkCache {
@@ -95,6 +106,7 @@ impl ChunkCache {
     /// Frees every chunk that is not being read.
     pub fn clear(&self) {
         let mut state = self.state.lock();
+        state.pins.take_all();
         state.entries.retain(|_, entry| entry.in_use());
         state.held = state.entries.values().map(|entry| entry.charge).sum();
     }
@@ -106,18 +118,32 @@ impl ChunkCache {
         bypass: Bypass,
     ) -> Lookup<'_> {
         // Declared before the lock, so that memory is freed after the lock is released.
-        let mut evicted = Vec::new();
+        let (mut evicted, mut unpinned) = (Vec::new(), Vec::new());
         let state = &mut *self.state.lock();
         let again = step.and_then(|Step { plan, number }| {
             state.forecasts.get_mut(&plan)?.read(number, chunk.key)
         });
         state.lookups += 1;
-        if let Some(entry) = state.entries.get_mut(&chunk.key) {
+        let found = state.entries.get_mut(&chunk.key).map(|entry| {
             entry.used_at = state.lookups;
-            return Lookup::Found(Arc::clone(&entry.chunk));
-        }
-        if again.map_or(bypass.if_unforeseen, |again| bypass.if_last_use && !again) {
+            Arc::clone(&entry.chunk)
+        });
+        let is_unwanted = again.map_or(bypass.if_unforeseen, |again| bypass.if_last_use && !again);
+        if found.is_none() && is_unwanted {
             return Lookup::Bypass;
+        }
+        let is_large = chunk.bytes > SMALL_BLOCK_BYTES.min(self.capacity.max(SMALL_CHUNK_BYTES));
+        let is_pinned = is_large && !bypass.is_whole;
+        if is_pinned {
+            let mut pins = state.pins.make_way(chunk.key);
+            pins.retain(|pin| pin.key != chunk.key);
+            unpinned.extend(state.unpin(pins));
+        }
+        if let Some(found) = found {
+            if is_pinned {
+                state.pins.add(chunk.key, &found);
+            }
+            return Lookup::Found(found);
         }
         let charge = chunk.bytes.saturating_add(ENTRY_BYTES);
         let room = self.capacity.checked_sub(charge);
@@ -130,17 +156,31 @@ impl ChunkCache {
         state.held += charge;
         let entry = Entry { chunk: Chunk::default(), charge, used_at: state.lookups };
         let claim = Claim { cache: self, key: chunk.key, chunk: Arc::clone(&entry.chunk), charge };
+        if is_pinned {
+            state.pins.add(chunk.key, &entry.chunk);
+        }
         state.entries.insert(chunk.key, entry);
         let fitting = evicted.iter().position(|spare| spare.bytes().len() == chunk.bytes);
         Lookup::Missing(claim, fitting.map(|at| evicted.swap_remove(at)))
     }
 
+    pub(crate) fn holds(&self, key: ChunkKey) -> bool {
+        self.state.lock().entries.contains_key(&key)
+    }
+
+    /// Begins work that reads many parts of arrays, on any number of threads.
+    pub(crate) fn pass(&self) -> Pass {
+        self.state.lock().pins.passes += 1;
+        Pass(self.clone())
+    }
+
     /// Begins a plan, whose reads the cache can be told in advance.
     pub(crate) fn plan(&self) -> ReadPlan {
+        let _pass = self.pass();
         let state = &mut *self.state.lock();
         state.plans_begun += 1;
         state.forecasts.entry(state.plans_begun).or_default().active_at = state.steps_finished;
-        ReadPlan { cache: self.clone(), id: state.plans_begun }
+        ReadPlan { cache: self.clone(), id: state.plans_begun, _pass }
     }
 }
 
@@ -151,6 +191,16 @@ impl Entry {
 }
 
 impl State {
+    /// Returns the chunks that had no other place, to be freed outside the lock.
+    fn unpin(&mut self, pins: Vec<Pin>) -> Vec<Entry> {
+        let unlisted = |Pin { key, chunk, .. }| {
+            let entry = self.entries.get(&key).filter(|entry| Arc::ptr_eq(&entry.chunk, &chunk))?;
+            let is_spare = entry.charge == 0 && chunk.get().is_some() && !self.pins.holds(&chunk);
+            is_spare.then(|| self.entries.remove(&key))?
+        };
+        pins.into_iter().filter_map(unlisted).collect()
+    }
+
     fn evict(&mut self) -> Option<AnyArray> {
         loop {
             if self.victims.is_empty() {
@@ -207,10 +257,28 @@ impl Drop for Claim<'_> {
     fn drop(&mut self) {
         if self.charge == 0 || self.chunk.get().is_none() {
             let mut state = self.cache.state.lock();
-            state.entries.remove(&self.key);
-            state.held -= self.charge;
+            let is_kept = self.chunk.get().is_some() && state.pins.holds(&self.chunk);
+            let entry = state.entries.get(&self.key);
+            if !is_kept && entry.is_some_and(|entry| Arc::ptr_eq(&entry.chunk, &self.chunk)) {
+                state.entries.remove(&self.key);
+                state.held -= self.charge;
+            }
         }
         self.chunk.get_or_init(|| None);
+    }
+}
+
+/// Lets each thread pin large chunks, until the last of these is dropped.
+pub struct Pass(ChunkCache);
+
+impl Drop for Pass {
+    fn drop(&mut self) {
+        let mut state = self.0.state.lock();
+        state.pins.passes = state.pins.passes.saturating_sub(1);
+        let pins = if state.pins.passes == 0 { state.pins.take_all() } else { Vec::new() };
+        let unpinned = state.unpin(pins);
+        drop(state);
+        drop(unpinned);
     }
 }
 
@@ -225,6 +293,7 @@ pub struct Step {
 pub struct ReadPlan {
     cache: ChunkCache,
     id: u64,
+    _pass: Pass,
 }
 
 impl ReadPlan {

@@ -4,9 +4,13 @@ use super::cache::{Bypass, Chunk, Lookup};
 use super::{ReadContext, Reader, SMALL_BLOCK_BYTES};
 use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_block};
 use crate::error::Result;
+use crate::parallel;
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Far longer than any decoder takes for a byte.
+const PATIENCE_NANOS_PER_BYTE: u64 = 100;
 
 /// Names one chunk of one opened item, within this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,33 +79,47 @@ impl Chunked<'_> {
         let one_off = out.shape() == self.reader.info().shape()
             || out.byte_len() > context.cache.capacity() / 4;
         // Chunks that other threads are decoding come last, when they are likely to be ready.
-        let mut busy = Vec::new();
+        let (mut busy, mut was_spared) = (Vec::new(), false);
         self.for_each_piece(region, |piece| {
-            if let Some(chunk) = self.try_read(&piece, one_off, out, context)? {
-                busy.push((piece, chunk));
+            let Some(chunk) = self.read_if_absent(&piece, one_off, out, context)? else {
+                return Ok(());
+            };
+            was_spared = true;
+            match chunk.get() {
+                Some(_) => self.copy_found(&piece, &chunk, out, context)?,
+                None => busy.push((piece, chunk)),
             }
             Ok(())
         })?;
         for (piece, chunk) in busy {
-            // The decoder may itself be waiting for a thread of rayon's pool, so those never wait.
-            if rayon::current_thread_index().is_none() {
-                let began = Instant::now();
-                chunk.wait();
-                context.count(|tally| &tally.chunk_wait_nanos, began.elapsed().as_nanos() as u64);
+            let began = Instant::now();
+            wait(&chunk, piece.chunk.bytes);
+            context.count(|tally| &tally.chunk_wait_nanos, began.elapsed().as_nanos() as u64);
+            self.copy_found(&piece, &chunk, out, context)?;
+        }
+        if was_spared { self.reader.check(region) } else { Ok(()) }
+    }
+
+    /// Decodes the chunk after all, if another thread has failed to or is late.
+    fn copy_found(
+        &self,
+        piece: &Piece,
+        chunk: &Chunk,
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Result {
+        match chunk.get() {
+            Some(Some(decoded)) => {
+                context.count(|tally| &tally.cache_hits, 1);
+                piece.copy(decoded, out);
             }
-            match chunk.get() {
-                Some(Some(decoded)) => {
-                    context.count(|tally| &tally.cache_hits, 1);
-                    piece.copy(decoded, out);
-                }
-                _ => piece.copy(&self.decode_apart(&piece, None, context)?, out),
-            }
+            _ => piece.copy(&self.decode_apart(piece, None, context)?, out),
         }
         Ok(())
     }
 
-    /// Reads a piece, or returns its chunk if another thread has yet to decode it.
-    fn try_read(
+    /// Reads a piece, or returns its chunk if that is decoded or being decoded already.
+    fn read_if_absent(
         &self,
         piece: &Piece,
         one_off: bool,
@@ -109,13 +127,15 @@ impl Chunked<'_> {
         context: &ReadContext<'_>,
     ) -> Result<Option<Chunk>> {
         if piece.chunk.bytes > SMALL_BLOCK_BYTES
+            && !context.cache.holds(piece.chunk.key)
             && self.reader.settle_block(&piece.block, &mut out.part(piece.place.iter().cloned()))?
         {
             return Ok(None);
         }
         let whole = piece.inside.iter().zip(&piece.block).all(|(part, all)| part.len == all.len);
         let direct = whole || self.reads_parts;
-        let bypass = Bypass { if_last_use: direct, if_unforeseen: direct && one_off };
+        let bypass =
+            Bypass { if_last_use: direct, if_unforeseen: direct && one_off, is_whole: whole };
         match context.cache.look_up(piece.chunk, context.step, bypass) {
             Lookup::Bypass => {
                 self.decode(&piece.wanted(), &mut out.part(piece.place.iter().cloned()), context)?;
@@ -123,11 +143,7 @@ impl Chunked<'_> {
             Lookup::Missing(claim, spare) => {
                 piece.copy(claim.fulfil(self.decode_apart(piece, spare, context)?), out);
             }
-            Lookup::Found(chunk) => {
-                let Some(Some(decoded)) = chunk.get() else { return Ok(Some(chunk)) };
-                context.count(|tally| &tally.cache_hits, 1);
-                piece.copy(decoded, out);
-            }
+            Lookup::Found(chunk) => return Ok(Some(chunk)),
         }
         Ok(None)
     }
@@ -160,5 +176,19 @@ impl Chunked<'_> {
             let chunk = ChunkUse { key: ChunkKey { item: self.item, number }, bytes };
             visit(Piece { chunk, block, inside, place })
         })
+    }
+}
+
+/// Waits for another thread to decode a chunk of so many bytes.
+fn wait(chunk: &Chunk, bytes: usize) {
+    if !parallel::is_worker() {
+        chunk.wait();
+        return;
+    }
+    // A user's decoder may itself be waiting for this thread of its pool, so the wait has an end.
+    let (began, patience) =
+        (Instant::now(), Duration::from_nanos(bytes as u64 * PATIENCE_NANOS_PER_BYTE));
+    while chunk.get().is_none() && began.elapsed() < patience {
+        std::thread::sleep(began.elapsed() / 16);
     }
 }

@@ -11,14 +11,18 @@ pub(crate) mod file;
 mod forecast;
 pub(crate) mod gaps;
 mod handle;
+pub(crate) mod indexes;
 mod info;
 mod item;
 mod item_info;
 mod lazy;
+mod local_file;
+pub(crate) mod mapping;
 mod materialized;
 mod memory;
 mod open_files;
 mod pieces;
+mod pins;
 pub(crate) mod place;
 mod reader;
 #[cfg(not(feature = "cloud"))]
@@ -26,6 +30,7 @@ mod reader;
 pub(crate) mod remote;
 pub(crate) mod slot;
 mod traits;
+mod version;
 mod view;
 
 #[cfg(feature = "cloud")]
@@ -45,6 +50,7 @@ pub use file::FileAccess;
 pub(crate) use file::OpenFile;
 pub use gaps::{Discontinuity, Overlap};
 pub use handle::Handle;
+pub use indexes::set_index_limit;
 pub use info::ArrayInfo;
 pub use item::ItemName;
 pub(crate) use item::{Item, ItemKey, Opener};

@@ -1,12 +1,13 @@
 //! Keeps a source's own handles open between reads, under the process's limit.
 
 use super::slot::Slot;
+use super::version::Original;
 use crate::debug::opaque_debug;
 use crate::error::Result;
-use crate::storage::Stamp;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The files, or decoders of files, that your [`Source`](super::Source) keeps between reads.
 ///
@@ -34,7 +35,7 @@ pub struct OpenFiles<T>(Mutex<HashMap<PathBuf, Known<T>>>);
 opaque_debug!(OpenFiles<T>);
 
 struct Known<T> {
-    stamp: Stamp,
+    original: Arc<Original>,
     /// One for each thread that has read the file at the same time as the others.
     idle: Vec<Slot<Mutex<T>>>,
 }
@@ -49,8 +50,8 @@ impl<T: Send + 'static> OpenFiles<T> {
     /// The handle is as the last read left it, and is closed if `read` fails.
     ///
     /// # Errors
-    /// If the file is gone, its size or modification time has changed since it was first opened,
-    /// or either function fails.
+    /// If the file is gone, has changed since it was first opened or does so during the read, or
+    /// either function fails.
     pub fn with<R>(
         &self,
         path: &Path,
@@ -58,14 +59,15 @@ impl<T: Send + 'static> OpenFiles<T> {
         read: impl FnOnce(&mut T) -> Result<R>,
     ) -> Result<R> {
         let attempt = || {
-            let stamp = Stamp::of(path)?;
-            let slot = match self.0.lock().get_mut(path) {
-                Some(known) => known.stamp.expect(stamp).map(|()| known.idle.pop())?,
-                None => None,
+            let known = self.0.lock().get_mut(path).map(|it| (it.original.clone(), it.idle.pop()));
+            let (original, slot) = match known {
+                Some((original, slot)) => original.check(path).map(|()| (original, slot))?,
+                None => (Arc::new(Original::of(path)?), None),
             };
             let slot = slot.unwrap_or_default();
-            let value = read(&mut slot.acquire(|| open(path).map(Mutex::new))?.lock())?;
-            let fresh = Known { stamp, idle: Vec::new() };
+            let value = read(&mut slot.acquire(|| open(path).map(Mutex::new))?.lock());
+            let value = original.check(path).and(value)?;
+            let fresh = Known { original, idle: Vec::new() };
             self.0.lock().entry(path.to_owned()).or_insert(fresh).idle.push(slot);
             Ok(value)
         };

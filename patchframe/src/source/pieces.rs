@@ -7,25 +7,25 @@ use ndarray::ArrayD;
 use num_traits::AsPrimitive;
 
 const PIECE_ELEMENTS: usize = 1 << 21;
+/// A dimension this short, such as that of bands, is usually stored together.
+const SHORT: usize = 16;
 
 impl AnyLazy {
-    /// Gives `visit` pieces that together are the real part of the view, without its padding.
-    /// No piece is cut along the dimension numbered `whole`.
-    pub(crate) fn for_each_piece(
-        &self,
-        whole: Option<usize>,
-        visit: &mut dyn FnMut(ArrayD<f64>),
-    ) -> Result {
-        let (dtype, mut pending) = (self.info()?.dtype, vec![self.resolve()?.region]);
+    /// Gives `visit` pieces that together are the real part of the view, without its padding, each
+    /// with the index of its first element in that part. A chunk is decoded once for all of them.
+    pub(crate) fn for_each_piece(&self, visit: &mut dyn FnMut(&[usize], ArrayD<f64>)) -> Result {
+        let (reader, whole) = (self.item.reader()?, self.resolve()?.region);
+        let (dtype, unit) = (reader.info().dtype, reader.decode_unit().or(reader.info().chunks()));
         let context =
             ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
+        let (_pass, mut pending) = (context.cache.pass(), vec![whole.clone()]);
         while let Some(region) = pending.pop() {
             let shape: Shape = region.iter().map(|run| run.len).collect();
-            let elements: usize = shape.iter().product();
-            let splittable = (0..shape.len()).find(|&axis| Some(axis) != whole && shape[axis] > 1);
-            if let Some(axis) = splittable.filter(|_| elements > PIECE_ELEMENTS) {
+            let elements = shape.iter().fold(1, |count: usize, &len| count.saturating_mul(len));
+            if elements > PIECE_ELEMENTS {
+                let (axis, at) = cut(&region, unit.unwrap_or_default());
                 let run = region[axis];
-                for half in [run.len / 2..run.len, 0..run.len / 2] {
+                for half in [at..run.len, 0..at] {
                     let mut part = Runs::from(&region[..]);
                     part[axis] = Run { start: run.at(half.start), len: half.len(), ..run };
                     pending.push(part);
@@ -33,11 +33,28 @@ impl AnyLazy {
             } else if elements > 0 {
                 let mut piece = AnyArray::zeros(&shape, dtype)?;
                 self.item.read(&region, &mut piece.target(), &context)?;
-                visit(piece.to_floats().map_err(|error| self.item.blame(error))?);
+                let index = |(part, all): (&Run, &Run)| (part.start - all.start) / all.step;
+                let first: Shape = region.iter().zip(&whole).map(index).collect();
+                visit(&first, piece.to_floats().map_err(|error| self.item.blame(error))?);
             }
         }
         Ok(())
     }
+}
+
+/// The dimension and the index at which to halve a large region: between two chunks of the shape
+/// `unit`, as long as it touches two.
+fn cut(region: &[Run], unit: &[usize]) -> (usize, usize) {
+    let between_chunks = region.iter().zip(unit).enumerate().find_map(|(axis, (run, &size))| {
+        let (first, last) = (run.start.checked_div(size)?, run.at(run.len - 1) / size);
+        let border = (first < last).then(|| (first + (last - first).div_ceil(2)) * size)?;
+        Some((axis, (border - run.start).div_ceil(run.step)))
+    });
+    between_chunks.unwrap_or_else(|| {
+        let longer_than = |len| region.iter().position(|run| run.len > len);
+        let axis = longer_than(SHORT).or(longer_than(1)).expect("the region is large");
+        (axis, region[axis].len / 2)
+    })
 }
 
 impl AnyArray {

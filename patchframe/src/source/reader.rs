@@ -27,6 +27,11 @@ pub trait Reader: Send + Sync {
         Ok(false)
     }
 
+    /// Fails if what `region` is read from has changed. Asked when the cache has spared a read.
+    fn check(&self, _region: &[Run]) -> Result {
+        Ok(())
+    }
+
     /// For a reader that reads other items: calls [`Item::chunks`](super::Item::chunks) on each
     /// part of them that `region` needs, so that the cache can foresee the read. Chunks are known
     /// by their `Item`, so it must be the one that [`read`](Self::read) will use.

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, ensure};
 use crate::limits;
+use crate::process::{PerProcess, Process};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -41,7 +42,7 @@ thread_local! {
 pub fn set_open_file_limit(limit: usize) -> Result {
     ensure!(limit > 0, InvalidArgument, "the limit of open files must be 1 or more");
     let mut state = FILES.state.lock();
-    state.limit = limit;
+    FILES.limit.store(limit, Relaxed);
     while state.live > limit && close_one(&mut state) {}
     FILES.changed.notify_all();
     Ok(())
@@ -49,7 +50,7 @@ pub fn set_open_file_limit(limit: usize) -> Result {
 
 /// The limit that [`set_open_file_limit`] sets.
 pub fn open_file_limit() -> usize {
-    FILES.state.lock().limit
+    FILES.limit.load(Relaxed)
 }
 
 /// How many files the sources of this process hold open now.
@@ -59,13 +60,14 @@ pub fn open_file_count() -> usize {
 
 /// Counts one kind of handle, and closes idle ones to stay within a limit.
 pub struct Pool {
-    state: Mutex<State>,
-    changed: Condvar,
+    limit: AtomicUsize,
+    state: PerProcess<Mutex<State>>,
+    changed: PerProcess<Condvar>,
     waiting: AtomicUsize,
 }
 
+#[derive(Default)]
 struct State {
-    limit: usize,
     /// The permits that are out.
     live: usize,
     next_ticket: u64,
@@ -77,19 +79,23 @@ struct State {
 
 impl Pool {
     const fn new(limit: usize) -> Self {
-        let state = State { limit, live: 0, next_ticket: 0, slots: BTreeMap::new(), hand: 0 };
-        Self { state: Mutex::new(state), changed: Condvar::new(), waiting: AtomicUsize::new(0) }
+        Self {
+            limit: AtomicUsize::new(limit),
+            state: PerProcess::new(),
+            changed: PerProcess::new(),
+            waiting: AtomicUsize::new(0),
+        }
     }
 
     /// The right to one handle, once there is room for it.
     pub fn permit(&'static self) -> Permit {
         let may_wait = self.is_files() && IN_USE.try_with(|held| held.load(Relaxed)) == Ok(0);
         let mut state = self.state.lock();
-        if state.live >= state.limit {
+        if state.live >= self.limit.load(Relaxed) {
             self.waiting.fetch_add(1, Relaxed);
             // With the fence in `Use::drop`: either we see its slot idle, or it sees us waiting.
             fence(SeqCst);
-            while state.live >= state.limit {
+            while state.live >= self.limit.load(Relaxed) {
                 match close_one(&mut state) {
                     true => {}
                     false if may_wait => self.changed.wait(&mut state),
@@ -100,7 +106,7 @@ impl Pool {
         }
         state.live += 1;
         state.next_ticket += 1;
-        Permit { pool: self, ticket: state.next_ticket }
+        Permit { pool: self, ticket: state.next_ticket, process: Process::current() }
     }
 
     fn is_files(&self) -> bool {
@@ -125,10 +131,14 @@ fn close_one(state: &mut MutexGuard<'_, State>) -> bool {
 pub struct Permit {
     pool: &'static Pool,
     ticket: u64,
+    process: Process,
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
+        if self.process != Process::current() {
+            return;
+        }
         let mut state = self.pool.state.lock();
         state.live -= 1;
         state.slots.remove(&self.ticket);
@@ -163,15 +173,25 @@ impl<T: Send + Sync + 'static> Close for Place<T> {
 
 /// A place for one handle, such as a file or another library's reader of one. The handle is
 /// closed when its room is needed or the slot is dropped, and opened again on demand.
-pub struct Slot<T>(Arc<Place<T>>);
+///
+/// A forked child opens its own, since an inherited file shares its position with the parent's.
+pub struct Slot<T>(PerProcess<Owner<T>>);
+
+struct Owner<T>(Arc<Place<T>>);
 
 impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self(PerProcess::new())
+    }
+}
+
+impl<T> Default for Owner<T> {
     fn default() -> Self {
         Self(Arc::new(Place { held: Mutex::new(None), recent: AtomicBool::new(false) }))
     }
 }
 
-impl<T> Drop for Slot<T> {
+impl<T> Drop for Owner<T> {
     fn drop(&mut self) {
         // Emptied here, because the pool may be the place's last owner while it holds its lock.
         let held = self.0.held.lock().take();
@@ -193,17 +213,18 @@ impl<T: Send + Sync + 'static> Slot<T> {
 
     /// Like [`acquire`](Self::acquire), for a handle that brings its own permit.
     pub fn acquire_with(&self, open: impl FnOnce() -> Result<(T, Permit)>) -> Result<Lease<T>> {
-        self.0.recent.store(true, Relaxed);
-        let present = self.0.held.lock().clone();
+        let Owner(place) = &*self.0;
+        place.recent.store(true, Relaxed);
+        let present = place.held.lock().clone();
         let held = match present {
             Some(held) => held,
             None => {
                 let (handle, permit) = open()?;
                 let opened = Arc::new(Held { handle, permit });
-                let place = Arc::downgrade(&self.0);
-                opened.permit.pool.state.lock().slots.insert(opened.permit.ticket, place);
+                let listed = Arc::downgrade(place);
+                opened.permit.pool.state.lock().slots.insert(opened.permit.ticket, listed);
                 // If another thread was quicker, ours is closed again.
-                let mut held = self.0.held.lock();
+                let mut held = place.held.lock();
                 Arc::clone(held.get_or_insert_with(|| Arc::clone(&opened)))
             }
         };

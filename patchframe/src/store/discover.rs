@@ -7,6 +7,7 @@ use crate::dims::Dims;
 use crate::error::{Error, Result, bail};
 use crate::formats::listing::{Listing, list};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
+use crate::parallel::Pooled;
 use crate::schema::Value;
 use crate::source::place;
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
@@ -170,7 +171,7 @@ impl Discover {
     ) -> Result<Discovery<T>> {
         let named = self.named(is_known)?;
         let bar = crate::progress::bar(self.progress, named.len());
-        let cells = named.par_iter().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
+        let cells = named.par_iter().pooled().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
         let cells: Vec<_> = place::widely(is_url(&self.pattern), || cells.collect());
         bar.finish_and_clear();
 

@@ -5,6 +5,7 @@ use super::table::{bound_kind, bound_ticks};
 use crate::array::vector::widely;
 use crate::dims::{Position, Ticks};
 use crate::error::{Result, bail, ensure, error};
+use crate::parallel::Pooled;
 use crate::schema::column::{Data, Slices, Spans};
 use crate::schema::{Column, FieldInfo, Kind};
 use crate::time::Timestamp;
@@ -52,7 +53,7 @@ pub fn flatten<'a>(
         }
         _ => Ok(vec![Flat::new(&field.column, field.nullable, column.dereferenced()?)]),
     };
-    let flat: Vec<Result<_>> = fields.into_par_iter().map(own).collect();
+    let flat: Vec<Result<_>> = fields.into_par_iter().pooled().map(own).collect();
     let flat = flat.into_iter().collect::<Result<Vec<_>>>()?.concat();
     let mut seen = HashSet::new();
     if let Some(Flat { name, .. }) =
@@ -99,7 +100,8 @@ fn positions(values: Int64Array, ticks: Ticks) -> Result<Column> {
         );
         open > 0
     };
-    let is_plain = ticks != Ticks::Billionths && !values.values().par_chunks(1 << 16).any(has_open);
+    let is_plain =
+        ticks != Ticks::Billionths && !values.values().par_chunks(1 << 16).pooled().any(has_open);
     ensure!(
         is_plain || values.values().iter().enumerate().all(fits),
         Unsupported,

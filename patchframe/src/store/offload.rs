@@ -5,6 +5,7 @@ use crate::deferred::Registry;
 use crate::dims::{Rate, Unit};
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
+use crate::parallel::Pooled;
 use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo};
 use parking_lot::Mutex;
@@ -179,7 +180,8 @@ struct Offload<'a> {
 
 impl Offload<'_> {
     fn columns(&self) -> Result<Vec<Column>> {
-        let rows = (0..self.input.len()).into_par_iter().map(|row| self.row(row));
+        let _pass = crate::source::ChunkCache::global().pass();
+        let rows = (0..self.input.len()).into_par_iter().pooled().map(|row| self.row(row));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let column = |at: usize| Column::of(rows.iter().map(|row| row[at].clone()));
         (0..self.bound.nodes.len()).map(column).collect()

@@ -6,6 +6,7 @@ use crate::array::DType;
 use crate::dataset::Frame;
 use crate::dims::{Axis, Position, Span, Ticks};
 use crate::error::{Error, Result, WarningKind, ensure, error};
+use crate::parallel::Pooled;
 use crate::schema::column::{Slices, Spans};
 use crate::schema::internal::{Layout, Validator};
 use crate::schema::{Column, FieldInfo, Kind};
@@ -87,7 +88,7 @@ fn erased(cells: &dyn Cells, doubts: &mut Vec<Error>) -> Result<(Layout, Vec<Col
     for &(_, name) in &named {
         ensure!(seen.insert(name), Conflict, "two columns are called {}", text::quote(name));
     }
-    let inferred: Vec<_> = named.par_iter().map(|(at, _)| cells.infer(*at)).collect();
+    let inferred: Vec<_> = named.par_iter().pooled().map(|(at, _)| cells.infer(*at)).collect();
     let (mut layout, mut columns) = (Layout::default(), Vec::new());
     for ((_, name), inferred) in named.into_iter().zip(inferred) {
         let locate = |error: Error| cells.locate(error.in_field(name));
@@ -123,7 +124,7 @@ pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
     let mut columns = Vec::new();
     // A scan reads small batches, on threads of its own.
     let least = if cells.rows() <= super::scan::PIECE_ROWS { usize::MAX } else { 1 };
-    for column in jobs.par_iter().with_min_len(least).map(read).collect::<Vec<_>>() {
+    for column in jobs.par_iter().with_min_len(least).pooled().map(read).collect::<Vec<_>>() {
         column.map_or_else(|fault| faults.push(fault), |column| columns.push(column));
     }
     all_of(faults).map(|()| columns)

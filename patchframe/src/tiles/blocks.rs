@@ -3,6 +3,7 @@
 use super::TileArray;
 use crate::array::{AnyArray, Run, Runs, Shape, describe_shape, for_each_index};
 use crate::error::{Result, ensure};
+use crate::parallel::{self, Pooled};
 use ndarray::{ArrayRef, Dimension, IntoDimension};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -27,12 +28,13 @@ impl TileArray {
         map: &(dyn Fn(&AnyArray) -> T + Sync),
         take: &mut dyn FnMut(&[Run], T) -> Result,
     ) -> Result {
+        let _pass = crate::source::ChunkCache::global().pass();
         let mut flush = |wave: &mut Vec<Runs>| {
-            let read = wave.par_iter().map(|block| Ok(map(&self.read(block)?)));
+            let read = wave.par_iter().pooled().map(|block| Ok(map(&self.read(block)?)));
             let results: Vec<Result<T>> = read.collect();
             wave.drain(..).zip(results).try_for_each(|(block, result)| take(&block, result?))
         };
-        let (grid, threads) = (&self.manifest().grid, rayon::current_num_threads());
+        let (grid, threads) = (&self.manifest().grid, parallel::threads());
         let (mut wave, mut elements) = (Vec::new(), 0);
         for_each_index(&grid.counts(), |segments| {
             let tile = segments.iter().enumerate().map(|(dim, &at)| grid.segment(dim, at));

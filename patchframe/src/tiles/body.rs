@@ -1,4 +1,4 @@
-//! The bytes of a manifest's columns, in memory or mapped from a file.
+//! The bytes of a manifest's columns.
 
 use crate::error::{Error, Result, error};
 use std::ops::Range;
@@ -12,15 +12,11 @@ const PAGE: usize = 64 << 10;
 
 /// A saved manifest, or the columns of a new one.
 pub struct Storage {
-    pub bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    pub bytes: Vec<u8>,
     pub path: Option<PathBuf>,
 }
 
 impl Storage {
-    pub fn bytes(&self) -> &[u8] {
-        (*self.bytes).as_ref()
-    }
-
     pub fn damaged(&self) -> Error {
         let error = error!(Format, "the tile manifest is damaged");
         self.path.iter().fold(error, Error::in_file)
@@ -39,7 +35,7 @@ impl Body {
     pub fn new(mut bytes: Vec<u8>) -> Self {
         bytes.shrink_to_fit();
         let range = 0..bytes.len();
-        let storage = Arc::new(Storage { bytes: Box::new(bytes), path: None });
+        let storage = Arc::new(Storage { bytes, path: None });
         Self { storage, range, checked: Box::default() }
     }
 
@@ -47,7 +43,7 @@ impl Body {
     pub fn saved(storage: &Arc<Storage>, at: &mut usize, len: usize) -> Result<Self> {
         let (start, pages) = (*at, len.div_ceil(PAGE));
         let end = start.checked_add(len).and_then(|end| end.checked_add(4 * pages));
-        *at = end.filter(|&end| end <= storage.bytes().len()).ok_or_else(|| storage.damaged())?;
+        *at = end.filter(|&end| end <= storage.bytes.len()).ok_or_else(|| storage.damaged())?;
         let checked = (0..pages).map(|_| AtomicBool::new(false)).collect();
         Ok(Self { storage: Arc::clone(storage), range: start..start + len, checked })
     }
@@ -65,12 +61,12 @@ impl Body {
     }
 
     pub fn get(&self, start: usize, len: usize) -> Result<&[u8]> {
-        let all = &self.storage.bytes()[self.range.clone()];
+        let all = &self.storage.bytes[self.range.clone()];
         let found = all.get(start..).and_then(|rest| rest.get(..len));
         let found = found.ok_or_else(|| self.damaged())?;
         for page in start / PAGE..(start + len).div_ceil(PAGE).min(self.checked.len()) {
             if !self.checked[page].load(Relaxed) {
-                let saved = &self.storage.bytes()[self.range.end + 4 * page..][..4];
+                let saved = &self.storage.bytes[self.range.end + 4 * page..][..4];
                 let bytes = &all[page * PAGE..all.len().min((page + 1) * PAGE)];
                 self.expect(saved == crc32(0, bytes).to_le_bytes())?;
                 self.checked[page].store(true, Relaxed);

@@ -7,6 +7,8 @@ use super::rows::{BLOCK, Packed, Rows};
 use crate::dims::Unit;
 use crate::error::{Result, ensure};
 use crate::limits;
+use crate::parallel::Pooled;
+use crate::process::PerProcess;
 use crate::source::place;
 use crate::source::{ArrayInfo, Item, ItemKey, Opener};
 use crate::storage::Age;
@@ -35,7 +37,7 @@ pub struct Catalog {
     pub sources: Vec<Arc<dyn Opener>>,
     /// A file that is opened again has the serial it had, and so finds its chunks in the cache.
     first_serial: u64,
-    opened: Mutex<Opened>,
+    opened: PerProcess<Mutex<Opened>>,
 }
 
 #[derive(Default)]
@@ -47,7 +49,7 @@ struct Opened {
 impl Catalog {
     pub fn new(listing: Listing, body: Body, sources: Vec<Arc<dyn Opener>>) -> Self {
         let first_serial = Item::reserve_serials(listing.rows.len as u64);
-        Self { listing, body, sources, first_serial, opened: Mutex::default() }
+        Self { listing, body, sources, first_serial, opened: PerProcess::new() }
     }
 
     pub fn pack(
@@ -56,14 +58,14 @@ impl Catalog {
         sources: Vec<Arc<dyn Opener>>,
     ) -> Result<Self> {
         let root = common_folder(records);
-        let blocks = records.par_chunks(BLOCK).map(|block| pack_block(block, &root));
+        let blocks = records.par_chunks(BLOCK).pooled().map(|block| pack_block(block, &root));
         let (rows, body) = Rows::pack(records.len(), &blocks.collect::<Result<Vec<_>>>()?);
         Ok(Self::new(Listing { root, kinds, rows }, body, sources))
     }
 
     /// The same files under another root, with the modification times that they have there.
     pub fn moved_to(&self, root: PathBuf) -> Result<Self> {
-        let blocks = (0..self.listing.rows.blocks()).into_par_iter().map(|block| {
+        let blocks = (0..self.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
             let mut records = self.block_under(block, &root)?;
             records.iter_mut().for_each(|record| record.seen = record.seen.moved_to(&record.key));
             pack_block(&records, &root)

@@ -8,6 +8,7 @@ use super::record::Record;
 use super::rows::BLOCK;
 use crate::array::for_each_index;
 use crate::error::{Error, Result};
+use crate::parallel::Pooled;
 use crate::source::place;
 use crate::storage::Age;
 use crate::url::is_url;
@@ -97,8 +98,8 @@ impl TileArray {
     pub fn verify(&self) -> Result<Vec<Error>> {
         let (manifest, catalog) = self.manifest().compacted()?;
         manifest.grid.body.get(0, manifest.grid.body.len())?;
-        let blocks = (0..catalog.listing.rows.blocks()).into_par_iter().map(|block| {
-            let records = catalog.block(block)?.into_par_iter();
+        let blocks = (0..catalog.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
+            let records = catalog.block(block)?.into_par_iter().pooled();
             Ok(records.filter_map(|it| it.seen.check(&it.key, Age::Fresh).err()).collect())
         });
         let faults = || blocks.collect::<Result<Vec<Vec<_>>>>();

@@ -9,9 +9,9 @@ use super::record::{Record, Seen, describe};
 use crate::array::{Shape, for_each_index};
 use crate::dims::Scale;
 use crate::error::{Result, bail, error};
+use crate::parallel;
 use crate::source::gaps::Placer;
 use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
-use rayon::prelude::*;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -98,7 +98,7 @@ impl Joiner {
         let timed = kind.timed || records.iter().any(|record| record.start != first.start);
         kinds.iter_mut().for_each(|kind| kind.timed = timed);
         if timed || missing.is_some() {
-            records.par_sort_unstable_by(|a, b| {
+            parallel::sort_unstable_by(&mut records, |a, b| {
                 a.start.cmp(&b.start).then_with(|| by_name(&a.key, &b.key))
             });
         }

@@ -4,6 +4,7 @@ use super::grid::Walk;
 use super::manifest::Manifest;
 use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
 use crate::error::Result;
+use crate::parallel::Pooled;
 use crate::source::place;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader};
@@ -80,7 +81,8 @@ impl Manifest {
             }
             Ok(wanted)
         };
-        let each = || cells.par_iter().with_max_len(1).map(want).collect::<Result<Vec<_>>>();
+        let each =
+            || cells.par_iter().with_max_len(1).pooled().map(want).collect::<Result<Vec<_>>>();
         let mut all = Wanted::default();
         place::widely(true, each).into_iter().flatten().for_each(|wanted| all.append(wanted));
         all.fetch(&|| false);

@@ -10,14 +10,12 @@ use super::manifest::{Header, Manifest};
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::{Formats, write_atomically};
 use crate::limits;
-use crate::source::file::{DataFile, FileAccess, map};
+use crate::source::file::{DataFile, FileAccess};
 use crate::source::place;
 use crate::source::{Descriptor, Handle, Opener, Reach, Source};
 use crate::storage::Age;
-use crate::url::is_url;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -64,7 +62,7 @@ impl Manifest {
 
     fn decode(storage: Storage, resolve: Resolve<'_>) -> Result<Self> {
         let storage = Arc::new(storage);
-        let (bytes, damaged) = (storage.bytes(), || storage.damaged());
+        let (bytes, damaged) = (&storage.bytes, || storage.damaged());
         ensure!(bytes.starts_with(MAGIC), Format, "this is not a tile archive");
         let (preamble, rest) = bytes.split_at_checked(PREAMBLE).ok_or_else(damaged)?;
         let [version, len, checksum] =
@@ -112,8 +110,8 @@ impl TileArray {
         write_atomically(path, |file| Ok(file.write_all(&bytes)?))
     }
 
-    /// Maps a saved manifest, in a time that does not depend on its tiles, and opens none of them.
-    /// One at a URL, or on Windows, is read whole.
+    /// Reads a saved manifest, which takes a few bytes for each tile, and opens none of the tiles.
+    /// The array has no further need of the manifest's file.
     ///
     /// # Errors
     /// If the file is not a manifest of this version, or its tiles are not in a built-in format.
@@ -127,7 +125,7 @@ impl TileArray {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, formats: &Formats) -> Result<Self> {
-        Self::mapped(path.as_ref(), &|descriptor| formats.opener(descriptor))
+        Self::from_file(path.as_ref(), &|descriptor| formats.opener(descriptor))
     }
 
     /// Like [`open`](Self::open), for tiles from the source `S`, whose items need not be files.
@@ -135,7 +133,7 @@ impl TileArray {
     /// # Errors
     /// As for [`open`](Self::open), or if a tile comes from another source.
     pub fn open_from<S: Source>(path: impl AsRef<Path>) -> Result<Self> {
-        Self::mapped(path.as_ref(), &|it| Ok(Handle::new(it.reopen::<S>()?)?.opener()))
+        Self::from_file(path.as_ref(), &|it| Ok(Handle::new(it.reopen::<S>()?)?.opener()))
     }
 
     /// Whether the file at `path` begins as a saved manifest does.
@@ -157,31 +155,21 @@ impl TileArray {
         let name = descriptor.name();
         ensure!(name == NAME, SchemaMismatch, "this describes `{name}`, not `{NAME}`");
         let text = descriptor.recipe()?["manifest"].as_str().unwrap_or_default();
-        let bytes = Box::new(BASE64_STANDARD.decode(text).unwrap_or_default());
+        let bytes = BASE64_STANDARD.decode(text).unwrap_or_default();
         Self::new(Manifest::decode(Storage { bytes, path: None }, resolve)?, None)
     }
 
-    fn mapped(path: &Path, resolve: Resolve<'_>) -> Result<Self> {
+    fn from_file(path: &Path, resolve: Resolve<'_>) -> Result<Self> {
         let open = || {
             let is_file = place::stamp(path, Age::Fresh)?.is_some();
             ensure!(is_file, Format, "this is not a tile archive");
-            let named = Some(path.into());
-            let storage = if is_url(path) {
-                // A large object of another kind is not fetched to find that out.
-                let file = DataFile::open(path, FileAccess::Positioned)?.acquire()?;
-                let is_archive = file.bytes(0..file.len().min(8), &mut Vec::new())? == MAGIC;
-                ensure!(is_archive, Format, "this is not a tile archive");
-                Storage { bytes: Box::new(place::read(path)?), path: named }
-            } else if cfg!(windows) {
-                // A mapping there can keep `save` from replacing the file.
-                let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-                file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
-                ensure!(bytes == MAGIC, Format, "this is not a tile archive");
-                file.read_to_end(&mut bytes)?;
-                Storage { bytes: Box::new(bytes), path: named }
-            } else {
-                Storage { bytes: Box::new(map(&File::open(path)?)?), path: named }
-            };
+            // A large file of another kind is not read to find that out.
+            let file = DataFile::open(path, FileAccess::Positioned)?.acquire()?;
+            let is_archive = file.bytes(0..file.len().min(8), &mut Vec::new())? == MAGIC;
+            ensure!(is_archive, Format, "this is not a tile archive");
+            let mut storage = Storage { bytes: Vec::new(), path: Some(path.into()) };
+            file.bytes(0..file.len(), &mut storage.bytes)?;
+            drop(file);
             Self::new(Manifest::decode(storage, resolve)?, None)
         };
         open().map_err(|error: Error| error.in_file(path))

@@ -8,6 +8,7 @@ use crate::array::Element;
 use crate::error::{Error, Result, error};
 use crate::formats::listing::list;
 use crate::formats::{Formats, OpenOptions};
+use crate::parallel::Pooled;
 use crate::source::place;
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
@@ -211,7 +212,7 @@ impl Scan {
         let (mut unreadable, mut missing, mut keys) = (Vec::new(), Vec::new(), keys.into_iter());
         while keys.len() > 0 {
             let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
-            let headers = || batch.par_iter().map(read_header).collect();
+            let headers = || batch.par_iter().pooled().map(read_header).collect();
             let headers: Vec<_> = place::widely(batch.iter().any(ItemKey::is_url), headers);
             for (key, header) in batch.into_iter().zip(headers) {
                 match header {

@@ -108,7 +108,7 @@ pub fn missing_share(column: &Column, marker: Option<Fill>) -> Result<Column> {
             None => info.nodata,
         };
         let mut present = 0;
-        cell.for_each_piece(None, &mut |piece| {
+        cell.for_each_piece(&mut |_, piece| {
             present +=
                 piece.iter().filter(|&&value| !value.is_nan() && Some(value) != nodata).count();
         })?;

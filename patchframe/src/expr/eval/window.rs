@@ -4,10 +4,10 @@ use super::rolling::slide;
 use super::{Evaluator, comparator_of_all, malformed};
 use crate::error::{Error, Result, ensure};
 use crate::expr::{Func, Node};
+use crate::parallel;
 use crate::schema::keys::Groups;
 use crate::schema::{Column, Kind};
 use arrow_array::{Date32Array, TimestampNanosecondArray, UInt32Array};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -93,8 +93,8 @@ impl Lineup {
     /// Sorts each group, and leaves ties in row order.
     fn sort(&mut self, order: impl Fn(usize, usize) -> Ordering + Sync) {
         for group in &self.groups {
-            self.rows[group.start as usize..group.end as usize]
-                .par_sort_by(|&a, &b| order(a as usize, b as usize));
+            let rows = &mut self.rows[group.start as usize..group.end as usize];
+            parallel::sort_by(rows, |&a, &b| order(a as usize, b as usize));
         }
     }
 

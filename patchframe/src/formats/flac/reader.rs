@@ -81,6 +81,10 @@ impl Reader for Frames<'_> {
         &self.of.info
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.of.file.check()
+    }
+
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
         let (mut decoder, time) = (self.decoder.lock(), region[1]);
         let scale = 1.0 / (1_u64 << (self.of.stream.bits - 1)) as f32;

@@ -6,6 +6,7 @@ use super::bits::Bits;
 use super::frame::{Fault, Header, LONGEST_HEADER};
 use crate::error::{Result, bail, ensure};
 use crate::formats::audio::id3_len;
+use crate::formats::scratch::Spare;
 use crate::source::file::OpenFile;
 use std::ops::Range;
 
@@ -93,7 +94,7 @@ pub struct Decoder<'a> {
     file: &'a OpenFile,
     /// The byte and the sample that follow the frame last decoded.
     next: (u64, u64),
-    scratch: Vec<u8>,
+    scratch: Spare,
     planes: Vec<i64>,
 }
 
@@ -103,7 +104,7 @@ impl<'a> Decoder<'a> {
             stream,
             file,
             next: (stream.first_frame, 0),
-            scratch: Vec::new(),
+            scratch: Spare::take(),
             planes: Vec::new(),
         }
     }

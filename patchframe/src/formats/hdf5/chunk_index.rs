@@ -1,11 +1,11 @@
 //! Where a dataset's chunks are, from any of the six structures that may say so.
 
-use super::btree::everything;
 use super::container::{CHECKSUM, Container, TAG, Visits};
 use crate::array::Shape;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::Fields;
-use foldhash::HashMap;
+use std::cmp::Ordering;
+use std::ops::Range;
 
 /// A signature, a version and the kind of entry.
 const PREFIX: usize = TAG + 1;
@@ -51,73 +51,106 @@ impl Grid {
         along.try_fold(0, |number, (&at, &count)| (at < count).then(|| number * count + at))
     }
 
-    /// The position of entry `entry` of an array, which has room for the dataset at its largest
-    /// and puts an unlimited dimension first.
-    fn position(&self, mut entry: usize) -> Option<Shape> {
+    /// The position of the chunk with this [`number`](Self::number).
+    fn position(&self, mut number: usize) -> Shape {
         let mut position = self.counts.clone();
-        for (at, limit) in position.iter_mut().zip(&self.limits).rev() {
-            if let Some(limit) = *limit {
-                (*at, entry) = (entry.checked_rem(limit)?, entry / limit);
-            }
+        for (axis, &count) in self.counts.iter().enumerate().rev() {
+            (position[axis], number) =
+                if axis == 0 { (number, 0) } else { (number % count, number / count) };
         }
-        match self.limits.iter().position(Option::is_none) {
-            Some(axis) => position[axis] = entry,
-            None if entry > 0 => return None,
-            None => {}
-        }
-        Some(position)
+        position
+    }
+
+    /// Where a chunk of the dataset comes in the order of `index`. An array has room for the
+    /// dataset at its largest, and puts an unlimited dimension first.
+    pub fn entry(&self, index: Index, position: &[usize]) -> Result<usize> {
+        let entry = if matches!(index, Index::OldTree | Index::Tree) {
+            self.number(position)
+        } else {
+            let along = || position.iter().zip(&self.limits);
+            let mut unlimited = along().filter(|(_, limit)| limit.is_none()).map(|(&at, _)| at);
+            let first = Some(unlimited.next().unwrap_or(0)).filter(|_| unlimited.next().is_none());
+            let mut limited = along().filter_map(|(&at, limit)| Some((at, (*limit)?)));
+            first.and_then(|first| {
+                limited.try_fold(first, |entry, (at, len)| entry.checked_mul(len)?.checked_add(at))
+            })
+        };
+        entry.ok_or_else(|| error!(Format, "the index has no place for chunk {position:?}"))
     }
 }
 
-/// The chunks that were written, by their number in the grid.
+/// The chunks that were written among these [entries](Grid::entry), in order.
 pub fn load(
     container: Container<'_>,
     grid: &Grid,
-    index: Index,
-    at: u64,
-) -> Result<HashMap<usize, Chunk>> {
-    let mut loader = Loader { container, grid, visits: container.visits(), found: <_>::default() };
-    let rank = grid.chunk.len();
+    (index, at): (Index, u64),
+    wanted: Range<usize>,
+) -> Result<Vec<(usize, Chunk)>> {
+    let (rank, visits, found) = (grid.chunk.len(), container.visits(), Vec::new());
+    let [first, last] = [wanted.start, wanted.end - 1].map(|number| grid.position(number));
+    let beside = |position: Shape| match (position < first, position > last) {
+        (true, _) => Ordering::Less,
+        (_, true) => Ordering::Greater,
+        _ => Ordering::Equal,
+    };
+    let coordinates = |bytes: &[u8]| {
+        let mut fields = Fields::little_endian(bytes);
+        (0..rank).map(|_| fields.size(8)).collect::<Result<Shape>>()
+    };
+    let mut loader = Loader { container, grid, visits, wanted: wanted.clone(), found };
     match index {
-        Index::Single { len, skipped } => loader.add_entry(0, Chunk { at, len, skipped })?,
+        Index::Single { len, skipped } => loader.add_entry(0, Chunk { at, len, skipped }),
         Index::Implicit => {
             let count = grid.limits.iter().fold(1, |n: usize, m| n.saturating_mul(m.unwrap_or(0)));
             let len = grid.chunk_len;
             container.check_holds(at, count.saturating_mul(len) as u64)?;
-            for entry in 0..count {
-                loader
-                    .add_entry(entry, Chunk { at: at + (entry * len) as u64, len, skipped: 0 })?;
+            for entry in wanted.start..wanted.end.min(count) {
+                loader.add_entry(entry, Chunk { at: at + (entry * len) as u64, len, skipped: 0 });
             }
         }
         Index::OldTree => {
-            container.search_old_tree(at, 16 + 8 * rank, &everything, |key, at| {
-                let mut fields = Fields::little_endian(key);
+            let position = |starts: &Shape| -> Shape {
+                starts.iter().zip(&grid.chunk).map(|(start, size)| start / size).collect()
+            };
+            let locate = |key: &[u8]| Ok(beside(position(&coordinates(&key[8..])?)));
+            container.search_old_tree(at, 16 + 8 * rank, &locate, |key, at| {
+                let (mut fields, starts) = (Fields::little_endian(key), coordinates(&key[8..])?);
                 let chunk = Chunk { at, len: fields.size(4)?, skipped: fields.uint(4)? as u32 };
-                let position = grid.chunk.iter().map(|&size| {
-                    let start = fields.size(8)?;
-                    ensure!(start % size == 0, Format, "the chunk at byte {at} lies off the grid");
-                    Ok(start / size)
-                });
-                loader.add(&position.collect::<Result<Shape>>()?, chunk)
+                let on_grid = starts.iter().zip(&grid.chunk).all(|(start, size)| start % size == 0);
+                ensure!(on_grid, Format, "the chunk at byte {at} lies off the grid");
+                loader.add(&position(&starts), chunk);
+                Ok(())
             })?
         }
-        Index::Tree => container.search_tree(at, &everything, |record| {
-            let mut fields = Fields::little_endian(record);
-            let chunk = loader.chunk(fields.take(record.len().saturating_sub(8 * rank))?)?;
-            let position: Shape = (0..rank).map(|_| fields.size(8)).collect::<Result<_>>()?;
-            chunk.map_or(Ok(()), |chunk| loader.add(&position, chunk))
-        })?,
+        Index::Tree => {
+            let split = |record: &[u8]| record.len().saturating_sub(8 * rank);
+            let locate = |record: &[u8]| Ok(beside(coordinates(&record[split(record)..])?));
+            container.search_tree(at, &locate, |record| {
+                let (entry, position) = record.split_at(split(record));
+                if let Some(chunk) = loader.chunk(entry)? {
+                    loader.add(&coordinates(position)?, chunk);
+                }
+                Ok(())
+            })?
+        }
         Index::FixedArray => loader.fixed_array(at)?,
         Index::ExtensibleArray => loader.extensible_array(at)?,
     }
-    Ok(loader.found)
+    let mut found = loader.found;
+    found.sort_unstable_by_key(|(entry, _)| *entry);
+    if let Some(pair) = found.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        bail!(Format, "chunk {:?} is listed twice", grid.position(pair[0].0));
+    }
+    found.shrink_to_fit();
+    Ok(found)
 }
 
 struct Loader<'a> {
     container: Container<'a>,
     grid: &'a Grid,
     visits: Visits,
-    found: HashMap<usize, Chunk>,
+    wanted: Range<usize>,
+    found: Vec<(usize, Chunk)>,
 }
 
 /// What the blocks of one array have in common.
@@ -150,14 +183,19 @@ fn pages(count: usize, page_entries: usize) -> usize {
 }
 
 impl Loader<'_> {
-    fn add(&mut self, position: &[usize], chunk: Chunk) -> Result {
-        let earlier = self.grid.number(position).and_then(|n| self.found.insert(n, chunk));
-        ensure!(earlier.is_none(), Format, "chunk {position:?} is listed twice");
-        Ok(())
+    fn add(&mut self, position: &[usize], chunk: Chunk) {
+        if let Some(number) = self.grid.number(position) {
+            self.add_entry(number, chunk);
+        }
     }
 
-    fn add_entry(&mut self, entry: usize, chunk: Chunk) -> Result {
-        self.grid.position(entry).map_or(Ok(()), |position| self.add(&position, chunk))
+    fn add_entry(&mut self, entry: usize, chunk: Chunk) {
+        self.found.extend(self.wanted.contains(&entry).then_some((entry, chunk)));
+    }
+
+    /// Whether any of `count` entries from number `first` is wanted.
+    fn wants(&self, first: usize, count: usize) -> bool {
+        first < self.wanted.end && self.wanted.start < first.saturating_add(count)
     }
 
     /// An address and, if the dataset has filters, a length and a mask.
@@ -175,7 +213,7 @@ impl Loader<'_> {
         ensure!(entry_len > 0, Format, "an index of chunks has empty entries");
         for (offset, entry) in bytes.chunks(entry_len).enumerate() {
             if let Some(chunk) = self.chunk(entry)? {
-                self.add_entry(first.saturating_add(offset), chunk)?;
+                self.add_entry(first.saturating_add(offset), chunk);
             }
         }
         Ok(())
@@ -184,6 +222,9 @@ impl Loader<'_> {
     fn block(&mut self, array: Array, block: &Block<'_>) -> Result {
         let Array { signature, prefix, entry_len, page_entries } = array;
         let &Block { at, first, count, .. } = block;
+        if !self.wants(first, count) {
+            return Ok(());
+        }
         let pages = pages(count, page_entries);
         let len = prefix + if pages == 0 { count * entry_len } else { 0 };
         self.visits.enter(at, len)?;
@@ -194,7 +235,10 @@ impl Loader<'_> {
             let (before, bit) = (page * page_entries, block.first_bit + page);
             let len = (count - before).min(page_entries) * entry_len;
             let bits = block.written.get(bit / 8);
-            if bits.ok_or_else(|| error!(Format, "a page has no flag"))? << (bit % 8) & 0x80 != 0 {
+            let bits = bits.ok_or_else(|| error!(Format, "a page has no flag"))?;
+            if bits << (bit % 8) & 0x80 != 0
+                && self.wants(first.saturating_add(before), page_entries)
+            {
                 self.visits.enter(at, len)?;
                 let bytes = self.container.verified(at, len)?;
                 self.entries(first.saturating_add(before), &bytes, entry_len)?;
@@ -253,7 +297,9 @@ impl Loader<'_> {
             let table;
             let (written, addresses) = if tier < direct_tiers {
                 (&[][..], root.take(table_len)?)
-            } else if let Some(at) = container.address(&mut root)? {
+            } else if let Some(at) = container.address(&mut root)?
+                && self.wants(start, blocks * count)
+            {
                 table = container.sealed("EASB", at, prefix + flags_len + table_len)?;
                 table[prefix..].split_at(flags_len)
             } else {

@@ -8,11 +8,13 @@ use crate::array::{DType, Run, Shape, Strided, Target, for_each_block};
 use crate::error::{Result, bail, ensure};
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
-use crate::formats::scratch::chunk_bytes;
+use crate::formats::scratch::{Spare, chunk_bytes};
 use crate::source::file::OpenFile;
-use foldhash::HashMap;
+use crate::source::indexes;
 use std::ops::Range;
-use std::sync::OnceLock;
+
+/// An index is read this many entries at a time.
+const PAGE_ENTRIES: usize = 512;
 
 pub struct Chunked {
     superblock: Superblock,
@@ -23,8 +25,8 @@ pub struct Chunked {
     plain_edges: bool,
     /// `None` until a chunk has been written.
     index: Option<(Index, u64)>,
-    /// Loaded by the first read, so that opening stays cheap.
-    chunks: OnceLock<HashMap<usize, Chunk>>,
+    /// Loaded by reads, so that opening stays cheap.
+    pages: indexes::Index<Vec<(usize, Chunk)>>,
 }
 
 /// What a layout message says of chunks.
@@ -82,7 +84,8 @@ impl Chunked {
             filters::expansion(&filters).check(container.file.len(), grid.chunk_len as u64)?;
         }
         let (superblock, index) = (container.superblock, address.map(|at| (index, at)));
-        Ok(Self { superblock, shape, grid, filters, plain_edges, index, chunks: OnceLock::new() })
+        let pages = indexes::Index::new();
+        Ok(Self { superblock, shape, grid, filters, plain_edges, index, pages })
     }
 
     pub fn chunk_shape(&self) -> &[usize] {
@@ -93,15 +96,28 @@ impl Chunked {
         !self.filters.is_empty()
     }
 
-    fn chunks(&self, file: &OpenFile) -> Result<&HashMap<usize, Chunk>> {
-        if let Some(chunks) = self.chunks.get() {
-            return Ok(chunks);
-        }
-        let container = Container { file, superblock: self.superblock };
-        let loaded =
-            self.index.map(|(index, at)| chunk_index::load(container, &self.grid, index, at));
-        let loaded = loaded.transpose()?.unwrap_or_default();
-        Ok(self.chunks.get_or_init(|| loaded))
+    /// The chunk at a position in the grid, unless it was never written.
+    fn chunk(&self, file: &OpenFile, position: &[usize]) -> Result<Option<Chunk>> {
+        let Some(index) = self.index else { return Ok(None) };
+        let entry = self.grid.entry(index.0, position)?;
+        let first = entry - entry % PAGE_ENTRIES;
+        let page = self.pages.page(entry / PAGE_ENTRIES, || {
+            let container = Container { file, superblock: self.superblock };
+            chunk_index::load(
+                container,
+                &self.grid,
+                index,
+                first..first.saturating_add(PAGE_ENTRIES),
+            )
+        })?;
+        Ok(page.binary_search_by_key(&entry, |(entry, _)| *entry).ok().map(|at| page[at].1))
+    }
+
+    /// Whether the chunk that `region` begins in was never written.
+    pub fn lacks(&self, file: &OpenFile, region: &[Run]) -> Result<bool> {
+        let along = region.iter().zip(self.chunk_shape());
+        let position: Shape = along.map(|(run, size)| run.start / size).collect();
+        Ok(self.chunk(file, &position)?.is_none())
     }
 
     /// Names the ranges of the file that hold a region.
@@ -112,9 +128,9 @@ impl Chunked {
         region: &[Run],
         visit: &mut dyn FnMut(Range<u64>),
     ) -> Result {
-        let (chunks, unit) = (self.chunks(file)?, self.chunk_shape());
+        let unit = self.chunk_shape();
         for_each_block(region, unit, |position, inside, _| {
-            let Some(chunk) = self.grid.number(position).and_then(|n| chunks.get(&n)) else {
+            let Some(chunk) = self.chunk(file, position)? else {
                 return Ok(());
             };
             let end = chunk.at.saturating_add(chunk.len as u64).min(file.len());
@@ -139,11 +155,11 @@ impl Chunked {
         region: &[Run],
         out: &mut Target<'_>,
     ) -> Result {
-        let (chunks, unit, dtype) = (self.chunks(file)?, self.chunk_shape(), out.dtype());
-        let mut scratch = Vec::new();
+        let (unit, dtype) = (self.chunk_shape(), out.dtype());
+        let mut scratch = Spare::take();
         for_each_block(region, unit, |position, inside, place| {
             let mut out = out.part(place);
-            let Some(chunk) = self.grid.number(position).and_then(|n| chunks.get(&n)) else {
+            let Some(chunk) = self.chunk(file, position)? else {
                 out.copy_from(fill);
                 return Ok(());
             };

@@ -121,6 +121,14 @@ impl Reader for DatasetReader {
         self.stored.decode_unit()
     }
 
+    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        self.stored.settle(&self.file, block, out)
+    }
+
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         self.stored.want(&self.file, region, wanted)
     }

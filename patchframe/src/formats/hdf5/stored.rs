@@ -176,10 +176,24 @@ impl Stored {
         Ok(())
     }
 
+    /// Fills `out` and returns true, if the chunk `block` was never written.
+    pub fn settle(&self, file: &DataFile, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        let Storage::Chunked(chunked) = &self.storage else { return Ok(false) };
+        let is_absent = chunked.lacks(&file.acquire()?, block)?;
+        if is_absent {
+            out.copy_from(&self.fill());
+        }
+        Ok(is_absent)
+    }
+
+    fn fill(&self) -> Strided<'_> {
+        let strides = self.shape.iter().map(|_| 0).collect();
+        Strided { bytes: &self.fill, strides, swapped: self.swapped }
+    }
+
     /// Fills `out` with a region that is in bounds and not empty.
     pub fn read(&self, file: &OpenFile, region: &[Run], out: &mut Target<'_>) -> Result {
-        let strides = region.iter().map(|_| 0).collect();
-        let fill = Strided { bytes: &self.fill, strides, swapped: self.swapped };
+        let fill = self.fill();
         match &self.storage {
             Storage::Compact(raw, bytes) => raw.copy(bytes, region, out),
             Storage::Contiguous(raw) => raw.read(file, region, out)?,

@@ -5,6 +5,7 @@
 mod record;
 mod samples;
 
+use super::scratch::Spare;
 use super::timeline::Timeline;
 use super::variables::no_such_variable;
 use super::{Files, Format, OpenOptions};
@@ -12,14 +13,20 @@ use crate::array::{DType, Run, Target};
 use crate::dims::{Channel, Dimension, Rate, Scale, Time, Unit};
 use crate::error::{Result, bail, ensure, error};
 use crate::sealed::Sealed;
-use crate::source::file::DataFile;
+use crate::source::file::{DataFile, OpenFile};
+use crate::source::indexes::{Index, IndexPage};
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use crate::time::Timestamp;
 use record::{Header, Record};
 use samples::Encoding;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
+
+/// Records that lie within so many bytes are kept as one. A read then walks their headers.
+const RUN_BYTES: u64 = 16 << 10;
 
 /// miniSEED files, with their channels in order of id and time from the earliest sample.
 ///
@@ -54,7 +61,8 @@ impl Format for MiniSeedFormat {
 
     fn variables(path: &Path) -> Result<Vec<String>> {
         let mut ids = BTreeSet::new();
-        record::walk(&DataFile::open(path, FileAccess::default())?.acquire()?, |header| {
+        let file = DataFile::open(path, FileAccess::default())?.acquire()?;
+        record::walk(&file, 0..file.len(), |header| {
             ids.extend(series_rate(&header).map(|_| header.id));
             Ok(())
         })?;
@@ -62,42 +70,49 @@ impl Format for MiniSeedFormat {
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
-        let wanted = options.variable.as_deref().unwrap_or("*");
-        let pattern = glob::Pattern::new(wanted).map_err(|cause| {
-            error!(InvalidArgument, "{wanted:?} cannot pick channels: {}", cause.msg)
-        })?;
         let file = DataFile::open(path, options.access)?;
-        let mut index = Index::default();
-        record::walk(&file.acquire()?, |header| match pattern.matches(&header.id) {
-            true => index.add(header),
-            false => Ok(()),
-        })?;
-        let Some((rate, dtype, _)) = index.first else {
-            ensure!(options.variable.is_some(), Format, "the file holds no miniSEED samples");
-            return Err(no_such_variable(wanted, &Self::variables(path)?));
-        };
-
-        let starts = index.channels.values().flatten().map(|record| record.start);
-        let clock = Scale { unit: Unit::UTC, rate, origin: starts.min().unwrap_or(0) };
-        let (mut channels, mut placers) = (Vec::new(), Vec::new());
-        for (id, records) in index.channels {
-            let pieces = records.iter().map(|record| (record.start, record.samples as usize));
-            let (timeline, placer) = Timeline::new(clock.clone(), pieces, options.overlap)?;
-            channels.push(Series { id, records, timeline });
-            placers.push(placer);
-        }
-        let len = placers.iter().map(|placer| placer.end()).max().unwrap_or(0);
-        let mut info = ArrayInfo::new([Channel::NAME, Time::NAME], &[channels.len(), len], dtype);
-        info.set_clock(1, rate, Some(Timestamp::from_unix_nanos(clock.origin)));
-        info.attributes.insert("channels".into(), channels.iter().map(|it| &*it.id).collect());
-        for (channel, placer) in placers.into_iter().enumerate() {
-            info.add_discontinuities(1, Some(channel), placer);
-        }
-        if let Some(id) = index.log {
-            info.warn(path, format_args!("{id} is not a series in time, and is left out"));
-        }
-        Ok(Box::new(MiniSeedReader { file, channels, info }))
+        let (channels, info) = read(&file, options)?;
+        let (options, channels) = (options.clone(), Index::of(channels));
+        Ok(Box::new(MiniSeedReader { file, options, channels, info }))
     }
+}
+
+/// Walks all the records.
+fn read(file: &DataFile, options: &OpenOptions) -> Result<(Channels, ArrayInfo)> {
+    let wanted = options.variable.as_deref().unwrap_or("*");
+    let pattern = glob::Pattern::new(wanted).map_err(|cause| {
+        error!(InvalidArgument, "{wanted:?} cannot pick channels: {}", cause.msg)
+    })?;
+    let (mut index, path) = (Records::default(), file.path());
+    record::walk(&file.acquire()?, 0..file.len(), |header| match pattern.matches(&header.id) {
+        true => index.add(header),
+        false => Ok(()),
+    })?;
+    let Some((rate, dtype, _)) = index.first else {
+        ensure!(options.variable.is_some(), Format, "the file holds no miniSEED samples");
+        return Err(no_such_variable(wanted, &MiniSeedFormat::variables(path)?));
+    };
+
+    let starts = index.channels.values().flatten().map(|record| record.start);
+    let clock = Scale { unit: Unit::UTC, rate, origin: starts.min().unwrap_or(0) };
+    let (mut channels, mut placers) = (Vec::new(), Vec::new());
+    for (id, records) in index.channels {
+        let pieces = records.iter().map(|record| (record.start, record.samples as usize));
+        let (timeline, placer) = Timeline::new(clock.clone(), pieces, options.overlap)?;
+        channels.push(Series::new(id, &records, timeline));
+        placers.push(placer);
+    }
+    let len = placers.iter().map(|placer| placer.end()).max().unwrap_or(0);
+    let mut info = ArrayInfo::new([Channel::NAME, Time::NAME], &[channels.len(), len], dtype);
+    info.set_clock(1, rate, Some(Timestamp::from_unix_nanos(clock.origin)));
+    info.attributes.insert("channels".into(), channels.iter().map(|it| &*it.id).collect());
+    for (channel, placer) in placers.into_iter().enumerate() {
+        info.add_discontinuities(1, Some(channel), placer);
+    }
+    if let Some(id) = index.log {
+        info.warn(path, format_args!("{id} is not a series in time, and is left out"));
+    }
+    Ok((Channels(channels), info))
 }
 
 /// The rate of a record that holds samples in time.
@@ -106,7 +121,7 @@ fn series_rate(Header { rate, record, .. }: &Header) -> Option<Rate> {
 }
 
 #[derive(Default)]
-struct Index {
+struct Records {
     channels: BTreeMap<String, Vec<Record>>,
     /// The rate, type and id of the first record, which all others must agree with.
     first: Option<(Rate, DType, String)>,
@@ -114,7 +129,7 @@ struct Index {
     log: Option<String>,
 }
 
-impl Index {
+impl Records {
     fn add(&mut self, header: Header) -> Result {
         let Some(rate) = series_rate(&header) else {
             if header.record.samples > 0 {
@@ -144,14 +159,65 @@ impl Index {
 /// One channel.
 struct Series {
     id: String,
-    records: Vec<Record>,
+    /// The bytes of each run of its records. Those of other channels may lie between them.
+    runs: Vec<Range<u64>>,
     timeline: Timeline,
+}
+
+impl Series {
+    fn new(id: String, records: &[Record], mut timeline: Timeline) -> Self {
+        let end = |number: usize| records[number].at + u64::from(records[number].len);
+        let runs = timeline.join(|first, next, offset| {
+            let samples = records[first..next].iter().map(|record| record.samples as usize);
+            end(next) - records[first].at <= RUN_BYTES && samples.sum::<usize>() == offset
+        });
+        let runs = runs.iter().map(|run| records[run.start].at..end(run.end - 1)).collect();
+        Self { id, runs, timeline }
+    }
+
+    /// Fills `out` with the `wanted` samples of a run of records.
+    fn read(&self, file: &OpenFile, run: usize, wanted: Run, out: &mut Target<'_>) -> Result {
+        let (mut scratch, mut integers, mut end) = (Spare::take(), Vec::new(), 0);
+        record::walk(file, self.runs[run].clone(), |header| {
+            if header.id != self.id || series_rate(&header).is_none() {
+                return Ok(());
+            }
+            let record @ Record { at, len, samples, .. } = &header.record;
+            let held = end..end + *samples as usize;
+            end = held.end;
+            let Some((place, inside)) = wanted.within(held) else { return Ok(()) };
+            let bytes = file.bytes(*at..at + u64::from(*len), &mut scratch)?;
+            let out = &mut out.part_along(1, place);
+            (record.payload(bytes))
+                .and_then(|payload| samples::decode(record, payload, inside, out, &mut integers))
+                .map_err(|error| error.about(format_args!("the record at byte {at}")))
+        })?;
+        ensure!(end >= wanted.bounds().end, Changed, "a record has moved");
+        Ok(())
+    }
+}
+
+struct Channels(Vec<Series>);
+
+impl IndexPage for Channels {
+    fn bytes(&self) -> usize {
+        let of =
+            |it: &Series| size_of::<Series>() + size_of_val(&it.runs[..]) + it.timeline.bytes();
+        self.0.iter().map(of).sum()
+    }
 }
 
 struct MiniSeedReader {
     file: DataFile,
-    channels: Vec<Series>,
+    options: OpenOptions,
+    channels: Index<Channels>,
     info: ArrayInfo,
+}
+
+impl MiniSeedReader {
+    fn channels(&self) -> Result<Arc<Channels>> {
+        self.channels.page(0, || Ok(read(&self.file, &self.options)?.0))
+    }
 }
 
 impl Reader for MiniSeedReader {
@@ -160,31 +226,25 @@ impl Reader for MiniSeedReader {
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
+        let channels = self.channels()?;
         for row in 0..region[0].len {
-            let Series { records, timeline, .. } = &self.channels[region[0].at(row)];
-            for (number, _) in timeline.pieces(region[1]) {
-                let Record { at, len, .. } = &records[number];
-                self.file.want(*at..at + u64::from(*len), wanted);
-            }
+            let Series { runs, timeline, .. } = &channels.0[region[0].at(row)];
+            timeline
+                .pieces(region[1])
+                .for_each(|(run, _)| self.file.want(runs[run].clone(), wanted));
         }
         Ok(())
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
-        let (file, mut scratch, mut integers) = (self.file.acquire()?, Vec::new(), Vec::new());
+        let (channels, file) = (self.channels()?, self.file.acquire()?);
         (0..region[0].len).try_for_each(|row| {
-            let Series { id, records, timeline } = &self.channels[region[0].at(row)];
+            let series = &channels.0[region[0].at(row)];
             let mut out = out.part_along(0, row..row + 1);
-            let read = timeline.read(region[1], 1, &mut out, context, |number, wanted, out| {
-                let record @ Record { at, len, .. } = &records[number];
-                let bytes = file.bytes(*at..at + u64::from(*len), &mut scratch)?;
-                (record.payload(bytes))
-                    .and_then(|payload| {
-                        samples::decode(record, payload, wanted, out, &mut integers)
-                    })
-                    .map_err(|error| error.about(format_args!("the record at byte {at}")))
+            let read = series.timeline.read(region[1], 1, &mut out, context, |run, wanted, out| {
+                series.read(&file, run, wanted, out)
             });
-            read.map_err(|error| error.about(id))
+            read.map_err(|error| error.about(&series.id))
         })
     }
 }

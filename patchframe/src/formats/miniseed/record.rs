@@ -6,12 +6,13 @@ use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::{Fields, bytes_at};
 use crate::source::file::OpenFile;
 use crate::time::Date;
+use std::ops::Range;
 
 const VERSION_3: &[u8] = b"MS\x03";
 const HEADER_2: u64 = 48;
 const HEADER_3: u64 = 40;
 /// Where a record of version 3 keeps its checksum.
-const CRC: std::ops::Range<usize> = 28..32;
+const CRC: Range<usize> = 28..32;
 
 /// What is needed to place and decode one record.
 pub struct Record {
@@ -58,10 +59,10 @@ fn is_big_endian(header: &[u8]) -> Option<bool> {
     })
 }
 
-/// Calls `visit` with each record's header.
-pub fn walk(file: &OpenFile, mut visit: impl FnMut(Header) -> Result) -> Result {
-    let mut at = 0;
-    while at < file.len() {
+/// Calls `visit` with the header of each record in `place`, which begins with one.
+pub fn walk(file: &OpenFile, place: Range<u64>, mut visit: impl FnMut(Header) -> Result) -> Result {
+    let mut at = place.start;
+    while at < place.end {
         let head = bytes_at(file, at, (file.len() - at).min(64))?;
         let blank = head.iter().skip(6).all(|byte| matches!(byte, b' ' | 0));
         if head.len() == 64 && blank && numbered(&head) {

@@ -2,14 +2,16 @@
 
 use crate::error::{Result, bail, ensure};
 use crate::formats::audio::id3_len;
+use crate::formats::scratch::Spare;
 use crate::source::file::OpenFile;
+use std::ops::Range;
 
-/// The most bytes in a frame before its data: the header, a checksum and the side information.
-pub const LONGEST_PREAMBLE: usize = 38;
 const SHORTEST_FRAME: u64 = 24;
 /// The longest frame and the header after it, with room to spare.
 const LOOKAHEAD: usize = 2048;
 const WINDOW_BYTES: u64 = 256 << 10;
+/// Only every so many frames have their place kept. The others are soon found from there.
+const MARK_FRAMES: usize = 64;
 /// The samples by which every decoder's output is late.
 const DECODER_DELAY: usize = 529;
 
@@ -70,6 +72,11 @@ impl Header {
         [[9, 17], [17, 32]][usize::from(self.mpeg_1)][self.channels - 1]
     }
 
+    /// The least data in a frame of `len` bytes, after the header, a checksum and the side information.
+    pub fn data_bytes(&self, len: u16) -> usize {
+        usize::from(len).saturating_sub(6 + self.side_information()).max(1)
+    }
+
     /// A silent frame with the same data, which keeps the `carried` bytes of the frames before.
     pub fn silenced(&self, frame: &[u8], carried: &mut usize) -> Vec<u8> {
         let (mut frame, start) = (frame.to_vec(), if self.checksum { 6 } else { 4 });
@@ -120,19 +127,22 @@ pub struct Frame {
     pub len: u16,
 }
 
-pub struct Index {
+pub struct Stream {
     pub first: Header,
     /// Fewer than `samples` needs, if the file lacks some that it declares.
-    pub frames: Vec<Frame>,
+    pub frames: usize,
+    /// The most frames before one that may hold its data.
+    pub carriers: usize,
     /// The decoded samples before the recording.
     pub delay: usize,
     pub samples: u64,
     pub oddity: Option<String>,
 }
 
-impl Index {
-    pub fn read(file: &OpenFile) -> Result<Self> {
-        let (first, mut frames) = walk(file)?;
+impl Stream {
+    /// Also gives the marks, from which [`find`](Self::find) finds any frame.
+    pub fn read(file: &OpenFile) -> Result<(Self, Vec<u64>)> {
+        let (first, mut frames) = walk(file, 0..file.len(), None)?;
         let end = frames.last().map_or(0, |last| last.at + u64::from(last.len));
         let is_cut = file.bytes(end..file.len().min(end + 1), &mut Vec::new())? == [0xFF];
         let Frame { at, len } = frames[0];
@@ -163,18 +173,46 @@ impl Index {
             (before + DECODER_DELAY, after.saturating_sub(DECODER_DELAY))
         });
         let samples = (count * first.samples() as u64).saturating_sub((delay + padding) as u64);
-        Ok(Self { first, frames, delay, samples, oddity })
+        let least = frames.iter().map(|frame| first.data_bytes(frame.len)).min().unwrap_or(1);
+        let marks = frames.iter().step_by(MARK_FRAMES).map(|frame| frame.at).collect();
+        let (frames, carriers) = (frames.len(), first.reservoir().div_ceil(least));
+        Ok((Self { first, frames, carriers, delay, samples, oddity }, marks))
+    }
+
+    /// The bytes that [`find`](Self::find) reads for the frames with these numbers.
+    pub fn place(marks: &[u64], numbers: Range<usize>, file_len: u64) -> Range<u64> {
+        let mark = |number: usize| marks.get(number).copied().unwrap_or(file_len);
+        let end = mark(numbers.end.div_ceil(MARK_FRAMES)) + LOOKAHEAD as u64;
+        mark(numbers.start / MARK_FRAMES)..end.min(file_len)
+    }
+
+    pub fn find(
+        &self,
+        file: &OpenFile,
+        marks: &[u64],
+        numbers: Range<usize>,
+    ) -> Result<Vec<Frame>> {
+        let place = Self::place(marks, numbers.clone(), file.len());
+        let (_, frames) = walk(file, place, Some(self.first))?;
+        let found = frames.into_iter().skip(numbers.start % MARK_FRAMES).take(numbers.len());
+        ensure!(found.len() == numbers.len(), Changed, "an MP3 frame has moved");
+        Ok(found.collect())
     }
 }
 
-/// The first header, and every whole frame. Tags and other bytes between frames are passed over.
-fn walk(file: &OpenFile) -> Result<(Header, Vec<Frame>)> {
-    let (mut first, mut frames, mut scratch) = (None, Vec::new(), Vec::new());
-    let (mut at, mut in_step) = (0, false);
-    while at < file.len() {
-        let (start, end) = (at, file.len().min(at + WINDOW_BYTES));
+/// The first header, and every whole frame in `place`. Tags and other bytes between frames are
+/// passed over. If the `first` is known, `place` begins with a frame.
+fn walk(
+    file: &OpenFile,
+    place: Range<u64>,
+    mut first: Option<Header>,
+) -> Result<(Header, Vec<Frame>)> {
+    let (mut frames, mut scratch) = (Vec::new(), Spare::take());
+    let (mut at, mut in_step) = (place.start, first.is_some());
+    while at < place.end {
+        let (start, end) = (at, place.end.min(at + WINDOW_BYTES));
         let window = file.bytes(start..end, &mut scratch)?;
-        let stop = if end == file.len() { end } else { end - LOOKAHEAD as u64 };
+        let stop = if end == place.end { end } else { end - LOOKAHEAD as u64 };
         while at < stop {
             let rest = &window[(at - start) as usize..];
             let expected = first.filter(|_| in_step);

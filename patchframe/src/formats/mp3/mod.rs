@@ -10,10 +10,13 @@ use crate::dims::{Channel, Time};
 use crate::error::{Result, bail, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::indexes::Index;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
-use frames::{Header, Index};
+use frames::{Header, Stream};
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use symphonia::core::audio::{AudioBuffer, GenericAudioBufferRef};
 use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
@@ -51,21 +54,35 @@ impl Format for Mp3Format {
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
-        let index = Index::read(&file.acquire()?)?;
-        let mut info = audio_info(index.first.channels, index.samples, index.first.rate)?;
-        let unit = [index.first.channels, CHUNK_SAMPLES];
+        let (stream, marks) = Stream::read(&file.acquire()?)?;
+        let mut info = audio_info(stream.first.channels, stream.samples, stream.first.rate)?;
+        let unit = [stream.first.channels, CHUNK_SAMPLES];
         info.chunks = Some(unit[..].into());
-        if let Some(oddity) = &index.oddity {
+        if let Some(oddity) = &stream.oddity {
             info.warn(path, oddity);
         }
-        Ok(Box::new(Mp3Reader { file, index, info }))
+        Ok(Box::new(Mp3Reader { file, stream, marks: Index::of(marks), info }))
     }
 }
 
 struct Mp3Reader {
     file: DataFile,
-    index: Index,
+    stream: Stream,
+    marks: Index<Vec<u64>>,
     info: ArrayInfo,
+}
+
+impl Mp3Reader {
+    fn marks(&self) -> Result<Arc<Vec<u64>>> {
+        self.marks.page(0, || Ok(Stream::read(&self.file.acquire()?)?.1))
+    }
+
+    /// The frames that must be decoded for `samples`, and the first that may hold their data.
+    fn frames(&self, samples: Range<usize>) -> (usize, Range<usize>) {
+        let Stream { first, delay, carriers, .. } = &self.stream;
+        let warm = ((samples.start + delay) / first.samples()).saturating_sub(WARM_UP_FRAMES);
+        (warm.saturating_sub(*carriers), warm..(samples.end + delay).div_ceil(first.samples()))
+    }
 }
 
 impl Reader for Mp3Reader {
@@ -77,42 +94,40 @@ impl Reader for Mp3Reader {
         self.info.chunks()
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        let Index { frames, first: kind, delay, .. } = &self.index;
-        let (samples, unit) = (region[1].bounds(), self.info.chunks().map_or(1, |unit| unit[1]));
-        let frame = |sample: usize| (sample + delay) / kind.samples();
-        let first = frame(samples.start / unit * unit).saturating_sub(WARM_UP_FRAMES);
-        let after = frames.get(frame(samples.end.next_multiple_of(unit)) + 1);
-        if let Some(first) = frames.get(first) {
-            self.file.want(first.at..after.map_or(self.file.len(), |after| after.at), wanted);
-        }
+        let Range { start, end } = region[1].bounds();
+        let (carrier, frames) =
+            self.frames(start - start % CHUNK_SAMPLES..end.next_multiple_of(CHUNK_SAMPLES));
+        self.file.want(Stream::place(&self.marks()?, carrier..frames.end, self.file.len()), wanted);
         Ok(())
     }
 
     fn read(&self, chunk: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
-        let Index { frames, first: kind, delay, .. } = &self.index;
-        let (wanted, per_frame) = (chunk[1].bounds(), kind.samples());
-        let (first, end) =
-            ((wanted.start + delay) / per_frame, (wanted.end + delay).div_ceil(per_frame));
+        let Stream { frames: held, first: kind, delay, .. } = &self.stream;
+        let (earliest, Range { start: warm, end }) = self.frames(chunk[1].bounds());
         ensure!(
-            end <= frames.len(),
+            end <= *held,
             Format,
-            "the file is cut short or damaged after {} of its MP3 frames",
-            frames.len()
+            "the file is cut short or damaged after {held} of its MP3 frames"
         );
+        let (marks, file) = (self.marks()?, self.file.acquire()?);
+        let frames = self.stream.find(&file, &marks, earliest..end)?;
         // A frame's data may begin in the frames before it, which are passed on for that alone.
-        let warm = first.saturating_sub(WARM_UP_FRAMES);
         let (mut carrier, mut carried) = (warm, 0);
-        while carrier > 0 && carried < kind.reservoir() {
+        while carrier > earliest && carried < kind.reservoir() {
             carrier -= 1;
-            carried += usize::from(frames[carrier].len).saturating_sub(frames::LONGEST_PREAMBLE);
+            carried += kind.data_bytes(frames[carrier - earliest].len);
         }
 
         let mut parameters = AudioCodecParameters::new();
         let decoder = MpaDecoder::try_new(parameters.for_codec(CODEC_ID_MP3), &Default::default());
         let mut decoder = decoder.map_err(lossy::damaged)?;
-        let (file, mut scratch, mut carried) = (self.file.acquire()?, Vec::new(), 0);
-        for (number, frame) in (carrier..end).zip(&frames[carrier..]) {
+        let (mut scratch, mut carried) = (Vec::new(), 0);
+        for (number, frame) in (carrier..end).zip(&frames[carrier - earliest..]) {
             let bytes = file.bytes(frame.at..frame.at + u64::from(frame.len), &mut scratch)?;
             let header = Header::parse(bytes).filter(|header| header.continues(kind));
             let header = header.ok_or_else(|| error!(Changed, "an MP3 frame has moved"))?;
@@ -120,7 +135,7 @@ impl Reader for Mp3Reader {
                 decode(&mut decoder, &header.silenced(bytes, &mut carried))?;
                 continue;
             }
-            let start = (number * per_frame) as i64 - *delay as i64;
+            let start = (number * kind.samples()) as i64 - *delay as i64;
             let samples = decode(&mut decoder, bytes)?;
             lossy::copy(|channel| &samples[channel], start, chunk, out);
         }

@@ -14,12 +14,14 @@ use crate::dims::{Dimension, Distance, Position, Time};
 use crate::error::{Result, ensure, error};
 use crate::sealed::Sealed;
 use crate::source::file::{DataFile, OpenFile};
+use crate::source::indexes::Index;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
 use crate::time::Timestamp;
 use rows::Rows;
 use segments::{INCREMENT, Object, START_OFFSET, START_TIME};
 use std::path::Path;
+use std::sync::Arc;
 use types::Property;
 
 const SILIXA_RATE: &str = "SamplingFrequency[Hz]";
@@ -65,25 +67,31 @@ impl Format for TdmsFormat {
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
-        let open = file.acquire()?;
-        let objects = segments::walk(&open, |_| Ok(()))?;
-        let root = objects.iter().find(|object| object.path == "/");
-        let silixa =
-            root.filter(|root| root.number(SILIXA_RATE).and(root.number(SILIXA_SPACING)).is_some());
-        let (rows, mut info) = match (&options.variable, silixa) {
-            (Some(name), _) => channel(path, &open, &objects, name)?,
-            (None, Some(root)) => recording(&open, &objects, root)?,
-            (None, None) if options.dialect.is_some() => return Err(lacks(SILIXA_RATE)),
-            (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
-        };
-        if let Some(bytes) = rows.unfinished {
-            info.warn(
-                path,
-                format_args!("the file was never closed; its last {bytes} bytes are left out"),
-            );
-        }
-        Ok(Box::new(TdmsReader { file, rows, info }))
+        let (rows, info) = read(&file, options)?;
+        Ok(Box::new(TdmsReader { file, options: options.clone(), rows: Index::of(rows), info }))
     }
+}
+
+/// Walks all the segments.
+fn read(file: &DataFile, options: &OpenOptions) -> Result<(Rows, ArrayInfo)> {
+    let (open, path) = (file.acquire()?, file.path());
+    let objects = segments::walk(&open, |_| Ok(()))?;
+    let root = objects.iter().find(|object| object.path == "/");
+    let silixa =
+        root.filter(|root| root.number(SILIXA_RATE).and(root.number(SILIXA_SPACING)).is_some());
+    let (rows, mut info) = match (&options.variable, silixa) {
+        (Some(name), _) => channel(path, &open, &objects, name)?,
+        (None, Some(root)) => recording(&open, &objects, root)?,
+        (None, None) if options.dialect.is_some() => return Err(lacks(SILIXA_RATE)),
+        (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
+    };
+    if let Some(bytes) = rows.unfinished {
+        info.warn(
+            path,
+            format_args!("the file was never closed; its last {bytes} bytes are left out"),
+        );
+    }
+    Ok((rows, info))
 }
 
 fn variables(objects: &[Object]) -> Vec<String> {
@@ -170,8 +178,15 @@ fn recording(file: &OpenFile, objects: &[Object], root: &Object) -> Result<(Rows
 
 struct TdmsReader {
     file: DataFile,
-    rows: Rows,
+    options: OpenOptions,
+    rows: Index<Rows>,
     info: ArrayInfo,
+}
+
+impl TdmsReader {
+    fn rows(&self) -> Result<Arc<Rows>> {
+        self.rows.page(0, || Ok(read(&self.file, &self.options)?.0))
+    }
 }
 
 impl Reader for TdmsReader {
@@ -180,10 +195,10 @@ impl Reader for TdmsReader {
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        self.rows.ranges(region, &mut |range| self.file.want(range, wanted))
+        self.rows()?.ranges(region, &mut |range| self.file.want(range, wanted))
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
-        self.rows.read(&self.file.acquire()?, region, out)
+        self.rows()?.read(&self.file.acquire()?, region, out)
     }
 }

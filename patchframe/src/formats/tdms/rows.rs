@@ -5,6 +5,7 @@ use crate::array::{DType, Run, Runs, Target};
 use crate::error::{Result, ensure, error};
 use crate::formats::raw::RawArray;
 use crate::source::file::OpenFile;
+use crate::source::indexes::IndexPage;
 use std::ops::Range;
 
 /// The samples of one channel, or of several that are recorded side by side.
@@ -28,6 +29,30 @@ struct Stretch {
     /// From row to row, and from channel to channel.
     strides: [usize; 2],
     swapped: bool,
+}
+
+impl Stretch {
+    /// Grows by `next`, if that is one more block at the same spacing. Most writers make a segment
+    /// of each block.
+    fn take_in(&mut self, next: &Self) -> bool {
+        let form = |it: &Self| (it.block_rows, it.strides, it.swapped);
+        let distance = next.start.saturating_sub(self.start);
+        let stride = if self.blocks == 1 { distance } else { self.block_stride };
+        let goes_on = next.blocks == 1
+            && form(self) == form(next)
+            && next.start > self.start
+            && stride.checked_mul(self.blocks as u64) == Some(distance);
+        if goes_on {
+            (self.blocks, self.block_stride) = (self.blocks + 1, stride);
+        }
+        goes_on
+    }
+}
+
+impl IndexPage for Rows {
+    fn bytes(&self) -> usize {
+        self.channels.bytes() + self.stretches.capacity() * size_of::<Stretch>()
+    }
 }
 
 impl Rows {
@@ -60,7 +85,7 @@ impl Rows {
                 let (first_row, swapped) =
                     (self.len, segment.big_endian != cfg!(target_endian = "big"));
                 let strides = strides.map(|stride| stride as usize);
-                self.stretches.push(Stretch {
+                let next = Stretch {
                     first_row,
                     block_rows,
                     blocks,
@@ -68,7 +93,10 @@ impl Rows {
                     block_stride,
                     strides,
                     swapped,
-                });
+                };
+                if !self.stretches.last_mut().is_some_and(|last| last.take_in(&next)) {
+                    self.stretches.push(next);
+                }
                 self.len += block_rows * blocks;
             }
         };

@@ -4,6 +4,7 @@ use crate::error::{Result, bail, ensure, error};
 use crate::limits;
 use crate::source::file::OpenFile;
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// A tag's number, and its name in the specification.
 #[derive(Clone, Copy)]
@@ -32,6 +33,10 @@ impl Encoding {
     fn integer(self, bytes: &[u8]) -> u64 {
         let push = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
         if self.big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
+    }
+
+    fn integers(self, bytes: &[u8], size: usize) -> Vec<u64> {
+        bytes.chunks_exact(size).map(|value| self.integer(value)).collect()
     }
 
     fn entry_size(self) -> usize {
@@ -91,6 +96,34 @@ fn read(file: &OpenFile, at: u64, len: u64) -> Result<Vec<u8>> {
 /// The bytes in a value of a type, if the type is one that is expected.
 type SizeOf = fn(u64) -> Option<usize>;
 
+fn integer_size(kind: u64) -> Option<usize> {
+    match kind {
+        1 | 6 => Some(1),
+        3 | 8 => Some(2),
+        4 | 9 | 13 => Some(4),
+        16..=18 => Some(8),
+        _ => None,
+    }
+}
+
+/// The integers of a tag, which have been read once and so are known to lie in the file.
+#[derive(Clone, Copy)]
+pub struct List {
+    at: u64,
+    count: usize,
+    size: usize,
+    encoding: Encoding,
+}
+
+impl List {
+    /// Those in `range`, which may reach past the last.
+    pub fn read(&self, file: &OpenFile, range: Range<usize>) -> Result<Vec<u64>> {
+        let [start, end] = [range.start, range.end.min(self.count)].map(|at| at * self.size);
+        let bytes = read(file, self.at + start as u64, (end - start) as u64)?;
+        Ok(self.encoding.integers(&bytes, self.size))
+    }
+}
+
 /// The tags of one image. Their values are read when asked for.
 pub struct Directory<'a> {
     file: &'a OpenFile,
@@ -134,14 +167,17 @@ impl Directory<'_> {
 
     /// Empty if the tag is absent.
     pub fn integers(&self, tag: Tag) -> Result<Vec<u64>> {
-        let (bytes, size) = self.values(tag, |kind| match kind {
-            1 | 6 => Some(1),
-            3 | 8 => Some(2),
-            4 | 9 | 13 => Some(4),
-            16..=18 => Some(8),
-            _ => None,
-        })?;
-        Ok(bytes.chunks_exact(size).map(|value| self.encoding.integer(value)).collect())
+        let (bytes, size) = self.values(tag, integer_size)?;
+        Ok(self.encoding.integers(&bytes, size))
+    }
+
+    /// Where a tag's [`integers`](Self::integers) are, unless they fit in the directory itself.
+    pub fn list(&self, tag: Tag) -> Option<List> {
+        let (encoding, entry) = (self.encoding, self.entry(tag)?);
+        let size = integer_size(encoding.integer(&entry[2..4]))?;
+        let (count, at) = entry[4..].split_at(encoding.offset_size);
+        let (count, at) = (encoding.integer(count) as usize, encoding.integer(at));
+        (count > encoding.offset_size / size).then_some(List { at, count, size, encoding })
     }
 
     /// A tag's only value. More are refused unread, since every directory could claim the file.

@@ -1,7 +1,9 @@
 //! Where an image's strips or tiles are. Both are called blocks here.
 
-use super::directory::{Directory, Tag};
+use super::directory::{Directory, List, Tag};
+use super::places::Places;
 use crate::error::{Result, ensure, error};
+use crate::source::DataFile;
 use std::ops::Range;
 
 const WIDTH: Tag = Tag(256, "ImageWidth");
@@ -40,8 +42,9 @@ pub struct Layout {
     /// Those of a block. Tiles keep this size at the image's edges.
     pub block: [usize; 3],
     tiled: bool,
-    /// Each block's bytes in the file. They are empty for a block that was never written.
-    places: Vec<Range<u64>>,
+    places: Places,
+    /// Where the file lists the places.
+    lists: Option<[List; 2]>,
 }
 
 impl Layout {
@@ -67,6 +70,7 @@ impl Layout {
             ensure!(found as u128 == count, Format, "{name} has {found} entries, not {count}");
             Ok(values)
         };
+        let lists = directory.list(offsets).zip(directory.list(lengths)).map(Into::into);
         let offsets = list(offsets)?;
         let lengths = match offsets[..] {
             // A writer that streams one strip may not know its length, and libtiff allows for that.
@@ -78,9 +82,8 @@ impl Layout {
             }
             _ => list(lengths)?,
         };
-        let places = std::iter::zip(offsets, lengths);
-        let places = places.map(|(at, len)| at..at.saturating_add(len)).collect();
-        Ok(Self { shape, block, tiled: tile_width.is_some(), places })
+        let places = Places::Held(std::iter::zip(offsets, lengths).map(Into::into).collect());
+        Ok(Self { shape, block, tiled: tile_width.is_some(), places, lists })
     }
 
     /// The number of the block at this place in the grid of blocks.
@@ -95,8 +98,8 @@ impl Layout {
     }
 
     /// A block's bytes in the file, or `None` if it was never written.
-    pub fn place(&self, number: usize) -> Result<Option<Range<u64>>> {
-        let place = self.places[number].clone();
+    pub fn place(&self, file: &DataFile, number: usize) -> Result<Option<Range<u64>>> {
+        let place = self.places.get(file, number)?;
         ensure!(place.start != 0 || place.end == 0, Format, "it has a length and no offset");
         ensure!(place.start != u64::MAX, Format, "its offset is past the end of the file");
         Ok((!place.is_empty()).then_some(place))
@@ -104,7 +107,13 @@ impl Layout {
 
     /// Whether no block was ever written.
     pub fn is_blank(&self) -> bool {
-        self.places.iter().all(Range::is_empty)
+        matches!(&self.places, Places::Held(places) if places.iter().all(|[_, len]| *len == 0))
+    }
+
+    /// Lets go of a long list of places, once the checks that need all of it are done.
+    pub fn paged(self) -> Self {
+        let Places::Held(places) = self.places else { return self };
+        Self { places: Places::new(places, self.lists), ..self }
     }
 
     /// `tile 3`
@@ -115,18 +124,19 @@ impl Layout {
     /// Makes one strip of each plane whose uncompressed strips are whole and follow each other,
     /// so that a window is a single copy.
     pub fn join_strips(&mut self, row_bytes: u64, file_len: u64) {
-        let planes = self.places.chunks(self.shape[1].div_ceil(self.block[1]));
-        let joined = planes.map(|strips| {
-            let mut end = strips[0].start;
-            for (down, strip) in strips.iter().enumerate() {
-                let next = end.checked_add(row_bytes.checked_mul(self.rows(down) as u64)?)?;
-                (strip.start == end && strip.end >= next).then_some(())?;
-                end = next;
+        let Places::Held(places) = &self.places else { return };
+        let joined = places.chunks(self.shape[1].div_ceil(self.block[1])).map(|strips| {
+            let [start, _] = strips[0];
+            let mut end = start;
+            for (down, &[at, len]) in strips.iter().enumerate() {
+                let needed = row_bytes.checked_mul(self.rows(down) as u64)?;
+                (at == end && len >= needed).then_some(())?;
+                end = end.checked_add(needed)?;
             }
-            (end <= file_len).then_some(strips[0].start..end)
+            (end <= file_len).then_some([start, end - start])
         });
         if let Some(joined) = joined.collect::<Option<_>>().filter(|_| !self.tiled) {
-            (self.places, self.block[1]) = (joined, self.shape[1]);
+            (self.places, self.lists, self.block[1]) = (Places::Held(joined), None, self.shape[1]);
         }
     }
 }

@@ -4,6 +4,7 @@ mod compression;
 mod directory;
 mod geo;
 mod layout;
+mod places;
 mod reader;
 mod samples;
 

@@ -6,7 +6,7 @@ use super::samples::{Predictor, Samples, restore_floats};
 use crate::array::{Fill, Run, Shape, Strided, Target, for_each_block, vector};
 use crate::error::{Result, ensure};
 use crate::formats::raw::RawArray;
-use crate::formats::scratch::{Scratch, chunk_bytes};
+use crate::formats::scratch::{Scratch, Spare, chunk_bytes};
 use crate::source::file::{DataFile, OpenFile};
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
@@ -45,7 +45,8 @@ impl TiffReader {
             }
             None => layout.join_strips(row_bytes, file.len()),
         }
-        Ok(Self { file, info, layout, samples, compression, fill, row_bytes: row_bytes as usize })
+        let (layout, row_bytes) = (layout.paged(), row_bytes as usize);
+        Ok(Self { file, info, layout, samples, compression, fill, row_bytes })
     }
 
     /// Fills `out` with `part` of the block at `index` in the grid of blocks.
@@ -56,7 +57,7 @@ impl TiffReader {
         part: [Run; 3],
         out: &mut Target<'_>,
     ) -> Result {
-        let Some(place) = self.layout.place(self.layout.number(index))? else {
+        let Some(place) = self.layout.place(&self.file, self.layout.number(index))? else {
             out.fill(&self.fill.encode(self.info.dtype)?);
             return Ok(());
         };
@@ -80,7 +81,7 @@ impl TiffReader {
 
         let block @ [bands, rows, _] = self.layout.block;
         let mut decoded = compression.decode(
-            file.bytes(place, &mut Vec::new())?,
+            file.bytes(place, &mut Spare::take())?,
             block,
             rows * self.row_bytes,
         )?;
@@ -146,11 +147,27 @@ impl Reader for TiffReader {
         self.compression.as_ref().map(|_| &self.layout.block[..])
     }
 
+    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        let number =
+            self.layout.number([0, 1, 2].map(|at| block[at].start / self.layout.block[at]));
+        // A fault is met again, and named, by the read.
+        let is_absent = matches!(self.layout.place(&self.file, number), Ok(None));
+        if is_absent {
+            self.file.check()?;
+            out.fill(&self.fill.encode(self.info.dtype)?);
+        }
+        Ok(is_absent)
+    }
+
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         let mut visit = |range| self.file.want(range, wanted);
         for_each_block(region, &self.layout.block, |index, part, _| {
             let number = self.layout.number([index[0], index[1], index[2]]);
-            let Some(place) = self.layout.place(number)? else { return Ok(()) };
+            let Some(place) = self.layout.place(&self.file, number)? else { return Ok(()) };
             if self.compression.is_some() {
                 visit(place);
             } else if place.start < self.file.len() {

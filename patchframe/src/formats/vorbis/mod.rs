@@ -12,15 +12,18 @@ use crate::dims::{Channel, Time};
 use crate::error::{Result, ensure};
 use crate::sealed::Sealed;
 use crate::source::file::DataFile;
+use crate::source::indexes::Index;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use codec::{Codec, Decoder};
 use ogg::Page;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 /// The most samples that one packet gives.
 const LONGEST_PACKET: i64 = 4096;
+/// Only one page in so many is kept. The others are soon found from there.
+const MARK_PAGES: usize = 16;
 
 /// Ogg Vorbis files, read as [`Audio`](super::Audio), with channels in the file's order.
 ///
@@ -51,7 +54,7 @@ impl Format for VorbisFormat {
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
         let open = file.acquire()?;
-        let pages = ogg::pages(&open)?;
+        let pages = ogg::pages(&open, 0..open.len())?;
         let (codec, first_audio) = Codec::read(&open, &pages)?;
         let (channels, rate) = (codec.channels(), codec.rate());
 
@@ -79,8 +82,18 @@ impl Format for VorbisFormat {
         if !pages.last().is_some_and(|page| page.is_last) {
             info.warn(path, "the Ogg stream has no end, so it may be cut");
         }
-        Ok(Box::new(VorbisReader { file, pages, first_audio, start, info }))
+        let (sound, marks) =
+            (pages[first_audio - 1].end()..pages[pages.len() - 1].end(), marks(audio));
+        Ok(Box::new(VorbisReader { file, sound, marks: Index::of(marks), start, info }))
     }
+}
+
+/// Some of the pages that hold a whole packet, from which decoding can start.
+fn marks(audio: &[Page]) -> Vec<Page> {
+    let starts = audio.iter().filter(|page| page.packets > u8::from(page.continues));
+    let mut marks: Vec<_> = starts.step_by(MARK_PAGES).copied().collect();
+    marks.shrink_to_fit();
+    marks
 }
 
 /// Refuses positions that the packets between them could not account for.
@@ -97,11 +110,25 @@ fn check_granules(pages: &[Page]) -> Result {
 
 struct VorbisReader {
     file: DataFile,
-    pages: Vec<Page>,
-    first_audio: usize,
+    /// The bytes of the pages after the header's.
+    sound: Range<u64>,
+    marks: Index<Vec<Page>>,
     /// The granule position of the first sample decoded. Those before zero are dropped.
     start: i64,
     info: ArrayInfo,
+}
+
+impl VorbisReader {
+    /// The bytes of whole pages that are enough to decode `samples`.
+    fn place(&self, samples: Range<usize>) -> Result<Range<u64>> {
+        let load = || Ok(marks(&ogg::pages(&self.file.acquire()?, self.sound.clone())?));
+        let marks = self.marks.page(0, load)?;
+        let [first, last] = [samples.start, samples.end].map(|sample| {
+            marks.partition_point(|page| page.granule <= self.start.max(0) + sample as i64)
+        });
+        let start = marks[..first].last().map_or(self.sound.start, |page| page.at);
+        Ok(start..marks.get(last).map_or(self.sound.end, Page::end))
+    }
 }
 
 impl Reader for VorbisReader {
@@ -113,21 +140,22 @@ impl Reader for VorbisReader {
         self.info.chunks()
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        let audio = &self.pages[self.first_audio..];
-        let (samples, unit) = (region[1].bounds(), self.info.chunks().map_or(1, |unit| unit[1]));
-        let page = |sample: usize| {
-            audio.partition_point(|page| page.granule <= self.start.max(0) + sample as i64)
-        };
-        let start = |page: usize| audio.get(page).map_or(self.file.len(), |page| page.at);
-        let first = page(samples.start / unit * unit).saturating_sub(2);
-        self.file.want(0..start(0), wanted);
-        self.file.want(start(first)..start(page(samples.end.next_multiple_of(unit)) + 1), wanted);
+        let Range { start, end } = region[1].bounds();
+        let chunks = start - start % CHUNK_SAMPLES..end.next_multiple_of(CHUNK_SAMPLES);
+        self.file.want(0..self.sound.start, wanted);
+        self.file.want(self.place(chunks)?, wanted);
         Ok(())
     }
 
     fn read(&self, chunk: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
-        let (audio, origin) = (&self.pages[self.first_audio..], self.start.max(0));
+        let (place, file) = (self.place(chunk[1].bounds())?, self.file.acquire()?);
+        let (codec, _) = Codec::read(&file, &ogg::pages(&file, 0..self.sound.start)?)?;
+        let (audio, origin) = (ogg::pages(&file, place)?, self.start.max(0));
         let (from, to) = (origin + chunk[1].start as i64, origin + chunk[1].bounds().end as i64);
         // The last packet to end before the chunk's page warms the decoder, and tells where it is.
         let before = &audio[..audio.partition_point(|page| page.granule <= from)];
@@ -136,8 +164,7 @@ impl Reader for VorbisReader {
             !page.continues || page.packets > u8::from(Some(at) == warm)
         };
         let first = warm.and_then(|warm| before[..=warm].iter().enumerate().rposition(begins_it));
-        let (first, file) = (first.unwrap_or(0), self.file.acquire()?);
-        let (codec, _) = Codec::read(&file, &self.pages)?;
+        let first = first.unwrap_or(0);
         let mut decoder = Decoder::new(&codec, warm.map_or(self.start, |at| audio[at].granule));
         ogg::for_each_packet(&file, &audio[first..], |packet, page, ends_page| {
             let page = first + page;
@@ -148,7 +175,7 @@ impl Reader for VorbisReader {
                 lossy::copy(|channel| &planes[channel], at - origin, chunk, out);
             }
             let (at, granule) = (decoder.position(), audio[page].granule);
-            let agrees = !ends_page || at == granule || page + 1 == audio.len();
+            let agrees = !ends_page || at == granule || audio[page].end() == self.sound.end;
             ensure!(agrees, Format, "an Ogg page ends at sample {at}, not {granule}");
             Ok(if at >= to { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;

@@ -3,7 +3,7 @@
 use crate::error::{Result, ensure};
 use crate::source::file::OpenFile;
 use crc::{Algorithm, CRC_32_CKSUM, Crc, Table};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 pub const MAGIC: &[u8] = b"OggS";
 /// The bytes before a page's table of segments.
@@ -27,12 +27,18 @@ pub struct Page {
     pub granule: i64,
 }
 
-/// Every whole page of a file that holds one stream.
-pub fn pages(file: &OpenFile) -> Result<Vec<Page>> {
+impl Page {
+    pub fn end(&self) -> u64 {
+        self.at + u64::from(self.len)
+    }
+}
+
+/// Every whole page in `place`, which begins with one, of a file that holds one stream.
+pub fn pages(file: &OpenFile, place: Range<u64>) -> Result<Vec<Page>> {
     let (mut pages, mut scratch) = (Vec::<Page>::new(), Vec::new());
-    let (mut at, mut previous) = (0, None);
+    let (mut at, mut previous) = (place.start, None);
     loop {
-        let end = file.len().min(at + HEADER_BYTES as u64 + 255);
+        let end = place.end.min(at + HEADER_BYTES as u64 + 255);
         let bytes = file.bytes(at..end, &mut scratch)?;
         let Some((head, rest)) = bytes.split_first_chunk::<HEADER_BYTES>() else { break };
         if !head.starts_with(MAGIC) {
@@ -44,7 +50,7 @@ pub fn pages(file: &OpenFile) -> Result<Vec<Page>> {
         let Some(segments) = rest.get(..head[26].into()) else { break };
         let body: usize = segments.iter().map(|&len| usize::from(len)).sum();
         let len = (HEADER_BYTES + segments.len() + body) as u32;
-        if at + u64::from(len) > file.len() {
+        if at + u64::from(len) > place.end {
             break;
         }
         let word = |at: usize| u32::from_le_bytes([0, 1, 2, 3].map(|byte| head[at + byte]));
@@ -76,7 +82,7 @@ pub fn for_each_packet(
     let (mut scratch, mut packet) = (Vec::new(), Vec::new());
     let mut whole = pages.first().is_some_and(|page| !page.continues);
     for (number, page) in pages.iter().enumerate() {
-        let bytes = file.bytes(page.at..page.at + u64::from(page.len), &mut scratch)?;
+        let bytes = file.bytes(page.at..page.end(), &mut scratch)?;
         let mut checksum = CHECKSUM.digest();
         [&bytes[..22], &[0; 4], &bytes[26..]].into_iter().for_each(|part| checksum.update(part));
         let sound = checksum.finalize().to_le_bytes() == bytes[22..26];

@@ -8,6 +8,7 @@ mod write;
 
 pub use write::write_wav;
 
+use super::scratch::Spare;
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Channel, Time};
@@ -97,7 +98,7 @@ impl Reader for WavReader {
         let offset = |frame: usize| self.header.data_start + frame as u64 * frame_bytes as u64;
         let stride = frame_bytes.saturating_mul(time.step);
         let block = (BLOCK_BYTES / stride).max(1);
-        let (file, mut scratch) = (self.file.acquire()?, Vec::new());
+        let (file, mut scratch) = (self.file.acquire()?, Spare::take());
         for first in (0..time.len).step_by(block) {
             let end = time.len.min(first + block);
             let range = offset(time.at(first))..offset(time.at(end - 1) + 1);

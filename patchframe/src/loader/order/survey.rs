@@ -4,6 +4,7 @@ use super::place::{AXES, Place};
 use crate::array::roomy;
 use crate::error::Result;
 use crate::loader::feed::Feed;
+use crate::parallel::Pooled;
 use crate::schema::internal::Stacker;
 use crate::source::{ChunkKey, ChunkUse, Item, place};
 use hashbrown::{HashMap, HashSet};
@@ -43,7 +44,7 @@ impl Survey {
             stacker.check_stop()?;
             let end = feed.len().min(first + task_rows * TASKS_AT_ONCE);
             let wave: Vec<_> = (first as u32..end as u32).collect();
-            let tasks = wave.par_chunks(task_rows);
+            let tasks = wave.par_chunks(task_rows).pooled();
             let places = || tasks.map(|rows| Place::of_rows(feed, rows)).collect();
             let places: Vec<_> = place::widely(Item::any_is_remote(), places);
             for (place, rows) in places.into_iter().flatten() {

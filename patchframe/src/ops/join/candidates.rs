@@ -7,6 +7,7 @@ use super::sides::OfPairs;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::expr::eval::truth;
+use crate::parallel::Pooled;
 use arrow_buffer::BooleanBuffer;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -27,7 +28,7 @@ impl<'a> Candidates<'a> {
         let shared = if bounds.is_empty() { Vec::new() } else { scopes.shared() };
         let tree =
             |rows: &[u32]| (rows.len() > SCANNED).then(|| Box::new(Tree::new(&bounds, rows)));
-        let trees = shared.into_par_iter().map(tree).collect();
+        let trees = shared.into_par_iter().pooled().map(tree).collect();
         Self { scopes, bounds, trees, test }
     }
 

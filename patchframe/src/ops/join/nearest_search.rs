@@ -5,6 +5,7 @@ use super::pairs::{Matches, Search};
 use super::scopes::{Scopes, cast};
 use crate::array::DType;
 use crate::error::{Result, bail, ensure, error};
+use crate::parallel::{self, Pooled};
 use crate::schema::{Column, Kind};
 use arrow_array::{DurationNanosecondArray, Float64Array, UInt64Array};
 use arrow_buffer::ScalarBuffer;
@@ -49,11 +50,11 @@ impl NearestSearch {
         let sort = |rows: &[u32]| {
             let mut sorted: Vec<_> =
                 rows.iter().map(|&row| (places[1][row as usize], row)).collect();
-            sorted.par_sort_unstable();
+            parallel::sort_unstable(&mut sorted);
             sorted.dedup_by_key(|entry| entry.0);
             sorted
         };
-        let sorted = scopes.shared().into_par_iter().map(sort).collect();
+        let sorted = scopes.shared().into_par_iter().pooled().map(sort).collect();
         Ok(Self { ruler, places, scopes, sorted, direction, widest_gap })
     }
 

@@ -3,6 +3,7 @@
 use crate::array::{check_room, zeros};
 use crate::error::{Result, ensure};
 use crate::limits;
+use crate::parallel::Pooled;
 use crate::schema::Column;
 use crate::schema::key_table::{NO_ROW, positions};
 use arrow_array::{Array, UInt32Array};
@@ -106,11 +107,11 @@ fn tasks(len: usize) -> Vec<Range<usize>> {
 }
 
 /// Runs `work` on each item on all cores. The error is that of the first item to have one.
-pub fn in_order<I: IntoParallelIterator, T: Send>(
+pub fn in_order<I: IntoParallelIterator<Iter: IndexedParallelIterator>, T: Send>(
     items: I,
     work: impl Fn(I::Item) -> Result<T> + Sync + Send,
 ) -> Result<Vec<T>> {
-    items.into_par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
+    items.into_par_iter().pooled().map(work).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Whether each of `len` left rows has a match.
@@ -183,7 +184,10 @@ impl Pairs {
         }
         left_rest.fill(NO_ROW);
         right_rest.copy_from_slice(&lonely);
-        places.into_par_iter().for_each(|(piece, (left, right))| lay_out(piece, left, right));
+        places
+            .into_par_iter()
+            .pooled()
+            .for_each(|(piece, (left, right))| lay_out(piece, left, right));
 
         let finish = |rows: Vec<_>, may_lack| if may_lack { positions(rows) } else { rows.into() };
         let (left, right): (UInt32Array, _) = (finish(left, keeps[1]), finish(right, keeps[0]));

@@ -7,6 +7,7 @@
 use super::bounds::Bound;
 use super::leaf::{LEAF, Leaf, range};
 use crate::array::vector::widely;
+use crate::parallel;
 
 pub struct Tree {
     /// The least and the greatest of each value.
@@ -42,7 +43,7 @@ impl Tree {
         rows.select_nth_unstable_by_key(len / 2, |&row| bounds[turn].value(row));
         let (low, high) = rows.split_at_mut(len / 2);
         let half = |rows| Self::split(bounds, rows, turn + 1);
-        let halves = rayon::join(|| half(low), || half(high));
+        let halves = parallel::join(|| half(low), || half(high));
         Self { ranges, len, node: Node::Halves(Box::new(halves.into())) }
     }
 

@@ -7,6 +7,7 @@ use crate::dims::{Edge, RunWindows, Span, Tiling};
 use crate::error::{Result, ensure, error};
 use crate::expr::Node;
 use crate::limits;
+use crate::parallel::{self, Pooled};
 use crate::schema::column::{Slices, Spans};
 use arrow_buffer::ScalarBuffer;
 use rayon::prelude::*;
@@ -80,7 +81,7 @@ impl Layout {
             source.extend(repeat_n(*row, (own.end - own.start) as usize));
         }
         let along = |(axis, tiling): (usize, &Tiling)| {
-            let (start, stop) = rayon::join(
+            let (start, stop) = parallel::join(
                 || self.values(&numbers, axis, |span| span.start),
                 || self.values(&numbers, axis, |span| span.stop),
             );
@@ -88,7 +89,7 @@ impl Layout {
                 .then(|| self.values(&numbers, axis, |span| span.padding));
             Spans { start, stop, step: None, padding }
         };
-        let spans = self.tilings.par_iter().enumerate().map(along).collect();
+        let spans = self.tilings.par_iter().enumerate().pooled().map(along).collect();
         let axes = self.tilings.iter().map(|tiling| tiling.axis.clone()).collect();
         Ok((source, Slices { axes, spans, validity: None, len }))
     }

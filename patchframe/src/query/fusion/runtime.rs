@@ -1,7 +1,9 @@
 //! The threads that queries run on.
 
 use crate::error::{Error, Result, bail};
-use std::sync::LazyLock;
+use crate::parallel;
+use crate::process::PerProcess;
+use std::sync::OnceLock;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
@@ -12,12 +14,11 @@ const PATIENCE: Duration = Duration::from_millis(5);
 const STACK_BYTES: usize = 16 << 20;
 
 /// The library's own, so that a query can be run from any thread, or from inside another runtime.
-static RUNTIME: LazyLock<Result<Runtime>> =
-    LazyLock::new(|| Ok(builder("patchframe-query").build()?));
+static RUNTIME: PerProcess<OnceLock<Result<Runtime>>> = PerProcess::new();
 
 pub fn builder(name: &str) -> Builder {
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(rayon::current_num_threads()).thread_stack_size(STACK_BYTES);
+    builder.worker_threads(parallel::threads()).thread_stack_size(STACK_BYTES);
     builder.thread_name(name).enable_all();
     builder
 }
@@ -26,7 +27,8 @@ pub fn wait<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
     let (done, result) = std::sync::mpsc::channel();
-    RUNTIME.as_ref().map_err(Error::clone)?.spawn(async move { done.send(work.await).ok() });
+    let runtime = RUNTIME.get_or_init(|| Ok(builder("patchframe-query").build()?));
+    runtime.as_ref().map_err(Error::clone)?.spawn(async move { done.send(work.await).ok() });
     loop {
         match result.recv_timeout(PATIENCE) {
             Ok(outcome) => return outcome,

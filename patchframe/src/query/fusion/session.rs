@@ -4,6 +4,7 @@ use super::errors::caught;
 use super::memory::{DEFAULT_LIMIT, Shares};
 use crate::array::keep_freed_blocks;
 use crate::error::Result;
+use crate::parallel;
 use crate::query::Engine;
 use crate::store::scan::PIECE_ROWS;
 use datafusion::execution::disk_manager::DiskManagerBuilder;
@@ -18,7 +19,7 @@ const ROOM_FOR_A_ROW: usize = 16 << 10;
 
 pub fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
-    let threads = rayon::current_num_threads();
+    let threads = parallel::threads();
     keep_freed_blocks();
     let mut runtime = RuntimeEnvBuilder::new()
         .with_memory_pool(Arc::new(Shares::new(memory)))

@@ -2,7 +2,7 @@
 
 use crate::dataset::{Index, IndexKeys, Lookup};
 use crate::error::Result;
-use rayon::prelude::*;
+use crate::parallel;
 use std::ops::{Range, RangeInclusive};
 
 /// An [`Index`] of one field that finds just the rows in a range, however they are scattered.
@@ -26,7 +26,7 @@ impl Index for Ordered {
     fn build(&mut self, fields: &[IndexKeys]) -> Result {
         let [keys] = super::exactly("Ordered", fields)?;
         self.rows = keys.iter().map(|(row, key)| (key, row as u32)).collect();
-        self.rows.par_sort_unstable();
+        parallel::sort_unstable(&mut self.rows);
         Ok(())
     }
 

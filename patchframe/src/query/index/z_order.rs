@@ -2,6 +2,7 @@
 
 use crate::dataset::{Index, IndexKeys, Lookup};
 use crate::error::Result;
+use crate::parallel::{self, Pooled};
 use rayon::prelude::*;
 use std::ops::{Range, RangeInclusive};
 
@@ -70,15 +71,15 @@ impl Index for ZOrder {
         let fields: &[_; 2] = super::exactly("ZOrder", fields)?;
         self.cuts = fields.each_ref().map(|keys| {
             let mut keys: Vec<_> = keys.iter().map(|(_, key)| key).collect();
-            keys.par_sort_unstable();
+            parallel::sort_unstable(&mut keys);
             let cuts = (1..1 << LEVELS).map(|cell: u64| (cell * keys.len() as u64) >> LEVELS);
             cuts.filter_map(|at| keys.get(at as usize).copied()).collect()
         });
         // A row with no key goes in the first cell, where a field that is left free finds it.
         let cell = |at: usize, row| fields[at].get(row).map_or(0, |key| self.cell(at, key));
         let place = |row| (interleaved([cell(0, row), cell(1, row)]), row as u32);
-        self.rows = (0..fields[0].rows()).into_par_iter().map(place).collect();
-        self.rows.par_sort_unstable();
+        self.rows = (0..fields[0].rows()).into_par_iter().pooled().map(place).collect();
+        parallel::sort_unstable(&mut self.rows);
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 
 use crate::array::roomy;
 use crate::error::Result;
+use crate::parallel::Pooled;
 use arrow_array::cast::AsArray;
 use arrow_array::types::ByteViewType;
 use arrow_array::{Array, ArrayRef, GenericByteViewArray, PrimitiveArray, UInt32Array};
@@ -63,7 +64,10 @@ pub fn map_rows<T: ArrowNativeType>(
     }
     let mut taken = roomy(rows.len());
     let tasks = taken.spare_capacity_mut()[..rows.len()].par_chunks_mut(TASK);
-    tasks.zip(rows.par_chunks(TASK)).for_each(|(out, rows)| write_values(rows, value, out));
+    tasks
+        .zip(rows.par_chunks(TASK))
+        .pooled()
+        .for_each(|(out, rows)| write_values(rows, value, out));
     // SAFETY: `write_values` has written each of the first `rows.len()` places.
     unsafe { taken.set_len(rows.len()) };
     taken.into()

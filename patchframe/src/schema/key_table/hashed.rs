@@ -3,6 +3,7 @@
 
 use super::NO_ROW;
 use crate::array::{roomy, zeros};
+use crate::parallel::Pooled;
 use crate::schema::keys::{Keys, hash_row};
 use rayon::prelude::*;
 use std::hint::black_box;
@@ -31,7 +32,7 @@ impl Hashed {
             let hashes = table.hash_and_warm(&table.keys, rows.start, rows.len());
             rows.zip(hashes).fold(false, |repeats, (row, hash)| repeats | table.insert(row, hash))
         };
-        let batches = (0..len.div_ceil(BATCH)).into_par_iter().with_min_len(TASK);
+        let batches = (0..len.div_ceil(BATCH)).into_par_iter().with_min_len(TASK).pooled();
         let has_repeats = batches.map(insert_batch).reduce(|| false, |a, b| a | b);
         Self { has_repeats, ..table }
     }
@@ -42,20 +43,22 @@ impl Hashed {
 
     pub fn find(&self, keys: &[Keys]) -> Vec<u32> {
         let mut found = zeros(keys[0].len());
-        found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().for_each(|(batch, found)| {
-            let first = batch * BATCH;
-            let hashes = self.hash_and_warm(keys, first, found.len());
-            for (found, hash) in found.iter_mut().zip(hashes) {
-                *found = self.probe(hash, |_| true);
-            }
-            let likely = found.iter().filter(|&&own| own != NO_ROW).map(|&own| own as usize);
-            self.keys.iter().for_each(|own| own.warm(likely.clone()));
-            for ((row, found), hash) in (first..).zip(found).zip(hashes) {
-                if *found != NO_ROW && !self.holds(*found, keys, row) {
-                    *found = self.probe(hash, |own| self.holds(own, keys, row));
+        found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().pooled().for_each(
+            |(batch, found)| {
+                let first = batch * BATCH;
+                let hashes = self.hash_and_warm(keys, first, found.len());
+                for (found, hash) in found.iter_mut().zip(hashes) {
+                    *found = self.probe(hash, |_| true);
                 }
-            }
-        });
+                let likely = found.iter().filter(|&&own| own != NO_ROW).map(|&own| own as usize);
+                self.keys.iter().for_each(|own| own.warm(likely.clone()));
+                for ((row, found), hash) in (first..).zip(found).zip(hashes) {
+                    if *found != NO_ROW && !self.holds(*found, keys, row) {
+                        *found = self.probe(hash, |own| self.holds(own, keys, row));
+                    }
+                }
+            },
+        );
         found
     }
 

@@ -2,6 +2,7 @@
 
 use crate::deferred::Guard;
 use crate::error::{Error, Result, bail, ensure};
+use crate::parallel::Pooled;
 use crate::source::place;
 use crate::source::{Descriptor, ItemKey, Opener, Reader};
 use crate::storage::Age;
@@ -186,7 +187,9 @@ impl Stamps {
             let path = below(root, path);
             Stamp::now(root, &path).unwrap_or(Stamp { path, bytes: None, modified: None })
         };
-        Self(place::widely(is_url(root), || paths.par_iter().map(stamp).collect()))
+        Self(place::widely(is_url(root), || {
+            Vec::from_iter(paths).into_par_iter().pooled().map(stamp).collect()
+        }))
     }
 
     pub fn parse(lines: &[u8]) -> Result<Self> {
@@ -208,7 +211,7 @@ impl Stamps {
     }
 
     pub fn faults(&self, root: &Path, times: bool) -> Vec<Error> {
-        let faults = self.0.par_iter().filter_map(|stamp| stamp.check(root, times).err());
+        let faults = self.0.par_iter().pooled().filter_map(|stamp| stamp.check(root, times).err());
         place::widely(is_url(root), || faults.collect())
     }
 
@@ -217,7 +220,7 @@ impl Stamps {
             let now = Stamp::now(root, &stamp.path).ok().filter(|now| now.bytes == stamp.bytes);
             stamp.modified = now.and_then(|now| now.modified);
         };
-        place::widely(is_url(root), || self.0.par_iter_mut().for_each(accept));
+        place::widely(is_url(root), || self.0.par_iter_mut().pooled().for_each(accept));
     }
 
     /// Refuses a file of another size. Times are left to `verify`, since copying changes them.

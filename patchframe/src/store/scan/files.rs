@@ -5,6 +5,7 @@ use crate::dataset::{Frame, Provenance, State};
 use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
 use crate::formats::{TableFormat, listing};
+use crate::parallel::Pooled;
 use crate::schema::column::Wire;
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Kind};
@@ -32,7 +33,7 @@ pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
     };
     let open = |path: &PathBuf| File::open(pattern.at(path)).map_err(|error| error.in_file(path));
     let files: Vec<_> =
-        listing::list(pattern.path(), &is_table)?.paths.par_iter().map(open).collect();
+        listing::list(pattern.path(), &is_table)?.paths.par_iter().pooled().map(open).collect();
     let files = files.into_iter().collect::<Result<Vec<_>>>()?;
 
     let is_erased = layout.is_none();
@@ -43,7 +44,7 @@ pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
     let wants = (!is_erased).then(|| names::wants(&layout.fields)).transpose()?;
     let table = Table { layout, wants, parser };
     let check = |file: &File| table.check(file).map_err(|error| error.in_file(file.path()));
-    files.par_iter().map(check).collect::<Vec<_>>().into_iter().collect::<Result>()?;
+    files.par_iter().pooled().map(check).collect::<Vec<_>>().into_iter().collect::<Result>()?;
 
     let empty = table.layout.fields.iter().map(|field| Column::nulls(&field.kind, 0));
     let mut outline = Frame::declared(&table.layout, empty.collect(), 0)?;

@@ -13,6 +13,7 @@ use crate::dataset::{Frame, Op, Recordable, State};
 use crate::error::{Result, bail, ensure};
 use crate::expr::Restriction;
 use crate::limits;
+use crate::parallel::Pooled;
 use crate::schema::column::Wire;
 use crate::schema::{Identity, Labels};
 use arrow_array::ArrayRef;
@@ -100,13 +101,13 @@ impl Op for Scan {
         let (promised, most) = (sizes.iter().flatten().sum::<usize>(), limits::ROWS);
         ensure!(promised <= most, Limit, "{promised} rows pass the limit of {most}");
         let read = |block| self.blocks.read(block, &all)?.collect::<Result<Vec<_>>>();
-        let blocks: Vec<_> = (0..sizes.len()).into_par_iter().map(read).collect();
+        let blocks: Vec<_> = (0..sizes.len()).into_par_iter().pooled().map(read).collect();
         let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
         let pieces = || blocks.iter().flatten();
         let column = |(at, wire): (usize, &Wire)| {
             wire.join(&pieces().map(|piece| &*piece.arrays[at]).collect::<Vec<_>>())
         };
-        let columns = self.wires.par_iter().enumerate().map(column);
+        let columns = self.wires.par_iter().enumerate().pooled().map(column);
         let mut columns = columns.collect::<Result<Vec<_>>>()?;
         let labels = match self.labels() {
             Some(at) => Labels::new(None, columns[at].clone()),

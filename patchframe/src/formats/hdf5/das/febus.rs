@@ -105,6 +105,10 @@ impl Reader for BlockReader {
         self.stored.decode_unit().and(self.info.chunks())
     }
 
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         self.timeline.pieces(region[0]).try_for_each(|(block, rows)| {
             let rows = Run { start: self.skipped + rows.start, ..rows };

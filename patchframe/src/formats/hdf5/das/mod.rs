@@ -106,6 +106,17 @@ impl Reader for RecordingReader {
         self.stored.decode_unit().and(self.info.chunks())
     }
 
+    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        match self.transposed {
+            true => self.stored.settle(&self.file, &[block[1], block[0]], out),
+            false => self.stored.settle(&self.file, block, out),
+        }
+    }
+
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         match self.transposed {
             true => self.stored.want(&self.file, &[region[1], region[0]], wanted),
