@@ -469,8 +469,8 @@ proptest! {
         let folder = tempfile::tempdir()?;
         let at = |name: &str| folder.path().join(name);
         let mut files: Vec<patchframe::store::TableFile> = vec![
-            Csv::new(at("a.csv")).raw_text(true).into(),
-            Csv::new(at("a.tsv")).raw_text(true).into(),
+            at("a.csv").into(),
+            at("a.tsv").into(),
             Csv::new(at("b.csv")).raw_text(true).decimal_comma(true).into(),
             at("a.jsonl").into(),
             at("a.arrow").into(),

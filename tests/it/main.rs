@@ -5,6 +5,7 @@ mod array_files;
 mod cloud;
 mod couplings;
 mod csv;
+mod csv_text;
 #[cfg(feature = "hdf5")]
 mod das_dialects;
 mod deferred;
@@ -32,6 +33,8 @@ mod npz;
 mod offload;
 mod open_files;
 mod pages;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod plans;
 #[cfg(feature = "plot")]
 mod plot;
@@ -47,6 +50,7 @@ mod slices;
 mod source_contract;
 mod splits;
 mod support;
+mod table_changes;
 mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;

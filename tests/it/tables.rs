@@ -23,6 +23,15 @@ struct One<T: Value> {
     value: T,
 }
 
+/// One for each format that is built.
+pub const SUFFIXES: &[&str] = &[
+    "csv",
+    "jsonl",
+    "arrow",
+    #[cfg(feature = "parquet")]
+    "parquet",
+];
+
 fn batch<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()
 }
@@ -64,6 +73,35 @@ fn the_c_interfaces_share_memory() -> Result {
     // SAFETY: both come from one export.
     let back = unsafe { Dataset::<Reading>::from_c_data(array, &schema) }?;
     assert_eq!((address(&back), back.row(0)?), (address(&rows), rows.row(0)?));
+    Ok(())
+}
+
+#[cfg(feature = "ffi")]
+#[test]
+fn a_stream_that_fails_is_an_error_with_or_without_a_message() -> Result {
+    use patchframe::arrow_array::ffi_stream::FFI_ArrowArrayStream as Stream;
+    use std::ffi::{c_char, c_int};
+    extern "C" fn fail<T>(_: *mut Stream, _: *mut T) -> c_int {
+        5
+    }
+    extern "C" fn silent(_: *mut Stream) -> *const c_char {
+        std::ptr::null()
+    }
+    extern "C" fn spoken(_: *mut Stream) -> *const c_char {
+        c"the disk is gone".as_ptr()
+    }
+    let read = |spoil: fn(&mut Stream)| {
+        let mut stream = readings().to_c_stream()?;
+        stream.get_next = Some(fail);
+        spoil(&mut stream);
+        Dataset::<Reading>::from_c_stream(stream)
+    };
+    fails(read(|it| it.get_last_error = Some(silent)), ErrorKind::Format, &["5", "no message"]);
+    fails(read(|it| it.get_last_error = None), ErrorKind::Format, &["no message"]);
+    fails(read(|it| it.get_last_error = Some(spoken)), ErrorKind::Format, &["the disk is gone"]);
+    fails(read(|it| it.get_schema = Some(fail)), ErrorKind::Format, &["producer failed"]);
+    fails(read(|it| it.get_next = None), ErrorKind::InvalidArgument, &["callback"]);
+    fails(read(|it| *it = Stream::empty()), ErrorKind::InvalidArgument, &["released"]);
     Ok(())
 }
 
@@ -265,5 +303,41 @@ fn json_lines_keep_their_types_and_order() -> Result {
     }
     std::fs::write(&path, format!("{{\"a\":{}{}}}", "[".repeat(100), "]".repeat(100)))?;
     assert_eq!(Erased::read_table(&path).unwrap_err().kind(), ErrorKind::Limit);
+    Ok(())
+}
+
+#[test]
+fn json_lines_take_the_floats_that_python_writes() -> Result {
+    #[derive(Schema)]
+    struct Run {
+        #[patchframe(index)]
+        id: String,
+        loss: f32,
+        steps: Vec<f64>,
+        note: Option<String>,
+    }
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.jsonl");
+    let first = r#"{"id":"é\" NaN\\","loss":NaN,"steps":[1.5, -Infinity],"note":NaN}"#;
+    let second = r#"{"id": "NaN", "loss": Infinity, "steps": [NaN], "note": "a NaN"}"#;
+    std::fs::write(&path, format!("{first}\n{second}\n"))?;
+    let runs = Run::read_table(&path)?;
+    let (a, b) = (runs.get("é\" NaN\\")?, runs.get("NaN")?);
+    assert!(a.loss.is_nan() && b.loss == f32::INFINITY && b.steps[0].is_nan());
+    assert_eq!(
+        (a.steps, a.note, b.note),
+        (vec![1.5, f64::NEG_INFINITY], None, Some("a NaN".into()))
+    );
+    let types =
+        Erased::read_table(&path)?.fields().iter().map(|it| it.type_name()).collect::<Vec<_>>();
+    assert_eq!(types, ["String", "f64", "Vec<f64>", "Option<String>"]);
+
+    assert_eq!(runs.head(1)?.assign(|c| c.loss.set(0.5_f32))?.upsert()?.changed(), 1);
+    let edited = first.replace("\"loss\":NaN", "\"loss\":0.5");
+    assert_eq!(std::fs::read_to_string(&path)?, format!("{edited}\n{second}\n"));
+    for value in ["NaN1", "-NaN", "NaNa"] {
+        std::fs::write(&path, format!("{{\"value\":{value}}}"))?;
+        fails(One::<f64>::read_table(&path), ErrorKind::Format, &["not JSON Lines"]);
+    }
     Ok(())
 }

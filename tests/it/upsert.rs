@@ -2,7 +2,7 @@
 
 use patchframe::arrow_array::{ArrayRef, Float32Array, Int16Array, RecordBatch, StringArray};
 use patchframe::prelude::*;
-use patchframe::store::{Csv, Upsert, WriteBack};
+use patchframe::store::{Upsert, WriteBack};
 use patchframe::{Date, ErrorKind};
 use std::collections::BTreeMap;
 use std::fs;
@@ -140,14 +140,8 @@ fn a_new_field_becomes_a_column_and_never_a_formula() -> Result {
     first.add_column("note", |_| lit("=1+1"))?.upsert()?;
     assert_eq!(fs::read_to_string(&path)?, "clip,score,note\na,1,'=1+1\nb,2,\n");
 
-    assert!(
-        with_new(&Label::read_csv(&path)?, "-x")?
-            .upsert()
-            .unwrap_err()
-            .to_string()
-            .contains("`raw_text`")
-    );
-    with_new(&Label::read_csv(Csv::new(&path).raw_text(true))?, "-x")?.upsert()?;
+    with_new(&Label::read_csv(&path)?, "-x")?.upsert()?;
+    assert_eq!(fs::read_to_string(&path)?, "clip,score,note\na,1,'=1+1\nb,2,\n'-x,7.5,\n");
     assert_eq!(Label::read_csv(&path)?.get("-x")?.score, 7.5);
     Ok(())
 }

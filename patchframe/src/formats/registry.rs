@@ -11,6 +11,7 @@ use crate::source::{
 use arrow_array::RecordBatch;
 use serde::Deserialize;
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -113,6 +114,12 @@ impl BuiltIn {
 }
 
 fn head_of(path: &Path) -> Result<Vec<u8>> {
+    // Opened once and not compared with its name, which another file may take at any time.
+    if path.is_file() {
+        let mut head = Vec::new();
+        std::fs::File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        return Ok(head);
+    }
     let (file, mut head) = (DataFile::open(path, FileAccess::Positioned)?, Vec::new());
     Ok(file.acquire()?.bytes(0..file.len().min(HEAD_BYTES), &mut head)?.to_vec())
 }

@@ -46,8 +46,6 @@ pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};
 pub(crate) use file::DataFile;
 pub use file::FileAccess;
-#[cfg(feature = "parquet")]
-pub(crate) use file::OpenFile;
 pub use gaps::{Discontinuity, Overlap};
 pub use handle::Handle;
 pub use indexes::set_index_limit;

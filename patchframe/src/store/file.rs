@@ -3,11 +3,11 @@
 use super::arrow::{self, ArrowCells};
 use super::csv::{self, Csv, CsvCells};
 use super::flat::Flat;
-use super::ipc;
 use super::json_lines::{self, JsonCells};
 use super::names::Want;
 use super::table::Cells;
 use super::text::Parser;
+use super::{fetch, ipc};
 use crate::error::{Result, bail, error};
 use crate::formats::{Formats, TableFormat, write_atomically};
 use crate::source::place;
@@ -79,7 +79,7 @@ impl TableFile {
             .filter(|f| *f == TableFormat::Parquet && !place::is_file(path));
         match self.format.or(several) {
             Some(format) => Ok(format),
-            None => self.formats.table_format(path)?.ok_or_else(|| {
+            None => fetch::again_if_changed(|| self.formats.table_format(path))?.ok_or_else(|| {
                 error!(Unsupported, "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC)")
             }),
         }
@@ -94,7 +94,7 @@ impl TableFile {
         let encoding = self.text.options.encoding.as_deref();
         match self.format_to_read()? {
             TableFormat::Csv => {
-                let bytes = place::read(path)?;
+                let bytes = fetch::whole(path)?;
                 with(Opened::Csv(CsvCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     &self.text,
@@ -102,16 +102,16 @@ impl TableFile {
                 )?))
             }
             TableFormat::JsonLines => {
-                let bytes = place::read(path)?;
+                let bytes = fetch::whole(path)?;
                 with(Opened::Json(JsonCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     wants,
                     parser,
                 )?))
             }
-            TableFormat::Ipc => with(Opened::Arrow(ipc::read(place::read(path)?, parser)?)),
+            TableFormat::Ipc => with(Opened::Arrow(ipc::read(fetch::whole(path)?, parser)?)),
             #[cfg(feature = "parquet")]
-            TableFormat::Parquet => with(Opened::Arrow(super::parquet::read(path, wants, parser)?)),
+            TableFormat::Parquet => with(super::parquet::read(path, wants, parser)?),
             #[cfg(not(feature = "parquet"))]
             TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
             TableFormat::Registered => {
@@ -161,6 +161,8 @@ pub(super) enum Opened<'a> {
     Csv(CsvCells<'a>),
     Json(JsonCells<'a>),
     Arrow(ArrowCells),
+    #[cfg(feature = "parquet")]
+    Several(super::parquet::Several),
 }
 
 impl Opened<'_> {
@@ -169,6 +171,8 @@ impl Opened<'_> {
             Self::Csv(cells) => cells,
             Self::Json(cells) => cells,
             Self::Arrow(cells) => cells,
+            #[cfg(feature = "parquet")]
+            Self::Several(cells) => cells,
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Arrow IPC: the file format, also known as Feather, and the stream format.
 
 use super::arrow::{ArrowCells, damaged, decoding};
+use super::fetch::Fetch;
 use super::text::Parser;
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::expansion::Expansion;
-use crate::source::DataFile;
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_ipc::reader::{FileDecoder, StreamDecoder};
@@ -14,7 +14,6 @@ use arrow_schema::{ArrowError, SchemaRef};
 use parking_lot::Mutex;
 use std::hint::black_box;
 use std::io::Write;
-use std::ops::Range;
 use std::sync::Arc;
 
 const MAGIC: &[u8] = b"ARROW1";
@@ -95,33 +94,6 @@ fn check_buffers(message: Message<'_>, body: &[u8]) -> Result {
         ensure!(fits, Limit, "there is no memory for a column of {claim} bytes");
     }
     Ok(())
-}
-
-/// Where the bytes of a file are.
-pub trait Fetch {
-    fn len(&self) -> u64;
-    /// `range` lies inside the file.
-    fn fetch(&self, range: Range<u64>) -> Result<Buffer>;
-}
-
-impl Fetch for Buffer {
-    fn len(&self) -> u64 {
-        Buffer::len(self) as u64
-    }
-
-    fn fetch(&self, Range { start, end }: Range<u64>) -> Result<Buffer> {
-        Ok(self.slice_with_length(start as usize, (end - start) as usize))
-    }
-}
-
-impl Fetch for DataFile {
-    fn len(&self) -> u64 {
-        DataFile::len(self)
-    }
-
-    fn fetch(&self, range: Range<u64>) -> Result<Buffer> {
-        Ok(self.acquire()?.bytes(range, &mut Vec::new())?.into())
-    }
 }
 
 /// The columns that are read, unless all are.

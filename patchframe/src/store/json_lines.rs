@@ -5,6 +5,7 @@ use super::flat::Flat;
 use super::names::Want;
 use super::table::Cells;
 use super::text::{self, Parser, Printer};
+use crate::array::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits;
 use crate::schema::{Column, Kind};
@@ -19,8 +20,37 @@ use std::ops::Range;
 /// How many cells a byte of the file may stand for. Every key is a cell of every row.
 const CELLS_PER_BYTE: usize = 16;
 
-/// An object's members in order, with their values as they are written.
-pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
+/// What Python writes for the floats that JSON lacks.
+const NOT_FINITE: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+
+/// The members of the object in `line`, in order, with their values as they are written.
+pub fn members(line: &str) -> Result<Vec<(String, &str)>> {
+    let parse = |json: &str| {
+        let Members(members) = serde_json::from_str(json)?;
+        let in_line = |(name, value): (String, &RawValue)| {
+            let start = value.get().as_ptr().addr() - json.as_ptr().addr();
+            (name, &line[start..start + value.get().len()])
+        };
+        Ok(members.into_iter().map(in_line).collect())
+    };
+    parse(line).or_else(|_| parse(&as_json(line))).map_err(|cause| malformed(line, &cause))
+}
+
+/// `line` with an empty list of the same length in place of each word of [`NOT_FINITE`].
+fn as_json(line: &str) -> String {
+    let (mut json, mut in_string, mut escaped) = (line.to_owned(), false, false);
+    for (at, character) in line.char_indices() {
+        in_string ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        if !in_string && let Some(word) = NOT_FINITE.iter().find(|it| json[at..].starts_with(**it))
+        {
+            json.replace_range(at..at + word.len(), &format!("[{}]", " ".repeat(word.len() - 2)));
+        }
+    }
+    json
+}
+
+struct Members<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
@@ -59,9 +89,7 @@ impl<'a> JsonCells<'a> {
         let (mut names, mut spans) = (Vec::new(), Vec::new());
         let (mut positions, mut columns) = (HashMap::new(), Vec::<StringViewBuilder>::new());
         let mut add = |line: &str, row: usize| {
-            let members = serde_json::from_str::<Members<'_>>(line)
-                .map_err(|cause| malformed(line, &cause))?;
-            for (name, value) in members.0 {
+            for (name, value) in members(line)? {
                 let at = *positions.entry(name.clone()).or_insert(columns.len());
                 if at == columns.len() {
                     columns.push(StringViewBuilder::with_capacity(0));
@@ -80,7 +108,7 @@ impl<'a> JsonCells<'a> {
                 let column = &mut columns[at];
                 ensure!(column.len() <= row, Format, "the key {} repeats", text::quote(&name));
                 column.extend(std::iter::repeat_n(None::<&str>, row - column.len()));
-                column.try_append_value(value.get())?;
+                column.try_append_value(value)?;
             }
             Ok(())
         };
@@ -115,18 +143,29 @@ impl<'a> JsonCells<'a> {
             "lists are nested more than {} deep",
             limits::LIST_DEPTH
         );
-        let mut values = json.iter().flatten().filter(|value| *value != "null").peekable();
-        let cells = unquoted(json)?;
+        let mut values =
+            json.iter().flatten().filter(|it| !["null", "NaN"].contains(it)).peekable();
         let is_bare = |value: &str| {
             !value.starts_with(['"', '[', '{'])
                 || ["\"NaN\"", "\"inf\"", "\"-inf\""].contains(&value)
         };
         if values.peek().is_some() && values.clone().all(|value| value.starts_with('[')) {
+            let cells = unquoted(json, false)?;
             return text::lists::parse_json(&cells, |items| self.infer_values(items, depth + 1));
         }
+        let is_truth = |value: &str| ["true", "false"].contains(&value);
         if values.clone().all(is_bare) {
-            return Ok(self.parser.infer(&cells)?.0);
+            let cells = unquoted(json, !values.clone().any(is_truth))?;
+            // With no digit among them, these words would pass for text.
+            let has_word = json.iter().flatten().any(|value| NOT_FINITE.contains(&value));
+            return match has_word
+                && values.all(|it| it.starts_with('"') || NOT_FINITE.contains(&it))
+            {
+                true => self.parser.parse(&cells, &Kind::Number(DType::F64)),
+                false => Ok(self.parser.infer(&cells)?.0),
+            };
         }
+        let cells = unquoted(json, false)?;
         // JSON has no dates, so those are strings.
         let times = values.all(|value| {
             value.starts_with('"') && text::look(value.trim_matches('"')) == text::Look::Time
@@ -144,11 +183,12 @@ fn malformed(line: &str, cause: &serde_json::Error) -> Error {
     error!(Format, "not JSON Lines at {}: {message}", text::quote(rest))
 }
 
-/// Strings lose their quotes, `null` is null, and the rest stays JSON.
-fn unquoted(json: &StringViewArray) -> Result<StringViewArray> {
+/// Strings lose their quotes, `null` is null, and the rest stays JSON. Among values that are not
+/// numbers, a bare `NaN` is how pandas says null.
+fn unquoted(json: &StringViewArray, are_numbers: bool) -> Result<StringViewArray> {
     let mut cells = StringViewBuilder::with_capacity(arrow_array::Array::len(json));
     for (row, value) in json.iter().enumerate() {
-        match value.filter(|value| *value != "null") {
+        match value.filter(|value| *value != "null" && (are_numbers || *value != "NaN")) {
             Some(value) if value.starts_with('"') => {
                 let text = serde_json::from_str::<String>(value);
                 cells.append_value(
@@ -171,7 +211,7 @@ impl Cells for JsonCells<'_> {
     }
 
     fn read(&self, at: usize, kind: &Kind) -> Result<Column> {
-        self.parser.parse(&unquoted(&self.columns[at])?, kind)
+        self.parser.parse(&unquoted(&self.columns[at], matches!(kind, Kind::Number(_)))?, kind)
     }
 
     fn infer(&self, at: usize) -> Result<(Column, Option<Error>)> {

@@ -5,6 +5,7 @@ mod array_stores;
 pub(crate) mod arrow;
 mod csv;
 mod discover;
+mod fetch;
 mod file;
 mod flat;
 mod ipc;
@@ -15,8 +16,7 @@ pub(crate) mod offload;
 mod origin;
 #[cfg(feature = "parquet")]
 mod parquet;
-#[cfg(all(feature = "cloud", feature = "parquet"))]
-mod parquet_object;
+mod parts;
 #[cfg(feature = "parquet")]
 mod saved;
 pub(crate) mod scan;

@@ -52,7 +52,8 @@ impl TableFile {
 impl<S: Schema> Dataset<S> {
     /// Writes the rows as CSV, or as TSV if the file is named `.tsv`.
     ///
-    /// Text that a spreadsheet would run as a formula gets a leading `'`; see [`Csv::raw_text`].
+    /// Text that a spreadsheet would run as a formula gets a leading `'`, which reading takes off
+    /// again; see [`Csv::raw_text`].
     ///
     /// # Errors
     /// As for [`write_table`](Self::write_table).

@@ -67,3 +67,11 @@ fn a_saved_dataset_is_shown_verified_and_relocated() -> patchframe::Result {
     assert_eq!(shell.json("show set --json")["data"], "uint8 2");
     Ok(())
 }
+
+#[test]
+fn the_mark_before_a_formula_is_shown_only_on_request() {
+    let shell = Shell::new();
+    fs::write(shell.path("gains.csv"), "gain\n'-6 dB\n").unwrap();
+    assert_eq!(shell.json("show gains.csv --json"), json!({"gain": "-6 dB"}));
+    assert_eq!(shell.json("show gains.csv --json --raw-text true"), json!({"gain": "'-6 dB"}));
+}

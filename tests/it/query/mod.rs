@@ -10,7 +10,7 @@ mod terminals;
 use patchframe::query::Engine;
 
 /// A new one of each.
-fn engines() -> Vec<Engine> {
+pub fn engines() -> Vec<Engine> {
     vec![
         Engine::native(),
         #[cfg(feature = "query")]

@@ -2,6 +2,7 @@
 
 use super::engines;
 use crate::support::fails;
+use crate::tables::SUFFIXES;
 use patchframe::prelude::*;
 use patchframe::store::Csv;
 use patchframe::{ErrorKind, Timestamp};
@@ -49,14 +50,6 @@ fn calls(ids: std::ops::Range<u32>) -> Result<Dataset<Call>> {
 fn all<S: Schema>(rows: &Dataset<S>) -> Result<Vec<S>> {
     rows.rows()?.collect()
 }
-
-const SUFFIXES: &[&str] = &[
-    "csv",
-    "jsonl",
-    "arrow",
-    #[cfg(feature = "parquet")]
-    "parquet",
-];
 
 #[test]
 fn every_format_is_scanned_and_written_with_every_kind_of_field() -> Result {

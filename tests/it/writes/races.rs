@@ -32,7 +32,10 @@ fn a_reader_beside_two_writers_sees_only_whole_writes() -> Result {
         scope(|scope| {
             let writing = scope.spawn(|| writers.map(Child::finish));
             while !writing.is_finished() {
-                let found = until_unchanged(|| kind.read(top.path())).unwrap();
+                let found = match kind.name.starts_with("table") {
+                    true => kind.read(top.path()).unwrap(),
+                    false => until_unchanged(|| kind.read(top.path())).unwrap(),
+                };
                 assert!((0..=2 * each).contains(&found), "{}: {found}", kind.name);
                 reads += 1;
             }

@@ -34,6 +34,9 @@ pub struct TableOptions {
     /// With false, a quote is plain text
     #[arg(long, value_name = "BOOL")]
     quotes: Option<bool>,
+    /// With true, keep the ' before text that looks like a formula
+    #[arg(long, value_name = "BOOL")]
+    raw_text: Option<bool>,
     /// The encoding of a file with no byte-order mark, such as windows-1252
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
@@ -92,6 +95,7 @@ impl TableOptions {
         csv = set(csv, Csv::unit_rows, self.unit_rows);
         csv = set(csv, Csv::footer_rows, self.footer_rows);
         csv = set(csv, Csv::quotes, self.quotes);
+        csv = set(csv, Csv::raw_text, self.raw_text);
         csv = set(csv, Csv::encoding, self.encoding.as_deref());
         csv = set(csv, Csv::decimal_comma, self.decimal_comma);
         csv = set(csv, Csv::day_first, self.day_first);

@@ -44,7 +44,7 @@ impl<S: Load> Dataset<S> {
         Self::from_cells(&cells)
     }
 
-    fn from_cells(cells: &ArrowCells) -> Result<Self> {
+    pub(super) fn from_cells(cells: &ArrowCells) -> Result<Self> {
         table::frame(cells, S::layout()?, None).map(Self::from_frame)
     }
 }

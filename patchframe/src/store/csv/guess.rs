@@ -34,14 +34,10 @@ pub fn header(sample: &Sample<'_>) -> Result<Header> {
     }
 }
 
-fn is_typed(look: Look) -> bool {
-    !matches!(look, Look::Empty | Look::Text)
-}
-
 impl Guess<'_> {
     /// The record's cells in the columns that are not text: each one, its look and the column's.
     fn typed<'r>(&self, record: &'r Record) -> impl Iterator<Item = (&'r str, Look, Look)> {
-        let cells = record.texts().zip(&self.looks).filter(|(_, usual)| is_typed(**usual));
+        let cells = record.texts().zip(&self.looks).filter(|(_, usual)| usual.is_typed());
         cells.map(|(text, usual)| (text, look(text), *usual)).filter(|cell| cell.1 != Look::Empty)
     }
 
@@ -71,7 +67,7 @@ impl Guess<'_> {
         let (first, above, is_last) = (&records[at], records[..at].last(), at + 1 == records.len());
         let fits_above = above.is_some_and(|above| above.len() == width);
         let Some(title) = self.first_title(at) else {
-            let all_text = !self.looks.iter().copied().any(is_typed);
+            let all_text = !self.looks.iter().copied().any(Look::is_typed);
             return match fits_above && width > 1 && all_text && !is_last {
                 true => Err(self.doubt(first, "this line or the comment above it may be the header; set `skip_lines` and `header`")),
                 false => self.checked(at),
@@ -107,6 +103,17 @@ impl Guess<'_> {
             return Err(self.doubt(
                 &records[at],
                 "this may be a header of numbers or a row; set `header` to true or false",
+            ));
+        }
+        let is_words = |record: &&Record| {
+            let mut cells = record.texts().zip(&self.looks);
+            record.len() == width
+                && cells.all(|(text, usual)| look(text) == Look::Text || *usual == Look::Empty)
+        };
+        if let [only] = records[at..].iter().filter(is_words).collect::<Vec<_>>()[..] {
+            return Err(self.doubt(
+                only,
+                "this may be the header, with rows above it; move it to the top or, if it is a row, set `header` to false",
             ));
         }
         // Rows may begin with `#` too, as colours do.

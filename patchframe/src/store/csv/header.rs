@@ -1,12 +1,14 @@
 //! Finds the delimiter and the header, by a struct's columns if there is one.
 
 use super::Options;
-use super::records::{Dialect, Record, Records, next_line};
+use super::records::{Cell, Dialect, Record, Records, next_line};
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::store::names::{self, Want};
+use crate::store::text::{Look, look};
 use hashbrown::HashMap;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// A later one wins a tie, since commas are also found in text and in numbers.
 const DELIMITERS: [u8; 4] = *b",|;\t";
@@ -16,7 +18,11 @@ pub struct Header {
     pub dialect: Dialect,
     /// Empty for a column that the header leaves unnamed.
     pub names: Vec<String>,
+    /// Where the header line begins, and where the rows do.
+    pub start: usize,
     pub body: usize,
+    /// The lines that were passed over in search of a struct's columns.
+    pub above: Vec<Record>,
     /// Whether the file has a header line.
     pub is_written: bool,
     /// What was assumed, if the user should know.
@@ -34,16 +40,20 @@ pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Hea
     let start = (0..options.skip_lines.min(text.len())).fold(0, |at, _| next_line(text, at));
     let delimiters = options.delimiter.map_or(DELIMITERS.into(), |only| vec![only]);
     let sample = |delimiter| {
-        let (quotes, comment) = (!options.no_quotes, options.comment);
-        let dialect = Dialect { delimiter, padded: true, quotes, comment };
-        let records = Records::new(text, start, dialect).filter(|record| record.filled() > 0);
+        let dialect = Dialect { padded: true, ..options.dialect(delimiter) };
+        // Empty text in quotes can be a row, though not a header.
+        let records = Records::new(text, start, dialect).filter(|record| match options.header {
+            Some(false) => !record.is_blank(),
+            _ => record.filled() > 0,
+        });
         Sample { text, dialect, records: records.take(limits::HEADER_LINES).collect() }
     };
     let samples: Vec<_> = delimiters.into_iter().map(sample).collect();
     ensure!(!samples[0].records.is_empty(), Format, "the file is empty");
     let likeliest = samples.iter().map(|sample| (sample, sample.usual_width()));
-    let likeliest =
-        likeliest.filter(|(_, (width, _))| *width > 1).max_by_key(|(_, (_, count))| *count);
+    let likeliest = likeliest
+        .filter(|(_, (width, _))| *width > 1)
+        .max_by_key(|(sample, (_, count))| (sample.is_regular(), *count));
     let sample = likeliest.map_or(&samples[0], |likeliest| likeliest.0);
 
     let Some(wants) = wants else {
@@ -88,17 +98,30 @@ fn best_match(samples: &[Sample<'_>], wants: &[Want], searched: usize) -> Option
     }
     let (_, Reverse((_, order, at))) = best?;
     let names = names_in(&samples[order].records[at], wants);
-    Some(Header { names, ..samples[order].header(at) })
+    Some(Header {
+        names,
+        above: samples[order].records[..at].to_vec(),
+        ..samples[order].header(at)
+    })
 }
 
-/// A header may be written as a comment, unless a field has that very name.
+/// A header may be written as a comment, unless a field has that very name or quotes show it.
 fn names_in(record: &Record, wants: &[Want]) -> Vec<String> {
     let mut names: Vec<_> = record.texts().map(|text| text.trim().to_owned()).collect();
     let bare = names[0].trim_start_matches('#').trim_start();
-    if !bare.is_empty() && !wants.iter().any(|want| want.names[0] == names[0]) {
+    let is_name = match wants {
+        [] => record.cells[0].quoted,
+        _ => wants.iter().any(|want| want.names[0] == names[0]),
+    };
+    if !bare.is_empty() && !is_name {
         names[0] = bare.to_owned();
     }
     names
+}
+
+/// Whether a line begins as only a comment does. Colours and tags begin with `#` too.
+pub fn is_remark(line: &str) -> bool {
+    line.starts_with("# ") || line.starts_with("##")
 }
 
 impl Sample<'_> {
@@ -117,15 +140,27 @@ impl Sample<'_> {
         counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or((1, 0))
     }
 
+    /// Whether its records are of one width, with quotes around whole cells only. Another delimiter
+    /// may find more records, in the lines of those cells.
+    fn is_regular(&self) -> bool {
+        self.records.iter().all(|record| {
+            let is_stray = |cell: &Cell| !cell.quoted && self.text[cell.raw.clone()].ends_with('"');
+            record.len() == self.records[0].len()
+                && record.misquoted.is_none()
+                && !(self.dialect.quotes && record.cells.iter().any(is_stray))
+        })
+    }
+
     fn dialect_of(&self, record: &Record) -> Dialect {
-        let spaced = |cell: &super::records::Cell| self.text[..cell.raw.start].ends_with(' ');
+        let spaced = |cell: &Cell| self.text[..cell.raw.start].ends_with(' ');
         Dialect { padded: record.len() > 1 && record.cells[1..].iter().all(spaced), ..self.dialect }
     }
 
     pub fn header(&self, at: usize) -> Header {
         let record = &self.records[at];
         let (dialect, names) = (self.dialect_of(record), names_in(record, &[]));
-        Header { dialect, names, body: record.span.end, is_written: true, note: None }
+        let Range { start, end: body } = record.span;
+        Header { dialect, names, start, body, above: Vec::new(), is_written: true, note: None }
     }
 
     pub fn headerless(&self, at: usize) -> Header {
@@ -134,7 +169,9 @@ impl Sample<'_> {
         Header {
             dialect: self.dialect_of(record),
             names,
+            start: record.span.start,
             body: record.span.start,
+            above: Vec::new(),
             is_written: false,
             note: None,
         }
@@ -143,7 +180,16 @@ impl Sample<'_> {
     /// With no header, the columns are the struct's in order, unless it names them by number.
     fn by_position(&self, wants: &[Want]) -> Result<Header> {
         let first = self.records.iter().position(|record| !self.is_comment(record));
-        let header = self.headerless(first.unwrap_or(0));
+        let (comments, rest) = self.records.split_at(first.unwrap_or(0));
+        let is_row = |record: &&Record| {
+            let is_alike = |(own, below)| look(own) != Look::Text || !look(below).is_typed();
+            record.len() == rest[0].len()
+                && !is_remark(&self.text[record.span.clone()])
+                && record.texts().zip(rest[0].texts()).all(is_alike)
+                && !names::find(&names_in(record, wants), wants).1.is_empty()
+        };
+        let header =
+            self.headerless(comments.len() - comments.iter().rev().take_while(is_row).count());
         if names::find(&header.names, wants).1.is_empty() {
             return Ok(header);
         }

@@ -2,12 +2,16 @@
 
 mod guess;
 mod header;
+mod mark;
 mod read;
 mod records;
+mod stray_quotes;
+mod titles;
 mod write;
 
 pub(super) use read::{CsvCells, check_header, decode};
 pub(super) use records::{Record, Records, line_of, next_line};
+pub(super) use stray_quotes::{fully_quoted, may_be_rows};
 pub(super) use write::{Style, write};
 
 use super::text::Spelling;
@@ -53,11 +57,18 @@ pub(super) struct Options {
     pub unit_rows: Option<usize>,
     pub footer_rows: Option<usize>,
     pub no_quotes: bool,
+    /// Whether the user has said that quotes are special.
+    pub trusts_quotes: bool,
     pub encoding: Option<String>,
     pub raw_text: bool,
 }
 
 impl Options {
+    fn dialect(&self, delimiter: u8) -> records::Dialect {
+        let (quotes, marks) = (!self.no_quotes, !self.raw_text);
+        records::Dialect { delimiter, padded: false, quotes, marks, comment: self.comment }
+    }
+
     fn check(&self) -> Result {
         for byte in [self.delimiter, self.comment].into_iter().flatten() {
             let fit = byte.is_ascii() && !b"\"\r\n".contains(&byte);
@@ -116,9 +127,10 @@ impl Csv {
         self
     }
 
-    /// With `false`, a quote is plain text when reading.
+    /// With `false`, a quote is plain text, and no cell is written in quotes. Unless it is set, a
+    /// quoted cell whose lines may as well be rows is an error.
     pub fn quotes(mut self, special: bool) -> Self {
-        self.options.no_quotes = !special;
+        (self.options.no_quotes, self.options.trusts_quotes) = (!special, special);
         self
     }
 
@@ -147,8 +159,8 @@ impl Csv {
         self
     }
 
-    /// Writes text exactly. By default, text that a spreadsheet would run as a formula gets a
-    /// leading `'`, which stays when the file is read again.
+    /// Writes and reads text exactly. By default, text that a spreadsheet would run as a formula
+    /// is written with a leading `'`, which reading takes off again.
     pub fn raw_text(mut self, raw: bool) -> Self {
         self.options.raw_text = raw;
         self

@@ -1,8 +1,8 @@
 //! A delimited file as columns of text.
 
-use super::Csv;
 use super::header::{self, Header};
 use super::records::{Record, Records, line_of};
+use super::{Csv, Options, stray_quotes, titles};
 use crate::error::{Error, Result, ensure, error};
 use crate::limits;
 use crate::schema::{Column, Kind};
@@ -28,7 +28,7 @@ pub fn decode<'a>(
     let named =
         named.ok_or_else(|| error!(InvalidArgument, "{label:?} is not a known encoding"))?;
     let (text, encoding, malformed) = named.decode(bytes);
-    match text.find(if malformed { '\u{fffd}' } else { '\0' }) {
+    match if malformed { text.find('\u{fffd}') } else { unquoted_nul(&text) } {
         None => Ok((text, encoding)),
         Some(at) => {
             let fault = match malformed {
@@ -40,6 +40,16 @@ pub fn decode<'a>(
             Err(error!(Format, "{fault}; {advice}").at_line(line_of(&text, at)))
         }
     }
+}
+
+/// A cell in quotes may hold a NUL. Any other shows a wrong encoding, or a file that is not text.
+fn unquoted_nul(text: &str) -> Option<usize> {
+    text.find('\0')?;
+    let mut is_quoted = false;
+    text.bytes().position(|byte| {
+        is_quoted ^= byte == b'"';
+        byte == 0 && !is_quoted
+    })
 }
 
 /// Refuses a file whose header lacks a column, reading little more than that.
@@ -85,24 +95,39 @@ impl<'a> CsvCells<'a> {
             let faults = names::find(&cells.header.names, wants).1;
             crate::store::table::all_of(faults)?;
         }
-        cells.split(file.options.unit_rows.unwrap_or(0), file.options.footer_rows.unwrap_or(0))?;
+        cells.split(&file.options)?;
         if file.options.unit_rows.is_none() {
             cells.refuse_units()?;
         }
         if file.options.footer_rows.is_none() {
             cells.refuse_totals()?;
         }
-        let has_comma =
-            |column: &StringViewArray| column.iter().flatten().any(text::has_decimal_comma);
-        cells.parser.commas = match cells.header.dialect.delimiter {
-            b',' => Commas::Delimit,
-            b';' if cells.columns.iter().any(has_comma) => Commas::Decimal,
-            _ => Commas::Unknown,
-        };
-        if wants.is_none() {
-            cells.name_the_unnamed(None);
+        cells.parser.commas = cells.commas(wants.unwrap_or_default());
+        match wants {
+            Some(wants) => titles::refuse_rows_above(&cells, wants)?,
+            None => cells.name_the_unnamed(None),
         }
         Ok(cells)
+    }
+
+    /// What the file's other cells say about a number such as `1.200`.
+    fn commas(&self, wants: &[Want]) -> Commas {
+        let mut columns: Vec<_> = self.columns.iter().map(Some).collect();
+        match self.header.dialect.delimiter {
+            b',' => return Commas::Delimit,
+            // Semicolons themselves suggest decimal commas, so there any cell counts.
+            b';' => {}
+            _ => {
+                for (want, at) in wants.iter().zip(names::find(&self.header.names, wants).0) {
+                    let kind = want.field.as_ref().map(|field| &field.kind);
+                    if let (Some(Kind::Text | Kind::List { .. }), Some(at)) = (kind, at) {
+                        columns[at] = None;
+                    }
+                }
+            }
+        }
+        let mut cells = columns.into_iter().flatten().flat_map(|column| column.iter().flatten());
+        if cells.any(text::has_decimal_comma) { Commas::Decimal } else { Commas::Unknown }
     }
 
     /// Without a struct, a column that has neither a name nor a value stays unnamed, and is left out.
@@ -117,7 +142,9 @@ impl<'a> CsvCells<'a> {
         }
     }
 
-    fn split(&mut self, unit_rows: usize, footer_rows: usize) -> Result {
+    fn split(&mut self, options: &Options) -> Result {
+        let [unit_rows, footer_rows] =
+            [options.unit_rows, options.footer_rows].map(Option::unwrap_or_default);
         let Header { dialect, names, body, .. } = &self.header;
         let is_row =
             |record: &Record| !record.is_blank() || (names.len() == 1 && record.len() == 1);
@@ -137,7 +164,7 @@ impl<'a> CsvCells<'a> {
             if !is_row(&record) {
                 continue;
             }
-            self.check(&record)
+            self.check(&record, options)
                 .map_err(|error| error.at_line(line_of(self.text, record.span.start)))?;
             for (at, column) in columns.iter_mut().enumerate() {
                 column.append_option(record.value(at));
@@ -148,7 +175,7 @@ impl<'a> CsvCells<'a> {
         Ok(())
     }
 
-    fn check(&self, record: &Record) -> Result {
+    fn check(&self, record: &Record, options: &Options) -> Result {
         let names = &self.header.names;
         if let Some(at) = record.misquoted {
             let error = error!(
@@ -160,8 +187,35 @@ impl<'a> CsvCells<'a> {
             );
         }
         let (wanted, found) = (names.len(), record.len());
-        let line = || text::quote(self.text[record.span.clone()].trim_end());
-        ensure!(wanted == found, Format, "expected {wanted} cells, found {found} in {}", line());
+        let raw = self.text[record.span.clone()].trim_end_matches(['\r', '\n']);
+        let line = || text::quote(raw.trim_end());
+        let advice = || match raw.contains(['\r', '\n']) {
+            true => "; if quotes are plain text here, set `quotes` to false",
+            false => "",
+        };
+        ensure!(
+            wanted == found,
+            Format,
+            "expected {wanted} cells, found {found} in {}{}",
+            line(),
+            advice()
+        );
+        let Header { dialect, start, body, .. } = self.header;
+        ensure!(
+            options.trusts_quotes
+                || !stray_quotes::may_be_rows(self.text, record, dialect.delimiter),
+            Format,
+            "a quote opens in this line and closes in a later one, so {} may be one row or \
+             several; set `quotes` to false if quotes are plain text here, or else to true",
+            line()
+        );
+        // As when files are joined end to end, each perhaps with its byte-order mark.
+        let header = self.text[start..body].trim_end_matches(['\r', '\n']);
+        ensure!(
+            raw.trim_start_matches('\u{feff}') != header || found == 1 || options.header.is_some(),
+            Format,
+            "the header repeats here; delete the line or, if it is a row, set `header` to true"
+        );
         let most = limits::ROW_BYTES;
         ensure!(record.span.len() <= most, Limit, "the row passes the limit of {most} bytes");
         Ok(())

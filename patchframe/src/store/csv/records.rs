@@ -1,5 +1,6 @@
 //! Splits text into records, and keeps what the parser forgets: each cell's place and quoting.
 
+use super::mark::unmarked;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use std::ops::Range;
 
@@ -10,6 +11,8 @@ pub struct Dialect {
     /// Whether spaces after a delimiter are layout rather than text.
     pub padded: bool,
     pub quotes: bool,
+    /// Whether a `'` before a formula is a mark rather than text.
+    pub marks: bool,
     pub comment: Option<u8>,
 }
 
@@ -133,7 +136,7 @@ impl<'a> Records<'a> {
             }
         }
         let from = record.values.len();
-        record.values.push_str(value);
+        record.values.push_str(if self.dialect.marks { unmarked(value) } else { value });
         record.cells.push(Cell { value: from..record.values.len(), raw: start..end, quoted });
         !last
     }

@@ -1,6 +1,9 @@
 //! Writes delimited text that reads back, and that no spreadsheet runs.
 
 use super::Csv;
+use super::mark::mark_for;
+use super::records::Dialect;
+use super::stray_quotes::{fully_quoted, in_quotes, splits_into_rows};
 use crate::error::{Result, ensure};
 use crate::schema::Kind;
 use crate::store::flat::Flat;
@@ -10,11 +13,8 @@ use std::io::Write;
 /// How cells are written.
 #[derive(Clone, Copy)]
 pub struct Style {
-    pub delimiter: char,
+    pub dialect: Dialect,
     pub decimal_comma: bool,
-    pub raw_text: bool,
-    /// False only for a file that is read with quotes as plain text.
-    pub quotes: bool,
 }
 
 impl Style {
@@ -38,40 +38,47 @@ impl Style {
             out.replace_range(start + point..=start + point, ",");
             out.push_str(if decimals == 3 && !out[start..].contains('e') { "0" } else { "" });
         }
-        self.quote(start, out);
-        Ok(())
+        self.quote(start, is_number, out)
     }
 
-    pub fn text(self, text: &str, out: &mut String) {
+    pub fn text(self, text: &str, out: &mut String) -> Result {
         let start = out.len();
         out.push_str(text);
         self.guard(start, out);
-        self.quote(start, out);
+        self.quote(start, false, out)
     }
 
     fn guard(self, start: usize, out: &mut String) {
-        let text = &out[start..];
-        let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-        let runs =
-            text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        if runs && !is_number && !self.raw_text {
-            out.insert(start, '\'');
+        if self.dialect.marks {
+            out.insert_str(start, mark_for(&out[start..]));
         }
     }
 
-    /// Other delimiters are quoted too, since a spreadsheet may split at them.
-    fn quote(self, start: usize, out: &mut String) {
-        if !self.quotes {
-            return;
+    /// Other delimiters are quoted too, since a spreadsheet or a reader may split at them.
+    fn quote(self, start: usize, is_number: bool, out: &mut String) -> Result {
+        let (Dialect { delimiter, quotes, comment, .. }, text) = (self.dialect, &out[start..]);
+        if !quotes {
+            let breaks = text.contains([char::from(delimiter), '\r', '\n', '\0']);
+            ensure!(
+                !breaks && !text.trim().is_empty(),
+                Unsupported,
+                "{} cannot be written without quotes; set `quotes` to true",
+                crate::store::text::quote(text)
+            );
+            return Ok(());
         }
-        let text = &out[start..];
-        let bare_edges =
-            !text.is_empty() && text.trim().len() == text.len() && !text.starts_with('#');
-        let splits = text.contains(',') && !crate::store::text::has_decimal_comma(text);
-        if !bare_edges || splits || text.contains([self.delimiter, '"', '\r', '\n', ';', '\t']) {
-            let quoted = format!("\"{}\"", text.replace('"', "\"\""));
+        let bare_edges = !text.is_empty()
+            && text.trim().len() == text.len()
+            && !text.starts_with(['#', '\u{feff}', comment.map_or('#', char::from)]);
+        let splits = |byte: u8| match byte {
+            b'"' | b'\r' | b'\n' | b';' | b'\t' | b'|' | 0 => true,
+            _ => byte == delimiter || (byte == b',' && !is_number),
+        };
+        if !bare_edges || text.bytes().any(splits) {
+            let quoted = in_quotes(text);
             out.replace_range(start.., &quoted);
         }
+        Ok(())
     }
 }
 
@@ -88,19 +95,19 @@ pub fn write(out: &mut dyn Write, file: &Csv, columns: &[Flat], rows: usize) -> 
     );
     let decimal_comma = file.spelling.decimal_comma == Some(true);
     let usual = match crate::formats::has_suffix(&file.path, &["tsv", "tab"]) {
-        true => '\t',
-        false if decimal_comma => ';',
-        false => ',',
+        true => b'\t',
+        false if decimal_comma => b';',
+        false => b',',
     };
-    let delimiter = options.delimiter.map_or(usual, char::from);
-    let style = Style { delimiter, decimal_comma, raw_text: options.raw_text, quotes: true };
-    let mut line = String::new();
+    let dialect = options.dialect(options.delimiter.unwrap_or(usual));
+    let (style, delimiter) = (Style { dialect, decimal_comma }, char::from(dialect.delimiter));
+    let (mut header, mut line) = (String::new(), String::new());
+    for (at, flat) in columns.iter().enumerate() {
+        header.extend((at > 0).then_some(delimiter));
+        style.text(&flat.name, &mut header)?;
+    }
     if options.header != Some(false) {
-        for (at, flat) in columns.iter().enumerate() {
-            line.extend((at > 0).then_some(delimiter));
-            style.text(&flat.name, &mut line);
-        }
-        writeln!(out, "{line}")?;
+        writeln!(out, "{header}")?;
     }
     let printers =
         columns.iter().map(|flat| Printer::new(&flat.column)).collect::<Result<Vec<_>>>()?;
@@ -122,6 +129,12 @@ pub fn write(out: &mut dyn Write, file: &Csv, columns: &[Flat], rows: usize) -> 
                 )
             };
             line.insert_str(spelt_out.ok_or_else(|| refusal().at_position(row))?, "NA");
+        }
+        // Either would be refused when the file is read.
+        if (dialect.quotes && line == header)
+            || (line.contains('"') && splits_into_rows(&line, dialect.delimiter, columns.len()))
+        {
+            line = fully_quoted(&line, dialect);
         }
         line.push('\n');
         out.write_all(line.as_bytes())?;

@@ -10,7 +10,8 @@ use crate::expr::Restriction;
 use crate::schema::Schema;
 use crate::schema::column::Wire;
 use crate::source::{DataFile, FileAccess};
-use crate::store::scan::{Blocks, Piece, Pieces, RowGroups, Scan};
+use crate::store::parquet::RowGroups;
+use crate::store::scan::{Blocks, PIECE_ROWS, Piece, Pieces, Scan};
 use crate::store::text::Parser;
 use arrow_array::ArrayRef;
 use std::path::PathBuf;
@@ -38,7 +39,7 @@ impl Saved {
 }
 
 fn scan(part: &Part, path: PathBuf, parts: Parts, session: Session) -> Result<State> {
-    let file = Arc::new(DataFile::open(&path, FileAccess::default())?);
+    let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);
     let groups = RowGroups::open(file.clone())?;
     let (outline, stored) = parts.outline(groups.schema(), groups.sizes().sum(), session)?;
     let (wires, forms) = stored.into_iter().unzip();
@@ -79,7 +80,7 @@ impl Blocks for Table {
         self.check()?;
         let path = self.path.clone();
         let blame = move |error: Error| error.in_file(&path);
-        let batches = self.groups.read(self.blocks[block], columns).map_err(&blame)?;
+        let batches = self.groups.read(self.blocks[block], columns, PIECE_ROWS).map_err(&blame)?;
         let forms: Vec<_> = columns.iter().map(|&at| self.forms[at].clone()).collect();
         let piece = move |batch: arrow_array::RecordBatch| {
             let array = |(array, form): (&ArrayRef, &Option<Arc<Form>>)| match form {
@@ -124,7 +125,7 @@ pub struct Recipe {
 impl Recipe {
     pub fn open(self) -> Result<Box<dyn Blocks>> {
         let Self { path, stamp, blocks, forms } = self;
-        let file = Arc::new(DataFile::open(&path, FileAccess::default())?);
+        let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);
         let groups = stamp.expect(file.stamp()).and_then(|()| RowGroups::open(file.clone()));
         let groups = groups.map_err(|error| error.in_file(&path))?;
         let (unchecked, checked) = (None, OnceLock::new());

@@ -1,39 +1,40 @@
 //! Table files of any format as one scan.
 
-use super::{Blocks, Piece, Pieces, Scan};
+use super::{Blocks, Piece, Pieces, Scan, spans};
 use crate::dataset::{Frame, Provenance, State};
 use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
-use crate::formats::{TableFormat, listing};
+use crate::formats::TableFormat;
 use crate::parallel::Pooled;
 use crate::schema::column::Wire;
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Kind};
-use crate::source::{DataFile, FileAccess, place};
+use crate::source::{DataFile, FileAccess};
 use crate::store::arrow::ArrowCells;
+use crate::store::fetch::again_if_changed;
 use crate::store::ipc::IpcFile;
 use crate::store::names::{self, Want};
+#[cfg(feature = "parquet")]
+use crate::store::parquet::RowGroups;
+use crate::store::parts::{self, Key, Keyed, Part};
 use crate::store::table::{self, Cells};
 use crate::store::text::Parser;
 use crate::store::{TableFile, csv};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use rayon::prelude::*;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// The files that `pattern` names, as the struct of `layout` or else erased.
 pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
     let parser = Parser::new(&pattern.text.spelling)?;
-    let is_table = |path: &Path| {
-        let format = TableFormat::by_suffix(path);
-        format.is_some()
-            && pattern.format.is_none_or(|own| Some(own) == format)
-            && place::is_file(path)
+    let open = |Part { path, keys }| {
+        again_if_changed(|| File::open(pattern.at(&path), Vec::clone(&keys)))
+            .map_err(|error| error.in_file(&path))
     };
-    let open = |path: &PathBuf| File::open(pattern.at(path)).map_err(|error| error.in_file(path));
     let files: Vec<_> =
-        listing::list(pattern.path(), &is_table)?.paths.par_iter().pooled().map(open).collect();
+        parts::list(pattern.path(), pattern.format)?.into_par_iter().pooled().map(open).collect();
     let files = files.into_iter().collect::<Result<Vec<_>>>()?;
 
     let is_erased = layout.is_none();
@@ -67,7 +68,9 @@ fn learn_kinds(layout: &mut Layout, files: &[File], parser: Parser) -> Result {
     }
     let is_erased = layout.fields.is_empty();
     let wants = (!is_erased).then(|| names::wants(&layout.fields)).transpose()?;
+    let wants = files[0].stored(wants.as_deref());
     let mut learn = |cells: &dyn Cells| {
+        let cells = &Keyed::new(cells, &files[0].keys, parser);
         let columns = match is_erased {
             true => {
                 let frame = table::frame(cells, None, None)?;
@@ -97,30 +100,40 @@ struct File {
     table: TableFile,
     format: TableFormat,
     data: Arc<DataFile>,
+    keys: Vec<Key>,
     parts: Parts,
 }
 
 enum Parts {
     #[cfg(feature = "parquet")]
-    RowGroups(super::RowGroups),
+    RowGroups(RowGroups),
     Batches(IpcFile),
     /// Text settles some questions of spelling by the whole of a column, so it is never split.
     Whole,
 }
 
 impl File {
-    fn open(table: TableFile) -> Result<Self> {
-        let data = Arc::new(DataFile::open(table.path(), FileAccess::default())?);
+    fn open(table: TableFile, keys: Vec<Key>) -> Result<Self> {
+        let data = Arc::new(DataFile::open(table.path(), FileAccess::Positioned)?);
         let format = table.format_to_read()?;
         let parts = match format {
             #[cfg(feature = "parquet")]
-            TableFormat::Parquet => Parts::RowGroups(super::RowGroups::open(data.clone())?),
+            TableFormat::Parquet => Parts::RowGroups(RowGroups::open(data.clone())?),
             #[cfg(not(feature = "parquet"))]
             TableFormat::Parquet => return Err(crate::formats::needs_feature("parquet")),
             TableFormat::Ipc => IpcFile::open(&*data)?.map_or(Parts::Whole, Parts::Batches),
             _ => Parts::Whole,
         };
-        Ok(Self { table, format, data, parts })
+        Ok(Self { table, format, data, keys, parts })
+    }
+
+    /// `wants`, of which the file need not have those that its folders give.
+    fn stored(&self, wants: Option<&[Want]>) -> Option<Vec<Want>> {
+        let stored = |want: &Want| match parts::not_among(&self.keys, &want.names).len() {
+            others if others < self.keys.len() => want.optional(),
+            _ => want.clone(),
+        };
+        wants.map(|wants| wants.iter().map(stored).collect())
     }
 
     fn path(&self) -> &Path {
@@ -147,11 +160,13 @@ impl File {
 
     fn may_have_nulls(&self, name: &str) -> bool {
         let found = self.schema().and_then(|schema| schema.column_with_name(name));
-        found.is_none_or(|column| match &self.parts {
+        let is_given = |key: &Key| key.name == name && key.value.is_some();
+        match (found, &self.parts) {
+            (None, _) => self.schema().is_none() || !self.keys.iter().any(is_given),
             #[cfg(feature = "parquet")]
-            Parts::RowGroups(groups) => groups.may_have_nulls(column.0),
-            _ => column.1.is_nullable(),
-        })
+            (Some((at, _)), Parts::RowGroups(groups)) => groups.may_have_nulls(at),
+            (Some((_, field)), _) => field.is_nullable(),
+        }
     }
 }
 
@@ -166,14 +181,15 @@ struct Table {
 impl Table {
     /// Checks the names and, where a file declares them, the types.
     fn check(&self, file: &File) -> Result {
-        match (file.schema(), &self.wants) {
+        match (file.schema(), file.stored(self.wants.as_deref())) {
             (Some(schema), _) => {
                 let cells = ArrowCells::new(schema.clone(), self.parser);
+                let cells = Keyed::new(&cells, &file.keys, self.parser);
                 self.refuse_more(&cells)?;
                 table::typed(&cells, &self.layout).map(drop)
             }
             (None, Some(wants)) if file.format == TableFormat::Csv => {
-                csv::check_header(&file.data, &file.table.text, wants)
+                csv::check_header(&file.data, &file.table.text, &wants)
             }
             _ => Ok(()),
         }
@@ -234,9 +250,11 @@ impl Files {
     fn pieces(&self, file: &File, part: usize, fields: &[usize]) -> Result<Pieces> {
         let (layout, parser) = (self.table.only(fields), self.table.parser);
         let Some(schema) = file.schema() else {
-            let whole = file.table.open(self.table.wants.as_deref(), |table| {
-                self.table.refuse_more(table.cells())?;
-                piece(table.cells(), &layout)
+            let wants = file.stored(self.table.wants.as_deref());
+            let whole = file.table.open(wants.as_deref(), |table| {
+                let cells = Keyed::new(table.cells(), &file.keys, parser);
+                self.table.refuse_more(&cells)?;
+                piece(&cells, &layout)
             });
             file.data.check()?;
             return Ok(Box::new(std::iter::once(whole)));
@@ -244,15 +262,17 @@ impl Files {
         let columns = self.table.columns(schema, &layout.fields)?;
         // Numbered by their place in the file, the columns with no name could not be found again.
         let names = ArrowCells::new(schema.clone(), parser).names().to_vec();
+        let keys = parts::not_among(&file.keys, &names);
         let names: Vec<_> = columns.iter().map(|&at| names[at].clone()).collect();
         let convert = move |batch: RecordBatch| {
-            piece(&ArrowCells::one(batch, parser)?.named(names.clone()), &layout)
+            let cells = ArrowCells::one(batch, parser)?.named(names.clone());
+            piece(&Keyed::new(&cells, &keys, parser), &layout)
         };
         match &file.parts {
             #[cfg(feature = "parquet")]
             Parts::RowGroups(groups) => {
                 let mut first: usize = groups.sizes().take(part).sum();
-                Ok(Box::new(groups.read(part, &columns)?.map(move |batch| {
+                Ok(Box::new(groups.read(part, &columns, super::PIECE_ROWS)?.map(move |batch| {
                     let piece = convert(batch?).map_err(|error| error.after_rows(first))?;
                     first += piece.rows;
                     Ok(piece)
@@ -281,30 +301,43 @@ impl Blocks for Files {
         Ok(Box::new(pieces.map(move |piece| piece.map_err(|error| error.in_file(&path)))))
     }
 
-    #[cfg_attr(
-        not(feature = "parquet"),
-        expect(unused_variables, reason = "only Parquet has statistics")
-    )]
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool {
-        let (file, part) = self.blocks[block];
-        #[cfg(feature = "parquet")]
-        if let Parts::RowGroups(groups) = &self.files[file].parts
-            && let field = &self.table.layout.fields[restriction.field..=restriction.field]
-            && field[0].kind == restriction.values.kind
-            && let Ok([column]) = self.table.columns(groups.schema(), field).as_deref()
-        {
-            return groups.may_hold(part, *column, restriction, &self.table.parser);
+        let (file, parser) = (&self.files[self.blocks[block].0], self.table.parser);
+        let field = &self.table.layout.fields[restriction.field..=restriction.field];
+        let (Some(schema), true) = (file.schema(), field[0].kind == restriction.values.kind) else {
+            return true;
+        };
+        match (self.table.columns(schema, field).as_deref(), &file.parts) {
+            #[cfg(feature = "parquet")]
+            (Ok([column]), Parts::RowGroups(groups)) => {
+                groups.may_hold(self.blocks[block].1, *column, restriction, &parser)
+            }
+            (Ok([]), _) => {
+                let key = file.keys.iter().find(|key| key.name == *field[0].column);
+                let value = key.and_then(|key| key.read(&field[0].kind, parser).ok());
+                // Other kinds have values that a comparison does not put in order, such as NaN.
+                let is_ordered = !field[0].kind.is_float()
+                    && matches!(field[0].kind, Kind::Text | Kind::Number(_) | Kind::Date);
+                let value = value.filter(|value| is_ordered && !value.is_null(0));
+                value.is_none_or(|value| spans(&value, &value, restriction).unwrap_or(true))
+            }
+            _ => true,
         }
-        true
     }
 
     #[cfg(feature = "cluster")]
     fn recipe(&self, blocks: &[usize]) -> Result<super::Recipe> {
         let blocks: Vec<_> = blocks.iter().map(|&block| self.blocks[block]).collect();
         let file = |blocks: &[(usize, usize)]| {
-            let File { table, format, data, .. } = &self.files[blocks[0].0];
+            let File { table, format, data, keys, .. } = &self.files[blocks[0].0];
             let parts = blocks.iter().map(|block| block.1).collect();
-            Ok((place::absolute(table.path())?, *format, data.stamp(), parts))
+            Ok((
+                crate::source::place::absolute(table.path())?,
+                keys.clone(),
+                *format,
+                data.stamp(),
+                parts,
+            ))
         };
         Ok(super::Recipe::Files(Recipe {
             options: self.files[0].table.text.clone(),
@@ -321,9 +354,12 @@ pub struct Recipe {
     options: csv::Csv,
     fields: Vec<FieldInfo>,
     is_erased: bool,
-    /// Each with the parts of it to read.
-    files: Vec<(PathBuf, TableFormat, crate::storage::Stamp, Vec<usize>)>,
+    files: Vec<Listed>,
 }
+
+/// A file, with the parts of it to read.
+#[cfg(feature = "cluster")]
+type Listed = (std::path::PathBuf, Vec<Key>, TableFormat, crate::storage::Stamp, Vec<usize>);
 
 #[cfg(feature = "cluster")]
 impl Recipe {
@@ -332,8 +368,8 @@ impl Recipe {
         let parser = Parser::new(&options.spelling)?;
         let pattern = TableFile::with_options(options).formats(registry.known_formats().clone());
         let (mut files, mut blocks) = (Vec::new(), Vec::new());
-        for (path, format, stamp, parts) in listed {
-            let file = File::open(pattern.at(&path).format(format));
+        for (path, keys, format, stamp, parts) in listed {
+            let file = File::open(pattern.at(&path).format(format), keys);
             let file = file.and_then(|file| stamp.expect(file.data.stamp()).map(|()| file));
             blocks.extend(parts.into_iter().map(|part| (files.len(), part)));
             files.push(file.map_err(|error| error.in_file(&path))?);

@@ -1,21 +1,17 @@
 //! Tables that are read only when a chain runs, a block of rows at a time.
 
 mod files;
-#[cfg(feature = "parquet")]
-mod row_groups;
-
-#[cfg(feature = "parquet")]
-pub(super) use row_groups::RowGroups;
 
 pub(super) use files::scan;
 
 use crate::dataset::{Frame, Op, Recordable, State};
 use crate::error::{Result, bail, ensure};
 use crate::expr::Restriction;
+use crate::expr::eval::comparator;
 use crate::limits;
 use crate::parallel::Pooled;
 use crate::schema::column::Wire;
-use crate::schema::{Identity, Labels};
+use crate::schema::{Column, Identity, Labels};
 use arrow_array::ArrayRef;
 use rayon::prelude::*;
 use std::fmt;
@@ -70,6 +66,16 @@ pub trait Blocks: Send + Sync {
 
     #[cfg(feature = "cluster")]
     fn recipe(&self, blocks: &[usize]) -> Result<Recipe>;
+}
+
+/// Whether a value from `least` to `most`, which are one row each, may meet `restriction`.
+pub fn spans(least: &Column, most: &Column, restriction: &Restriction) -> Result<bool> {
+    let Restriction { values, .. } = restriction;
+    let order = comparator(&Column::concat(&[least, most, values])?, false)?;
+    Ok((2..2 + values.len()).any(|value| {
+        (!restriction.sets_ceiling() || order(0, value).is_le())
+            && (!restriction.sets_floor() || order(value, 1).is_le())
+    }))
 }
 
 /// The first step of a chain that starts from files.

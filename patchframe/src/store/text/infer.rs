@@ -21,6 +21,12 @@ pub enum Look {
     Text,
 }
 
+impl Look {
+    pub fn is_typed(self) -> bool {
+        !matches!(self, Self::Empty | Self::Text)
+    }
+}
+
 pub fn look(cell: &str) -> Look {
     match filled(Some(cell)) {
         None => Look::Empty,

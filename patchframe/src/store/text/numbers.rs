@@ -51,6 +51,7 @@ pub fn number(text: &str) -> Option<f64> {
 
 /// Whether only a decimal comma explains this cell.
 pub fn has_decimal_comma(text: &str) -> bool {
+    let text = text.trim();
     text.contains(',') && Mark::Point.float(text).is_none() && Mark::Comma.float(text).is_some()
 }
 

@@ -6,9 +6,9 @@ use crate::dataset::{Dataset, Frame, Provenance};
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::TableFormat;
 use crate::formats::atomic::{Lock, Staged};
-use crate::schema::{Erased, Kind};
+use crate::schema::Erased;
 use crate::store::file::Opened;
-use crate::store::names::Want;
+use crate::store::names::{self, Want};
 use crate::store::origin::{Origin, Version};
 use crate::store::{Csv, TableFile};
 use arrow_array::Array;
@@ -103,9 +103,16 @@ impl TableWriter {
     }
 
     /// Opens the file at `path` as this one was read, with every column.
-    fn open<T>(&self, path: &Path, with: impl FnOnce(Opened<'_>) -> Result<T>) -> Result<T> {
+    fn open<T>(
+        &self,
+        path: &Path,
+        rows: &Frame,
+        with: impl FnOnce(Opened<'_>) -> Result<T>,
+    ) -> Result<T> {
         let Origin { format, file, columns, typed, .. } = &self.origin;
-        let want = |name: &String| Want { names: vec![name.clone()], required: true };
+        let own = names::wants(&rows.fields)?;
+        let field = |name: &String| own.iter().find(|want| want.names[0] == *name)?.field.clone();
+        let want = |name: &String| Want { field: field(name), ..Want::named(name) };
         let wants: Vec<_> = columns.iter().map(want).collect();
         let wants = (*typed && *format == TableFormat::Csv).then_some(&wants[..]);
         let file =
@@ -115,7 +122,7 @@ impl TableWriter {
 
     /// Refuses a staged file that does not give back the rows that were put in it.
     fn check_reads_back(&self, staged: &Staged, rows: &Frame) -> Result {
-        let left = self.open(staged.temporary(), |table| Patch::new(table.cells(), rows));
+        let left = self.open(staged.temporary(), rows, |table| Patch::new(table.cells(), rows));
         let left = left.map_err(|error| {
             let cause = error.to_string();
             Error::new(
@@ -123,21 +130,11 @@ impl TableWriter {
                 format!("nothing was written, as the result would not read back: {cause}"),
             )
         })?;
-        let guards = self.origin.format == TableFormat::Csv && !self.origin.file.options.raw_text;
         if let Some(&row) = left.added.first() {
-            let advice = if guards {
-                "; if it looks like a formula, read the file with `raw_text`"
-            } else {
-                ""
-            };
-            return Err(rows.name_row(
-                error!(Unsupported, "this label would change in the file{advice}").at_position(row),
-                None,
-            ));
+            let error = error!(Unsupported, "this label would change in the file");
+            return Err(rows.name_row(error.at_position(row), None));
         }
-        // Text that looks like a formula is meant to differ.
-        for edit in left.edits.iter().filter(|edit| !(guards && edit.new.column.kind == Kind::Text))
-        {
+        for edit in &left.edits {
             if let Some(row) = edit.differs.iter().position(|&differs| differs) {
                 let error = error!(
                     Overflow,
@@ -157,13 +154,14 @@ impl WriteBack for TableWriter {
     }
 
     fn holds(&mut self, rows: &Dataset<Erased>) -> Result<Vec<bool>> {
-        let positions =
-            self.open(self.path(), |table| patch::positions(table.cells(), rows.frame()))?;
+        let positions = self.open(self.path(), rows.frame(), |table| {
+            patch::positions(table.cells(), rows.frame())
+        })?;
         Ok((0..positions.len()).map(|row| positions.is_valid(row)).collect())
     }
 
     fn stage(&mut self, rows: &Dataset<Erased>) -> Result<usize> {
-        let (changed, staged) = self.open(self.path(), |table| {
+        let (changed, staged) = self.open(self.path(), rows.frame(), |table| {
             let patch = Patch::new(table.cells(), rows.frame())?;
             if patch.changed() + patch.added.len() == 0 {
                 return Ok((0, None));
@@ -175,6 +173,8 @@ impl WriteBack for TableWriter {
                 Opened::Arrow(cells) => {
                     self.origin.format.write_batch(out, &arrow::patched(cells, &patch)?)
                 }
+                #[cfg(feature = "parquet")]
+                Opened::Several(_) => Err(error!(Changed, "the file has become a folder")),
             });
             Ok((patch.changed(), Some(staged?)))
         })?;

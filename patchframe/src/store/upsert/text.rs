@@ -4,8 +4,8 @@ use super::patch::{Edit, Patch};
 use crate::error::{Result, ensure};
 use crate::schema::Kind;
 use crate::store::Csv;
-use crate::store::csv::{CsvCells, Record, Records, Style};
-use crate::store::json_lines::{JsonCells, Members};
+use crate::store::csv::{CsvCells, Record, Records, Style, fully_quoted, may_be_rows};
+use crate::store::json_lines::{JsonCells, members};
 use crate::store::table::Cells;
 use crate::store::text::Printer;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -62,7 +62,7 @@ struct CsvColumn<'a> {
 }
 
 pub fn csv(table: &CsvCells<'_>, file: &Csv, patch: &Patch) -> Result<String> {
-    let (dialect, raw_text) = (table.header.dialect, file.options.raw_text);
+    let dialect = table.header.dialect;
     let delimiter = char::from(dialect.delimiter);
     let between = format!("{delimiter}{}", if dialect.padded { " " } else { "" });
     let mut columns = Vec::new();
@@ -71,7 +71,7 @@ pub fn csv(table: &CsvCells<'_>, file: &Csv, patch: &Patch) -> Result<String> {
         let decimal_comma = table.parser.writes_decimal_comma(old);
         let dates = old.filter(|_| matches!(kind, Kind::Date | Kind::Timestamp));
         let dates = dates.map(|old| table.parser.date_spelling(old)).transpose()?;
-        let style = Style { delimiter, decimal_comma, raw_text, quotes: dialect.quotes };
+        let style = Style { dialect, decimal_comma };
         columns.push(CsvColumn {
             edit,
             printer: Printer::new(&edit.new.column)?.with_dates(dates),
@@ -92,7 +92,7 @@ pub fn csv(table: &CsvCells<'_>, file: &Csv, patch: &Patch) -> Result<String> {
         );
         let out = text.extend_line(end);
         out.push_str(&between);
-        style.text(&edit.new.name, out);
+        style.text(&edit.new.name, out)?;
     }
     let (mut records, mut record) = (Records::new(table.text, end, dialect), Record::default());
     for (&start, &row) in table.starts.iter().zip(&patch.replacing) {
@@ -117,7 +117,20 @@ pub fn csv(table: &CsvCells<'_>, file: &Csv, patch: &Patch) -> Result<String> {
         }
         Ok(cells.join(&between))
     };
-    Ok(text.finish(end, &patch.added.iter().map(line).collect::<Result<Vec<_>>>()?))
+    let text = text.finish(end, &patch.added.iter().map(line).collect::<Result<Vec<_>>>()?);
+    if file.options.trusts_quotes {
+        return Ok(text);
+    }
+    // New text of several lines must not be taken for several rows.
+    let mut clear = Splice::new(&text);
+    let mut records = Records::new(&text, table.header.start, dialect);
+    while records.read(&mut record) {
+        if may_be_rows(&text, &record, dialect.delimiter) {
+            *clear.replace(record.span.clone()) +=
+                &fully_quoted(&text[record.span.clone()], dialect);
+        }
+    }
+    Ok(clear.finish(text.len(), &[]))
 }
 
 pub fn json_lines(table: &JsonCells<'_>, patch: &Patch) -> Result<String> {
@@ -127,9 +140,8 @@ pub fn json_lines(table: &JsonCells<'_>, patch: &Patch) -> Result<String> {
         .map(|edit| Printer::new(&edit.new.column))
         .collect::<Result<Vec<_>>>()?;
     let object = |old: &str, row: usize| {
-        let Members(old) = serde_json::from_str(old).map_err(crate::Error::other)?;
         let mut members: Vec<_> =
-            old.into_iter().map(|(name, value)| (name, value.get().to_owned())).collect();
+            members(old)?.into_iter().map(|(name, value)| (name, value.to_owned())).collect();
         for (edit, printer) in
             patch.edits.iter().zip(&printers).filter(|(edit, _)| edit.differs[row])
         {
