@@ -1,9 +1,12 @@
 //! Batches as Burn tensors.
 
-use burn::tensor::{DType, Device};
-use patchframe::loader::IntoTensors;
-use patchframe::ndarray::{array, s};
+use burn::data::dataloader::DataLoader;
+use burn::data::dataloader::split::split_dataloader;
+use burn::tensor::{DType, Device, Int, Tensor};
+use patchframe::loader::{Batches, IntoTensors};
+use patchframe::ndarray::{Array1, array, s};
 use patchframe::prelude::*;
+use std::sync::Arc;
 
 #[test]
 fn tensors_keep_the_values_and_order_of_their_arrays() -> Result {
@@ -17,24 +20,82 @@ fn tensors_keep_the_values_and_order_of_their_arrays() -> Result {
     Ok(())
 }
 
-#[test]
-fn each_pass_of_burn_is_the_next_epoch_and_slices_share_it_out() -> Result {
-    #[derive(Schema)]
-    struct Row {
-        id: i64,
+#[derive(Schema)]
+struct Row {
+    id: i64,
+}
+
+type Loader = Arc<dyn DataLoader<Tensor<1, Int>>>;
+
+fn counting(rows: usize, size: usize) -> Batches<Array1<i64>> {
+    let rows = Dataset::from_rows((0..rows as i64).map(|id| Row { id })).unwrap();
+    rows.batches(size, |c| c.id).shuffle(7).workers(1)
+}
+
+/// The batches of one pass, whose progress must count their rows.
+fn pass(loader: &Loader) -> Vec<Vec<i64>> {
+    let (mut pass, mut batches, mut rows) = (loader.iter(), Vec::new(), 0);
+    while let Some(batch) = pass.next() {
+        let batch: Vec<i64> = batch.unwrap().into_data().iter().collect();
+        rows += batch.len();
+        assert_eq!(
+            (pass.progress().items_processed, pass.progress().items_total),
+            (rows, loader.num_items())
+        );
+        batches.push(batch);
     }
-    let rows = Dataset::from_rows((0..10).map(|id| Row { id }))?;
-    let loader = || rows.batches(4, |c| c.id).shuffle(7);
-    let epoch = |number| -> Vec<i64> { loader().epoch(number).flat_map(Result::unwrap).collect() };
-    let pass = |burn: &dyn burn::data::dataloader::DataLoader<burn::tensor::Tensor<1, burn::tensor::Int>>| {
-        let batches = burn.iter().map(|batch| batch.unwrap().into_data().iter().collect::<Vec<i64>>());
-        batches.collect::<Vec<_>>().concat()
-    };
-    let burn = loader().into_burn(&Device::flex(), 3)?;
-    assert_eq!((pass(&*burn), pass(&*burn)), (epoch(3), epoch(4)));
-    assert_eq!(
-        [pass(&*burn.slice(0, 1)), pass(&*burn.slice(1, burn.num_items()))].concat(),
-        epoch(5)
-    );
+    assert_eq!(rows, loader.num_items());
+    batches
+}
+
+fn on_devices(loader: Batches<Array1<i64>>, devices: usize) -> Vec<Vec<Vec<i64>>> {
+    let whole = loader.into_burn(&Device::flex(), 0).unwrap();
+    split_dataloader(whole, &vec![Device::flex(); devices]).iter().map(pass).collect()
+}
+
+#[test]
+fn each_pass_of_burn_is_the_next_epoch_and_slices_count_its_rows() -> Result {
+    let epoch =
+        |number| -> Vec<_> { counting(10, 4).epoch(number).flat_map(Result::unwrap).collect() };
+    let burn = counting(10, 4).into_burn(&Device::flex(), 3)?;
+    assert_eq!((pass(&burn).concat(), pass(&burn).concat()), (epoch(3), epoch(4)));
+    assert_eq!(burn.num_items(), 10);
+    assert_eq!(pass(&burn.slice(1, 8)), [&epoch(5)[1..5], &epoch(5)[5..8]]);
+    assert_eq!(pass(&burn.slice(1, 8).slice(2, 99)).concat(), epoch(5)[3..8]);
     Ok(())
+}
+
+#[test]
+fn devices_take_equal_steps() {
+    let small = (2..6).flat_map(|devices| (devices..36).map(move |rows| (rows, devices)));
+    let small = small.flat_map(|(rows, devices)| [1, 2, 5].map(|size| (rows, size, devices)));
+    for (rows, size, devices) in small.chain([(101 * 8, 8, 4), (131, 32, 4)]) {
+        let case = format!("{rows} rows in batches of {size} on {devices} devices");
+        let found = on_devices(counting(rows, size), devices);
+        assert!(found.iter().all(|own| own.len() == found[0].len()), "{case}");
+        assert!(found.iter().flatten().all(|batch| (1..=size).contains(&batch.len())), "{case}");
+        let mut all = found.concat().concat();
+        all.sort_unstable();
+        // Rows are repeated only where a device would else have an empty batch.
+        if size == 1 || rows < devices * devices {
+            all.dedup();
+        }
+        assert!(all.into_iter().eq(0..rows as i64), "{case}");
+
+        let kept = rows / size * size;
+        if kept >= devices {
+            let full = on_devices(counting(rows, size).drop_last(), devices);
+            assert!(full.iter().all(|own| own.len() == kept / devices / size), "{case}");
+            assert!(full.iter().flatten().all(|batch| batch.len() == size), "{case}");
+        }
+    }
+}
+
+#[test]
+fn devices_draw_from_one_bucket_at_each_step() {
+    let found = on_devices(counting(203, 4).bucket_by(0..203), 3);
+    for step in 0..17 {
+        let ids = || found.iter().flat_map(|own| &own[step]);
+        assert_eq!((ids().max().unwrap() - ids().min().unwrap() + 1) as usize, ids().count());
+    }
 }

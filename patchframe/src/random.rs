@@ -5,9 +5,10 @@ use rand_chacha::rand_core::{Rng as _, SeedableRng};
 use sha2::{Digest, Sha256};
 use std::ops::Range;
 
-/// The random numbers of one row in one epoch; see [`Batches::transform`](crate::loader::Batches::transform).
+/// The random numbers of one draw of a row; see [`Batches::transform`](crate::loader::Batches::transform).
 ///
-/// They depend only on the loader's seed, the epoch and the row's label.
+/// They depend only on the loader's seed, the epoch, the row's label and which draw of that row
+/// in the epoch it is.
 #[derive(Clone, Debug)]
 pub struct Rng(ChaCha8Rng);
 

@@ -93,7 +93,8 @@ impl<T: Value> Expr<T> {
         self.then(Func::Length(Axis::of::<C>()))
     }
 
-    /// The samples in a second of the array's file. The verb fails if the file states none.
+    /// The samples in a second of the view, which a step lowers. The verb fails if the file states
+    /// no rate.
     pub fn sample_rate(self) -> Expr<Like<T, f64>>
     where
         T::Present: LazyValue,

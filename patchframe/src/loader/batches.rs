@@ -1,10 +1,10 @@
 //! The loader, and the settings that change no batch's contents.
 
 use super::feed::Feed;
-use super::order::Strata;
+use super::order::Order;
 use super::setup::Setup;
 use super::worker::{Make, Worker};
-use super::{Checkpoint, ChunkCache, Counters, Draw, Epoch, Skipped, Unstack};
+use super::{Checkpoint, ChunkCache, Counters, Draw, Epoch, Sampler, Skipped, Unstack};
 use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Selection, SelfContained};
@@ -63,17 +63,10 @@ impl<B: Send + 'static> Batches<B> {
         datasets: impl IntoIterator<Item = (&'a Dataset<S>, f64)>,
         fields: impl Fn(Cols<S>) -> F + SelfContained,
     ) -> Self {
-        let (datasets, weights): (Vec<_>, Vec<_>) = datasets.into_iter().unzip();
-        let loader = Self::of(size, Feed::of(datasets.iter().map(|&dataset| (dataset, &fields))));
-        loader.reorder(|order| {
-            let strata = Strata::runs(datasets.iter().map(|dataset| dataset.len()).zip(weights));
-            strata.check(|at| format!("the dataset at position {at}"))?;
-            order.strata = Some(Arc::new(strata));
-            Ok(())
-        })
+        Sampler::mix(datasets).batches_with(size, &fields)
     }
 
-    fn of(size: usize, bound: Result<(Feed, Make<B>)>) -> Self {
+    pub(super) fn of(size: usize, bound: Result<(Feed, Make<B>)>) -> Self {
         let (feed, make, fault) = match bound {
             Ok((feed, make)) => (feed, make, None),
             Err(fault) => {
@@ -137,12 +130,12 @@ impl<B: Send + 'static> Batches<B> {
         Batches { setup, make: Arc::new(make) }
     }
 
-    /// The number of batches in every epoch.
+    /// The number of batches in every epoch, on every rank.
     ///
     /// # Errors
     /// If a setting makes no sense.
     pub fn batch_count(&self) -> Result<usize> {
-        self.setup.check().map(|()| self.setup.order.batch_count())
+        self.setup.check().map(|()| self.setup.order.steps().count)
     }
 
     /// One pass over the rows. The workers start at once.
@@ -153,12 +146,18 @@ impl<B: Send + 'static> Batches<B> {
     /// The rest of the epoch in which `checkpoint` was taken. Earlier batches are not read.
     ///
     /// # Errors
-    /// If the checkpoint is that of other labels, or of another seed, batch size, number of ranks
-    /// or kind of order. The number of workers may differ.
+    /// If the checkpoint is that of other rows, files or windows, or of another seed, batch size,
+    /// number of ranks or kind of order. The number of workers may differ, and the files may have
+    /// moved.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<B>> {
         self.setup.check()?;
-        checkpoint.check(&self.setup)?;
-        Ok(Epoch::start(self, checkpoint.epoch(), checkpoint.batches()))
+        let loader = self.in_order(checkpoint.order(&self.setup)?);
+        Ok(Epoch::start(&loader, checkpoint.epoch(), checkpoint.batches()))
+    }
+
+    /// This loader, with its cache and counters, and the same rows dealt out in another way.
+    pub(super) fn in_order(&self, order: Order) -> Self {
+        Self { setup: Setup { order, ..self.setup.clone() }, make: Arc::clone(&self.make) }
     }
 
     /// Hands back an array or a tuple from a batch, so that a later batch reuses its memory.

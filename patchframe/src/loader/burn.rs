@@ -1,6 +1,8 @@
 //! Batches as [Burn](https://burn.dev) tensors, and a loader in Burn's own training loop. Needs
 //! the feature `burn`.
 
+use super::devices::Share;
+use super::order::Steps;
 use super::{Batches, Epoch, Padded};
 use crate::error::{Result, bail, ensure};
 use crate::sealed::{Seal, for_tuples};
@@ -8,7 +10,6 @@ use ::burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
 use ::burn::data::dataset::DatasetError;
 use ::burn::tensor::{Bool, DType, Device, Float, Int, Tensor, TensorData};
 use ndarray::{Array, Dim, Dimension};
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -101,7 +102,8 @@ impl<A: IntoTensors> IntoTensors for Padded<A> {
     const SEAL: Seal = Seal(());
 
     fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
-        Ok(Padded { values: self.values.into_tensors(device)?, lengths: self.lengths })
+        let Self { values, lengths, starts, axis } = self;
+        Ok(Padded { values: values.into_tensors(device)?, lengths, starts, axis })
     }
 }
 
@@ -121,7 +123,9 @@ for_tuples!(tuple);
 
 impl<B: IntoTensors + Send + 'static> Batches<B> {
     /// This loader as the one that Burn's `SupervisedTraining` takes. Each pass is the next epoch,
-    /// from `first_epoch` on, and Burn counts its progress in batches.
+    /// from `first_epoch` on.
+    ///
+    /// Burn counts and slices it in rows. The devices that Burn splits it among take equal steps.
     ///
     /// # Errors
     /// If a setting makes no sense.
@@ -130,69 +134,65 @@ impl<B: IntoTensors + Send + 'static> Batches<B> {
         device: &Device,
         first_epoch: u64,
     ) -> Result<Arc<dyn DataLoader<B::Tensors>>> {
-        let (batches, device) = (0..self.batch_count()?, device.clone());
-        Ok(Arc::new(Feeder {
-            loader: Arc::new(self),
-            device,
-            batches,
-            next_epoch: first_epoch.into(),
-        }))
+        self.setup.check()?;
+        let share = Share::whole(self.setup.order.clone());
+        let (loader, device) = (Arc::new(self), device.clone());
+        Ok(Arc::new(Feeder { loader, device, share, next_epoch: first_epoch.into() }))
     }
 }
 
 struct Feeder<B> {
     loader: Arc<Batches<B>>,
     device: Device,
-    /// The part of each epoch that goes to this device.
-    batches: Range<usize>,
+    share: Arc<Share>,
     next_epoch: AtomicU64,
 }
 
 impl<B: IntoTensors + Send + 'static> Feeder<B> {
-    fn with(&self, device: &Device, batches: Range<usize>) -> Arc<dyn DataLoader<B::Tensors>> {
+    fn with(&self, device: &Device, share: Arc<Share>) -> Arc<dyn DataLoader<B::Tensors>> {
         let next_epoch = self.next_epoch.load(Ordering::Relaxed).into();
-        Arc::new(Self { loader: self.loader.clone(), device: device.clone(), batches, next_epoch })
+        Arc::new(Self { loader: self.loader.clone(), device: device.clone(), share, next_epoch })
     }
 }
 
 impl<B: IntoTensors + Send + 'static> DataLoader<B::Tensors> for Feeder<B> {
     fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<B::Tensors> + 'a> {
-        let number = self.next_epoch.fetch_add(1, Ordering::Relaxed);
-        let epoch = Epoch::start(&self.loader, number, self.batches.start);
-        Box::new(Pass { epoch, device: &self.device, left: 0..self.batches.len() })
+        let (number, order) = (self.next_epoch.fetch_add(1, Ordering::Relaxed), self.share.order());
+        let (steps, epoch) = (order.steps(), Epoch::start(&self.loader.in_order(order), number, 0));
+        Box::new(Pass { epoch, device: &self.device, steps })
     }
 
     fn num_items(&self) -> usize {
-        self.batches.len()
+        self.share.order().steps().rows_used()
     }
 
     fn to_device(&self, device: &Device) -> Arc<dyn DataLoader<B::Tensors>> {
-        self.with(device, self.batches.clone())
+        self.with(device, Arc::clone(&self.share))
     }
 
     fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<B::Tensors>> {
-        let at = |batch: usize| self.batches.start + batch.min(self.batches.len());
-        self.with(&self.device, at(start)..at(end))
+        self.with(&self.device, self.share.slice(start, end))
     }
 }
 
 struct Pass<'a, B> {
     epoch: Epoch<B>,
     device: &'a Device,
-    left: Range<usize>,
+    steps: Steps,
 }
 
 impl<B: IntoTensors + Send + 'static> Iterator for Pass<'_, B> {
     type Item = Result<B::Tensors, DatasetError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let batch = self.left.next().and_then(|_| self.epoch.next())?;
+        let batch = self.epoch.next()?;
         Some(batch.and_then(|batch| batch.into_tensors(self.device)).map_err(DatasetError::new))
     }
 }
 
 impl<B: IntoTensors + Send + 'static> DataLoaderIterator<B::Tensors> for Pass<'_, B> {
     fn progress(&self) -> Progress {
-        Progress::new(self.left.start, self.left.end, Some("batches".into()))
+        let done = self.steps.rows_before(self.steps.count.saturating_sub(self.epoch.len()));
+        Progress::new(done, self.steps.rows_used(), Some("items".into()))
     }
 }

@@ -1,12 +1,16 @@
 //! A place in an epoch, small enough to save beside a model's weights.
 
 use super::Uneven;
+use super::fingerprint::{Fingerprint, OTHER_LABELS};
 use super::order::{Order, Shuffle};
 use super::setup::Setup;
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::schema::internal::Stacker;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+/// Ends the digest of an order whose ranks go [apart](Order::ranks_apart).
+const APART: &str = "-apart";
 
 /// How far an epoch has come. Save it with serde, and give it to
 /// [`Batches::resume`](super::Batches::resume) in any process.
@@ -41,16 +45,19 @@ pub struct Checkpoint {
     digests: Digests,
 }
 
+/// Both are text, so that a checkpoint has one shape in every version, as binary formats need.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Digests {
+struct Digests {
+    /// A [`Fingerprint`] or, in the first version, a digest of the labels alone.
     labels: String,
     order: String,
 }
 
 impl Checkpoint {
     pub(super) fn new(setup: &Setup, epoch: u64, batches: usize) -> Self {
-        let Order { seed, batch_size, ranks, .. } = setup.order;
-        let digests = setup.derived.digests.get_or_init(|| Digests::of(setup)).clone();
+        let Order { seed, batch_size, ranks, ranks_apart, .. } = setup.order;
+        let order = [order_digest(setup), if ranks_apart { APART } else { "" }].concat();
+        let digests = Digests { labels: fingerprint(setup).to_string(), order };
         Self { epoch, batches, seed, batch_size, ranks, digests }
     }
 
@@ -64,7 +71,8 @@ impl Checkpoint {
         self.batches
     }
 
-    pub(super) fn check(&self, setup: &Setup) -> Result {
+    /// The order in which its epoch goes on, unless it is another loader's.
+    pub(super) fn order(&self, setup: &Setup) -> Result<Order> {
         let order = &setup.order;
         for (what, saved, now) in [
             ("seed", self.seed, order.seed),
@@ -77,33 +85,56 @@ impl Checkpoint {
                 "the checkpoint's {what} is {saved}, but the loader's is {now}"
             );
         }
-        let now = Self::new(setup, self.epoch, self.batches).digests;
+        let saved = self.digests.labels.parse::<Fingerprint>().ok();
+        let difference = match &saved {
+            Some(saved) => saved.difference(fingerprint(setup)),
+            None => (self.digests.labels != labels_digest(setup)).then_some(OTHER_LABELS),
+        };
+        if let Some(how) = difference {
+            let epoch = self.epoch;
+            bail!(
+                Conflict,
+                "the checkpoint is that of other rows: {how}; `epoch({epoch})` starts on these afresh"
+            );
+        }
+        let marked = self.digests.order.strip_suffix(APART);
         ensure!(
-            self.digests.labels == now.labels,
-            Conflict,
-            "the checkpoint is that of other rows: their labels, number or order differ"
-        );
-        ensure!(
-            self.digests.order == now.order,
+            marked.unwrap_or(&self.digests.order) == order_digest(setup),
             Conflict,
             "the checkpoint is that of another order: the kind of shuffle, its budget or chunks, \
              the weights, the lengths, `draws`, `uneven` or `drop_last` differ"
         );
-        let most = Order { rank: 0, ..order.clone() }.batch_count();
         let batches = self.batches;
+        // The first version's ranks went apart. Unless they bucketed, dropped rows or have come to
+        // their last batch, the same rows are left when they keep in step.
+        let can_rejoin = order.lengths.is_none()
+            && !order.drop_last
+            && batches.saturating_add(1) < order.steps().count;
+        let ranks_apart = marked.is_some() || (saved.is_none() && !can_rejoin);
+        let order = Order { ranks_apart, ..order.clone() };
+        let most = Order { rank: 0, ..order.clone() }.steps().count;
         ensure!(batches <= most, Conflict, "the checkpoint is at batch {batches} of only {most}");
-        Ok(())
+        Ok(order)
     }
 }
 
-impl Digests {
-    fn of(setup: &Setup) -> Self {
-        let mut labels = Sha256::new();
-        for row in 0..setup.feed.len() as u32 {
-            let label = setup.feed.subject(row);
-            labels.update((label.len() as u64).to_le_bytes());
-            labels.update(label);
-        }
+fn fingerprint(setup: &Setup) -> &Fingerprint {
+    setup.derived.fingerprint.get_or_init(|| setup.feed.fingerprint())
+}
+
+/// All that a checkpoint of the first version knows of its rows.
+fn labels_digest(setup: &Setup) -> String {
+    let mut labels = Sha256::new();
+    for row in 0..setup.feed.len() as u32 {
+        let label = setup.feed.subject(row);
+        labels.update((label.len() as u64).to_le_bytes());
+        labels.update(label);
+    }
+    short(labels)
+}
+
+fn order_digest(setup: &Setup) -> &str {
+    setup.derived.order_digest.get_or_init(|| {
         let (order, mut digest) = (&setup.order, Sha256::new());
         let shuffle = match order.shuffle {
             Shuffle::None => 0,
@@ -125,8 +156,8 @@ impl Digests {
         if let Ok(Some(survey)) = setup.survey(&Stacker::default()) {
             add(&mut digest, survey.numbers());
         }
-        Self { labels: short(labels), order: short(digest) }
-    }
+        short(digest)
+    })
 }
 
 fn add(digest: &mut Sha256, numbers: impl IntoIterator<Item = u64>) {

@@ -21,6 +21,9 @@ pub trait Unstack: Sized {
 
     #[doc(hidden)]
     fn into_only_row(self) -> Self::Row;
+    /// Keeps the first `len` elements along an axis.
+    #[doc(hidden)]
+    fn truncate_axis(&mut self, _axis: usize, _len: usize) {}
     #[doc(hidden)]
     fn recycle(self, _buffers: &Buffers, _most: usize) {}
 }
@@ -53,6 +56,12 @@ macro_rules! unstack_arrays {
                 self.index_axis_move(Axis(0), 0)
             }
 
+            fn truncate_axis(&mut self, axis: usize, len: usize) {
+                if len < self.len_of(Axis(axis)) {
+                    *self = self.slice_axis(Axis(axis), Slice::from(..len)).as_standard_layout().into_owned();
+                }
+            }
+
             fn recycle(self, buffers: &Buffers, most: usize) {
                 buffers.keep(self.into_raw_vec_and_offset().0, most);
             }
@@ -65,7 +74,8 @@ impl<A: Unstack> Unstack for Padded<A> {
     type Row = A::Row;
     const SEAL: Seal = Seal(());
 
-    fn into_only_row(self) -> A::Row {
+    fn into_only_row(mut self) -> A::Row {
+        self.values.truncate_axis(self.axis, self.lengths[0]);
         self.values.into_only_row()
     }
 
@@ -129,7 +139,8 @@ impl<T: Element, D: Dimension + 'static> Collate for PadLast<Array<T, D>> {
     fn collate(rows: Vec<Self>, stacker: &mut Stacker) -> Result<Self::Batch> {
         let rows: Vec<_> = rows.into_iter().map(|row| row.0).collect();
         let lengths = rows.iter().map(|row| row.shape().last().map_or(1, |&len| len)).collect();
-        Ok(Padded { values: stack(&rows, true, stacker)?, lengths })
+        let values = stack(&rows, true, stacker)?;
+        Ok(Padded { axis: values.ndim() - 1, values, lengths, starts: Array1::zeros(rows.len()) })
     }
 }
 

@@ -52,7 +52,8 @@ impl<B: Send + 'static> Epoch<B> {
 
     /// Where this epoch stands. It counts the batches delivered, not those read ahead.
     ///
-    /// A loader's first checkpoint reads all labels, to recognise the rows by.
+    /// A loader's first checkpoint reads the table, and a little of up to 32 arrays of each field,
+    /// to recognise the rows by.
     pub fn checkpoint(&self) -> Checkpoint {
         let delivered = if self.pool.is_ok() { self.left.start } else { self.left.end - 1 };
         Checkpoint::new(&self.run.setup, self.run.epoch, delivered)

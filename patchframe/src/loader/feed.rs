@@ -1,6 +1,8 @@
 //! The rows that a loader draws from, and the columns that it takes of them.
 
 use super::Draw;
+use super::fingerprint::Fingerprint;
+use super::prepared::padded_dim;
 use super::worker::{Make, Worker};
 use crate::dataset::{Bound, Dataset, Frame};
 use crate::error::{Result, bail};
@@ -81,6 +83,16 @@ impl Feed {
             Kind::Array(Some(array)) => array.dims.iter().any(|axis| axis.dim == dim),
             _ => true,
         })
+    }
+
+    /// Whether any field is `padded` along this dimension.
+    pub fn pads(&self, dim: &str) -> bool {
+        let nodes = self.parts.iter().take(1).flat_map(|part| &part.selected.nodes);
+        nodes.filter_map(padded_dim).any(|padded| padded == dim)
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(self.parts.iter().map(|part| (&*part.frame, &part.selected)))
     }
 
     /// The row's label, as text.

@@ -11,8 +11,8 @@ impl<B: Send + 'static> Batches<B> {
     /// Cuts a random part of this size from each row: `(Y(224), X(224))`, or `Seconds(1.0)`.
     ///
     /// Only that part is read. Every array that has the dimensions is cut at the same place, which
-    /// depends only on the seed, the epoch and the row's label. An array smaller than the crop is
-    /// an error, unless its field is padded or listed.
+    /// depends only on the seed, the epoch, the row's label and which draw of that row it is. An
+    /// array smaller than the crop is an error, unless its field is padded or listed.
     pub fn random_crop<A: Axes>(self, size: A) -> Self {
         let sizes = match size.to_ticks() {
             Ok(sizes) => sizes,
@@ -50,6 +50,7 @@ impl<B: Send + 'static> Batches<B> {
             for dim in step.dims() {
                 let found = setup.feed.may_have(dim);
                 ensure!(found, SchemaMismatch, "no array in the batch has the dimension `{dim}`");
+                setup.padded_dims.extend(setup.feed.pads(dim).then(|| dim.clone()));
             }
             setup.moves.push(step);
             Ok(())
@@ -59,7 +60,8 @@ impl<B: Send + 'static> Batches<B> {
     /// Runs your code on each row, on the workers, and stacks what it returns.
     ///
     /// It gets the row's part of what the batch would have been, and random numbers that depend
-    /// only on the seed, the epoch and the row's label. Its error is that of a bad row.
+    /// only on the seed, the epoch, the row's label and which draw of that row it is. A `padded`
+    /// array comes without the padding at its end. An error is that of a bad row.
     ///
     /// ```
     /// use patchframe::ndarray::array;

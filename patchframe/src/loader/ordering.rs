@@ -49,7 +49,8 @@ impl<B: Send + 'static> Batches<B> {
         })
     }
 
-    /// Leaves out a short last batch.
+    /// Leaves out a short last batch. With several ranks, all stop after the last step that is
+    /// full on each.
     pub fn drop_last(self) -> Self {
         self.reorder(|order| {
             order.drop_last = true;
@@ -59,6 +60,7 @@ impl<B: Send + 'static> Batches<B> {
 
     /// Yields only this process's share of each epoch. Every rank must use the same seed.
     ///
+    /// All ranks take the same number of steps, and no row is repeated or lost; see [`Uneven`].
     /// Rank `r` takes positions `r`, `r + ranks` and so on of the epoch's order. With
     /// [`shuffle_by_chunk`](Self::shuffle_by_chunk) it takes as many rows, which are neighbours.
     pub fn shard(self, rank: usize, ranks: usize) -> Self {
@@ -73,7 +75,7 @@ impl<B: Send + 'static> Batches<B> {
         })
     }
 
-    /// Says how to give every rank the same number of rows, and so of steps.
+    /// Says what to do with rows that do not divide evenly among the ranks.
     pub fn uneven(self, policy: Uneven) -> Self {
         self.reorder(|order| {
             order.uneven = policy;
@@ -81,30 +83,16 @@ impl<B: Send + 'static> Batches<B> {
         })
     }
 
-    /// Draws rows in proportion to `weights`, which has one for each row, in a shuffled order.
-    ///
-    /// A row is drawn its expected number of times, rounded up or down at random.
+    /// Like [`Dataset::weighted`](crate::Dataset::weighted), for weights that are no part of the
+    /// dataset, such as last epoch's losses. They go by position in this loader's rows.
     pub fn weighted(self, weights: impl IntoIterator<Item: Number>) -> Self {
-        let strata = Strata::runs(floats(weights).map(|weight| (1, weight)));
-        self.sample(strata, "weights")
+        self.reorder(|order| order.draw_by(Strata::weights(floats(weights)), "weights"))
     }
 
-    /// Draws each class equally often, in a shuffled order. `classes` has one for each row.
-    ///
-    /// Within a class, no row is drawn twice until all have been drawn.
+    /// Like [`Dataset::balanced`](crate::Dataset::balanced), for classes that are no part of the
+    /// dataset. They go by position in this loader's rows.
     pub fn balanced(self, classes: impl IntoIterator<Item: Hash + Eq>) -> Self {
-        self.sample(Strata::classes(classes), "classes")
-    }
-
-    fn sample(self, strata: Strata, what: &str) -> Self {
-        self.reorder(|order| {
-            let only = "only one of `weighted`, `balanced` and `mix` can be used";
-            ensure!(order.strata.is_none(), InvalidArgument, "{only}");
-            one_for_each_row(order, strata.members.len(), what)?;
-            strata.check(|row| format!("the row at position {row}"))?;
-            order.strata = Some(Arc::new(strata));
-            Ok(())
-        })
+        self.reorder(|order| order.draw_by(Strata::classes(classes), "classes"))
     }
 
     /// Makes an epoch this many rows long, over all ranks, drawn in a shuffled order.
@@ -123,32 +111,13 @@ impl<B: Send + 'static> Batches<B> {
         })
     }
 
-    /// Puts rows of like length in one batch, so that little is padded. `lengths` has one for
-    /// each row, in any unit.
-    ///
-    /// The rows of 64 batches at a time are sorted by length, and those batches are shuffled.
+    /// Like [`Dataset::bucket_by`](crate::Dataset::bucket_by), for lengths that are no part of the
+    /// dataset. They go by position in this loader's rows.
     pub fn bucket_by(self, lengths: impl IntoIterator<Item: Number>) -> Self {
-        self.reorder(|order| {
-            // NaN's sign differs between platforms, and would change the order.
-            let lengths: Arc<[f64]> = floats(lengths).collect();
-            ensure!(
-                !lengths.iter().any(|length| length.is_nan()),
-                InvalidArgument,
-                "a length is NaN"
-            );
-            one_for_each_row(order, lengths.len(), "lengths")?;
-            order.lengths = Some(lengths);
-            Ok(())
-        })
+        self.reorder(|order| order.bucket_by(floats(lengths).collect()))
     }
 }
 
 fn floats(numbers: impl IntoIterator<Item: Number>) -> impl Iterator<Item = f64> {
     numbers.into_iter().map(Number::nearest_f64)
-}
-
-fn one_for_each_row(order: &Order, given: usize, what: &str) -> Result {
-    let rows = order.rows;
-    ensure!(given == rows, InvalidArgument, "{given} {what} are given for {rows} rows");
-    Ok(())
 }

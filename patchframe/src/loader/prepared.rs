@@ -4,15 +4,16 @@ use crate::array::Element;
 use crate::debug::opaque_debug;
 use crate::dims::{Channel, Dimension, Dims, Time, Within};
 use crate::error::{Error, Result, ensure};
-use crate::expr::{Expr, Func, Selection, arena};
-use crate::schema::Column;
+use crate::expr::{Expr, Func, Node, Selection, arena};
 use crate::schema::internal::{
     BatchReader, Recipe, RowReader, Scaling, Slot, Stacker, for_each_row,
 };
+use crate::schema::{Column, Kind};
 use crate::sealed::{Seal, Sealed};
 use crate::source::{Lazy, Loaded, Stacked};
 use half::f16;
 use ndarray::Array1;
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 /// An array field that is converted, normalised, remixed, padded or listed as it is read.
@@ -60,8 +61,12 @@ pub enum AsList {}
 pub struct Padded<A> {
     /// The arrays, each padded at its end.
     pub values: A,
-    /// Their lengths before that.
+    /// Where each one's data ends. The padding of a window that passes its array's end is not data.
     pub lengths: Array1<usize>,
+    /// Where each one's data begins: at 0, unless a padded window begins before its array.
+    pub starts: Array1<usize>,
+    /// The padded axis of `values`.
+    pub(super) axis: usize,
 }
 
 /// An element that can be converted to `U`: any real number to a float, which rounds to the
@@ -105,7 +110,8 @@ impl<T: Element, D: Dims> Expr<Lazy<T, D>> {
         Prepared { array: Expr::at(self.0), recipe: Ok(recipe), types: PhantomData }
     }
 
-    /// Gives elements of type `U`, with the same values: 255 in `u8` is 255.0 in `f32`.
+    /// Gives elements of type `U`, with the same values: 255 in `u8` is 255.0 in `f32`. A value that
+    /// is too large for `U`, such as 65535 for `f16`, is an error when it is read.
     pub fn convert<U: Element>(self) -> Prepared<U, D>
     where
         T: ConvertsTo<U>,
@@ -182,6 +188,8 @@ impl<T: Element, D: Dims, F> Prepared<T, D, F> {
 
 impl<T: Element, D: Dims> Prepared<T, D> {
     /// In a batch, pads each array at its end to the longest along one dimension.
+    ///
+    /// All padding along it, a window's own too, holds the array's `fill`, or else zero.
     pub fn padded<A: Dimension + Within<D>>(
         self,
         _along: fn(i64) -> A,
@@ -202,7 +210,7 @@ impl<T: Element, D: Dims> Prepared<T, D> {
 }
 
 impl<T: Element, D: Dims> Prepared<T, D, AsPadded> {
-    /// Pads with this instead of zero. It is not normalised.
+    /// Pads with this instead. It is not normalised.
     pub fn fill(self, value: T) -> Self {
         self.change(|recipe| {
             recipe.fill = Some(value.into());
@@ -268,8 +276,13 @@ impl Form for AsPadded {
         recipe: &Recipe,
         stacker: &mut Stacker,
     ) -> Result<Self::Batch<T, D>> {
-        let (values, lengths) = stacker.stack(column, &D::axes(), recipe)?;
-        Ok(Padded { values: values.into_dimensionality()?, lengths: lengths.into() })
+        let (values, data) = stacker.stack(column, &D::axes(), recipe)?;
+        Ok(Padded {
+            values: values.into_dimensionality()?,
+            lengths: data.iter().map(|data| data.end).collect(),
+            starts: data.iter().map(|data| data.start).collect(),
+            axis: recipe.padded_axis(&D::axes()).map_or(0, |axis| axis + 1),
+        })
     }
 }
 
@@ -316,6 +329,14 @@ impl<T: Element, D: Dims, F: Form> Selection for Prepared<T, D, F> {
             _ => recipe_at(column, 0),
         })?;
         batch.next(|column, stacker| F::stack::<T, D>(column, &recipe, stacker))
+    }
+}
+
+/// The dimension that a field is `padded` along, if `node` is the recipe of one.
+pub(super) fn padded_dim(node: &Node) -> Option<Cow<'static, str>> {
+    match node.func() {
+        Func::Literal(json) if json.kind == Kind::Text => recipe_at(json, 0).ok()?.pad,
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! A loader's settings and what it keeps between epochs, whatever the type of its batches.
 
-use super::checkpoint::Digests;
 use super::feed::Feed;
+use super::fingerprint::Fingerprint;
 use super::order::{Order, Shuffle, Survey};
 use super::pool::Ahead;
 use super::{Counters, Skipped};
@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::schema::internal::{Buffers, Move, Stacker};
 use crate::source::ChunkCache;
 use parking_lot::Mutex;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -22,6 +23,8 @@ pub struct Setup {
     pub order: Order,
     /// Each row gets these, with random amounts.
     pub moves: Vec<Move>,
+    /// The dimensions that are moved, and that some field is `padded` along.
+    pub padded_dims: Vec<Cow<'static, str>>,
     pub transforms: usize,
     pub workers: usize,
     pub prefetch: Option<usize>,
@@ -40,7 +43,8 @@ pub struct Setup {
 pub struct Derived {
     survey: Mutex<Option<Option<Arc<Survey>>>>,
     cache: OnceLock<ChunkCache>,
-    pub digests: OnceLock<Digests>,
+    pub fingerprint: OnceLock<Fingerprint>,
+    pub order_digest: OnceLock<String>,
 }
 
 #[derive(Default)]
@@ -57,6 +61,7 @@ impl Setup {
             order: Order::new(feed.len(), batch_size),
             feed: Arc::new(feed),
             moves: Vec::new(),
+            padded_dims: Vec::new(),
             transforms: 0,
             workers: cores.min(MOST_DEFAULT_WORKERS),
             prefetch: None,

@@ -82,7 +82,9 @@ impl Drop for Reading<'_> {
 impl Worker {
     pub fn new(run: Arc<Run>) -> Self {
         let (cache, buffers) = (run.plan.cache().clone(), Arc::clone(&run.setup.buffers));
-        Self { stacker: Stacker::new(cache, buffers, run.stop()), run }
+        let mut stacker = Stacker::new(cache, buffers, run.stop());
+        stacker.padded_dims.clone_from(&run.setup.padded_dims);
+        Self { stacker, run }
     }
 
     pub fn deliver<B>(&mut self, number: usize, make: &Make<B>) -> Delivery<B> {
@@ -151,7 +153,13 @@ impl Worker {
 
     pub fn rng(&self, purpose: &str, draw: Draw) -> Rng {
         let Run { setup, epoch, .. } = &*self.run;
-        Rng::new(setup.order.seed, *epoch, purpose, &setup.feed.subject(draw.row))
+        let rng = |purpose: &str| {
+            Rng::new(setup.order.seed, *epoch, purpose, &setup.feed.subject(draw.row))
+        };
+        match draw.number {
+            0 => rng(purpose),
+            number => rng(&format!("{purpose}, draw {number}")),
+        }
     }
 
     fn moves(&self, draws: &[Draw]) -> Vec<Moves> {

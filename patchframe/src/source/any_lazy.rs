@@ -4,7 +4,7 @@ use super::{
     ArrayInfo, ChunkUse, Descriptor, Item, Lazy, OutOfBounds, Padding, ReadContext, Resolved, view,
 };
 use crate::array::{AnyArray, DType, Element, Fill, Target, describe_shape};
-use crate::dims::{AnyBounds, AnySlice, Axis, Dims, Span};
+use crate::dims::{AnyBounds, AnySlice, Axis, Dims, Rate, Span, Unit};
 use crate::error::{Result, ensure};
 use std::fmt;
 use std::ops::Range;
@@ -61,6 +61,20 @@ impl AnyLazy {
     /// As for [`shape`](Self::shape).
     pub fn real_part(&self) -> Result<Vec<Range<usize>>> {
         Ok(self.resolve()?.real().collect())
+    }
+
+    /// The samples in a second of the view, which a step lowers. `None` if the item states no rate.
+    ///
+    /// # Errors
+    /// If the item cannot be opened, or the view does not suit it.
+    pub fn sample_rate(&self) -> Result<Option<Rate>> {
+        let info = self.info()?;
+        let clock = info.scales.iter().find(|(_, scale)| scale.unit == Unit::SECONDS);
+        // A view that leaves its item still has a rate.
+        let rate = clock.map(|(dim, scale)| {
+            Resolved::new(&self.view, OutOfBounds::Pad, info)?.rate(*dim, scale.rate)
+        });
+        rate.transpose().map_err(|error| self.item.blame(error))
     }
 
     /// Reads the part in view.

@@ -137,7 +137,8 @@ impl ArrayInfo {
         self.chunks.as_deref()
     }
 
-    /// Samples in a second.
+    /// Samples in a second of the whole item. [`Lazy::sample_rate`](super::Lazy::sample_rate) gives
+    /// those of a view.
     pub fn sample_rate(&self) -> Option<Rate> {
         self.scale_in(&Unit::SECONDS).map(|scale| scale.rate)
     }

@@ -92,6 +92,14 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         Ok(rank_of::<D>(&self.0.resolve()?.shape))
     }
 
+    /// The samples in a second of the view, which a step lowers. `None` if the item states no rate.
+    ///
+    /// # Errors
+    /// If the item cannot be opened, or the view does not suit it.
+    pub fn sample_rate(&self) -> Result<Option<Rate>> {
+        self.0.sample_rate()
+    }
+
     /// Reads the part in view.
     ///
     /// # Errors

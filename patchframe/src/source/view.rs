@@ -2,7 +2,7 @@
 
 use super::ArrayInfo;
 use crate::array::{Fill, Run, Runs, Shape};
-use crate::dims::{AnySlice, Axis, Span};
+use crate::dims::{AnySlice, Axis, Rate, Span};
 use crate::error::{Result, bail, error};
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
@@ -117,6 +117,11 @@ impl Resolved {
         *span = span.cut(Span::new(at(part.start), at(part.end)));
     }
 
+    /// The rate of what is read along a dimension whose own samples have the rate `whole`.
+    pub fn rate(&self, dim: usize, whole: Rate) -> Result<Rate> {
+        whole.every(self.spans[dim].step as usize)
+    }
+
     pub fn is_padded(&self) -> bool {
         self.region.iter().zip(&self.shape).any(|(run, &len)| run.len != len)
     }
@@ -173,8 +178,7 @@ pub fn cut_relative(
                 bail!(InvalidArgument, "an instant cannot count from the start of a view");
             }
             let mut scale = info.scale(axis)?.clone();
-            let units = scale.rate.units().saturating_mul(current.step as u64);
-            (scale.origin, scale.rate) = (0, crate::dims::Rate::new(scale.rate.samples(), units)?);
+            (scale.origin, scale.rate) = (0, resolved.rate(dim, scale.rate)?);
             span = scale.to_samples(asked, len)?;
         }
         let start = if span.start == i64::MIN { 0 } else { span.start };

@@ -3,13 +3,18 @@
 mod augment;
 mod awaiting;
 mod cache;
+mod draws;
 mod faults;
 mod order;
+mod orders;
+mod padding;
 mod prepare;
 mod probe;
 mod process;
+mod recognition;
 mod resume;
 mod sampling;
+mod shards;
 
 use patchframe::Dataset;
 use patchframe::loader::Batches;

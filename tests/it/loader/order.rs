@@ -69,7 +69,7 @@ fn shards(rows: i32, ranks: usize, uneven: Uneven) -> Vec<Vec<i32>> {
 }
 
 #[test]
-fn ranks_take_turns_and_are_evened_out_only_on_request() {
+fn ranks_take_turns_and_get_equally_many_rows_only_on_request() {
     assert_eq!(shards(7, 3, Uneven::Keep), [&[0, 3, 6][..], &[1, 4], &[2, 5]]);
     assert_eq!(shards(7, 3, Uneven::Drop), [[0, 3], [1, 4], [2, 5]]);
     assert_eq!(shards(7, 3, Uneven::Repeat), [[0, 3, 6], [1, 4, 0], [2, 5, 1]]);
@@ -104,7 +104,7 @@ proptest! {
         for rank in 0..ranks {
             let loader = counting(rows, size).shuffle(seed).shard(rank, ranks);
             let dealt: Vec<_> = whole.iter().copied().skip(rank).step_by(ranks).collect();
-            prop_assert_eq!(loader.batch_count().unwrap(), dealt.len().div_ceil(size));
+            prop_assert_eq!(loader.batch_count().unwrap(), whole.len().div_ceil(ranks).div_ceil(size));
             prop_assert_eq!(flat(&loader, 3), dealt);
         }
     }

@@ -1,7 +1,7 @@
 use super::first;
 use crate::array_files::{Folder, npy_bytes};
 use crate::support::fails;
-use patchframe::ErrorKind::{InvalidArgument, SchemaMismatch, Shape};
+use patchframe::ErrorKind::{InvalidArgument, Overflow, SchemaMismatch, Shape};
 use patchframe::dims::Dims;
 use patchframe::formats::{Audio, Npy};
 use patchframe::half::f16;
@@ -227,5 +227,59 @@ fn a_transform_may_change_shapes_and_types() -> Result {
         Shape,
         &["row 1", "PadLast"],
     );
+    Ok(())
+}
+
+#[test]
+fn a_value_that_a_conversion_cannot_hold_is_an_error() -> Result {
+    let counts = of::<u16, Time>([array![1, 65_504], array![2, 65_535]]);
+    let words = ["row 1", "65535", "float16", "`convert`"];
+    fails(
+        first(counts.batches(2, |c| c.data.convert::<f16>()).random_flip(Time)),
+        Overflow,
+        &words,
+    );
+    fails(counts.column(|c| c.data.convert::<f16>().listed()), Overflow, &words);
+    let mut rows = counts.values(|c| c.data.convert::<f16>())?;
+    assert_eq!(rows.next().unwrap()?, array![f16::ONE, f16::MAX]);
+    fails(rows.next().unwrap(), Overflow, &words);
+    let scaled = |deviation: f64| {
+        counts.column(|c| c.data.convert::<f16>().normalize(Time, [0], [deviation]))
+    };
+    assert_eq!(scaled(65_535.0)?[[1, 1]], f16::ONE);
+    fails(scaled(0.5), Overflow, &["row 0", "normalised"]);
+    fails(counts.column(|c| c.data.normalize(Time, [0], [1e-36])), Overflow, &["float32"]);
+
+    let wide = of::<f64, (Channel, Time)>([array![[f64::NAN, -1e300]]]);
+    fails(wide.column(|c| c.data.convert::<f32>()), Overflow, &["-1e300", "float32"]);
+    fails(wide.column(|c| c.data.mix_down()), Overflow, &["-1e300"]);
+    let endless = of::<f64, Time>([array![f64::INFINITY, f64::NAN, 1.0]]);
+    let kept = endless.column(|c| c.data.convert::<f16>())?;
+    assert!(kept[[0, 0]] == f16::INFINITY && kept[[0, 1]].is_nan() && kept[[0, 2]] == f16::ONE);
+
+    fails(super::numbers([65_535]).column(|c| c.n.cast::<f16>()), Overflow, &["65535"]);
+    fails(super::numbers([1]).column(|c| (c.n.cast::<f64>() * 1e300).cast::<f32>()), Overflow, &[]);
+    Ok(())
+}
+
+#[test]
+fn a_step_lowers_every_rate_of_a_view() -> Result {
+    let every = |step, rate| {
+        audio(Array2::ones((1, 400 * step as usize)), rate)
+            .slice(Slice::new(Time(0)..)?.step(Time(step))?)
+    };
+    let rows = of_cells([every(10, 8000)?, every(1, 800)?]);
+    assert_eq!(rows.column(|c| c.data.sample_rate())?, array![800.0, 800.0]);
+    assert_eq!(rows.column(|c| c.data.materialized().sample_rate())?, array![800.0, 800.0]);
+    assert_eq!(rows.column(|c| c.data.length(Seconds))?, array![0.5, 0.5]);
+    assert_eq!(every(3, 8000)?.sample_rate()?, Some((8000, 3).try_into()?));
+
+    assert_eq!(rows.column(|c| c.data)?.dim(), (2, 1, 400));
+    fails(of_cells([every(10, 8000)?, every(1, 8000)?]).column(|c| c.data), Shape, &["is 800;"]);
+    #[cfg(feature = "resample")]
+    assert_eq!(rows.column(|c| c.data.resample(1600))?.dim(), (2, 1, 800));
+    let mut wav = Vec::new();
+    patchframe::formats::write_wav(&mut wav, &every(10, 8000)?.erase())?;
+    assert_eq!(wav[24..28], 800_u32.to_le_bytes());
     Ok(())
 }

@@ -1,10 +1,12 @@
+use super::orders::{in_order, rows_of};
 use super::probe::{grid, items, probe, take_reads, windows};
 use super::{counting, lists, numbers, sorted};
 use crate::support::fails;
 use patchframe::ErrorKind::Conflict;
 use patchframe::loader::{Batches, Checkpoint};
+use serde::Deserialize;
 
-fn after<B: Send + 'static>(loader: &Batches<B>, epoch: u64, batches: usize) -> Checkpoint {
+pub fn after<B: Send + 'static>(loader: &Batches<B>, epoch: u64, batches: usize) -> Checkpoint {
     let mut epoch = loader.epoch(epoch);
     epoch.by_ref().take(batches).for_each(|batch| assert!(batch.is_ok()));
     let saved = serde_json::to_string(&epoch.checkpoint()).unwrap();
@@ -67,4 +69,35 @@ fn a_shuffle_by_chunk_resumes_only_over_the_same_chunks() {
     let rest = loader(4).resume(&checkpoint).unwrap().map(Result::unwrap);
     assert!(rest.eq(loader(4).epoch(2).skip(9).map(Result::unwrap)));
     fails(loader(8).resume(&checkpoint), Conflict, &["chunks"]);
+}
+
+/// A checkpoint that the first release wrote, and the rows that it then gave each rank.
+#[derive(Deserialize)]
+struct Released {
+    settings: String,
+    rows: usize,
+    checkpoint: Checkpoint,
+    left: Vec<Vec<i32>>,
+}
+
+#[test]
+fn checkpoints_of_the_first_release_give_the_rows_that_were_left() {
+    for line in include_str!("../../fixtures/checkpoints-v1/orders.jsonl").lines() {
+        let Released { settings, rows, checkpoint, left } = serde_json::from_str(line).unwrap();
+        for (rank, due) in left.iter().enumerate() {
+            let loader = |rows| in_order(&settings, rows, 4).shard(rank, left.len());
+            assert_eq!(rows_of(loader(rows).resume(&checkpoint).unwrap()).concat(), *due, "{line}");
+            fails(loader(rows + 1).resume(&checkpoint), Conflict, &["labels"]);
+
+            // So does a checkpoint that is taken later in that epoch.
+            let mut epoch = loader(rows).resume(&checkpoint).unwrap();
+            let next = epoch.next().map_or(0, |batch| batch.unwrap().0.len());
+            let rest = rows_of(loader(rows).resume(&epoch.checkpoint()).unwrap());
+            assert_eq!(rest.concat(), due[next..], "{line}");
+        }
+        if settings == "shuffle" && checkpoint.batches() == 1 {
+            let rest = |rank| in_order(&settings, rows, 4).shard(rank, 3).resume(&checkpoint);
+            assert_eq!([0, 1, 2].map(|rank| rest(rank).unwrap().len()), [3; 3]);
+        }
+    }
 }

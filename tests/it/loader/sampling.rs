@@ -2,7 +2,8 @@ use super::probe::{items, probe};
 use super::{counting, first, flat, lists, numbers, sorted};
 use crate::support::fails;
 use patchframe::ErrorKind::InvalidArgument;
-use patchframe::loader::Batches;
+use patchframe::loader::{Batches, Sampler};
+use patchframe::prelude::*;
 
 fn counts(rows: &[i32], len: usize) -> Vec<usize> {
     (0..len as i32).map(|n| rows.iter().filter(|&&row| row == n).count()).collect()
@@ -83,4 +84,29 @@ fn buckets_hold_rows_of_like_length_and_lose_none() {
     // What `drop_last` leaves out is chosen by the shuffle, not by length.
     let kept = flat(&counting(1003, 8).shuffle(3).drop_last(), 0);
     assert_eq!(sorted(flat(&bucketed().drop_last(), 0)), sorted(kept));
+}
+
+#[test]
+fn closures_take_classes_weights_and_lengths_from_the_rows_as_they_stand() -> Result {
+    let rows = numbers(0..40).sort_by(|c| c.n.desc())?;
+    let balanced = rows.balanced(|c| c.n.lt(4)).batches(8, |c| c.n);
+    assert_eq!(counts(&flat(&balanced, 0), 4), [5; 4]);
+    let by_position = rows.batches(8, |c| c.n).balanced(rows.column(|c| c.n.lt(4))?);
+    assert_eq!(flat(&balanced, 1), flat(&by_position, 1));
+
+    let weighted = rows.weighted(|c| c.n).batches(8, |c| c.n).draws(780);
+    assert_eq!(counts(&flat(&weighted, 0), 40), (0..40).collect::<Vec<_>>());
+
+    let is_bucket = |batch: &Vec<i32>| batch.iter().all(|n| n % 5 == batch[0] % 5);
+    assert!(lists(rows.bucket_by(|c| c.n % 5).batches(8, |c| c.n).epoch(0)).iter().all(is_bucket));
+    let mixed = Sampler::mix([(&rows, 1.0), (&numbers(41..81), 1.0)]).bucket_by(|c| c.n % 5);
+    let mixed = lists(mixed.batches(8, |c| c.n).epoch(0));
+    assert!(mixed.len() == 10 && mixed.iter().all(is_bucket));
+    Ok(())
+}
+
+#[test]
+fn a_missing_weight_is_an_error_that_names_its_row() {
+    let known = numbers(7..10).weighted(|c| c.n.position_in([7, 9])).batches(2, |c| c.n);
+    fails(known.batch_count(), patchframe::ErrorKind::Null, &["row 8"]);
 }

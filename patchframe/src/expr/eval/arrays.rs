@@ -74,7 +74,7 @@ pub fn length(column: &Column, axis: &Axis) -> Result<Column> {
 pub fn sample_rate(column: &Column) -> Result<Column> {
     Column::of(each_cell(column, |_, cell| {
         let missing = || cell.item.blame(error!(SchemaMismatch, "the array has no sample rate"));
-        Ok(cell.info()?.sample_rate().ok_or_else(missing)?.to_f64())
+        Ok(cell.sample_rate()?.ok_or_else(missing)?.to_f64())
     })?)
 }
 

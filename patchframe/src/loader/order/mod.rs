@@ -1,30 +1,34 @@
 //! Which rows an epoch holds, in which order, and which of them fall to this process.
 
+mod bucket;
 mod by_chunk;
 mod place;
 mod sampling;
+mod schedule;
 mod survey;
 
 pub use sampling::Strata;
+pub use schedule::Schedule;
 pub use survey::Survey;
 
-use super::Rng;
+use crate::error::{Result, bail, ensure};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// How many batches' rows are sorted by length together. More means less padding and less mixing.
-const BATCHES_IN_A_BUCKET: usize = 64;
-
-/// What happens when the rows do not divide evenly among the ranks.
+/// What happens when the rows do not divide evenly among the ranks. Each way, all ranks take the
+/// same number of steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Uneven {
     /// The first ranks get one row more. No row is repeated or lost.
+    ///
+    /// Where that row makes one more batch, the other ranks split their last. With batches of one
+    /// row, or fewer rows than ranks, they have none to split, and end with an empty batch.
     #[default]
     Keep,
     /// The last rows of the epoch's order are left out.
     Drop,
-    /// The first rows of the epoch's order are used again; see [`Draw::is_repeat`].
+    /// Some rows are used again; see [`Draw::is_repeat`].
     Repeat,
 }
 
@@ -32,6 +36,8 @@ pub enum Uneven {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Draw {
     pub(super) row: u32,
+    /// Which draw of that row in this epoch, counted from 0 over all ranks.
+    pub(super) number: u32,
     repeat: bool,
 }
 
@@ -68,21 +74,26 @@ pub struct Order {
     pub rank: usize,
     pub ranks: usize,
     pub uneven: Uneven,
+    /// Whether each rank buckets and counts its batches with no regard for the others, as in an
+    /// epoch that a checkpoint of the first version resumes.
+    pub ranks_apart: bool,
+    /// If only a part of this rank's rows is wanted: its first place, and its batches.
+    pub part: Option<(usize, Steps)>,
 }
 
-/// This rank's rows in one epoch.
-pub struct Schedule {
-    rows: Vec<u32>,
-    /// How many of them are not repeats, which come last.
-    fresh: usize,
-    batch_size: usize,
+/// Consecutive rows, cut into a given number of batches.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    pub rows: usize,
+    pub count: usize,
+    pub batch_size: usize,
 }
 
-impl Schedule {
-    pub fn batch(&self, number: usize) -> Vec<Draw> {
-        let start = number * self.batch_size;
-        let places = start..self.rows.len().min(start.saturating_add(self.batch_size));
-        places.map(|at| Draw { row: self.rows[at], repeat: at >= self.fresh }).collect()
+impl Steps {
+    /// Batches are full, as long as that leaves a row for each that follows.
+    pub fn rows_before(self, step: usize) -> usize {
+        let latest = self.rows.saturating_sub(self.count - step).max(step.min(self.rows));
+        step.saturating_mul(self.batch_size).min(latest)
     }
 }
 
@@ -100,49 +111,46 @@ impl Order {
             rank: 0,
             ranks: 1,
             uneven: Uneven::Keep,
+            ranks_apart: false,
+            part: None,
         }
     }
 
-    pub fn batch_count(&self) -> usize {
-        match self.drop_last {
-            true => self.share() / self.batch_size,
-            false => self.share().div_ceil(self.batch_size),
-        }
+    /// `what` the strata were made of, for errors.
+    pub fn draw_by(&mut self, strata: Strata, what: &str) -> Result {
+        let only = "only one of `weighted`, `balanced` and `mix` can be used";
+        ensure!(self.strata.is_none(), InvalidArgument, "{only}");
+        self.one_for_each_row(strata.members.len(), what)?;
+        strata.check(|row| format!("the row at position {row}"))?;
+        self.strata = Some(Arc::new(strata));
+        Ok(())
     }
 
-    /// `survey` is that of the chunk-aware shuffle, if this is one.
-    pub fn schedule(&self, epoch: u64, survey: Option<&Survey>) -> Schedule {
-        let rng = |purpose| Rng::new(self.seed, epoch, purpose, &[]);
-        let own_rng =
-            |purpose| Rng::new(self.seed, epoch, purpose, &(self.rank as u64).to_le_bytes());
-        let (total, run) = (self.total(), self.run());
-        let sampled = self.strata.is_some() || self.draws.is_some();
-        let mut all = match &self.strata {
-            Some(strata) => strata.draw(total, &mut rng("draw")),
-            None if sampled => Strata::runs([(self.rows, 1.0)]).draw(total, &mut rng("draw")),
-            None => (0..self.rows as u32).collect(),
-        };
-        match survey {
-            Some(survey) => survey.sort(&mut all, &mut rng("sweep")),
-            None if sampled || self.shuffle != Shuffle::None => rng("shuffle").shuffle(&mut all),
-            None => {}
+    pub fn bucket_by(&mut self, lengths: Vec<f64>) -> Result {
+        // NaN's sign differs between platforms, and would change the order.
+        if let Some(row) = lengths.iter().position(|length| length.is_nan()) {
+            bail!(InvalidArgument, "the length of the row at position {row} is NaN");
         }
-        let repeat =
-            (run.len() < self.share()).then(|| all[(run.len() * self.ranks + self.rank) % total]);
-        let mut rows = match survey {
-            Some(survey) => survey.mix(&all[run.clone()], &mut own_rng("mix")),
-            None if self.ranks == 1 => all,
-            None => all.into_iter().skip(self.rank).step_by(self.ranks).take(run.len()).collect(),
+        self.one_for_each_row(lengths.len(), "lengths")?;
+        self.lengths = Some(lengths.into());
+        Ok(())
+    }
+
+    fn one_for_each_row(&self, given: usize, what: &str) -> Result {
+        let rows = self.rows;
+        ensure!(given == rows, InvalidArgument, "{given} {what} are given for {rows} rows");
+        Ok(())
+    }
+
+    /// This rank's batches, of which every rank has as many.
+    pub fn steps(&self) -> Steps {
+        let (rows, batch_size) = (self.share(), self.batch_size);
+        let (fewest, most) = match self.uneven == Uneven::Keep && !self.ranks_apart {
+            true => (self.total() / self.ranks, self.total().div_ceil(self.ranks)),
+            false => (rows, rows),
         };
-        rows.extend(repeat);
-        rows.shrink_to_fit();
-        if let Some(lengths) = &self.lengths {
-            // A short last batch, or one with a repeat, stays as it is: what `drop_last` leaves
-            // out must not be the longest rows.
-            let whole = run.len() / self.batch_size * self.batch_size;
-            bucket(&mut rows[..whole], lengths, self.batch_size, &mut own_rng("bucket"));
-        }
-        Schedule { rows, fresh: run.len(), batch_size: self.batch_size }
+        let count = if self.drop_last { fewest / batch_size } else { most.div_ceil(batch_size) };
+        self.part.map_or(Steps { rows, count, batch_size }, |(_, steps)| steps)
     }
 
     /// The rows in an epoch, over all ranks.
@@ -163,16 +171,5 @@ impl Order {
         let spare = if self.uneven == Uneven::Drop { 0 } else { self.total() % self.ranks };
         let start = |rank: usize| self.total() / self.ranks * rank + rank.min(spare);
         start(self.rank)..start(self.rank + 1)
-    }
-}
-
-/// Regroups whole batches so that each holds rows of like length.
-fn bucket(rows: &mut [u32], lengths: &[f64], batch_size: usize, rng: &mut Rng) {
-    for pool in rows.chunks_mut(batch_size.saturating_mul(BATCHES_IN_A_BUCKET)) {
-        let mut sorted = pool.to_vec();
-        sorted.sort_by(|&a, &b| lengths[a as usize].total_cmp(&lengths[b as usize]));
-        let mut batches: Vec<_> = sorted.chunks(batch_size).collect();
-        rng.shuffle(&mut batches);
-        pool.copy_from_slice(&batches.concat());
     }
 }

@@ -26,6 +26,11 @@ impl Strata {
         Self { members: (0..end).collect(), ends, weights }
     }
 
+    /// A weight for each row.
+    pub fn weights(weights: impl IntoIterator<Item = f64>) -> Self {
+        Self::runs(weights.into_iter().map(|weight| (1, weight)))
+    }
+
     /// Equal shares for the classes, given row by row.
     pub fn classes(classes: impl IntoIterator<Item: Hash + Eq>) -> Self {
         let (mut numbers, mut sets) = (HashMap::new(), Vec::<Vec<u32>>::new());

@@ -2,11 +2,12 @@
 
 use super::transfer::transfer;
 use super::{Move, Moves, Recipe, Row};
-use crate::array::{AnyArray, DType, Shape};
+use crate::array::{AnyArray, DType, Run, Shape};
 use crate::dims::{Axis, Rate, Scale, Seconds, Span, Unit};
 use crate::error::{Result, ensure};
 use crate::source::{AnyLazy, ArrayInfo, Resolved};
 use bytemuck::{cast_slice, cast_slice_mut};
+use std::ops::Range;
 
 const CHANNEL: usize = 0;
 const TIME: usize = 1;
@@ -23,7 +24,7 @@ pub struct Workspace {
 /// The rate of the samples in view.
 fn rate(info: &ArrayInfo, resolved: &Resolved) -> Result<Rate> {
     let rate = info.scale(&Axis::of::<Seconds>())?.rate;
-    Rate::new(rate.samples(), rate.units().saturating_mul(resolved.spans[TIME].step as u64))
+    resolved.rate(TIME, rate)
 }
 
 fn resamples(info: &ArrayInfo, resolved: &Resolved, recipe: &Recipe) -> bool {
@@ -62,6 +63,37 @@ pub fn shape(cell: &AnyLazy, resolved: &Resolved, moves: &Moves, recipe: &Recipe
     Ok(shape)
 }
 
+/// The part of an axis that is data and not a window's padding, once the recipe has made the axis
+/// `len` long.
+pub fn data_along(
+    cell: &AnyLazy,
+    resolved: &Resolved,
+    recipe: &Recipe,
+    axis: usize,
+    len: usize,
+) -> Result<Range<usize>> {
+    let (info, read) = (cell.info()?, resolved.shape[axis]);
+    let (start, count) = (resolved.lead[axis], resolved.region[axis].len);
+    let is_outside = |(run, &len): (&Run, &usize)| run.len == 0 && len > 0;
+    if resolved.region.iter().zip(&resolved.shape).any(is_outside) {
+        return Ok(0..0);
+    }
+    if count == read || (recipe.mix_down && axis == CHANNEL) {
+        return Ok(0..len);
+    }
+    let Some(wanted) = recipe.rate.filter(|_| axis == TIME) else {
+        return Ok(start..start + count);
+    };
+    let own = rate(info, resolved)?;
+    let ratio = Rate::new(own.units().saturating_mul(wanted.into()), own.samples())?;
+    let (more, fewer) = (u128::from(ratio.samples()), u128::from(ratio.units()));
+    let resampled = |at: usize| match at == read {
+        true => len,
+        false => ((at as u128 * more + fewer / 2) / fewer).min(len as u128) as usize,
+    };
+    Ok(resampled(start)..resampled(start + count))
+}
+
 impl Workspace {
     /// `stored` in `f32`, with the shape of `row`.
     pub fn remix(
@@ -81,6 +113,14 @@ impl Workspace {
         };
         let result = AnyArray::reusing(self.result.take(), &row.shape, DType::F32)?;
         let result = self.result.insert(result);
+        if row.data.as_ref().is_some_and(|data| data.0 == TIME) && frames > 0 {
+            // The fill is written afterward, and must not ring into the samples beside it.
+            let (start, count) = (row.resolved.lead[TIME], row.resolved.region[TIME].len);
+            for channel in cast_slice_mut::<_, f32>(floats.bytes_mut()).chunks_mut(frames) {
+                channel[..start].fill(0.0);
+                channel[start + count..].fill(0.0);
+            }
+        }
         if recipe.mix_down && frames > 0 {
             mix_into_first(cast_slice_mut(floats.bytes_mut()), frames);
         }

@@ -20,6 +20,7 @@ use moves::Orientation;
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -33,6 +34,9 @@ pub struct Stacker {
     pub(crate) stop: Arc<AtomicBool>,
     /// For each row, or empty.
     pub(crate) moves: Vec<Moves>,
+    /// Along these, a flip or a turn leaves a window's padding at the end of every array, so that
+    /// they stay aligned with the field that is `padded` there.
+    pub(crate) padded_dims: Vec<Cow<'static, str>>,
     /// One row as it is stored. It is small enough to stay in the processor's cache.
     scratch: Option<AnyArray>,
     audio: audio::Workspace,
@@ -59,6 +63,8 @@ struct Row {
     orientation: Option<Orientation>,
     /// Its shape in the batch, before padding.
     shape: Shape,
+    /// The axis that the recipe pads, and the part of it that is data.
+    data: Option<(usize, Range<usize>)>,
 }
 
 impl Default for Stacker {
@@ -69,8 +75,8 @@ impl Default for Stacker {
 
 impl Stacker {
     pub(crate) fn new(cache: ChunkCache, buffers: Arc<Buffers>, stop: Arc<AtomicBool>) -> Self {
-        let (tally, moves, audio) = Default::default();
-        Self { cache, step: None, tally, buffers, stop, moves, scratch: None, audio }
+        let (tally, moves, padded_dims, audio) = Default::default();
+        Self { cache, step: None, tally, buffers, stop, moves, padded_dims, scratch: None, audio }
     }
 
     pub(crate) fn check_stop(&self) -> Result {
@@ -78,15 +84,15 @@ impl Stacker {
         Ok(())
     }
 
-    /// The cells of `column` along a new first axis, with their lengths along the padded dimension.
-    /// An error gives its row's position.
+    /// The cells of `column` along a new first axis, with where their data lies along the padded
+    /// dimension. An error gives its row's position.
     pub(crate) fn stack<T: Element>(
         &mut self,
         column: &Column,
         dims: &[Axis],
         recipe: &Recipe,
-    ) -> Result<(ArrayD<T>, Vec<usize>)> {
-        let padded = dims.iter().position(|axis| Some(&axis.dim) == recipe.pad.as_ref());
+    ) -> Result<(ArrayD<T>, Vec<Range<usize>>)> {
+        let padded = recipe.padded_axis(dims);
         let mut rows: Vec<Row> = Vec::with_capacity(column.len());
         for at in 0..column.len() {
             let row = self.prepare(column, at, Some((T::DTYPE, dims)), recipe).and_then(|row| {
@@ -96,15 +102,14 @@ impl Stacker {
         }
         let longest = |axis: usize| rows.iter().map(|row| row.shape[axis]).max().unwrap_or(0);
         let shape: Shape = (0..dims.len()).map(longest).collect();
-        let fill = recipe.fill.unwrap_or(0.into()).encode(T::DTYPE)?;
         let batch = Arc::clone(&self.buffers).stack(rows.len(), &shape, |at, slot: &mut [T]| {
             let read = T::write_bytes(slot, &mut |bytes| {
                 let mut out = Target::new(bytes, &shape, T::DTYPE);
-                self.write_padded(&rows[at], recipe, &fill, &mut out)
+                self.write_padded(&rows[at], recipe, &mut out)
             });
             read.map_err(|error| error.at_position(at))
         })?;
-        Ok((batch, rows.iter().filter_map(|row| Some(row.shape[padded?])).collect()))
+        Ok((batch, rows.into_iter().filter_map(|row| Some(row.data?.1)).collect()))
     }
 
     /// One cell of `column`, in an array of its own.
@@ -118,7 +123,7 @@ impl Stacker {
         let row = self.prepare(column, at, Some((T::DTYPE, dims)), recipe)?;
         let batch = Arc::clone(&self.buffers).stack(1, &row.shape, |_, slot: &mut [T]| {
             T::write_bytes(slot, &mut |bytes| {
-                self.write(&row, recipe, &mut Target::new(bytes, &row.shape, T::DTYPE))
+                self.write_padded(&row, recipe, &mut Target::new(bytes, &row.shape, T::DTYPE))
             })
         });
         Ok(batch.map_err(|error| row.cell.item.blame(error))?.remove_axis(ndarray::Axis(0)))
@@ -148,33 +153,42 @@ impl Stacker {
         }
         let (still, blame) = (Moves::default(), |error| cell.item.blame(error));
         let moves = self.moves.get(at).unwrap_or(&still);
-        let resolved = moves.crop(&cell, recipe.ragged).map_err(blame)?;
+        let mut resolved = moves.crop(&cell, recipe.ragged).map_err(blame)?;
         let shape = audio::shape(&cell, &resolved, moves, recipe).map_err(blame)?;
         let orientation = moves.orient(cell.info()?, &shape).map_err(blame)?;
         byte_size(&shape, cell.info()?.dtype).map_err(blame)?;
-        Ok(Row { cell, resolved, orientation, shape })
+        let from = |axis: usize| orientation.as_ref().map_or((axis, false), |axes| axes[axis]);
+        let data = declared.and_then(|(_, dims)| recipe.padded_axis(dims)).map(|axis| {
+            let (source, backward) = from(axis);
+            let data = audio::data_along(&cell, &resolved, recipe, source, shape[axis])?;
+            Ok((axis, if backward { 0..data.len() } else { data }))
+        });
+        let data = data.transpose().map_err(blame)?;
+        for dim in &self.padded_dims {
+            if let Ok((source, true)) = cell.info()?.dim(dim).map(from) {
+                // Data that is read to the far end comes first once it is reversed.
+                resolved.lead[source] = resolved.shape[source] - resolved.region[source].len;
+            }
+        }
+        Ok(Row { cell, resolved, orientation, shape, data })
     }
 
-    /// `out` may be longer than the row along one dimension.
-    fn write_padded(
-        &mut self,
-        row: &Row,
-        recipe: &Recipe,
-        fill: &[u8],
-        out: &mut Target<'_>,
-    ) -> Result {
-        let whole = Shape::from(out.shape());
-        let Some(short) = (0..whole.len()).find(|&axis| row.shape[axis] < whole[axis]) else {
-            return self.write(row, recipe, out);
-        };
-        if !whole.contains(&0) {
-            let start = |axis| if axis == short { row.shape[short] } else { 0 };
-            out.part((0..whole.len()).map(|axis| start(axis)..whole[axis])).fill(fill);
+    /// `out` may be longer than the row along the padded dimension.
+    fn write_padded(&mut self, row: &Row, recipe: &Recipe, out: &mut Target<'_>) -> Result {
+        let Some((axis, data)) = row.data.clone() else { return self.write(row, recipe, out) };
+        let len = out.shape()[axis];
+        if out.shape().contains(&0) {
+            return Ok(());
         }
-        match row.shape.contains(&0) {
-            true => Ok(()),
-            false => self.write(row, recipe, &mut out.part(row.shape.iter().map(|&len| 0..len))),
+        if !data.is_empty() {
+            self.write(row, recipe, &mut out.part_along(axis, 0..row.shape[axis]))?;
         }
+        for padding in [0..data.start, data.end..len].into_iter().filter(|it| !it.is_empty()) {
+            let fill =
+                recipe.fill.or(row.cell.padding.fill).unwrap_or(0.into()).encode(out.dtype());
+            out.part_along(axis, padding).fill(&fill.map_err(|error| row.cell.item.blame(error))?);
+        }
+        Ok(())
     }
 
     fn write(&mut self, row: &Row, recipe: &Recipe, out: &mut Target<'_>) -> Result {
@@ -199,13 +213,18 @@ impl Stacker {
         }
         let scaling = recipe.scaling.as_ref().map(|scaling| scaling.along(info, &row.shape));
         let scaling = scaling.transpose().map_err(|error| cell.item.blame(error))?;
-        transfer::transfer(array, orientation.as_ref(), scaling, out)
+        let transferred = transfer::transfer(array, orientation.as_ref(), scaling, out);
+        transferred.map_err(|error| cell.item.blame(error))
     }
 }
 
 impl Recipe {
     pub fn listed() -> Self {
         Self { ragged: true, ..Self::default() }
+    }
+
+    pub fn padded_axis(&self, dims: &[Axis]) -> Option<usize> {
+        dims.iter().position(|axis| Some(&axis.dim) == self.pad.as_ref())
     }
 }
 
@@ -240,9 +259,12 @@ impl Row {
     }
 
     /// The rate of what is read, which a step lowers, for each dimension and unit that has one.
-    fn rates(&self) -> Result<impl Iterator<Item = (usize, &Unit, f64)>> {
-        let stepped = |dim: usize, rate: Rate| rate.to_f64() / self.resolved.spans[dim].step as f64;
-        let scales = self.cell.info()?.scales.iter();
-        Ok(scales.map(move |(dim, scale)| (*dim, &scale.unit, stepped(*dim, scale.rate))))
+    fn rates(&self) -> Result<impl Iterator<Item = (usize, &Unit, Rate)>> {
+        // Along an empty dimension, a view has lost its step.
+        let scales =
+            self.cell.info()?.scales.iter().filter(|(dim, _)| self.resolved.shape[*dim] > 0);
+        Ok(scales.filter_map(|(dim, scale)| {
+            Some((*dim, &scale.unit, self.resolved.rate(*dim, scale.rate).ok()?))
+        }))
     }
 }

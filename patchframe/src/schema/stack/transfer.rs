@@ -2,11 +2,11 @@
 
 use super::moves::Orientation;
 use crate::array::{AnyArray, DType, Element, Shape, Target, for_each_index};
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail, ensure, error};
 use crate::source::ArrayInfo;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
-use num_traits::AsPrimitive;
+use num_traits::{AsPrimitive, Float};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -76,6 +76,8 @@ pub fn transfer(
         from.bytes_mut().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
     }
     let kernel = kernel(from.dtype(), out.dtype(), scaling.is_some())?;
+    let dtype = out.dtype();
+    let check = overflow_check(from.dtype(), dtype, scaling.map(|(_, bands)| bands));
     let (mut first, mut steps) = (0, smallvec::SmallVec::<[isize; 4]>::new());
     for axis in 0..shape.len() {
         let (source, backward) = orientation.map_or((axis, false), |axes| axes[axis]);
@@ -110,9 +112,65 @@ pub fn transfer(
             _ => &along_line,
         };
         let line = Line { bytes: from.bytes(), first: first.wrapping_add_signed(moved), step };
-        kernel(line, affine, &mut bytes[offset..offset + len * size]);
-        Ok(())
+        let written = &mut bytes[offset..offset + len * size];
+        kernel(line, affine, written);
+        match check {
+            Some(is_finite) if !is_finite(written) => {
+                refuse_overflow(line, from.dtype(), written, dtype, scaling.is_some())
+            }
+            _ => Ok(()),
+        }
     })
+}
+
+/// How to tell that a line of results is finite, unless no finite value can fail to be.
+fn overflow_check(from: DType, to: DType, bands: Option<&[Affine]>) -> Option<fn(&[u8]) -> bool> {
+    /// It never stops early, so it runs on vectors.
+    fn all_finite<U: Pod + Float>(line: &[u8]) -> bool {
+        cast_slice::<_, U>(line).iter().fold(true, |all, value| all & value.is_finite())
+    }
+    let largest = |dtype| match dtype {
+        DType::F16 => f16::MAX.into(),
+        DType::F32 => f32::MAX.into(),
+        DType::F64 => f64::MAX,
+        integer => (8.0 * integer.size() as f64).exp2(),
+    };
+    let passes = |band: &Affine| {
+        let shifted = largest(from) + band.mean.abs();
+        // The steps on the way are taken in `f32` at the least.
+        shifted.max(band.factor) >= largest(DType::F32) || shifted * band.factor > largest(to)
+    };
+    let may_overflow = bands.map_or(largest(from) > largest(to), |bands| bands.iter().any(passes));
+    match to {
+        DType::F16 if may_overflow => Some(all_finite::<f16>),
+        DType::F32 if may_overflow => Some(all_finite::<f32>),
+        DType::F64 if may_overflow => Some(all_finite::<f64>),
+        _ => None,
+    }
+}
+
+/// Passes only if each result that is not finite was not so before.
+#[cold]
+fn refuse_overflow(line: Line<'_>, from: DType, results: &[u8], to: DType, scaled: bool) -> Result {
+    let floats = |line: Line<'_>, dtype| -> Result<Vec<f64>> {
+        let mut floats = vec![0.0; results.len() / to.size()];
+        kernel(dtype, DType::F64, true)?(line, &[], cast_slice_mut(&mut floats));
+        Ok(floats)
+    };
+    let after = floats(Line { bytes: results, first: 0, step: 1 }, to)?;
+    let mut pairs = floats(line, from)?.into_iter().zip(after);
+    let Some((value, _)) = pairs.find(|(before, after)| before.is_finite() && !after.is_finite())
+    else {
+        return Ok(());
+    };
+    let (when, cure) = match scaled {
+        true => (" once it is normalised", ""),
+        false => ("", ", or `normalize` it"),
+    };
+    Err(error!(
+        Overflow,
+        "{value:?} does not fit {to}{when}; `convert` the field to a wider float{cure}"
+    ))
 }
 
 /// The axis and the order that the stored bands have once they are flipped and turned.

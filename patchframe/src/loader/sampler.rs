@@ -1,0 +1,142 @@
+//! Weights, classes and lengths that are taken from the very rows that a loader will draw.
+
+use super::Batches;
+use super::feed::Feed;
+use super::order::{Order, Strata};
+use crate::array::DType;
+use crate::dataset::Dataset;
+use crate::debug::opaque_debug;
+use crate::error::Result;
+use crate::expr::eval::cast;
+use crate::expr::{Cols, Expr, GroupKey, Selection, SelfContained, with_cols};
+use crate::schema::keys::Groups;
+use crate::schema::{Number, Schema, Value};
+use arrow_array::Float64Array;
+
+/// Rows, and how to draw them. [`batches`](Self::batches) makes the loader, which also reports any
+/// fault in these settings.
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Clip { class: i64, seconds: f64 }
+///
+/// let clips = Dataset::from_rows((0..8).map(|n| Clip { class: n / 7, seconds: n as f64 }))?;
+/// let loader = clips.balanced(|c| c.class).bucket_by(|c| c.seconds).batches(8, |c| c.class);
+/// assert_eq!(loader.seed(7).epoch(0).next().unwrap()?.to_vec(), [0, 0, 0, 0, 1, 1, 1, 1]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+#[must_use]
+pub struct Sampler<S> {
+    datasets: Vec<Dataset<S>>,
+    order: Result<Order>,
+}
+opaque_debug!(Sampler<S>);
+
+impl<S: Schema> Dataset<S> {
+    /// Draws rows in proportion to a weight, in a shuffled order:
+    /// `clips.weighted(|c| c.weight).batches(32, |c| c.data)`.
+    ///
+    /// A row is drawn its expected number of times, rounded up or down at random.
+    pub fn weighted<V: Value<Present: Number>>(
+        &self,
+        weight: impl FnOnce(Cols<S>) -> Expr<V> + SelfContained,
+    ) -> Sampler<S> {
+        Sampler::of(vec![self.clone()])
+            .set(|_, order| order.draw_by(Strata::weights(self.floats(weight)?), "weights"))
+    }
+
+    /// Draws each class equally often, in a shuffled order:
+    /// `clips.balanced(|c| c.class).batches(32, |c| c.data)`.
+    ///
+    /// Within a class, no row is drawn twice until all have been drawn. Null is a class of its own.
+    pub fn balanced<K: GroupKey>(
+        &self,
+        class: impl FnOnce(Cols<S>) -> K + SelfContained,
+    ) -> Sampler<S> {
+        Sampler::of(vec![self.clone()]).set(|_, order| {
+            let frame = self.frame();
+            let keys = frame.compute(&with_cols::<S, _, _>(&frame.fields, class, K::key_nodes)?)?;
+            order.draw_by(Strata::classes(Groups::new(&keys, frame.len())?.of_row), "classes")
+        })
+    }
+
+    /// Puts rows of like length in one batch; see [`Sampler::bucket_by`].
+    pub fn bucket_by<V: Value<Present: Number>>(
+        &self,
+        length: impl FnOnce(Cols<S>) -> Expr<V> + SelfContained,
+    ) -> Sampler<S> {
+        Sampler::of(vec![self.clone()]).set(|_, order| order.bucket_by(self.floats(length)?))
+    }
+
+    fn floats<V: Value>(&self, number: impl FnOnce(Cols<S>) -> Expr<V>) -> Result<Vec<f64>> {
+        let (frame, bound) = (self.frame(), self.bind(number)?);
+        let floats = cast(&frame.evaluate_all(&bound)?[0], DType::F64)?;
+        let named = |error: crate::Error| error.in_field(bound.fields[0].name());
+        floats.require().map_err(|error| frame.name_row(named(error), None))?;
+        Ok(floats.downcast::<Float64Array>()?.values().to_vec())
+    }
+}
+
+impl<S: Schema> Sampler<S> {
+    fn of(datasets: Vec<Dataset<S>>) -> Self {
+        let order = Ok(Order::new(datasets.iter().map(Dataset::len).sum(), 1));
+        Self { datasets, order }
+    }
+
+    fn set(mut self, change: impl FnOnce(&[Dataset<S>], &mut Order) -> Result) -> Self {
+        let changed = |mut order| change(&self.datasets, &mut order).map(|()| order);
+        self.order = self.order.and_then(changed);
+        self
+    }
+
+    /// Draws from several datasets, each in proportion to its weight, as [`Batches::mix`] does.
+    pub fn mix<'a>(datasets: impl IntoIterator<Item = (&'a Dataset<S>, f64)>) -> Self {
+        let owned = datasets.into_iter().map(|(dataset, weight)| (dataset.clone(), weight));
+        let (datasets, weights): (_, Vec<_>) = owned.unzip();
+        Self::of(datasets).set(|datasets, order| {
+            crate::schema::Labels::check_count(order.rows)?;
+            let strata = Strata::runs(datasets.iter().map(Dataset::len).zip(weights));
+            strata.check(|at| format!("the dataset at position {at}"))?;
+            order.strata = Some(strata.into());
+            Ok(())
+        })
+    }
+
+    /// Puts rows of like length in one batch, so that little is padded. The length is in any unit:
+    /// `clips.bucket_by(|c| c.data.length(Seconds)).batches(32, |c| c.data.padded(Time))`.
+    ///
+    /// The rows of 64 steps at a time are sorted by length, and those steps are shuffled. At each
+    /// step, all ranks draw from one bucket.
+    pub fn bucket_by<V: Value<Present: Number>>(
+        self,
+        length: impl FnOnce(Cols<S>) -> Expr<V> + Clone + SelfContained,
+    ) -> Self {
+        self.set(|datasets, order| {
+            let lengths = datasets.iter().map(|dataset| dataset.floats(length.clone()));
+            order.bucket_by(lengths.collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// A loader that draws in this way; see [`Dataset::batches`].
+    pub fn batches<F: Selection>(
+        &self,
+        size: usize,
+        fields: impl FnOnce(Cols<S>) -> F + Clone + SelfContained,
+    ) -> Batches<F::Batch> {
+        self.batches_with(size, fields)
+    }
+
+    pub(super) fn batches_with<F: Selection>(
+        &self,
+        size: usize,
+        fields: impl FnOnce(Cols<S>) -> F + Clone,
+    ) -> Batches<F::Batch> {
+        let feed = Feed::of(self.datasets.iter().map(|dataset| (dataset, fields.clone())));
+        Batches::of(size, feed).reorder(|order| {
+            *order = Order { batch_size: size, ..self.order.clone()? };
+            Ok(())
+        })
+    }
+}
