@@ -42,6 +42,7 @@ mod query;
 mod rasters;
 mod recordings;
 mod registry;
+mod released;
 #[cfg(feature = "parquet")]
 mod saved;
 mod schema;
