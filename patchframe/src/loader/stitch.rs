@@ -1,9 +1,10 @@
 //! Puts the predictions for windows back together as one array.
 
 use crate::array::{DType, byte_size, describe_shape, zeroed};
-use crate::dims::{Axes, Dims, Slice, Within};
+use crate::dims::{Axes, Dims, Slice, Span, Within};
 use crate::error::{Result, bail, ensure, error};
 use crate::source::Loaded;
+use hashbrown::HashSet;
 use ndarray::{ArrayD, ArrayView, ArrayViewD, ArrayViewMutD, Axis, Dimension, IntoDimension, Zip};
 use std::ops::Range;
 
@@ -25,8 +26,8 @@ pub enum Blend {
 
 /// The recipe for one whole array with the dimensions `D`, made from predictions for its windows.
 ///
-/// A prediction has its window's lengths, and the whole length of every other dimension. The
-/// padding of a padded window is left out.
+/// Give it the windows of one array. A prediction has its window's lengths, and the whole length of
+/// every other dimension. The padding of a padded window is left out.
 ///
 /// ```
 /// use patchframe::loader::{Blend, Stitch};
@@ -46,13 +47,19 @@ pub enum Blend {
 pub struct Stitch<D: Dims> {
     shape: D::Rank,
     blend: Blend,
-    fill: f32,
+    fill: Option<f32>,
+    allows_repeats: bool,
 }
 
 impl<D: Dims> Stitch<D> {
-    /// An array of this shape. Overlaps take the mean, and what no window covers is NaN.
+    /// An array of this shape. Overlaps take the mean, and windows must cover all of it.
     pub fn new(shape: impl IntoDimension<Dim = D::Rank>) -> Self {
-        Self { shape: shape.into_dimension(), blend: Blend::Mean, fill: f32::NAN }
+        Self {
+            shape: shape.into_dimension(),
+            blend: Blend::Mean,
+            fill: None,
+            allows_repeats: false,
+        }
     }
 
     /// How overlapping predictions combine.
@@ -60,15 +67,22 @@ impl<D: Dims> Stitch<D> {
         Self { blend, ..self }
     }
 
-    /// The value where no window lies.
+    /// The value where no window lies. Without one, such a place is an error.
     pub fn fill(self, fill: f32) -> Self {
-        Self { fill, ..self }
+        Self { fill: Some(fill), ..self }
+    }
+
+    /// Blends several predictions for one window, as from an ensemble. Otherwise a window that comes
+    /// twice is an error, since the second is most likely of another array.
+    pub fn allow_repeats(self) -> Self {
+        Self { allows_repeats: true, ..self }
     }
 
     /// The whole array in memory. The windows may come in any order.
     ///
     /// # Errors
-    /// If an item is one, a window leaves the array, or a prediction does not have its shape.
+    /// If an item is one, a window leaves the array or comes twice, a prediction does not have its
+    /// shape, or part of the array has neither a window nor a fill.
     pub fn to_array<A: Dims + Within<D>>(
         &self,
         predictions: impl IntoIterator<Item = Result<(Slice<A>, Loaded<f32, D>)>>,
@@ -76,7 +90,8 @@ impl<D: Dims> Stitch<D> {
         let mut canvas = Canvas::new::<D, A>(self)?;
         for prediction in predictions {
             let (window, values) = prediction?;
-            canvas.add(&canvas.place(&window)?, values.view().into_dyn())?;
+            let place = canvas.place(&window)?;
+            canvas.add(&place, values.view().into_dyn())?;
         }
         Ok(canvas.take(self.shape[canvas.lead])?.into_dimensionality()?)
     }
@@ -109,7 +124,7 @@ impl<D: Dims> Stitch<D> {
             ensure!(
                 in_order,
                 InvalidArgument,
-                "the window {window} is out of order; do not shuffle"
+                "the window {window} is out of order; give those of one array, and do not shuffle"
             );
             flush(&mut canvas, start)?;
             canvas.add(&place, values.view().into_dyn())?;
@@ -163,7 +178,9 @@ struct Canvas {
     windowed: Vec<usize>,
     lead: usize,
     blend: Blend,
-    fill: f32,
+    fill: Option<f32>,
+    /// The windows from `start` on, unless they may repeat.
+    seen: Option<HashSet<Vec<Span>>>,
     start: usize,
     /// A sum and its weight for each element.
     cells: Vec<[f32; 2]>,
@@ -181,7 +198,8 @@ impl Canvas {
         let dim = |axis| dims.iter().position(|dim| dim == axis).expect("`Within` has found it");
         let windowed: Vec<_> = A::axes().iter().map(dim).collect();
         let (lead, blend, fill) = (windowed[0], stitch.blend, stitch.fill);
-        Ok(Self { shape, windowed, lead, blend, fill, start: 0, cells: Vec::new() })
+        let seen = (!stitch.allows_repeats).then(HashSet::new);
+        Ok(Self { shape, windowed, lead, blend, fill, seen, start: 0, cells: Vec::new() })
     }
 
     /// The elements at one position along the leading dimension.
@@ -214,7 +232,13 @@ impl Canvas {
         Ok(cells)
     }
 
-    fn place<A: Axes>(&self, window: &Slice<A>) -> Result<Vec<Place>> {
+    fn place<A: Axes>(&mut self, window: &Slice<A>) -> Result<Vec<Place>> {
+        ensure!(
+            self.seen.as_mut().is_none_or(|seen| seen.insert(window.0.as_ref().to_vec())),
+            InvalidArgument,
+            "the window {window} comes twice, as those of several arrays do; `filter` the windows \
+             to one source for each result or, to blend repeats of one array, say `allow_repeats`"
+        );
         let whole = |&len: &usize| Place { real: 0..len, len, is_windowed: false };
         let mut places: Vec<_> = self.shape.iter().map(whole).collect();
         for (&dim, span) in self.windowed.iter().zip(window.0.as_ref()) {
@@ -272,14 +296,30 @@ impl Canvas {
 
     /// Finishes and forgets everything before `end`.
     fn take(&mut self, end: usize) -> Result<ArrayD<f32>> {
-        let fill = self.fill;
+        let (fill, lead, start) = (self.fill, self.lead, self.start);
         let cells = self.reach(end)?;
+        let is_bare = |cell: &[f32; 2]| cell[1] <= 0.0;
+        if fill.is_none()
+            && cells.iter().any(is_bare)
+            && let Some((mut at, _)) = cells.indexed_iter().find(|(_, cell)| is_bare(cell))
+        {
+            at[lead] += start;
+            bail!(
+                Shape,
+                "no window covers the element at {:?}; plan the windows with `Edge::Shift` or \
+                 `Edge::Pad`, which reach the far edges, and keep their order, or give such places \
+                 a value with `fill`",
+                at.slice()
+            );
+        }
+        let fill = fill.unwrap_or_default();
         let mut strip: ArrayD<f32> = zeroed(cells.shape())?;
         strip.zip_mut_with(&cells, |out, &[sum, weight]| {
             *out = if weight > 0.0 { sum / weight } else { fill }
         });
         self.cells.drain(..strip.len());
         self.start = end;
+        self.seen.iter_mut().for_each(|seen| seen.retain(|spans| spans[0].start >= end as i64));
         Ok(strip)
     }
 }
