@@ -128,7 +128,8 @@ fn a_condition_that_narrows_nothing_must_be_asked_for() -> Result {
     fails(rows.join(&rows, |l, r| l.k.ne(r.k)), InvalidArgument, &["`all_pairs`"]);
     fails(rows.defer().join(&rows, |l, r| l.k.ne(r.k)), InvalidArgument, &["`all_pairs`"]);
     assert_eq!(pairs(&rows.join(&rows, |l, r| all_pairs(l.k.ne(r.k)))?)?, "a:b b:a");
-    assert_eq!(pairs(&rows.join(&rows, |l, _| l.k.gt(1))?)?, "b:a b:b");
+    fails(rows.join(&rows, |l, _| l.k.gt(1)), InvalidArgument, &["`all_pairs`"]);
+    assert_eq!(pairs(&rows.join(&rows, |l, _| all_pairs(l.k.gt(1)))?)?, "b:a b:b");
     fails(rows.join(&rows, |l, r| l.k.eq(r.k.max().over(r.k))), InvalidArgument, &["aggregate"]);
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::strategy::AnyStrategy;
 use super::terms::Terms;
 use crate::dataset::{Frame, Op};
 use crate::error::{Result, ensure, error};
-use crate::expr::Node;
+use crate::expr::{Arithmetic, Func, Node};
 use crate::ops::merge::Merge;
 use crate::ops::plan::{JOIN_KEYS, JOIN_SIDES};
 use crate::schema::{Column, FieldInfo, Kind, Labels};
@@ -133,7 +133,34 @@ impl Method {
 }
 
 impl Matching {
+    /// `a.key.eq(a.key)` is a slip for `a.key.eq(b.key)`, and would let every pair through.
+    fn refuse_self_comparison(&self, sides: Sides<'_>) -> Result {
+        let score = match &self.method {
+            Method::AllPairs => return Ok(()),
+            Method::TopK { score, .. } => Some(score),
+            _ => None,
+        };
+        for node in self.conditions.iter().chain(score).flat_map(Node::walk) {
+            let relates = matches!(
+                node.func(),
+                Func::Compare(_)
+                    | Func::Overlaps
+                    | Func::Intersect
+                    | Func::Arithmetic(Arithmetic::Sub)
+            );
+            ensure!(
+                !matches!(node.inputs(), [a, b] if relates && a == b && a.fields().next().is_some()),
+                InvalidArgument,
+                "`{}` compares a value with itself, the same for every pair of rows; take one operand \
+                 from each side or, to pair every row with every other, use `all_pairs`",
+                node.describe(&[&sides.0[LEFT].fields[..], &sides.0[RIGHT].fields].concat())
+            );
+        }
+        Ok(())
+    }
+
     fn terms<'a>(&self, sides: Sides<'a>) -> Result<Terms<'a>> {
+        self.refuse_self_comparison(sides)?;
         let mut terms = Terms::new(sides, &self.conditions)?;
         if let Method::SameLabel = self.method {
             terms.keys.push(sides.0.map(|frame| frame.labels.column().clone()));

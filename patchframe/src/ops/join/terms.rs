@@ -89,8 +89,9 @@ impl<'a> Terms<'a> {
         self.bounds.is_empty() && self.rest.is_none()
     }
 
+    /// Whether nothing that relates the sides narrows the search.
     pub fn tests_every_pair(&self) -> bool {
-        self.keys.is_empty() && self.bounds.is_empty() && self.rest.is_some()
+        self.keys.is_empty() && self.bounds.is_empty()
     }
 
     pub fn scopes(&self) -> Result<Scopes> {
