@@ -6,7 +6,7 @@
 use patchframe::ndarray::{Array2, Axis};
 use patchframe::prelude::*;
 use patchframe_examples::Input;
-use patchframe_examples::scenes::{self, Patch, Scene};
+use patchframe_examples::scenes::{self, Scene};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Instant;
 
@@ -30,21 +30,20 @@ fn main() -> Result {
     }
     let buildings = Dataset::from_rows(buildings)?;
 
-    // Plans are tables. Keep the windows that overlap a building of their own scene.
+    // Keep the windows that overlap a building of their own scene.
     let grid = Grid::new((Y(128), X(128))).stride((Y(64), X(64))).edge(Edge::Shift);
-    let windows = scenes.windows(|c| c.image, grid)?;
-    let hits = windows.join(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
-    let plan = windows.referenced_by(&hits, |hit| hit.left)?;
+    let windows = scenes.cut(|c| c.image, grid)?;
+    let patches =
+        windows.semi_join(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
     println!(
         "{} of {} windows overlap one of {} buildings",
-        plan.len(),
+        patches.len(),
         windows.len(),
         buildings.len()
     );
-    println!("{plan}\n");
+    println!("{patches}\n");
 
     // No pixel of an image has been read so far.
-    let patches = scenes.explode(&plan)?.select::<Patch>()?;
     let loader = patches.batches(32, |c| (c.image, c.mask)).shuffle(7);
     let (start, mut bytes) = (Instant::now(), 0);
     for batch in loader.epoch(0) {
@@ -62,7 +61,7 @@ fn main() -> Result {
         use patchframe::ndarray::s;
         use patchframe::plot;
         let ((images, masks), scene) = (batch?, scenes.row(0)?);
-        let own = plan.filter(|c| c.source.label().eq(scene.name.as_str()))?;
+        let own = patches.filter(|c| c.name.eq(scene.name.as_str()))?;
         let few = s![..images.dim().0.min(9), .., .., ..];
         let sheet = plot::patches_with_masks(&images.slice(few), &masks.slice(few))?;
         let plan = plot::plan(&scene.image, own.column(|c| c.window)?)?;

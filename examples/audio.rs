@@ -34,8 +34,7 @@ fn digits(folder: &Path) -> Result {
 
     // Seconds become samples at each file's own rate. A last window that is short stays short.
     let grid = Grid::new(Seconds(0.25)).stride(Seconds(0.2)).edge(Edge::Clip);
-    let plan = clips.windows(|c| c.data, grid)?;
-    let segments = clips.explode(&plan)?.select::<Segment>()?;
+    let segments = clips.cut(|c| c.data, grid)?.select::<Segment>()?;
     let segments = segments.filter(|c| c.data.length(Seconds).ge(0.1))?;
     println!("{segments:.5}\n");
 

@@ -63,7 +63,7 @@ fn main() -> Result {
 
 fn patches(scenes: &Dataset<Scene>, size: i64, stride: i64) -> Result<Dataset<Patch>> {
     let grid = Grid::new((Y(size), X(size))).stride((Y(stride), X(stride))).edge(Edge::Shift);
-    scenes.explode(&scenes.windows(|c| c.image, grid)?)?.select()
+    scenes.cut(|c| c.image, grid)?.select()
 }
 
 fn fit(patches: &Dataset<Patch>, levels: &Statistics) -> Result<Network> {

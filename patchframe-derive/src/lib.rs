@@ -16,6 +16,7 @@ use syn::DeriveInput;
 /// - `index`: this field identifies the row.
 /// - `flatten`: splice in another schema's fields; with `index`, adopt its index too.
 /// - `slice_by = field`: this array is always seen through that slice.
+/// - `uncut`: the windows of the row are not meant to cut this array.
 /// - `rename = "name"`: the column's name in files.
 #[proc_macro_derive(Schema, attributes(patchframe))]
 pub fn derive_schema(input: TokenStream) -> TokenStream {

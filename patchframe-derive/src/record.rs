@@ -14,6 +14,7 @@ pub struct Field {
     pub index: bool,
     pub flatten: bool,
     pub slice_by: Option<Ident>,
+    pub uncut: bool,
 }
 
 /// A mistake in one field joins `mistakes` and leaves the rest usable.
@@ -61,6 +62,7 @@ fn parse(source: &syn::Field, this: &TokenStream, mistakes: &mut Vec<Error>) -> 
         index: false,
         flatten: false,
         slice_by: None,
+        uncut: false,
     };
     for attr in source.attrs.iter().filter(|attr| attr.path().is_ident("patchframe")) {
         let parsed = attr.parse_nested_meta(|meta| {
@@ -68,10 +70,11 @@ fn parse(source: &syn::Field, this: &TokenStream, mistakes: &mut Vec<Error>) -> 
                 Some("index") => field.index = true,
                 Some("flatten") => field.flatten = true,
                 Some("slice_by") => field.slice_by = Some(meta.value()?.parse()?),
+                Some("uncut") => field.uncut = true,
                 Some("rename") => field.column = meta.value()?.parse::<LitStr>()?.value(),
                 _ => {
                     return Err(meta.error(
-                        "unknown option; expected `index`, `flatten`, `slice_by` or `rename`",
+                        "unknown option; expected `index`, `flatten`, `slice_by`, `uncut` or `rename`",
                     ));
                 }
             }

@@ -43,8 +43,11 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let unique = can_repeat_names
         .then(|| quote_spanned!(ident.span()=> __pf::names_are_unique::<#ident>();));
 
+    let left_whole = generics.params.is_empty().then(|| validate::window_cuts_all(&fields));
+
     Ok(quote! {
         #(#mistakes)*
+        #left_whole
 
         #[allow(dead_code, non_camel_case_types, missing_docs, clippy::all)]
         const _: () = {
@@ -252,11 +255,12 @@ fn index_type(fields: &[Field]) -> TokenStream {
     }
 }
 
-fn describe(Field { ident, ty, column, index, flatten, .. }: &Field) -> TokenStream {
+fn describe(Field { ident, ty, column, index, flatten, uncut, .. }: &Field) -> TokenStream {
     let name = ident.unraw().to_string();
+    let uncut = uncut.then(|| quote!(__pf::declare_uncut::<#ty>(__layout);));
     match flatten {
         true => quote!(__layout.flatten::<#ty>(#index);),
-        false => quote!(__layout.column::<#ty>(#name, #column, #index);),
+        false => quote!(__layout.column::<#ty>(#name, #column, #index); #uncut),
     }
 }
 

@@ -2,9 +2,9 @@
 
 pub use crate::dims::{Coordinate, Dimension};
 pub use crate::error::Result;
-pub use crate::expr::{Handles, PerRow, Selection, list_slots};
+pub use crate::expr::{Handles, PerRow, Selection, declare_uncut, list_slots};
 pub use crate::names::*;
-pub use crate::schema::checks::{Demand, Fits, names_are_unique};
+pub use crate::schema::checks::{CanCut, CannotCut, Demand, Fits, names_are_unique};
 pub use crate::schema::internal::{
     BatchReader, Category, Cursor, Derived, Layout, RowReader, RowWriter, Slot, View,
 };

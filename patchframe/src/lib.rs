@@ -16,19 +16,11 @@
 //!     image: Raster<u8>,
 //! }
 //!
-//! #[derive(Schema)]
-//! struct Patch {
-//!     window: Slice<(Y, X)>,
-//!     #[patchframe(slice_by = window)]
-//!     image: Raster<u8>,
-//! }
-//!
 //! let image = Lazy::from_array(Array3::zeros((3, 64, 96)));
 //! let scenes = Dataset::from_rows([Scene { name: "a".into(), image }])?;
 //!
-//! // A plan is a table too. No pixel is read until a batch is asked for.
-//! let plan = scenes.windows(|c| c.image, Grid::new((Y(32), X(32))))?;
-//! let patches = scenes.explode(&plan)?.select::<Patch>()?;
+//! // No pixel is read until a batch is asked for.
+//! let patches = scenes.cut(|c| c.image, Grid::new((Y(32), X(32))))?;
 //! for batch in patches.batches(3, |c| c.image).shuffle(7).epoch(0) {
 //!     assert_eq!(batch?.dim(), (3, 3, 32, 32));
 //! }
@@ -40,7 +32,7 @@
 //! # Core types
 //!
 //! - A [`Dataset<S>`] is an immutable table whose rows are the struct `S`, which derives
-//!   [`Schema`](macro@Schema). Its methods, such as `filter`, `join` and `windows`, give new datasets.
+//!   [`Schema`](macro@Schema). Its methods, such as `filter`, `join` and `cut`, give new datasets.
 //! - A [`Lazy`] is an array that has not been read yet, and a [`Slice`] is a range along its named
 //!   dimensions, in samples or in a unit such as [`Seconds`].
 //! - An [`Expr`] stands for a whole column. The closure that a method takes is given one for each
@@ -135,7 +127,7 @@ pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice,
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
 pub use job::Job;
-pub use ops::{Grid, JoinPlan, WindowPlan, collision, join};
+pub use ops::{Cut, Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Aligned, Batch, Erased, Exploded, Ref, Schema, Value, With};
 pub use source::{Lazy, OutOfBounds, Source};

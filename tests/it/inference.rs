@@ -72,11 +72,43 @@ fn predictions_that_do_not_fit_are_refused_and_leave_no_file() -> Result {
     fails(stitch.to_array([Ok((constant(0, 2, 1.0)?.0, array![1.0]))]), ErrorKind::Shape, &[]);
     let shuffled = [constant(2, 4, 1.0), constant(0, 2, 1.0)];
     fails(
-        stitch.to_npy(folder.path().join("a.npy"), shuffled),
+        stitch.to_npy(folder.path().join("a.npy"), shuffled.clone()),
+        ErrorKind::Shape,
+        &["order"],
+    );
+    fails(
+        stitch.fill(0.0).to_npy(folder.path().join("a.npy"), shuffled),
         ErrorKind::InvalidArgument,
         &["order"],
     );
     assert_eq!(std::fs::read_dir(folder.path())?.count(), 0);
+    Ok(())
+}
+
+#[test]
+fn the_windows_of_several_arrays_are_not_blended() -> Result {
+    let rows = scenes([1.0, 3.0].map(|value| Array3::from_elem((1, 2, 4), value)))?;
+    let patches = rows.cut(|c| c.image, Grid::new(X(2)))?;
+    let (stitch, all) =
+        (Stitch::<(Band, Y, X)>::new((1, 2, 4)), || patches.values(|c| (c.window, c.image)));
+    fails(stitch.to_array(all()?), ErrorKind::InvalidArgument, &["x=0..2", "twice", "`filter`"]);
+    fails(stitch.for_each_strip(all()?, |_, _| Ok(())), ErrorKind::InvalidArgument, &["one array"]);
+    let by_place = patches.sort_by(|c| c.window.start(X))?.values(|c| (c.window, c.image))?;
+    fails(stitch.for_each_strip(by_place, |_, _| Ok(())), ErrorKind::InvalidArgument, &["twice"]);
+
+    let second = patches.tail(2)?.values(|c| (c.window, c.image))?;
+    assert_eq!(stitch.to_array(second)?, Array3::from_elem((1, 2, 4), 3.0));
+    assert_eq!(stitch.allow_repeats().to_array(all()?)?, Array3::from_elem((1, 2, 4), 2.0));
+    Ok(())
+}
+
+#[test]
+fn a_place_that_no_window_covers_needs_a_fill() -> Result {
+    let (stitch, folder) = (Stitch::<Time>::new(5), tempfile::tempdir()?);
+    let short = || [constant(0, 2, 1.0), constant(2, 4, 1.0)];
+    fails(stitch.to_array(short()), ErrorKind::Shape, &["[4]", "`Edge::Shift`", "`fill`"]);
+    fails(stitch.to_npy(folder.path().join("a.npy"), short()), ErrorKind::Shape, &["[4]"]);
+    assert_eq!(stitch.fill(0.0).to_array(short())?, array![1.0, 1.0, 1.0, 1.0, 0.0]);
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod cloud;
 mod couplings;
 mod csv;
 mod csv_text;
+mod cut;
 #[cfg(feature = "hdf5")]
 mod das_dialects;
 mod deferred;

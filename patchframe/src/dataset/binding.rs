@@ -3,6 +3,7 @@
 use super::Frame;
 use super::coupling::Resolver;
 use super::grids::sharing_grids;
+use super::windowing::Releaser;
 use crate::error::Result;
 use crate::expr::eval::{Evaluator, per_group};
 use crate::expr::{Func, Node};
@@ -48,8 +49,12 @@ impl Frame {
     /// Writes the couplings into `nodes`, and works out their aggregates and window functions.
     pub fn bind(&self, nodes: &[Node]) -> Result<Bound> {
         let mut resolver = Resolver::new(&self.couplings, &self.fields);
+        let mut releaser = Releaser::new(&self.fields);
         let mut bind = |node: &Node| {
-            resolver.resolve(node)?.rewrite(&mut |node| match (node.func(), node.inputs()) {
+            releaser.release(&resolver.resolve(node)?)?.rewrite(&mut |node| match (
+                node.func(),
+                node.inputs(),
+            ) {
                 (Func::Over, [value, keys @ ..]) => {
                     Ok(Some(Node::leaf(Func::Values(self.over(value, keys)?))))
                 }

@@ -97,6 +97,11 @@ impl Couplings {
         Ok(())
     }
 
+    /// The other fields that `field` is made from, however indirectly.
+    pub fn origins(&self, field: usize) -> impl Iterator<Item = usize> {
+        self.upstream([field]).into_iter().flat_map(|at| self.of(at).flat_map(Coupling::inputs))
+    }
+
     /// Those of `fields`, and of the fields that they are made from, that have couplings.
     pub fn upstream(&self, fields: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let (mut pending, mut found): (Vec<_>, Vec<_>) = (fields.into_iter().collect(), Vec::new());

@@ -26,7 +26,7 @@ fn cuts(mut node: &Node) -> Option<(usize, Vec<&Node>)> {
             (Func::Field(field), _) => return Some((*field, slices)),
             (Func::Slice { any_grid: false }, [_, slice]) => slices.push(slice),
             (Func::Slice { .. } | Func::OutOfBounds(_) | Func::Fill(_) | Func::Materialize, _) => {}
-            (Func::Required(_) | Func::SliceRelative, _) => {}
+            (Func::Required(_) | Func::SliceRelative | Func::Uncut, _) => {}
             _ => return None,
         }
         node = node.inputs().first()?;

@@ -14,6 +14,7 @@ mod preview;
 mod program;
 mod provenance;
 mod step;
+mod windowing;
 
 pub use access::Values;
 pub(crate) use binding::Bound;
@@ -50,9 +51,8 @@ use std::marker::PhantomData;
 /// let samples = Lazy::from_array(Array1::from_iter(0..10));
 /// let traces = Dataset::from_rows([Trace { name: "a".into(), samples }])?;
 ///
-/// let plan = traces.windows(|c| c.samples, Grid::new(Time(4)))?;
-/// let patches = traces.explode(&plan)?.couple(|(trace, plan)| trace.samples.slice_by(plan.window))?;
-/// assert_eq!(patches.column(|(trace, _)| trace.samples)?, array![[0, 1, 2, 3], [4, 5, 6, 7]]);
+/// let patches = traces.cut(|c| c.samples, Grid::new(Time(4)))?;
+/// assert_eq!(patches.column(|c| c.samples)?, array![[0, 1, 2, 3], [4, 5, 6, 7]]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
 #[must_use]

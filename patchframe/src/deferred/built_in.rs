@@ -48,6 +48,7 @@ recordable! {
     "choose_rows" (1) => ops::rows::ChooseRows,
     "concat_columns" (2) => ops::concat_columns::ConcatColumns,
     "concat_rows" (1..) => ops::concat_rows::ConcatRows,
+    "cut" (1) => ops::windows::cut::CutWindows,
     "explode" (2) => ops::explode::Explode,
     "join" (2) => ops::join::op::Join,
     "joined" (2) => ops::join::op::Joined,

@@ -71,7 +71,7 @@ impl Axis {
     pub fn describe(&self, span: Span) -> String {
         let (start, stop) = (self.unit.describe(span.start), self.unit.describe(span.stop));
         let mut text = format!("{}={start}..{stop}", self.dim);
-        if span.step != 1 {
+        if span.step != 1 && span.start != span.stop {
             text += &format!(" step {}", span.step);
         }
         if span.padding != 0 {

@@ -66,7 +66,8 @@ impl<A: Axes> Slice<A> {
 
 impl<A: Axes> PartialEq for Slice<A> {
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
+        let mut spans = self.0.as_ref().iter().zip(other.0.as_ref());
+        spans.all(|(a, b)| a.no_instant() == b.no_instant())
     }
 }
 
@@ -211,7 +212,7 @@ impl Axis {
         }
         // Steps count samples, and which samples they land on depends on each item's rate.
         ensure!(
-            span.step == 1 && next.step == 1,
+            [span, next].iter().all(|span| span.step == 1 || span.start == span.stop),
             Unsupported,
             "{} and {} cannot be intersected; give a slice with a step in samples",
             self.describe(span),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 /// The positions `start`, `start + step`, … before `stop`.
 ///
 /// `i64::MIN` and `i64::MAX` stand for a bound that was left out. A span with a step has a start.
+/// One of no length is an instant or, if it has a step, nothing at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: i64,
@@ -29,6 +30,26 @@ impl Span {
 
     pub fn real_stop(self) -> i64 {
         self.stop - self.padding
+    }
+
+    #[inline]
+    pub fn is_instant(self) -> bool {
+        self.start == self.stop && self.step == 1
+    }
+
+    /// The same span, which overlaps nothing if it has no length.
+    pub fn no_instant(self) -> Self {
+        if self.is_instant() { Self { step: 2, ..self } } else { self }
+    }
+
+    /// The end of what it overlaps: an instant holds its own position, and padding holds none.
+    #[inline]
+    pub fn reach(self) -> i64 {
+        self.stop.wrapping_sub(self.padding).saturating_add(self.is_instant().into())
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start.max(other.start) < self.reach().min(other.reach())
     }
 
     /// How many of its positions lie before `limit`.

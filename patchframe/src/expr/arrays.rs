@@ -5,8 +5,8 @@ use crate::array::Fill;
 use crate::dims::{Axes, Axis, Coordinate, Dims, Slice, Within};
 use crate::error::bail;
 use crate::schema::checks::CutBy;
-use crate::schema::internal::Slot;
-use crate::schema::{ArrayValue, Like, Present, Propagate, Value};
+use crate::schema::internal::{Layout, Slot};
+use crate::schema::{ArrayValue, Like, Present, Propagate, Value, Windowing};
 use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy, OutOfBounds};
 
@@ -27,6 +27,14 @@ impl<T: crate::array::Element, D: Dims> LazyValue for Lazy<T, D> {
 impl LazyValue for AnyLazy {
     const SEAL: Seal = Seal(());
     type Fill = Fill;
+}
+
+/// Marks the field that was described last.
+#[doc(hidden)]
+pub fn declare_uncut<T: Value<Present: LazyValue>>(layout: &mut Layout) {
+    if let Some(field) = layout.fields.last_mut() {
+        field.windowing = Some(Windowing::Uncut);
+    }
 }
 
 type DimsOf<T> = <<T as Value>::Present as ArrayValue>::Dims;
@@ -66,6 +74,15 @@ impl<T: Value> Expr<T> {
         T::Present: CutBy<Slice<W::Axes>>,
     {
         Expr::call(Func::SliceRelative, &[self.0, window.window()])
+    }
+
+    /// The array as it is, in a row whose window is not meant to cut it. Without this, reading an
+    /// array that [`explode`](crate::Dataset::explode) has put beside a window is an error.
+    pub fn uncut(self) -> Self
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::Uncut)
     }
 
     /// The part of the array in view, in samples.

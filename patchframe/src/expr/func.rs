@@ -54,6 +54,8 @@ pub enum Func {
     /// Each row's intersection of two slices, over the axes of both.
     Intersect,
     Overlaps,
+    /// A slice over only these of its axes.
+    Along(Arc<[Axis]>),
     Volume,
     Start(Axis),
     End(Axis),
@@ -63,6 +65,12 @@ pub enum Func {
         any_grid: bool,
     },
     SliceRelative,
+    /// The array, which may not be read until a window cuts it.
+    AwaitWindow,
+    /// The array, which may be read as it is.
+    Uncut,
+    /// An array, which must have in view all of the window that follows it.
+    Covering,
     Extent(Arc<[Axis]>),
     Length(Axis),
     SampleRate,

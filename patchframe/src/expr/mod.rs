@@ -28,6 +28,8 @@ mod windows;
 
 pub use aggregate::count;
 pub use arrays::LazyValue;
+#[doc(hidden)]
+pub use arrays::declare_uncut;
 pub(crate) use computed::{Computed, Origin, Verbs};
 pub use convert::Castable;
 pub(crate) use func::{Aggregate, Arithmetic, Comparison, Func};

@@ -83,6 +83,7 @@ type Crossed<T, W> = Slice<<AxesOf<T> as Append<<W as Window>::Axes>>::Out>;
 
 impl<T: Value> Expr<T> {
     /// Whether two slices share a position along every axis. Touching is not overlap.
+    /// A slice of no length is an instant, and overlaps the slices that hold its position.
     pub fn overlaps<W>(self, other: W) -> Expr<Propagate<T, W::Null, bool>>
     where
         T::Present: SliceValue,
@@ -91,7 +92,7 @@ impl<T: Value> Expr<T> {
         Expr::call(Func::Overlaps, &[self.0, other.window()])
     }
 
-    /// The positions in both slices; possibly none.
+    /// The positions in both slices. If they do not overlap, it has no length and overlaps nothing.
     pub fn intersect<W>(self, other: W) -> Expr<Propagate<T, W::Null, T::Present>>
     where
         T::Present: SliceValue,

@@ -110,6 +110,10 @@ impl Worker {
             let before = skipped.len();
             draws.retain(|&draw| {
                 let Err(error) = make(&[draw], self) else { return true };
+                // That is a slip in the pipeline, which would cost every row.
+                if error.kind() == crate::ErrorKind::Coupling {
+                    return true;
+                }
                 skipped.push(Skipped::new(
                     draw.row,
                     run.setup.feed.label(draw.row),

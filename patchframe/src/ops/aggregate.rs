@@ -131,6 +131,9 @@ impl Op for Aggregation {
         };
         let columns = self.values.iter().zip(&self.fields).map(column).collect::<Result<_>>()?;
         let mut frame = Frame::new(self.fields.clone(), columns, count, self.index)?;
+        for (field, value) in frame.fields.iter_mut().zip(&self.values) {
+            field.windowing = input.windowing(field, value);
+        }
         frame.couplings.add_declared(&self.sliced, &frame.fields)?;
         frame.inherit(input);
         Ok(frame)

@@ -184,8 +184,10 @@ fn store(input: &Frame, rules: &[Coupling]) -> Result<Frame> {
     let mut bound = input.bind(&rules.iter().map(|rule| rule.rule.clone()).collect::<Vec<_>>())?;
     bound.fields = rules.iter().map(|rule| input.fields[rule.output].clone()).collect();
     let mut frame = input.clone();
-    for (&Coupling { output, .. }, values) in rules.iter().zip(input.evaluate_all(&bound)?) {
+    for (&Coupling { output, ref rule }, values) in rules.iter().zip(input.evaluate_all(&bound)?) {
         check(input, output, &values)?;
+        let field = &input.fields[output];
+        frame.fields[output].windowing = field.windowing.or(input.windowing(field, rule));
         frame.fields[output].kind = values.kind.clone();
         frame.columns[output] = values;
         frame.couplings.0.retain(|coupling| coupling.output != output);

@@ -1,6 +1,7 @@
 //! Applies a plan to the dataset that it points at.
 
 use super::plan::{PlanFor, SOURCE};
+use super::windows::awaiting::awaiting_windows;
 use crate::dataset::{Couplings, Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::{Result, WarningKind, ensure};
 use crate::expr::Node;
@@ -13,6 +14,9 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// A field of the plan replaces one of the same name here, so this dataset's couplings follow
     /// it. The plan's own couplings are left behind, with a warning.
+    ///
+    /// If the plan has a window, each array on its dimensions must be sliced by it, or be declared
+    /// [`uncut`](crate::Expr::uncut), before it is read. [`cut`](Self::cut) does all three steps.
     ///
     /// # Errors
     /// If the plan was made for another dataset, or names a row that is not here.
@@ -34,7 +38,7 @@ impl Op for Explode {
         let refs = &plan.columns[source];
         let picked = refs.require().and_then(|()| rows.labels.resolve(refs.as_refs()?));
         let picked = picked.map_err(|error| plan.name_row(error.in_field(SOURCE), None))?;
-        let mut frame = rows.picked(&picked, &plan.labels)?;
+        let mut frame = awaiting_windows(rows, &mut plan)?.picked(&picked, &plan.labels)?;
         for (at, field) in inputs[1].fields.iter().enumerate().filter(|(_, field)| !field.shadowed)
         {
             let shared =
@@ -55,6 +59,8 @@ impl Op for Explode {
                 );
                 // The rows' own field keeps the name, since their couplings refer to it.
                 (frame.columns[own], plan.fields[at].shadowed) = (plan.columns[at].clone(), true);
+                frame.fields[own].windowing =
+                    plan.fields[at].windowing.or(frame.fields[own].windowing);
                 frame.couplings.0.retain(|coupling| coupling.output != own);
             }
         }

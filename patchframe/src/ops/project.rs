@@ -187,7 +187,7 @@ impl Project {
 }
 
 impl Frame {
-    fn is_costly(&self, node: &Node) -> Result<bool> {
+    pub(super) fn is_costly(&self, node: &Node) -> Result<bool> {
         Ok(self.bind(std::slice::from_ref(node))?.is_costly())
     }
 }
@@ -227,8 +227,9 @@ impl Op for Project {
         let columns = self.outputs.iter().enumerate().map(&mut stored).collect();
         let fields: Vec<_> = self.outputs.iter().map(|(field, _)| field.clone()).collect();
         let mut frame = Frame::unchecked(fields, columns, input.labels.clone());
-        for (field, (declared, _)) in frame.fields.iter_mut().zip(&self.outputs) {
+        for (field, (declared, node)) in frame.fields.iter_mut().zip(&self.outputs) {
             field.starts_part |= declared.starts_part;
+            field.windowing = input.windowing(field, node);
         }
         frame.inherit(input);
         frame.couplings.add(couplings, &frame.fields)?;

@@ -1,5 +1,6 @@
 //! Divides rows between training, validation and test.
 
+use super::split_overlap::refuse_overlap;
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, GroupKey, Node, SelfContained, with_cols};
@@ -20,7 +21,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// A key's part depends only on `seed` and the key, so adding or reordering rows moves
     /// nothing: the first eight bytes of the SHA-256 of `seed:key`, over 2⁶⁴, fall among the
-    /// cumulative fractions. With few keys, the parts' sizes can be far from the fractions.
+    /// cumulative fractions. With few keys, the parts' sizes can be far from the fractions, so use
+    /// [`split_grouped`](Self::split_grouped).
     ///
     /// ```
     /// use patchframe::prelude::*;
@@ -36,7 +38,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// ```
     ///
     /// # Errors
-    /// If a key is null, or the fractions do not sum to 1.
+    /// If a key is null, the fractions do not sum to 1, a part would be empty, or windows in two
+    /// parts overlap.
     pub fn split_by<K: GroupKey, const N: usize>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,
@@ -46,13 +49,43 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.split(self.lottery(key, false, seed)?, fractions)
     }
 
-    /// Parts in which every `class` has these fractions of its rows, to within one row.
+    /// Parts with all rows of one `key` together, none empty, and as near to these fractions of the
+    /// rows as whole keys allow. The keys are dealt in a seeded order, so added rows can move others.
     ///
-    /// Rows are dealt one by one, so windows of one scene can land on both sides, and added rows
-    /// can move others. Stratify the scenes, and then cut the windows.
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Patch { scene: u8 }
+    ///
+    /// let patches = Dataset::from_rows((0..40).map(|at| Patch { scene: at % 4 }))?;
+    /// let [train, test] = patches.split_grouped(|c| c.scene, [0.8, 0.2], 7)?;
+    /// assert_eq!((train.len(), test.len()), (30, 10));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// If a class is null, or the fractions do not sum to 1.
+    /// If a key is null, the fractions do not sum to 1, there are fewer keys than parts, or windows
+    /// in two parts overlap.
+    pub fn split_grouped<K: GroupKey, const N: usize>(
+        &self,
+        key: impl FnOnce(Cols<S>) -> K + SelfContained,
+        fractions: [f64; N],
+        seed: u64,
+    ) -> Result<[Self; N]> {
+        let filled = (0..N).filter(|&part| fractions[part] > 0.0);
+        let starts = filled.map(|part| fractions[..part].iter().sum()).collect();
+        self.split(Lottery { starts, ..self.lottery(key, false, seed)? }, fractions)
+    }
+
+    /// Parts in which every `class` has these fractions of its rows, to within one row.
+    ///
+    /// Rows are dealt one by one, so added rows can move others. Stratify the scenes, and then cut
+    /// the windows.
+    ///
+    /// # Errors
+    /// If a class is null, the fractions do not sum to 1, a part would be empty, or rows in two
+    /// parts are windows or slices that overlap.
     pub fn split_stratified<K: GroupKey, const N: usize>(
         &self,
         class: impl FnOnce(Cols<S>) -> K + SelfContained,
@@ -65,7 +98,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// For each of `folds` equal parts of [`split_by`](Self::split_by), the other rows and its own.
     ///
     /// # Errors
-    /// If a key is null, or there are fewer than two folds.
+    /// As for `split_by`, or if there are fewer than two folds.
     pub fn folds_by<K: GroupKey>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,
@@ -75,11 +108,26 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.folds(self.lottery(key, false, seed)?, folds)
     }
 
+    /// For each of `folds` equal parts of [`split_grouped`](Self::split_grouped), the other rows and
+    /// its own.
+    ///
+    /// # Errors
+    /// As for `split_grouped`, or if there are fewer than two folds.
+    pub fn folds_grouped<K: GroupKey>(
+        &self,
+        key: impl FnOnce(Cols<S>) -> K + SelfContained,
+        folds: u16,
+        seed: u64,
+    ) -> Result<Vec<[Self; 2]>> {
+        let starts = (0..folds).map(|fold| f64::from(fold) / f64::from(folds)).collect();
+        self.folds(Lottery { starts, ..self.lottery(key, false, seed)? }, folds)
+    }
+
     /// For each of `folds` equal parts of [`split_stratified`](Self::split_stratified), the other
     /// rows and its own.
     ///
     /// # Errors
-    /// If a class is null, or there are fewer than two folds.
+    /// As for `split_stratified`, or if there are fewer than two folds.
     pub fn folds_stratified<K: GroupKey>(
         &self,
         class: impl FnOnce(Cols<S>) -> K + SelfContained,
@@ -98,6 +146,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         Ok(Lottery {
             keys: with_cols::<S, _, _>(self.fields(), key, K::key_nodes)?,
             stratified,
+            starts: Vec::new(),
             seed,
         })
     }
@@ -143,6 +192,9 @@ const PAST_EVERY_TICKET: f64 = 2.0;
 struct Lottery {
     keys: Vec<Node>,
     stratified: bool,
+    /// The first ticket of each part, if whole groups are dealt so as to fill every one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    starts: Vec<f64>,
     seed: u64,
 }
 
@@ -161,6 +213,25 @@ impl Lottery {
         Ok(first as f64 / 2_f64.powi(64))
     }
 
+    /// Gives each group, in the order of their draws, the first ticket of the part that holds the
+    /// middle of its rows, but passes over no part.
+    fn deal_groups(&self, draws: &mut [f64], of_row: &[u32]) -> Result {
+        let (groups, parts) = (draws.len(), self.starts.len());
+        ensure!(groups >= parts, InvalidArgument, "{groups} keys cannot fill {parts} parts");
+        let mut sizes = vec![0.0; groups];
+        of_row.iter().for_each(|&group| sizes[group as usize] += 1.0);
+        let mut order: Vec<_> = (0..groups).collect();
+        order.sort_by(|&a, &b| draws[a].total_cmp(&draws[b]));
+        let (mut part, mut dealt) = (0, 0.0);
+        for (rank, group) in order.into_iter().enumerate() {
+            let middle = (dealt + sizes[group] / 2.0) / of_row.len() as f64;
+            let is_due = |&next: &f64| middle >= next || groups - rank < parts - part;
+            part += usize::from(rank > 0 && self.starts.get(part + 1).is_some_and(is_due));
+            (draws[group], dealt) = (self.starts[part], dealt + sizes[group]);
+        }
+        Ok(())
+    }
+
     fn tickets(&self, frame: &Frame) -> Result<Vec<f64>> {
         let keys = frame.compute(&self.keys)?;
         for (key, node) in keys.iter().zip(&self.keys) {
@@ -170,7 +241,10 @@ impl Lottery {
         }
         let Groups { of_row, first_rows } = Groups::new(&keys, frame.len())?;
         let of_group = first_rows.par_iter().pooled().map(|&row| self.draw(&keys, row as usize));
-        let of_group = of_group.collect::<Result<Vec<_>>>()?;
+        let mut of_group = of_group.collect::<Result<Vec<_>>>()?;
+        if !self.starts.is_empty() && !of_row.is_empty() {
+            self.deal_groups(&mut of_group, &of_row)?;
+        }
         let mut tickets: Vec<_> = of_row.iter().map(|&group| of_group[group as usize]).collect();
         if self.stratified {
             // A class's rows are spread evenly, in the order of their labels' own draws.
@@ -202,8 +276,24 @@ pub struct Part {
 
 impl Op for Part {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
-        let tickets = (0..).zip(self.lottery.tickets(inputs[0])?);
-        let kept = tickets.filter(|(_, ticket)| self.tickets.contains(ticket) == self.inside);
-        inputs[0].take(&UInt32Array::from_iter_values(kept.map(|(row, _)| row)))
+        let (rows, tickets) = (inputs[0], self.lottery.tickets(inputs[0])?);
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            (0..rows.len() as u32).partition(|&row| self.tickets.contains(&tickets[row as usize]));
+        let has_others = self.tickets.start > 0.0 || self.tickets.end < PAST_EVERY_TICKET;
+        if rows.len() > 0 && !self.tickets.is_empty() && has_others {
+            let cause = match self.lottery.stratified {
+                true => "there are too few rows for these fractions",
+                false => "the keys are few; `split_grouped` and `folds_grouped` fill every part",
+            };
+            let is_filled = !inside.is_empty() && !outside.is_empty();
+            ensure!(
+                is_filled,
+                InvalidArgument,
+                "a part of the split would have no rows, as {cause}"
+            );
+        }
+        let parts = [inside, outside].map(UInt32Array::from);
+        refuse_overlap(rows, &parts, self.lottery.stratified)?;
+        rows.take(&parts[usize::from(!self.inside)])
     }
 }

@@ -4,6 +4,7 @@ use super::{ArrayValue, Optional, Required, Schema, SliceValue, Value};
 use crate::dims::{AnySlice, Within};
 use crate::names::{Both, Empty, Found, Leaf, Lookup, Missing, Node, Twice};
 use crate::source::AnyLazy;
+use std::marker::PhantomData;
 
 /// In an error message: the schema has no field of that name.
 #[derive(Debug)]
@@ -91,3 +92,19 @@ impl CutBy<AnySlice> for AnyLazy {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array, so it cannot be sliced")]
 pub trait SlicedBy<W> {}
 impl<T: Value<Present: CutBy<W::Present>>, W: Value<Null: NullFits<T>>> SlicedBy<W> for T {}
+
+/// `CUTS` tells a derived constant whether a field of type `W` could slice one of type `T`. Where
+/// the bounds of the inherent constant fail, rustc takes that of [`CannotCut`].
+pub struct CanCut<W, T>(PhantomData<(W, T)>);
+
+impl<W: Value, T: Value<Present: CutBy<W::Present>>> CanCut<W, T> {
+    /// It could.
+    pub const CUTS: bool = true;
+}
+
+/// The answer of [`CanCut`] for every other pair of types.
+pub trait CannotCut {
+    /// It could not.
+    const CUTS: bool = false;
+}
+impl<W, T> CannotCut for CanCut<W, T> {}

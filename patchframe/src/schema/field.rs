@@ -23,6 +23,18 @@ pub struct FieldInfo {
     pub(crate) shadowed: bool,
     /// Whether it was matched with the other fields of its name, so that all can become one.
     pub(crate) is_join_key: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) windowing: Option<Windowing>,
+}
+
+/// What a field has to do with the windows of its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Windowing {
+    /// It is the planned window, or is made from it.
+    Planned,
+    /// It is an array that windows are meant to leave as it is.
+    Uncut,
 }
 
 impl FieldInfo {
@@ -36,6 +48,7 @@ impl FieldInfo {
             starts_part: false,
             shadowed: false,
             is_join_key: false,
+            windowing: None,
         }
     }
 
@@ -64,6 +77,14 @@ impl FieldInfo {
             true => format!("Option<{}>", self.kind),
             false => self.kind.to_string(),
         }
+    }
+
+    pub(crate) fn is_planned(&self) -> bool {
+        self.windowing == Some(Windowing::Planned)
+    }
+
+    pub(crate) fn is_uncut(&self) -> bool {
+        self.windowing == Some(Windowing::Uncut)
     }
 
     /// The position of the one field called `name`.

@@ -29,6 +29,7 @@ pub(crate) use column::Column;
 pub use custom::CustomValue;
 pub use erased::{Erased, ErasedCols};
 pub use field::FieldInfo;
+pub(crate) use field::Windowing;
 pub(crate) use kind::{ArrayType, Kind};
 pub use labels::Identity;
 pub(crate) use labels::Labels;
@@ -45,6 +46,7 @@ pub(crate) mod internal {
     pub use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot, end_of};
     pub use super::custom::Category;
     pub use super::layout::{Layout, Validator};
+    pub use super::pair::PlanWins;
     pub use super::record::{Derived, View};
     pub use super::stack::{Buffers, Move, Moves, Recipe, Scaling, Stacker};
     pub(crate) use super::value::{Storable, for_each_row, load_all, present};

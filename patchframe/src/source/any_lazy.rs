@@ -95,7 +95,7 @@ impl AnyLazy {
     /// If a range is reversed or not finite, or two slices in one unit, such as seconds, meet and
     /// either has a step.
     pub fn slice(&self, bounds: impl AnyBounds) -> Result<Self> {
-        Ok(Self { view: bounds.with_slice(|slice| self.view.clone().cut(slice))?, ..self.clone() })
+        Ok(Self { view: bounds.with_slice(|slice| self.view.clone().cut(slice))?, ..self.uncut() })
     }
 
     /// Like [`slice`](Self::slice), but counts elements from the start of the view.
@@ -105,8 +105,14 @@ impl AnyLazy {
     pub fn slice_relative(&self, bounds: impl AnyBounds) -> Result<Self> {
         bounds.with_slice(|slice| {
             let view = view::cut_relative(&self.view, self.padding.outside, self.info()?, slice);
-            Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.clone() })
+            Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.uncut() })
         })
+    }
+
+    /// Lets an array be read as it is, although its row has a window that does not cut it.
+    #[must_use]
+    pub fn uncut(&self) -> Self {
+        Self { padding: Padding { awaits_window: false, ..self.padding }, ..self.clone() }
     }
 
     /// Says what happens if the view leaves the item.
@@ -134,6 +140,34 @@ impl AnyLazy {
         self.info()?.check_declared(dtype, dims).map_err(|error| self.item.blame(error))
     }
 
+    /// Every read of samples begins with this.
+    pub(crate) fn check_cut(&self) -> Result {
+        ensure!(
+            !self.padding.awaits_window,
+            Coupling,
+            "the row's window does not cut this array, so every window would give the same samples; \
+             use the verb `cut`, or give the field `#[patchframe(slice_by = window)]`, or read \
+             `.slice(window)` of it. To read it as it is, say `.uncut()` or `#[patchframe(uncut)]`"
+        );
+        Ok(())
+    }
+
+    /// Refuses a window that an earlier slice would shorten, unless the cell clips.
+    pub(crate) fn check_covers(&self, window: &AnySlice) -> Result {
+        let hiding = view::hiding(&self.view, window, || self.info());
+        let Some((axis, cut)) = hiding.map_err(|error| self.item.blame(error))? else {
+            return Ok(());
+        };
+        ensure!(
+            self.padding.outside == OutOfBounds::Clip,
+            Coupling,
+            "the window {window} leaves {}, to which the array is already sliced; plan the windows \
+             on the sliced array, or apply them to one that is not sliced",
+            axis.describe(cut)
+        );
+        Ok(())
+    }
+
     pub(crate) fn resolve(&self) -> Result<Resolved> {
         Resolved::new(&self.view, self.padding.outside, self.info()?)
             .map_err(|error| self.item.blame(error))
@@ -151,6 +185,7 @@ impl AnyLazy {
         out: &mut Target<'_>,
         context: &ReadContext<'_>,
     ) -> Result {
+        self.check_cut()?;
         if resolved.is_padded() || self.padding.fill.is_some() {
             let fill = self.padding.fill.unwrap_or(0.into()).encode(out.dtype());
             let fill = fill.map_err(|error| self.item.blame(error))?;

@@ -164,6 +164,12 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         self.0.slice_relative(&Slice::new(bounds)?.erase()).map(Self::assume)
     }
 
+    /// Lets an array be read as it is, although its row has a window that does not cut it.
+    #[must_use]
+    pub fn uncut(&self) -> Self {
+        Self::assume(self.0.uncut())
+    }
+
     /// Says what happens if the view leaves the item.
     #[must_use]
     pub fn out_of_bounds(&self, outside: OutOfBounds) -> Self {

@@ -18,6 +18,7 @@ struct Held {
 
 impl AnyLazy {
     pub(crate) fn materialized(&self) -> Result<Self> {
+        self.check_cut()?;
         let (region, info) = (self.resolve()?.region, self.info()?.clone());
         let shape: Shape = region.iter().map(|run| run.len).collect();
         let mut elements = AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.blame(e))?;

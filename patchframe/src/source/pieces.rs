@@ -14,6 +14,7 @@ impl AnyLazy {
     /// Gives `visit` pieces that together are the real part of the view, without its padding, each
     /// with the index of its first element in that part. A chunk is decoded once for all of them.
     pub(crate) fn for_each_piece(&self, visit: &mut dyn FnMut(&[usize], ArrayD<f64>)) -> Result {
+        self.check_cut()?;
         let (reader, whole) = (self.item.reader()?, self.resolve()?.region);
         let (dtype, unit) = (reader.info().dtype, reader.decode_unit().or(reader.info().chunks()));
         let context =

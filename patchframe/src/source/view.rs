@@ -21,12 +21,15 @@ pub enum OutOfBounds {
     Pad,
 }
 
-/// A cell's answer to missing elements.
+/// A cell's answer to missing elements, and to a missing slice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Padding {
     pub outside: OutOfBounds,
     /// Zero if absent, except in a gap, which is then an error.
     pub fill: Option<Fill>,
+    /// Whether its row has a window that has not cut it yet. Its samples are then refused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_window: bool,
 }
 
 /// Where a view's elements come from.
@@ -158,6 +161,32 @@ pub fn extent(
     }
     let (start, stop) = (scale.position(samples.start)?, scale.position(samples.stop)?);
     Ok(Span { padding: stop - scale.position(samples.real_stop())?, ..Span::new(start, stop) })
+}
+
+/// The first cut of `view` that leaves out some of `window`. Across units, one sample is allowed
+/// for rounding.
+pub fn hiding<'a>(
+    view: &'a AnySlice,
+    window: &AnySlice,
+    info: impl Fn() -> Result<&'a ArrayInfo>,
+) -> Result<Option<(&'a Axis, Span)>> {
+    for (axis, wanted) in window.iter() {
+        for (own, cut) in
+            view.iter().filter(|(own, cut)| own.dim == axis.dim && *cut != Span::WHOLE)
+        {
+            let (seen, wanted, slack) = match own == axis {
+                true => (cut, wanted, 0),
+                false => (in_samples(own, cut, info()?)?, in_samples(axis, wanted, info()?)?, 1),
+            };
+            let (start, stop) = (wanted.start, wanted.real_stop());
+            let leaves =
+                start.saturating_add(slack) < seen.start || stop.saturating_sub(slack) > seen.stop;
+            if start < stop && wanted.is_bounded() && leaves {
+                return Ok(Some((own, cut)));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// `view`, cut by a slice that counts from the view's start and must stay inside it.

@@ -39,6 +39,15 @@ fn shared(l: &Row, r: &Row) -> i64 {
     (0..3).map(|axis| (l1[axis].min(r1[axis]) - l0[axis].max(r0[axis])).max(0)).product()
 }
 
+/// A side of no length is a point.
+fn meet(l: &Row, r: &Row) -> bool {
+    let Some((l, r)) = l.area.zip(r.area) else { return false };
+    let bounds = |(Band(band), Y(y), X(x))| [band, y, x];
+    let [l0, l1, r0, r1] = [l.start(), l.end(), r.start(), r.end()].map(bounds);
+    let holds = |start, end, at| at == start || (start..end).contains(&at);
+    (0..3).all(|n| holds(l0[n], l1[n], r0[n]) || holds(r0[n], r1[n], l0[n]))
+}
+
 /// The right value less the left one.
 fn ahead(l: &Row, r: &Row) -> Option<i32> {
     Some(r.at? - l.at?)
@@ -94,13 +103,10 @@ fn check_conditions(l: &[Row], r: &[Row]) -> Result {
     check!(left, right, all(|l, r| l.site == r.site && ahead(l, r) == Some(0)), |l, r| {
         l.site.eq(r.site) & l.at.eq(r.at)
     });
-    check!(left, right, all(|l, r| shared(l, r) > 0), |l, r| l.area.overlaps(r.area));
-    check!(
-        left,
-        right,
-        all(|l, r| same_scene(l, r) && shared(l, r) > 0 && l.site != r.site),
-        |l, r| { overlap(l.area, r.area).within(l.scene.eq(r.scene) & l.site.ne(r.site)) }
-    );
+    check!(left, right, all(meet), |l, r| l.area.overlaps(r.area));
+    check!(left, right, all(|l, r| same_scene(l, r) && meet(l, r) && l.site != r.site), |l, r| {
+        overlap(l.area, r.area).within(l.scene.eq(r.scene) & l.site.ne(r.site))
+    });
     check!(left, right, all(|l, r| matches!(ahead(l, r), Some(0..3)) && r.site == "a"), |l, r| {
         l.at.le(r.at) & r.at.lt(l.at + 3) & r.site.eq("a")
     });
@@ -126,8 +132,7 @@ fn check_measures(l: &[Row], r: &[Row]) -> Result {
     check!(left, right, best(l, r, 2, |l, r| ahead(l, r).map(i32::abs)), |l, r| {
         top_k(2, (r.at - l.at).abs()).lowest()
     });
-    let either =
-        best(l, r, usize::MAX, |l, r| (same_scene(l, r) || shared(l, r) > 0).then_some(()));
+    let either = best(l, r, usize::MAX, |l, r| (same_scene(l, r) || meet(l, r)).then_some(()));
     check!(left, right, either, |l, r| all_pairs(l.scene.eq(r.scene) | l.area.overlaps(r.area)));
 
     let merged = left.merge(&right, &left.join(&right, |l, r| overlap(l.area, r.area))?)?;

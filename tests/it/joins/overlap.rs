@@ -2,7 +2,7 @@ use super::pairs;
 use crate::support::fails;
 use patchframe::ErrorKind::{InvalidArgument, SchemaMismatch};
 use patchframe::dims::Axes;
-use patchframe::join::overlap;
+use patchframe::join::{all_pairs, overlap};
 use patchframe::prelude::*;
 use std::ops::Range;
 
@@ -33,9 +33,65 @@ fn touching_is_not_overlap() -> Result {
 }
 
 #[test]
-fn empty_and_null_intervals_overlap_nothing_and_open_ones_are_errors() -> Result {
-    let left =
-        Dataset::from_rows([Some(span(3..3)?), None].map(|area| Region { tile: None, area }))?;
+fn an_instant_overlaps_the_window_that_holds_it() -> Result {
+    let seconds = |start: f64, end: f64| Slice::new(Seconds(start)..Seconds(end));
+    let windows = regions([0.0, 1.0, 2.0].map(|at| seconds(at, at + 1.0)))?;
+    let calls = regions([1.5, 2.0, 3.0].map(|at| seconds(at, at)))?;
+    let plan = windows.join(&calls, |w, call| overlap(w.area, call.area))?;
+    assert_eq!(
+        (pairs(&plan)?, plan.column(|p| p.overlap)?.to_vec()),
+        ("1:0 2:1".into(), vec![0.0; 2])
+    );
+    assert_eq!(pairs(&calls.join(&calls, |a, b| a.area.overlaps(b.area))?)?, "0:0 1:1 2:2");
+    assert_eq!(calls.filter(|c| c.area.overlaps(Seconds(1.0)..Seconds(2.0)))?.labels()?, [0]);
+    Ok(())
+}
+
+#[test]
+fn what_two_slices_do_not_share_is_no_instant() -> Result {
+    let events = regions([span(0..2), span(3..5), span(4..4), span(6..6), span(8..9), span(4..7)])?;
+    let seen = events.assign(|c| c.area.set(c.area.intersect(X(5)..X(8))))?;
+    let seen_again = seen.assign(|c| c.area.set(c.area.intersect(X(0)..X(9))))?;
+    let file = tempfile::Builder::new().suffix(".csv").tempfile()?;
+    seen.write_csv(file.path())?;
+    for seen in [seen, seen_again, Region::read_csv(file.path())?] {
+        let plan = seen.join(&regions([span(0..9)])?, |l, r| l.area.overlaps(r.area))?;
+        assert_eq!(pairs(&plan)?, "3:0 5:0");
+        assert_eq!(seen.filter(|c| c.area.overlaps(X(0)..X(9)))?.len(), 2);
+        assert_eq!(seen.row(0)?.area, Some(span(5..5)?));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_condition_that_does_not_relate_the_sides_is_refused() -> Result {
+    let rows = regions([span(0..5), span(3..9)])?;
+    let words = ["itself", "`all_pairs`"];
+    fails(rows.join(&rows, |l, _| l.tile.eq(l.tile)), InvalidArgument, &words);
+    fails(
+        rows.semi_join(&rows, |l, r| r.tile.eq(r.tile) & l.area.overlaps(r.area)),
+        InvalidArgument,
+        &words,
+    );
+    fails(
+        rows.join(&rows, |l, r| l.tile.eq(r.tile) & l.area.overlaps(l.area)),
+        InvalidArgument,
+        &words,
+    );
+    fails(
+        rows.join(&rows, |l, r| overlap(l.area, r.area).within(l.tile.eq(l.tile))),
+        InvalidArgument,
+        &words,
+    );
+    fails(rows.defer().joined(&rows, |l, _| l.tile.eq(l.tile)), InvalidArgument, &words);
+    fails(rows.join(&rows, |l, r| l.tile.eq(0) & r.tile.eq(0)), InvalidArgument, &["every pair"]);
+    assert_eq!(rows.join(&rows, |l, _| all_pairs(l.tile.eq(0)))?.len(), 4);
+    Ok(())
+}
+
+#[test]
+fn null_intervals_overlap_nothing_and_open_ones_are_errors() -> Result {
+    let left = Dataset::from_rows([Region::<X> { tile: None, area: None }])?;
     let right = regions([span(0..9)])?;
     assert!(left.join(&right, |l, r| l.area.overlaps(r.area))?.is_empty());
     assert!(right.join(&left, |l, r| l.area.overlaps(r.area))?.is_empty());

@@ -45,17 +45,35 @@ pub fn slice(column: &Column, by: &Column, others: &[Column]) -> Result<Column> 
 pub fn slice_relative(column: &Column, by: &Slices) -> Result<Column> {
     check_dims(column, &by.axes)?;
     let cut = |row, cell: AnyLazy| {
-        (!by.is_null(row)).then(|| cell.slice_relative(&by.get(row))).transpose()
+        // Only the row's own window ends the wait for it.
+        let cut = || Ok(AnyLazy { padding: cell.padding, ..cell.slice_relative(&by.get(row))? });
+        (!by.is_null(row)).then(cut).transpose()
     };
     let cells: Vec<_> = each_cell(column, cut)?.into_iter().map(Option::flatten).collect();
     Ok(like(column, Arrays::collect(&cells)))
+}
+
+pub fn awaiting_window(column: &Column, awaits_window: bool) -> Result<Column> {
+    let arrays = column.as_arrays()?;
+    Ok(like(column, arrays.with_padding(|padding| Padding { awaits_window, ..padding })))
+}
+
+pub fn covering(column: &Column, windows: &Slices) -> Result<Column> {
+    let cut_along = &column.as_arrays()?.view.axes;
+    if windows.axes.iter().any(|axis| cut_along.iter().any(|own| own.dim == axis.dim)) {
+        each_cell(column, |row, cell| match windows.is_null(row) {
+            true => Ok(()),
+            false => cell.check_covers(&windows.get(row)),
+        })?;
+    }
+    Ok(column.clone())
 }
 
 pub fn extent(column: &Column, axes: &Arc<[Axis]>) -> Result<Column> {
     check_dims(column, axes)?;
     let along = |axis| {
         let spans = each_cell(column, |_, cell| cell.extent_along(axis))?;
-        Ok(spans.into_iter().map(|span| span.unwrap_or(Span::new(0, 0))).collect())
+        Ok(spans.into_iter().map(|span| span.map_or(Span::new(0, 0), Span::no_instant)).collect())
     };
     let spans = axes.iter().map(along).collect::<Result<_>>()?;
     Ok(Slices { axes: axes.clone(), spans, validity: column.validity(), len: column.len() }.into())

@@ -19,7 +19,8 @@ pub fn check_shared(arrays: &Arrays, others: &Arrays, by: &Slices) -> Result {
         }
         let check = || match difference(a.info()?, b.info()?, &axes)? {
             Some(how) => {
-                Err(error!(Shape, "one slice cuts {a} and {b}, but {how}; `any_grid` allows it"))
+                let cure = "declare one `uncut`, or slice it with `any_grid`";
+                Err(error!(Shape, "one slice cuts {a} and {b}, but {how}; {cure}"))
             }
             None => Ok(()),
         };

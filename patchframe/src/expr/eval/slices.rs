@@ -53,6 +53,23 @@ pub fn bound(slices: &Slices, axis: &Axis, pick: fn(Span) -> i64) -> Result<Colu
     )
 }
 
+/// What is left of two slices that do not meet has no length, but must not pass for an instant.
+pub fn intersect(a: &Slices, b: &Slices) -> Result<Column> {
+    let mut shared = a.cut(b)?;
+    for (axis, spans) in shared.axes.iter().zip(&mut shared.spans) {
+        let Some((own, theirs)) = a.find(axis).zip(b.find(axis)) else { continue };
+        let settled = |row: usize| match (own.get(row), theirs.get(row)) {
+            (a, b) if (a.is_instant() || b.is_instant()) && a.overlaps(b) => spans.get(row),
+            _ if a.is_null(row) || b.is_null(row) => spans.get(row),
+            _ => spans.get(row).no_instant(),
+        };
+        if !spans.all(|start, stop| start < stop) {
+            *spans = (0..a.len).map(settled).collect();
+        }
+    }
+    Ok(shared.into())
+}
+
 pub fn overlaps(a: &Slices, b: &Slices) -> Result<Column> {
     let (kind, other) = (Kind::Slice(a.axes.clone()), Kind::Slice(b.axes.clone()));
     ensure!(
@@ -65,10 +82,7 @@ pub fn overlaps(a: &Slices, b: &Slices) -> Result<Column> {
     let mut holds = BooleanBuffer::new_set(a.len);
     for (axis, own) in a.axes.iter().zip(&a.spans) {
         let theirs = b.along(axis)?;
-        let share = |row: usize| {
-            let (a, b) = (own.get(row), theirs.get(row));
-            a.start.max(b.start) < a.real_stop().min(b.real_stop())
-        };
+        let share = |row: usize| own.get(row).overlaps(theirs.get(row));
         holds = &holds & &BooleanBuffer::collect_bool(a.len, share);
     }
     Ok(bools(BooleanArray::new(holds, NullBuffer::union(a.validity.as_ref(), b.validity.as_ref()))))

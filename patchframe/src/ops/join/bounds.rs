@@ -45,32 +45,34 @@ impl Bound {
         self.right[right as usize] ^ self.flip
     }
 
-    /// Two bounds for each axis. Null and empty slices stop being eligible.
+    /// Two bounds for each axis. Slices that are null or hold nothing stop being eligible.
     pub fn overlap(slices: [&Slices; 2], eligible: &mut [Eligible; 2]) -> Result<Vec<Self>> {
         let (mut starts, mut stops) = (Vec::new(), Vec::new());
         for axis in slices[0].axes.iter() {
             let (left, right) = (slices[0].along(axis)?, slices[1].along(axis)?);
-            starts.push(Self::new([real_stops(left), right.start.clone()], false, true));
-            stops.push(Self::new([left.start.clone(), real_stops(right)], true, true));
+            starts.push(Self::new(
+                [reach(left, &mut eligible[0]), right.start.clone()],
+                false,
+                true,
+            ));
+            stops.push(Self::new([left.start.clone(), reach(right, &mut eligible[1])], true, true));
         }
         for (slices, eligible) in slices.into_iter().zip(eligible) {
             eligible.keep(slices.validity.clone());
-            for spans in &slices.spans {
-                let (start, stop) = (&spans.start, real_stops(spans));
-                if spans.padding.is_some() || !spans.all(|start, stop| start < stop) {
-                    eligible.keep_if(|row| start[row] < stop[row]);
-                }
-            }
         }
         starts.append(&mut stops);
         Ok(starts)
     }
 }
 
-/// Padding overlaps nothing.
-fn real_stops(spans: &Spans) -> ScalarBuffer<i64> {
-    let Some(padding) = &spans.padding else { return spans.stop.clone() };
-    spans.stop.iter().zip(padding).map(|(stop, padding)| stop.wrapping_sub(*padding)).collect()
+/// The end of what each span overlaps. Leaves out those that hold nothing.
+fn reach(spans: &Spans, eligible: &mut Eligible) -> ScalarBuffer<i64> {
+    if spans.padding.is_none() && spans.all(|start, stop| start < stop) {
+        return spans.stop.clone();
+    }
+    let ends: ScalarBuffer<_> = (0..spans.stop.len()).map(|row| spans.get(row).reach()).collect();
+    eligible.keep_if(|row| spans.start[row] < ends[row]);
+    ends
 }
 
 /// How the values of two columns are laid on one line of integers, in order.

@@ -32,7 +32,7 @@ fn requiring_bounds(extent: &Node, fields: &[FieldInfo]) -> Result<Node> {
 }
 
 /// The arrays whose extents `extent` lies within.
-fn measured_arrays(extent: &Node) -> Vec<Node> {
+pub fn measured_arrays(extent: &Node) -> Vec<Node> {
     match extent.func() {
         Func::Extent(_) => extent.inputs().to_vec(),
         Func::Intersect | Func::Required(_) => {
@@ -54,13 +54,11 @@ impl Extents {
         extent: &Node,
         axes: impl Iterator<Item = &'a Axis>,
     ) -> Result<Self> {
-        let all = input.compute_one(extent)?;
-        let (all, axes): (_, std::sync::Arc<[Axis]>) = (all.as_slices()?, axes.cloned().collect());
-        let spans = axes.iter().map(|axis| all.along(axis).cloned()).collect::<Result<_>>()?;
+        let slices = input.compute_one(extent)?.as_slices()?.over(axes.cloned().collect())?;
         let arrays = input.compute(&measured_arrays(extent))?;
         let arrays =
             arrays.iter().map(|arrays| arrays.as_arrays().cloned()).collect::<Result<_>>()?;
-        Ok(Self { slices: Slices { axes, spans, ..all.clone() }, arrays })
+        Ok(Self { slices, arrays })
     }
 
     pub fn is_null(&self, row: usize) -> bool {

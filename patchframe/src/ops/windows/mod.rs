@@ -1,12 +1,15 @@
 //! Plans a regular grid of windows over each row.
 
 pub(crate) mod around;
+pub(crate) mod awaiting;
+pub(crate) mod cut;
 mod extents;
 mod layout;
 mod pieces;
 pub(crate) mod random;
 pub(crate) mod refine;
 
+pub use cut::Cut;
 pub use pieces::Pieces;
 pub use refine::{Parent, Refined};
 
@@ -17,7 +20,7 @@ use crate::dims::{Among, AnySlice, Axes, Dims, Edge, Slice, Tiling, Within};
 use crate::error::{Result, WarningKind};
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::schema::column::Slices;
-use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value};
+use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value, Windowing};
 use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy};
 use extents::extent_node;
@@ -100,7 +103,8 @@ impl<A> Extent<A> for AnySlice {
 }
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
-    /// Plans a grid of windows over each row's `extent`: an array, or a slice.
+    /// Plans a grid of windows over each row's `extent`: an array, or a slice. Use it to look at or
+    /// change the plan before it is applied, and otherwise [`cut`](Self::cut).
     ///
     /// Windows follow the rows' order, then the axes as listed, the last one fastest. A null array
     /// or slice gives none. Only headers are read. An array with gaps is planned run by run: each
@@ -149,14 +153,20 @@ pub struct PlanWindows {
     tilings: Vec<Tiling>,
 }
 
-impl Op for PlanWindows {
-    fn describe(&self, inputs: &[&Frame]) -> String {
+impl PlanWindows {
+    fn arguments_text(&self, input: &Frame) -> String {
         let tiling = |Tiling { axis, size, stride, .. }: &Tiling| {
             let (size, stride) = (axis.unit.describe(*size), axis.unit.describe(*stride));
             format!(", {} {size} every {stride}", axis.dim)
         };
         let tilings: String = self.tilings.iter().map(tiling).collect();
-        format!("windows({}{tilings})", inputs[0].describe([&self.extent]))
+        format!("{}{tilings}", input.describe([&self.extent]))
+    }
+}
+
+impl Op for PlanWindows {
+    fn describe(&self, inputs: &[&Frame]) -> String {
+        format!("windows({})", self.arguments_text(inputs[0]))
     }
 
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
@@ -174,6 +184,7 @@ fn no_windows_yet(
     let source = Column::refs(Vec::<u32>::new().into(), input.labels.clone());
     let fields = [SOURCE, WINDOW].map(|name| FieldInfo::new(name, Kind::Any, false));
     let mut plan = Frame::new(fields.into(), vec![source, Slices::whole(0).into()], 0, None)?;
+    plan.fields[1].windowing = Some(Windowing::Planned);
     plan.inherit(input);
     let is_source =
         |field: &FieldInfo| field.name() == SOURCE && matches!(field.kind, Kind::Ref(_));

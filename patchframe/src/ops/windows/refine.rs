@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::expr::Node;
 use crate::ops::WindowPlan;
 use crate::ops::plan::{SOURCE, WINDOW};
-use crate::schema::{Column, FieldInfo, Kind, Ref, Schema, With};
+use crate::schema::{Column, FieldInfo, Kind, Ref, Schema, Windowing, With};
 use arrow_array::UInt32Array;
 use patchframe_derive::Schema;
 use serde::{Deserialize, Serialize};
@@ -76,6 +76,7 @@ impl Op for Refine {
         ];
         let fields = [SOURCE, WINDOW, "parent"].map(|name| FieldInfo::new(name, Kind::Any, false));
         let mut plan = Frame::new(fields.into(), columns, fine.len, None)?;
+        plan.fields[1].windowing = Some(Windowing::Planned);
         plan.fields[2].starts_part = true;
         plan.inherit(coarse);
         note_rows_without_windows(&mut plan, coarse, layout.rows_with_windows());

@@ -151,6 +151,12 @@ impl Slices {
         })
     }
 
+    /// The same slices over only these of their axes.
+    pub fn over(&self, axes: Arc<[Axis]>) -> Result<Self> {
+        let spans = axes.iter().map(|axis| self.along(axis).cloned()).collect::<Result<_>>()?;
+        Ok(Self { axes, spans, validity: self.validity.clone(), len: self.len })
+    }
+
     pub fn take(&self, rows: &UInt32Array) -> Self {
         let validity = take_validity(self.validity.as_ref(), rows);
         let spans = self.spans.iter().map(|spans| spans.take(rows.values())).collect();
