@@ -135,7 +135,7 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
     ) -> Result<Dataset<A::Schema, M>> {
         let cells = self.rows.derive::<Erased>(Partition(self.keys.clone()), &[])?;
         let keys = (0..self.keys.len()).map(Node::field).collect();
-        Grouped::<_, K, M> { rows: cells, keys, key: self.key }.agg(|key, c| {
+        Grouped::<_, K, M> { rows: cells, keys, time: None, key: self.key }.agg(|key, c| {
             build(key, c.col::<Dataset<S>>(ROWS).then(Func::Aggregate(Aggregate::First)))
         })
     }

@@ -1,9 +1,11 @@
 //! Grouping and aggregation. Groups appear in the order of their first row.
 
+use super::rows::ChooseRows;
 use crate::dataset::{Dataset, Eager, Frame, Mode, Op, check_positions};
 use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
-use crate::expr::{Cols, GroupKey, Handles, Node, PerGroup, SelfContained, arena, with_cols};
+use crate::expr::{Aggregate, Cols, Func, GroupKey, Handles, Node, PerGroup};
+use crate::expr::{SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::keys::Groups;
 use crate::schema::{FieldInfo, Schema};
@@ -17,6 +19,8 @@ use std::marker::PhantomData;
 pub struct Grouped<S, K, M = Eager> {
     pub(crate) rows: Dataset<S, M>,
     pub(crate) keys: Vec<Node>,
+    /// What orders the rows of a resampled dataset.
+    pub(crate) time: Option<Node>,
     pub(crate) key: PhantomData<fn() -> K>,
 }
 opaque_debug!(Grouped<S, K, M>);
@@ -50,7 +54,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         key: impl FnOnce(Cols<S>) -> K + SelfContained,
     ) -> Result<Grouped<S, K, M>> {
         let keys = with_cols::<S, _, _>(self.fields(), key, K::key_nodes)?;
-        Ok(Grouped { rows: self.clone(), keys, key: PhantomData })
+        Ok(Grouped { rows: self.clone(), keys, time: None, key: PhantomData })
     }
 
     /// Aggregates all rows into one: `|c| Aggs::<T> { .. }`.
@@ -80,8 +84,25 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
         let build = |cols| build(K::per_group(&mut next_key), cols);
         let values = with_cols::<S, _, _>(self.rows.fields(), build, A::nodes)?;
         let values = self.confined(values)?;
-        self.rows
+        self.rows_for(&values)?
             .derive(Aggregation::new(Layout::of::<A::Schema>()?, self.keys.clone(), values), &[])
+    }
+
+    /// The rows, sorted by time if they were resampled and one of `values` depends on their order.
+    pub(super) fn rows_for<'a>(
+        &self,
+        values: impl IntoIterator<Item = &'a Node>,
+    ) -> Result<Dataset<S, M>> {
+        let follows_order = |node: &Node| match node.func() {
+            Func::Aggregate(Aggregate::First | Aggregate::Last) => node.inputs() != self.keys,
+            func => matches!(func, Func::Window(_)),
+        };
+        match &self.time {
+            Some(time) if values.into_iter().flat_map(Node::walk).any(follows_order) => {
+                self.rows.derive(ChooseRows::Sort(vec![(time.clone(), false)]), &[])
+            }
+            _ => Ok(self.rows.clone()),
+        }
     }
 }
 

@@ -15,8 +15,8 @@ use crate::time::Interval;
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Groups the rows by the period that their time falls in. The key is the period's start.
     ///
-    /// It is `group_by(|c| time(c).truncate(period))`: periods come in order of first appearance,
-    /// and one with no rows is no group.
+    /// It is `group_by(|c| time(c).truncate(period))`, except that `first`, `last` and window
+    /// functions in [`agg`](Grouped::agg) follow the time. A period with no rows is no group.
     ///
     /// ```
     /// use patchframe::prelude::*;
@@ -43,7 +43,9 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ) -> Result<Grouped<S, Expr<T>, M>> {
         let period = period.into();
         period.check_period()?;
-        self.group_by(|c| time(c).truncate(period))
+        let grouped = self.group_by(|c| time(c).truncate(period))?;
+        let time = grouped.keys[0].inputs().first().cloned();
+        Ok(Grouped { time, ..grouped })
     }
 }
 

@@ -141,8 +141,9 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
         let first =
             |(field, key): NamedNode| Ok((field, key.then(Func::Aggregate(Aggregate::First))?));
         let keys = keys.into_iter().zip(self.keys.clone()).map(first);
+        let rows = self.rows_for(values.iter().map(|(_, value)| value))?;
         let columns = keys.chain(values.into_iter().map(Ok)).collect::<Result<_>>()?;
-        self.rows.aggregate_columns(self.keys.clone(), columns)
+        rows.aggregate_columns(self.keys.clone(), columns)
     }
 
     /// The fields that hold the keys, beside fields of these `other` names.

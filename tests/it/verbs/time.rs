@@ -169,6 +169,22 @@ fn resampling_groups_by_the_start_of_each_period() -> Result {
     Ok(())
 }
 
+#[test]
+fn the_first_and_last_of_a_period_follow_the_time() -> Result {
+    #[derive(Schema, Debug, PartialEq)]
+    struct Bar {
+        open: Timestamp,
+        close: Timestamp,
+    }
+    let times = instants(["2024-01-01T00:03:00Z", "2024-01-01T00:01:00Z", "2024-01-01T00:02:00Z"]);
+    let bars = replayed(&one(times), |it| {
+        it.resample(|c| c.v, Interval::minutes(5))?
+            .agg(|_, c| Aggs::<Bar> { open: c.v.first(), close: c.v.last() })
+    })?;
+    assert_eq!(rows(&bars)?, [Bar { open: times[1], close: times[0] }]);
+    Ok(())
+}
+
 #[cfg(feature = "time-zones")]
 #[test]
 fn periods_and_sums_follow_the_clocks_where_they_change() -> Result {
