@@ -111,7 +111,7 @@ impl PhysicalExtensionCodec for Codec {
     fn try_decode_udf(&self, name: &str, bytes: &[u8]) -> Result<Arc<ScalarUDF>> {
         let SentKernel::<Work> { work, gives, labels } =
             unpack(bytes, &Registry::new()).map_err(raise)?;
-        let mut kernel = Kernel::new(name, gives.data_type(), work);
+        let mut kernel = Kernel::named(name.into(), gives.data_type(), work);
         kernel.naming = Naming::ByClient(labels);
         Ok(ScalarUDF::new_from_impl(kernel).into())
     }

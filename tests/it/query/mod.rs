@@ -3,9 +3,13 @@
 #[cfg(feature = "query")]
 mod fusion;
 mod indexes;
+#[cfg(feature = "query")]
+mod memory;
 mod plans;
 mod scans;
 mod terminals;
+#[cfg(feature = "query")]
+mod twins;
 
 use patchframe::query::Engine;
 

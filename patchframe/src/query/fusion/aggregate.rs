@@ -38,9 +38,10 @@ impl Grouping {
     fn new(mut input: Relation, keys: &[Wired], values: &[Wired]) -> Result<Self> {
         input.columns.extend_from_slice(values);
         let place = ("place", input.place());
-        let hides = joins_groups(&input.plan);
-        let grouped = |column| {
-            ("key", if hides && is_own_key(column) { opaque(column) } else { key(column, 0) })
+        let (hides, names) = (joins_groups(&input.plan), input.names.clone());
+        let grouped = |column| match hides && is_own_key(column) {
+            true => ("key", opaque(column, &names)),
+            false => ("key", key(column, 0, &names)),
         };
         let mut added = input.add(keys.iter().map(grouped).chain([place]).collect())?;
         let place = added.pop().expect("the place was added last");
@@ -117,12 +118,13 @@ impl Grouping {
 
     fn extreme(&mut self, least: bool, of: &Wired) -> (Expr, Wire) {
         // NaN wins either way.
-        let key = key(of, if least { 0 } else { u64::MAX }).0;
+        let key = key(of, if least { 0 } else { u64::MAX }, &self.input.names).0;
         let extreme = if least { self.ask("min", min(key)) } else { self.ask("max", max(key)) };
         let (Kind::Number(dtype), true) = (of.wire.kind.clone(), of.wire.kind.is_float()) else {
             return (extreme, of.wire.clone());
         };
-        let kernel = Kernel::new("float", of.wire.data_type.clone(), Work::Float(dtype));
+        let kernel =
+            Kernel::new(&self.input.names, "float", of.wire.data_type.clone(), Work::Float(dtype));
         (kernel.call(vec![extreme]), of.wire.clone())
     }
 
@@ -139,13 +141,14 @@ impl Grouping {
         };
         let wire = Wire::plain(Kind::Number(dtype));
         if !wire.kind.is_float() {
-            let kernel =
-                Kernel::new(name, wire.data_type.clone(), Work::Narrow(dtype, place.clone()));
+            let work = Work::Narrow(dtype, place.clone());
+            let kernel = Kernel::new(&self.input.names, name, wire.data_type.clone(), work);
             return (kernel.fallible().call(vec![total]), wire);
         }
         let size = is_mean.then(|| self.ask("count", count(of.expr())));
         let name = if is_mean { "mean" } else { name };
-        let kernel = Kernel::new(name, wire.data_type.clone(), Work::Quotient(dtype));
+        let kernel =
+            Kernel::new(&self.input.names, name, wire.data_type.clone(), Work::Quotient(dtype));
         (kernel.call([total].into_iter().chain(size).collect()), wire)
     }
 }

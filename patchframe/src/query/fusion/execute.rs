@@ -6,6 +6,7 @@ use super::relation::{Relation, Wired};
 use super::remote::{self, again_if_lost};
 use super::runtime::wait;
 use super::session::session;
+use super::spilling::{Strategy, has_choice};
 use crate::array::DType;
 use crate::dataset::Frame;
 use crate::error::{ErrorKind, Result, ensure};
@@ -70,11 +71,11 @@ struct Batches {
 }
 
 impl Batches {
-    /// Runs until `rows` rows are ready. A hash join cannot spill, so one that does not fit is
-    /// started again as a merge of sorted sides.
+    /// Runs until `rows` rows are ready. If the fastest plan does not fit, it starts again on one
+    /// that spills.
     fn start(plan: LogicalPlan, engine: &Engine, rows: usize) -> Result<Self> {
-        let attempt = |hashes_joins| {
-            let (session, plan) = (session(engine, hashes_joins)?, plan.clone());
+        let attempt = |strategy| {
+            let (session, plan) = (session(engine, strategy)?, plan.clone());
             let stream = wait(async move {
                 let plan = session.create_physical_plan(&plan).await.map_err(caught)?;
                 #[cfg(feature = "cluster")]
@@ -87,9 +88,11 @@ impl Batches {
             batches.fill(rows).map(|()| batches)
         };
         #[cfg(feature = "cluster")]
-        let attempt = |hashes_joins| again_if_lost(|| attempt(hashes_joins));
-        match attempt(true) {
-            Err(error) if error.kind() == ErrorKind::Limit && has_join(&plan) => attempt(false),
+        let attempt = |strategy| again_if_lost(|| attempt(strategy));
+        match attempt(Strategy::Fastest) {
+            Err(error) if error.kind() == ErrorKind::Limit && has_choice(&plan) => {
+                attempt(Strategy::Spilling)
+            }
             result => result,
         }
     }
@@ -131,10 +134,6 @@ impl Batches {
     }
 }
 
-fn has_join(plan: &LogicalPlan) -> bool {
-    matches!(plan, LogicalPlan::Join(_)) || plan.inputs().into_iter().any(has_join)
-}
-
 /// The outer error names its own step. The inner one is in the result, such as a repeated label.
 pub fn collect(relation: &Relation, engine: &Engine) -> Result<Result<Frame>> {
     let (plan, output) = finished(relation)?;
@@ -157,7 +156,7 @@ pub fn frames(relation: &Relation, engine: &Engine, rows: usize) -> Result<Frame
 }
 
 pub fn explain(relation: &Relation, engine: &Engine) -> Result<String> {
-    let (session, plan) = (session(engine, true)?, finished(relation)?.0);
+    let (session, plan) = (session(engine, Strategy::Fastest)?, finished(relation)?.0);
     // The optimiser needs the engine's large stacks.
     wait(async move { Ok(session.optimize(&plan).map_err(caught)?.display_indent().to_string()) })
 }

@@ -89,12 +89,12 @@ fn join(
     }
     let terms =
         terms.into_iter().map(|term| term.rewrite(&mut part)).collect::<Result<Vec<_>>>()?;
-    let mut computed = Vec::new();
+    let (mut computed, names) = (Vec::new(), sides[LEFT].names.clone());
     for (side, parts) in sides.iter_mut().zip(&parts) {
         let Some(columns) = side.evaluate(parts, place)? else { return Ok(None) };
         let plain =
             |column: &Wired| match column.wire.kind.is_scalar() && !column.wire.kind.is_float() {
-                true => ("key", key(column, 0)),
+                true => ("key", key(column, 0, &names)),
                 false => ("part", (column.expr(), column.wire.clone())),
             };
         let both = columns
@@ -111,8 +111,8 @@ fn join(
         _ => None,
     };
 
-    let (scope, mut on, mut has_key) =
-        (Scope { columns: &columns, labels: None, place }, Vec::<Expr>::new(), false);
+    let scope = Scope { columns: &columns, labels: None, place, names: &names };
+    let (mut on, mut has_key) = (Vec::<Expr>::new(), false);
     for term in &terms {
         if let (Func::Compare(Comparison::Eq), [a, b]) = (term.func(), term.inputs())
             && let Some((a, b)) = plain(a).zip(plain(b))

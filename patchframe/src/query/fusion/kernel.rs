@@ -1,6 +1,7 @@
 //! Native code as a function that DataFusion can call.
 
 use super::errors::raise;
+use super::names::Names;
 use super::work::Work;
 use crate::deferred::stored::session;
 use crate::error::{Error, Result};
@@ -21,6 +22,8 @@ use std::sync::Arc;
 /// What errors call the step that an expression belongs to.
 pub type Place = Arc<str>;
 
+/// Its name is all that identifies it, here and on a cluster, and no other kernel of the run has it.
+/// So the optimiser never takes two for one, whatever their descriptions leave out.
 pub struct Kernel {
     name: String,
     signature: Signature,
@@ -40,8 +43,13 @@ pub enum Naming {
 }
 
 impl Kernel {
-    pub fn new(name: impl Into<String>, gives: DataType, work: Work) -> Self {
-        let (name, signature) = (name.into(), Signature::user_defined(Volatility::Immutable));
+    pub fn new(names: &Names, description: &str, gives: DataType, work: Work) -> Self {
+        Self::named(names.fresh(&format!("{{{description}}}")), gives, work)
+    }
+
+    /// `name` is one that [`new`](Self::new) gave to this very work.
+    pub fn named(name: String, gives: DataType, work: Work) -> Self {
+        let signature = Signature::user_defined(Volatility::Immutable);
         Self { name, signature, gives, work, naming: Naming::Here(None), restrictions: Vec::new() }
     }
 
@@ -99,7 +107,7 @@ impl ScalarUDFImpl for Kernel {
 
 impl PartialEq for Kernel {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
+        self.name == other.name
     }
 }
 

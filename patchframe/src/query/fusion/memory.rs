@@ -1,12 +1,18 @@
 //! Shares a query's memory out among its operators.
 
 use datafusion::common::{Result, resources_err};
+use datafusion::execution::disk_manager::DiskManagerBuilder;
 use datafusion::execution::memory_pool::{
     MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
+use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
+use datafusion::prelude::SessionConfig;
+use hashbrown::HashMap;
+use parking_lot::Mutex;
 use std::fmt;
-use std::sync::LazyLock;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 pub static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
@@ -16,19 +22,33 @@ pub static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
     usize::try_from(total / 2).ok().filter(|half| *half > 0).unwrap_or(usize::MAX)
 });
 
+/// Holds `limit` bytes, and spills the rest to files in `folder` that only this user can read.
+pub fn runtime(limit: usize, folder: Option<&Path>) -> Result<Arc<RuntimeEnv>> {
+    let pool = Shares { limit, operators: 0.into(), held: Mutex::default() };
+    let disks = DiskManagerBuilder::default().with_max_temp_directory_size(u64::MAX);
+    let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(pool));
+    let runtime = runtime.with_disk_manager_builder(disks);
+    folder.into_iter().fold(runtime, RuntimeEnvBuilder::with_temp_file_path).build_arc()
+}
+
+/// The settings that go with a [`runtime`].
+pub fn spill_settings(config: SessionConfig) -> SessionConfig {
+    config
+        // An exchange between partitions that has two spill files open can wait for ever on the
+        // first. With this, each is closed after one batch.
+        .set_usize("datafusion.execution.max_spill_file_size_bytes", 1)
+        // A merge has a share of its own.
+        .with_sort_spill_reservation_bytes(0)
+}
+
 /// Gives each operator an equal share, and always one batch. In DataFusion's own pools, a sort that
 /// merges its spills takes all that is free, and the query fails when another asks for a little.
 #[derive(Debug)]
-pub struct Shares {
+struct Shares {
     limit: usize,
     operators: AtomicUsize,
-    reserved: AtomicUsize,
-}
-
-impl Shares {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, operators: 0.into(), reserved: 0.into() }
-    }
+    /// By the number of each operator, over all its reservations.
+    held: Mutex<HashMap<usize, usize>>,
 }
 
 /// A merge of partitions cannot spill, and holds only a batch or two of each.
@@ -49,19 +69,23 @@ impl MemoryPool for Shares {
         self.operators.fetch_sub(takes_a_share(consumer).into(), Relaxed);
     }
 
-    fn grow(&self, _: &MemoryReservation, bytes: usize) {
-        self.reserved.fetch_add(bytes, Relaxed);
+    fn grow(&self, reservation: &MemoryReservation, bytes: usize) {
+        *self.held.lock().entry(reservation.consumer().id()).or_default() += bytes;
     }
 
-    fn shrink(&self, _: &MemoryReservation, bytes: usize) {
-        self.reserved.fetch_sub(bytes, Relaxed);
+    fn shrink(&self, reservation: &MemoryReservation, bytes: usize) {
+        self.held.lock().entry(reservation.consumer().id()).and_modify(|held| *held -= bytes);
     }
 
-    /// Judged by the reservation, since a grouping needs a little beside the merge of its spills.
+    /// Refuses only an operator's sole reservation. A second one holds the batch at hand, as when a
+    /// grouping reads the merge of its spills, and a refusal there would end the query.
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
         let (consumer, held) = (reservation.consumer(), reservation.size());
-        let share = self.limit / self.operators.load(Relaxed).max(1);
-        if takes_a_share(consumer) && held > 0 && held.saturating_add(bytes) > share {
+        // A sort hands its rows to its merge, which adds their keys, and fails if it is refused.
+        let shares = if consumer.name().starts_with("ExternalSorterMerge") { 2 } else { 1 };
+        let share = (self.limit / self.operators.load(Relaxed).max(1)).saturating_mul(shares);
+        let is_sole = || self.held.lock().get(&consumer.id()).is_none_or(|&all| all <= held);
+        if takes_a_share(consumer) && held > 0 && held.saturating_add(bytes) > share && is_sole() {
             return resources_err!("{} needs more than its share, {share} bytes", consumer.name());
         }
         self.grow(reservation, bytes);
@@ -69,7 +93,7 @@ impl MemoryPool for Shares {
     }
 
     fn reserved(&self) -> usize {
-        self.reserved.load(Relaxed)
+        self.held.lock().values().sum()
     }
 
     fn memory_limit(&self) -> MemoryLimit {

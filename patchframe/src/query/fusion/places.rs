@@ -16,7 +16,8 @@ pub fn read_block(
     number: Option<usize>,
 ) -> Pieces {
     let mut next = number.map(|number| (number as u64) << ROW_BITS);
-    let pieces = blocks.read(at, columns).unwrap_or_else(failing).flat_map(small);
+    let pieces =
+        blocks.read(at, columns).unwrap_or_else(failing).flat_map(|piece| cut(piece, PIECE_ROWS));
     Box::new(pieces.map(move |piece| {
         let mut piece = piece?;
         if let Some(first) = &mut next {
@@ -28,13 +29,13 @@ pub fn read_block(
     }))
 }
 
-fn small(piece: Result<Piece>) -> Pieces {
+/// `piece` in pieces of at `most` so many rows.
+pub fn cut(piece: Result<Piece>, most: usize) -> Pieces {
     match piece {
-        Ok(Piece { rows, arrays }) if rows > PIECE_ROWS => {
-            Box::new((0..rows).step_by(PIECE_ROWS).map(move |start| {
-                let own = UInt32Array::from_iter_values(
-                    start as u32..rows.min(start + PIECE_ROWS) as u32,
-                );
+        Ok(Piece { rows, arrays }) if rows > most => {
+            Box::new((0..rows).step_by(most).map(move |start| {
+                let own =
+                    UInt32Array::from_iter_values(start as u32..rows.min(start + most) as u32);
                 Ok(Piece {
                     rows: own.len(),
                     arrays: arrays.iter().map(|it| copied(it, &own)).collect::<Result<_>>()?,

@@ -1,6 +1,7 @@
 //! The step of a plan that reads a table in this process.
 
 use super::errors::raise;
+use super::places::cut;
 use super::source::{Job, Shape};
 use crate::query::Engine;
 use crate::store::scan::failing;
@@ -22,6 +23,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub struct Reading {
     pub shape: Shape,
     pub partitions: usize,
+    pub batch_rows: usize,
     pub jobs: Arc<[Job]>,
     pub counted: Option<Engine>,
 }
@@ -34,13 +36,15 @@ impl Reading {
     ) -> SendableRecordBatchStream {
         let (jobs, shape, counted) = (self.jobs.clone(), self.shape.clone(), self.counted.clone());
         let pieces = numbers.map_while(move |at| Some(jobs.get(at)?().unwrap_or_else(failing)));
-        let batches = pieces.flatten().map(move |piece| {
-            let piece = piece.map_err(raise)?;
-            if let Some(engine) = &counted {
-                engine.count(|read| read.rows_read += piece.rows as u64);
-            }
-            shape.batch(piece)
-        });
+        let batch_rows = self.batch_rows;
+        let batches =
+            pieces.flatten().flat_map(move |piece| cut(piece, batch_rows)).map(move |piece| {
+                let piece = piece.map_err(raise)?;
+                if let Some(engine) = &counted {
+                    engine.count(|read| read.rows_read += piece.rows as u64);
+                }
+                shape.batch(piece)
+            });
         let batches = futures_util::stream::iter(batches);
         Box::pin(RecordBatchStreamAdapter::new(self.shape.schema.clone(), batches))
     }

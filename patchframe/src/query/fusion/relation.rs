@@ -2,6 +2,7 @@
 
 use super::errors::caught;
 use super::kernel::Place;
+use super::names::Names;
 use super::scope::Scope;
 use crate::array::DType;
 use crate::dataset::Frame;
@@ -16,24 +17,8 @@ use datafusion::functions_window::expr_fn::row_number;
 use datafusion::logical_expr::{
     Expr, ExprFunctionExt, LogicalPlan, LogicalPlanBuilder, SortExpr, cast, lit,
 };
-use hashbrown::{HashMap, HashSet};
-use std::cell::RefCell;
-use std::rc::Rc;
+use hashbrown::HashSet;
 use std::sync::Arc;
-
-/// Gives every column of a run its own name.
-#[derive(Clone, Default)]
-pub struct Names(Rc<RefCell<HashMap<String, usize>>>);
-
-impl Names {
-    pub fn fresh(&self, hint: &str) -> String {
-        let hint = hint.split('#').next().unwrap_or_default();
-        let mut uses = self.0.borrow_mut();
-        let count = uses.entry_ref(hint).or_insert(0);
-        *count += 1;
-        if *count == 1 { hint.into() } else { format!("{hint}#{count}") }
-    }
-}
 
 /// A column of a plan.
 #[derive(Clone)]
@@ -75,7 +60,7 @@ pub struct Relation {
 
 impl Relation {
     pub fn scope<'a>(&'a self, place: &'a Place) -> Scope<'a> {
-        Scope { columns: &self.columns, labels: self.labels.as_ref(), place }
+        Scope { columns: &self.columns, labels: self.labels.as_ref(), place, names: &self.names }
     }
 
     /// Puts another node on top of the plan.

@@ -1,6 +1,7 @@
 //! Lowers an expression over the columns of a plan to one kernel.
 
 use super::kernel::{Kernel, Naming, Place};
+use super::names::Names;
 use super::relation::Wired;
 use super::work::Work;
 use crate::error::{Result, error};
@@ -15,6 +16,7 @@ pub struct Scope<'a> {
     pub columns: &'a [Wired],
     pub labels: Option<&'a Wired>,
     pub place: &'a Place,
+    pub names: &'a Names,
 }
 
 impl Scope<'_> {
@@ -71,13 +73,13 @@ impl Scope<'_> {
         // The optimiser puts other expressions in place of the arguments, so they go by number.
         let numbered =
             (1..=used.len()).map(|at| FieldInfo::new(&format!("${at}"), Kind::Any, true));
-        let name = format!("{{{}}}", over_arguments.describe(&numbered.collect::<Vec<_>>()));
+        let description = over_arguments.describe(&numbered.collect::<Vec<_>>());
         let (can_fail, restrictions) = (self.can_fail(node), over_arguments.restrictions());
         let labels = self.labels.filter(|_| can_fail);
         let arguments = used.into_iter().chain(labels).map(Wired::expr).collect();
         let (field, place) = (field.to_owned(), self.place.clone());
         let work = Work::Expression { node: over_arguments, wires, field, place };
-        let mut kernel = Kernel::new(name, wire.data_type.clone(), work);
+        let mut kernel = Kernel::new(self.names, &description, wire.data_type.clone(), work);
         kernel.restrictions = restrictions;
         kernel.naming = Naming::Here(labels.map(|it| it.wire.clone()));
         Ok(Some((if can_fail { kernel.fallible() } else { kernel }.call(arguments), wire)))

@@ -1,14 +1,13 @@
 //! The settings under which DataFusion plans and runs.
 
 use super::errors::caught;
-use super::memory::{DEFAULT_LIMIT, Shares};
+use super::memory::{DEFAULT_LIMIT, runtime, spill_settings};
+use super::spilling::{Strategy, WholeSorts};
 use crate::array::keep_freed_blocks;
 use crate::error::Result;
 use crate::parallel;
 use crate::query::Engine;
 use crate::store::scan::PIECE_ROWS;
-use datafusion::execution::disk_manager::DiskManagerBuilder;
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::SessionConfig;
@@ -17,31 +16,25 @@ use std::sync::Arc;
 /// The bytes of a thread's memory for each row of a batch.
 const ROOM_FOR_A_ROW: usize = 16 << 10;
 
-pub fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
+pub fn session(engine: &Engine, strategy: Strategy) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
     let threads = parallel::threads();
     keep_freed_blocks();
-    let mut runtime = RuntimeEnvBuilder::new()
-        .with_memory_pool(Arc::new(Shares::new(memory)))
-        .with_disk_manager_builder(
-            DiskManagerBuilder::default().with_max_temp_directory_size(u64::MAX),
-        );
-    if let Some(folder) = &engine.settings.spill_folder {
-        runtime = runtime.with_temp_file_path(folder);
-    }
+    let runtime = runtime(memory, engine.settings.spill_folder.as_deref()).map_err(caught)?;
     // A merge of spills holds a batch of each, so little memory calls for small batches.
     let batch_rows = (memory / threads / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);
-    let mut config =
-        SessionConfig::new().with_target_partitions(threads).with_batch_size(batch_rows);
-    // An exchange between partitions that has two spill files open can wait for ever on the first.
-    // With this, each is closed after one batch.
-    config = config.set_usize("datafusion.execution.max_spill_file_size_bytes", 1);
+    let config = SessionConfig::new().with_target_partitions(threads).with_batch_size(batch_rows);
+    let mut config = spill_settings(config);
     let options = config.options_mut();
-    // A merge has a share of its own.
-    options.execution.sort_spill_reservation_bytes = 0;
+    if batch_rows < PIECE_ROWS {
+        // A sort that joins batches and cuts them up again counts their text once in each piece.
+        options.execution.sort_in_place_threshold_bytes = 0;
+    }
     // Dealing batches out would lose the order that a scan has.
     options.optimizer.enable_round_robin_repartition = false;
-    options.optimizer.prefer_hash_join = hashes_joins;
+    options.optimizer.prefer_hash_join = strategy == Strategy::Fastest;
+    // This one sets room aside for as many groups as a limit names, outside the memory pool.
+    options.optimizer.enable_topk_aggregation = false;
     // One pass drops a count of rows that nothing shows, and only the next sinks a filter past it.
     options.optimizer.max_passes = 8;
     #[cfg(feature = "cluster")]
@@ -53,7 +46,10 @@ pub fn session(engine: &Engine, hashes_joins: bool) -> Result<SessionState> {
     rules.retain(|rule| {
         rule.name() != "ProjectionPushdown" && !rule.name().starts_with("FilterPushdown")
     });
+    if strategy == Strategy::Spilling {
+        rules.push(Arc::new(WholeSorts));
+    }
     let session =
         SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules);
-    Ok(session.with_runtime_env(runtime.build_arc().map_err(caught)?).build())
+    Ok(session.with_runtime_env(runtime).build())
 }

@@ -156,6 +156,7 @@ impl TableProvider for Table {
         Ok(DataSourceExec::from_data_source(Reading {
             shape,
             partitions: session.config().target_partitions().min(jobs.len()).max(1),
+            batch_rows: session.config().batch_size(),
             jobs: jobs.into(),
             counted: self.counted.clone(),
         }))

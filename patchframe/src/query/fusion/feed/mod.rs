@@ -7,7 +7,8 @@ pub use in_memory::rows;
 pub use scanned::scan;
 
 use super::errors::caught;
-use super::relation::{Names, OrderKey, Relation, Wired};
+use super::names::Names;
+use super::relation::{OrderKey, Relation, Wired};
 use super::source::{Feed, Table};
 use crate::dataset::Frame;
 use crate::error::Result;

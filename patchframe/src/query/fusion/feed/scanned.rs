@@ -6,8 +6,9 @@ use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::Restriction;
 use crate::query::Engine;
+use crate::query::fusion::names::Names;
 use crate::query::fusion::places::{ROW_BITS, read_block};
-use crate::query::fusion::relation::{Names, Relation};
+use crate::query::fusion::relation::Relation;
 #[cfg(feature = "cluster")]
 use crate::query::fusion::remote::Part;
 use crate::query::fusion::source::{Feed, Job};
