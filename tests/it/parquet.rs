@@ -86,6 +86,7 @@ fn folders_named_for_a_value_give_a_column() -> Result {
         "{n:0,split:null,year:2023}{n:1,split:held out,year:2023}{n:2,split:train,year:2024}";
     let folder = folder_of(&paths)?;
     assert_rows(folder.path(), &samples);
+    assert_eq!(json(Erased::read_table(folder.path())?)?, expected);
     for table in each_way::<Erased>(folder.path()) {
         let table = table?;
         assert_eq!(table.fields()[2].type_name(), "i32");

@@ -77,12 +77,19 @@ impl TableFile {
         // Several Parquet files can be one table.
         let several = TableFormat::by_suffix(path)
             .filter(|f| *f == TableFormat::Parquet && !place::is_file(path));
-        match self.format.or(several) {
-            Some(format) => Ok(format),
-            None => fetch::again_if_changed(|| self.formats.table_format(path))?.ok_or_else(|| {
-                error!(Unsupported, "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC)")
-            }),
+        if let Some(format) = self.format.or(several) {
+            return Ok(format);
         }
+        let format = fetch::again_if_changed(|| self.formats.table_format(path))?;
+        #[cfg(feature = "parquet")]
+        let format =
+            format.or_else(|| super::parquet::is_folder(path).then_some(TableFormat::Parquet));
+        format.ok_or_else(|| {
+            error!(
+                Unsupported,
+                "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC)"
+            )
+        })
     }
 
     pub(super) fn open<T>(

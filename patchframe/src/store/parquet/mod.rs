@@ -73,6 +73,15 @@ impl<P: AsRef<Path>> From<P> for Parquet {
     }
 }
 
+/// Whether `path` is a folder whose tables are all Parquet, other than a saved dataset.
+pub fn is_folder(path: &Path) -> bool {
+    let holds = |format| parts::list(path, Some(format)).is_ok();
+    crate::source::place::is_dir(path)
+        && !super::Saved::is_saved(path)
+        && holds(TableFormat::Parquet)
+        && ![TableFormat::Csv, TableFormat::JsonLines, TableFormat::Ipc].into_iter().any(holds)
+}
+
 /// The files that `pattern` names, as one table. Only the columns in `wants` are decoded.
 pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<Opened<'static>> {
     let mut several = Several::default();
