@@ -7,6 +7,7 @@ use super::plan::Errands;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES};
 use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::memory::spill_settings;
 use crate::query::fusion::remote::{Part, Remote, again_if_lost, fault, lost};
 use crate::query::fusion::runtime::wait;
 use crate::query::fusion::source::Shape;
@@ -59,13 +60,13 @@ impl Remote for Cluster {
             "a cluster takes plans of up to {CLUSTER_PLAN_DEPTH} levels; write or `persist` the first part of this chain"
         );
         let config = self
-            .planning(SessionConfig::new_with_ballista())
+            .planning(spill_settings(self.tls.session()))
             .set_usize(BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES, 0)
             .with_ballista_grpc_client_max_message_size(MESSAGE_BYTES)
             .set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1)
             .set_usize(BALLISTA_CLIENT_IO_RETRY_WAIT_TIME_MS, 200);
         let schema = plan.schema();
-        let (codec, url) = (Codec::default(), format!("http://{}", self.scheduler));
+        let (codec, url) = (Codec::default(), format!("https://{}", self.scheduler));
         let (own, session) = (config.ballista_config(), Identity::mint()?.to_string());
         let batches =
             execute_physical_plan::<PhysicalPlanNode>(url, &own, plan, &codec, session, config)

@@ -3,17 +3,26 @@
 use super::Cluster;
 use super::codec::Codec;
 use super::errand::Worker;
-use super::server::{self, Server};
+use super::membership::belong;
+use super::runner::Runner;
+use super::server::{self, Server, Threads};
+use super::tls::Tls;
 use crate::deferred::Registry;
 use crate::error::{Error, Result, bail};
 use crate::limits::MESSAGE_BYTES;
+use crate::query::fusion::memory;
 use crate::store::PortableStore;
 use crate::store::offload::Stores;
-use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
+use arrow_flight::flight_service_server::FlightServiceServer;
+use ballista_core::serde::protobuf::executor_grpc_server::ExecutorGrpcServer;
+use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
+use ballista_executor::executor_process::{ExecutorProcessConfig, structure_executor_metadata};
+use ballista_executor::flight_service::BallistaFlightService;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use tempfile::TempDir;
+use tonic::service::Routes;
 
 /// Does a cluster's work. It runs only what is built in, and what it is given here.
 ///
@@ -31,6 +40,7 @@ use std::time::Duration;
 #[must_use]
 pub struct Executor {
     scheduler: SocketAddr,
+    tls: Tls,
     host: IpAddr,
     ports: [u16; 2],
     cores: usize,
@@ -40,10 +50,11 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// One for `cluster`, on two free ports of 127.0.0.1.
+    /// One for `cluster`, on two free ports of 127.0.0.1. Both let in only those with its secret.
     pub fn new(cluster: &Cluster) -> Self {
         Self {
             scheduler: cluster.scheduler,
+            tls: cluster.tls.clone(),
             host: Ipv4Addr::LOCALHOST.into(),
             ports: [0, 0],
             cores: 0,
@@ -64,7 +75,7 @@ impl Executor {
         self
     }
 
-    /// The address at which other machines reach this one. Nothing authenticates them.
+    /// The address at which other machines reach this one.
     pub fn host(self, host: IpAddr) -> Self {
         Self { host, ..self }
     }
@@ -80,6 +91,7 @@ impl Executor {
     }
 
     /// Where it keeps results and spills, in place of the system's folder for temporary files.
+    /// It makes a folder there that no other user may enter.
     pub fn spill_to(self, folder: impl AsRef<Path>) -> Self {
         Self { folder: folder.as_ref().to_owned(), ..self }
     }
@@ -90,48 +102,73 @@ impl Executor {
     /// # Errors
     /// If it cannot listen at its address, write to its folder or reach the scheduler.
     pub fn start(self) -> Result<Server> {
-        let Self { scheduler, host, ports, cores, folder, registry, stores } = self;
-        // Ballista announces its ports before it binds them, so it cannot pick free ones itself.
-        let held = [server::listen(host, ports[0])?, server::listen(host, ports[1])?];
-        let (address, for_tasks) = (held[0].local_addr()?, held[1].local_addr()?);
-        let own = tempfile::Builder::new().prefix("patchframe-executor-").tempdir_in(&folder);
-        let folder = own.map_err(|cause| Error::from(cause).in_file(folder))?;
+        let Self { scheduler, tls, host, ports, cores, folder, registry, stores } = self;
+        let (results, tasks) = (server::listen(host, ports[0])?, server::listen(host, ports[1])?);
+        let address = results.local_addr()?;
+        let folder = private_folder(&folder)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(cores).build();
         let threads = threads.map_err(Error::other)?;
-        let config = ExecutorProcessConfig {
-            bind_host: server::spelled(host),
-            external_host: Some(server::spelled(host)),
-            port: address.port(),
-            grpc_port: for_tasks.port(),
-            scheduler_host: server::spelled(scheduler.ip()),
-            scheduler_port: scheduler.port(),
-            vcores: threads.current_num_threads(),
-            work_dir: Some(folder.path().display().to_string()),
-            grpc_max_decoding_message_size: MESSAGE_BYTES as u32,
-            grpc_max_encoding_message_size: MESSAGE_BYTES as u32,
-            executor_heartbeat_interval_seconds: 1,
-            override_physical_codec: Some(Arc::new(Codec::for_executor(Worker {
-                address,
-                registry,
-                stores,
-                threads,
-            }))),
-            ..ExecutorProcessConfig::default()
-        };
-        let health = config.health.clone();
-        drop(held);
+        let cores = threads.current_num_threads();
+        let executor = engine([address, tasks.local_addr()?], cores, folder.path(), &tls).into();
+        let codec = Codec::for_executor(Worker { address, registry, stores, threads }).into();
+        let (joined, has_joined) = std::sync::mpsc::channel();
         let server = Server::spawn(address, move || async move {
-            let _folder = folder;
-            start_executor_process(config.into()).await
-        })?;
-        while !health.is_ready() {
-            if server.has_ended() {
-                let blame = |error: Error| error.about(format_args!("cannot join {scheduler}"));
-                server.wait().map_err(blame)?;
-                bail!(Io, "the executor stopped before it joined {scheduler}");
+            let threads = Threads::new("patchframe-task", cores)?;
+            let scheduler = SchedulerGrpcClient::new(tls.endpoint(scheduler)?.connect().await?);
+            let runner = Runner {
+                executor,
+                scheduler: scheduler.max_encoding_message_size(MESSAGE_BYTES),
+                pool: Arc::default(),
+                codec,
+                threads: threads.handle().clone(),
+                dismissed: Arc::default(),
+            };
+            let kept = BallistaFlightService::new(folder.path().display().to_string());
+            let kept = FlightServiceServer::new(kept).max_decoding_message_size(MESSAGE_BYTES);
+            let work = ExecutorGrpcServer::new(runner.clone());
+            let work = work.max_decoding_message_size(MESSAGE_BYTES);
+            tokio::select! {
+                outcome = tls.serve(results, Routes::new(kept)) => outcome,
+                outcome = tls.serve(tasks, Routes::new(work)) => outcome,
+                outcome = belong(runner, joined) => outcome,
             }
-            std::thread::sleep(Duration::from_millis(5));
+        })?;
+        if has_joined.recv().is_err() {
+            server.wait().map_err(|error| error.about(format_args!("cannot join {scheduler}")))?;
+            bail!(Io, "the executor stopped before it joined {scheduler}");
         }
         Ok(server)
     }
+}
+
+/// A new folder in `parent` that no other user may enter.
+fn private_folder(parent: &Path) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("patchframe-executor-").tempdir_in(parent);
+    folder.map_err(|cause| Error::from(cause).in_file(parent))
+}
+
+/// What runs the stages of plans, each with one core's part of the memory.
+fn engine(
+    [results, tasks]: [SocketAddr; 2],
+    cores: usize,
+    folder: &Path,
+    tls: &Tls,
+) -> ballista_executor::executor::Executor {
+    let addresses = ExecutorProcessConfig {
+        external_host: Some(server::spelled(results.ip())),
+        port: results.port(),
+        grpc_port: tasks.port(),
+        ..ExecutorProcessConfig::default()
+    };
+    let (spills, config) = (folder.to_owned(), tls.session());
+    ballista_executor::executor::Executor::new_basic(
+        structure_executor_metadata(&addresses.into(), cores as u32),
+        &folder.display().to_string(),
+        Arc::new(move |_| memory::runtime(*memory::DEFAULT_LIMIT / cores, Some(&spills))),
+        Arc::new(move || config.clone()),
+        cores,
+    )
 }

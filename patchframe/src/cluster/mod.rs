@@ -4,9 +4,6 @@
 //! Only descriptors, plans and the names of functions travel. Each executor opens the files itself,
 //! so all must see them at the same paths or URLs.
 //!
-//! **There is no authentication and no encryption.** Whoever reaches a port can read and write
-//! files as the executors' user, so keep a cluster on a private network.
-//!
 //! ```
 //! use patchframe::cluster::{Cluster, Executor, Scheduler};
 //! use patchframe::prelude::*;
@@ -31,27 +28,43 @@
 //! assert_eq!(areas.defer().on(&Engine::cluster(&cluster)).scalar(|c| c.area.max())?, 9801);
 //! # Ok::<(), patchframe::Error>(())
 //! ```
+//!
+//! # The secret
+//!
+//! All traffic is encrypted, and every port refuses a caller that lacks the cluster's secret. That
+//! is in `~/.config/patchframe/cluster-secret`, or the file that the environment variable
+//! `PATCHFRAME_CLUSTER_SECRET_FILE` names. The first scheduler makes it, for its user alone to
+//! read. Copy it to each other machine.
 
 mod client;
 mod codec;
 mod errand;
 mod executor;
+mod membership;
 mod plan;
+mod pool;
+mod runner;
 mod scheduler;
+mod secret;
 mod server;
 mod tasks;
+mod tls;
 
 pub use executor::Executor;
 pub use scheduler::Scheduler;
 pub use server::Server;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use crate::query::Engine;
+use crate::query::fusion::runtime::wait;
 use parking_lot::Mutex;
+use secret::Secret;
 use std::collections::BTreeMap;
+use std::error::Error as _;
 use std::fmt::Display;
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
+use tls::Tls;
 
 /// A plan is cut into a partition for each core, and the caller holds them all.
 const MOST_CORES: usize = 1 << 16;
@@ -61,6 +74,7 @@ const MOST_CORES: usize = 1 << 16;
 #[must_use]
 pub struct Cluster {
     scheduler: SocketAddr,
+    tls: Tls,
     cores: usize,
     tasks: Arc<Mutex<BTreeMap<SocketAddr, u64>>>,
 }
@@ -69,11 +83,23 @@ impl Cluster {
     /// The cluster whose scheduler listens at `address`, such as `"127.0.0.1:50050"`.
     ///
     /// # Errors
-    /// If nothing listens there.
+    /// If nothing listens there, or this user's [secret](self#the-secret) is not the scheduler's.
     pub fn connect(address: impl ToSocketAddrs + Display) -> Result<Self> {
         let scheduler = TcpStream::connect(&address).and_then(|stream| stream.peer_addr());
-        let blame = |cause| Error::from(cause).about(format_args!("the scheduler at {address}"));
-        Ok(Self { scheduler: scheduler.map_err(blame)?, cores: 16, tasks: Arc::default() })
+        let blame = |error: Error| error.about(format_args!("the scheduler at {address}"));
+        let (scheduler, path) = (scheduler.map_err(|cause| blame(cause.into()))?, secret::path()?);
+        let tls = Tls::new(&Secret::read(&path)?)?;
+        let endpoint = tls.endpoint(scheduler).map_err(Error::other)?;
+        wait(async move { Ok(endpoint.connect().await) })?.map_err(|cause| {
+            let causes = std::iter::successors(cause.source(), |&cause| cause.source());
+            blame(error!(
+                Io,
+                "it does not hold the secret in {} ({}); copy the scheduler's file there",
+                path.display(),
+                causes.last().unwrap_or(&cause)
+            ))
+        })?;
+        Ok(Self { scheduler, tls, cores: 16, tasks: Arc::default() })
     }
 
     /// How many cores to keep busy: give the total of the executors'. The default is 16, and

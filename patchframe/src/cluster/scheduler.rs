@@ -1,16 +1,20 @@
 //! Ballista's scheduler, able to pass on our plans.
 
 use super::codec::Codec;
+use super::secret::{self, Secret};
 use super::server::{self, Server};
+use super::tls::Tls;
 use crate::error::Result;
 use crate::limits::MESSAGE_BYTES;
+use ballista_core::serde::protobuf::scheduler_grpc_server::SchedulerGrpcServer;
 use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
-use ballista_scheduler::scheduler_process::{create_scheduler, start_grpc_service_with_listener};
+use ballista_scheduler::scheduler_process::create_scheduler;
 use datafusion_proto::protobuf::{LogicalPlanNode, PhysicalPlanNode};
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 use std::time::Duration;
+use tonic::service::Routes;
 
 /// How long a finished job's plan and results are kept. Its client fetches them at once.
 const SECONDS_KEPT: u64 = 60;
@@ -39,7 +43,7 @@ impl Scheduler {
         Self::default()
     }
 
-    /// The address at which other machines reach this one. Nothing authenticates them.
+    /// The address at which other machines reach this one.
     pub fn host(self, host: IpAddr) -> Self {
         Self { host, ..self }
     }
@@ -54,13 +58,13 @@ impl Scheduler {
         Self { timeout, ..self }
     }
 
-    /// Starts it.
+    /// Starts it, and makes the [secret](super#the-secret) if there is none yet.
     ///
     /// # Errors
-    /// If it cannot listen at its address.
+    /// If it cannot listen at its address, or the secret cannot be made or used.
     pub fn start(self) -> Result<Server> {
         let listener = server::listen(self.host, self.port)?;
-        listener.set_nonblocking(true)?;
+        let tls = Tls::new(&Secret::read_or_make(&secret::path()?)?)?;
         let (address, timeout) =
             (listener.local_addr()?, self.timeout.as_secs().max(LEAST_TIMEOUT));
         let config = SchedulerConfig {
@@ -70,13 +74,12 @@ impl Scheduler {
             task_distribution: TaskDistributionPolicy::RoundRobin,
             finished_job_data_clean_up_interval_seconds: SECONDS_KEPT,
             finished_job_state_clean_up_interval_seconds: SECONDS_KEPT,
-            grpc_server_max_decoding_message_size: MESSAGE_BYTES as u32,
-            grpc_server_max_encoding_message_size: MESSAGE_BYTES as u32,
             grpc_client_max_message_size: MESSAGE_BYTES as u32,
             executor_timeout_seconds: timeout,
             expire_dead_executor_interval_seconds: 1,
             no_executors_grace_period_seconds: timeout.max(180),
             override_physical_codec: Some(Arc::new(Codec::default())),
+            override_create_grpc_client_endpoint: Some(tls.hook()),
             ..SchedulerConfig::default()
         };
         Server::spawn(address, move || async move {
@@ -84,7 +87,8 @@ impl Scheduler {
             let scheduler =
                 create_scheduler::<LogicalPlanNode, PhysicalPlanNode>(cluster, config.into())
                     .await?;
-            start_grpc_service_with_listener(listener.try_into()?, scheduler).await
+            let service = SchedulerGrpcServer::new(scheduler);
+            tls.serve(listener, Routes::new(service.max_decoding_message_size(MESSAGE_BYTES))).await
         })
     }
 }

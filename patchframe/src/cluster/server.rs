@@ -1,11 +1,13 @@
 //! A scheduler or an executor at work, on threads of its own.
 
 use crate::error::{Error, ErrorKind, Result, bail, ensure};
+use crate::query::fusion::runtime::builder;
 use ballista_core::error::BallistaError;
 use futures_util::future::{Either, select};
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::pin::pin;
 use std::thread::JoinHandle;
+use tokio::runtime::{Handle, Runtime};
 use tokio::sync::oneshot;
 
 /// A running [`Scheduler`](super::Scheduler) or [`Executor`](super::Executor). Dropping it stops it.
@@ -22,23 +24,18 @@ impl Server {
         address: SocketAddr,
         serve: impl FnOnce() -> F + Send + 'static,
     ) -> Result<Self> {
-        let runtime = crate::query::fusion::runtime::builder("patchframe-cluster").build()?;
+        let threads = Threads::new("patchframe-cluster", rayon::current_num_threads())?;
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().spawn(move || {
-            let outcome = runtime.block_on(async {
+            let outcome = threads.handle().block_on(async {
                 match select(pin!(serve()), stopped).await {
                     Either::Left((outcome, _)) => outcome,
                     Either::Right(_) => Ok(()),
                 }
             });
-            runtime.shutdown_background();
             outcome.map_err(|cause| Error::caused(ErrorKind::Io, cause))
         })?;
         Ok(Self { address, running: Some((thread, stop)) })
-    }
-
-    pub(super) fn has_ended(&self) -> bool {
-        self.running.as_ref().is_none_or(|(thread, _)| thread.is_finished())
     }
 
     /// Where it listens.
@@ -63,6 +60,25 @@ impl Drop for Server {
             drop(stop);
             _ = thread.join();
         }
+    }
+}
+
+/// A runtime that is dropped without waiting for its work, and so may be dropped inside another.
+pub struct Threads(Option<Runtime>);
+
+impl Threads {
+    pub fn new(name: &str, count: usize) -> std::io::Result<Self> {
+        Ok(Self(Some(builder(name).worker_threads(count).build()?)))
+    }
+
+    pub fn handle(&self) -> &Handle {
+        self.0.as_ref().expect("it is taken only when dropped").handle()
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }
 

@@ -171,6 +171,31 @@ fn more_rows_than_a_message_holds_are_refused() -> Result {
 }
 
 #[test]
+fn a_row_larger_than_a_usual_message_goes_there_and_back() -> Result {
+    #[derive(Schema)]
+    struct Page {
+        text: String,
+    }
+    let text = "a".repeat(5 << 20);
+    let page = Dataset::from_rows([Page { text: text.clone() }])?;
+    let back = page.defer().on(&Engine::cluster(shared())).head(1)?.collect()?;
+    assert!(back.row(0)?.text == text);
+    Ok(())
+}
+
+#[test]
+fn an_executor_ends_when_its_scheduler_is_gone_and_leaves_no_files() -> Result {
+    let (folder, scheduler) = (tempfile::tempdir()?, Scheduler::new().port(0).start()?);
+    let cluster = Cluster::connect(scheduler.address())?;
+    let executor = Executor::new(&cluster).spill_to(folder.path()).start()?;
+    assert_eq!(folder.path().read_dir()?.count(), 1);
+    drop(scheduler);
+    fails(executor.wait(), ErrorKind::Io, &["the scheduler is gone"]);
+    assert_eq!(folder.path().read_dir()?.count(), 0);
+    Ok(())
+}
+
+#[test]
 fn an_address_that_cannot_be_used_is_named() -> Result {
     let scheduler = Scheduler::new().port(0).start()?;
     let (address, cluster) = (scheduler.address(), Cluster::connect(scheduler.address())?);

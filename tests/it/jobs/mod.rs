@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cluster")]
 pub mod cluster;
+#[cfg(all(feature = "cluster", unix))]
+mod secret;
 
 use crate::support::{fails, seeded};
 use patchframe::formats::{Npy, write_npy};

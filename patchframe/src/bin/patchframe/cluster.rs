@@ -8,11 +8,14 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Starts a part of a cluster. There is no authentication: keep it on a private network
+/// Starts a part of a cluster. Only those that hold its secret are let in
 #[derive(Args)]
 #[command(after_help = "Examples:
   patchframe cluster scheduler
-  patchframe cluster executor --scheduler 127.0.0.1:50050")]
+  patchframe cluster executor --scheduler 127.0.0.1:50050
+
+The first scheduler makes the secret, in ~/.config/patchframe/cluster-secret or the file that
+PATCHFRAME_CLUSTER_SECRET_FILE names. Copy that file to each other machine.")]
 pub struct Cluster {
     #[command(subcommand)]
     part: Part,
