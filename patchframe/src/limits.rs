@@ -18,6 +18,11 @@ pub const PATH_BYTES: usize = 4096;
 pub const TILES: usize = 100_000_000;
 /// The most files of one archive whose headers stay parsed. More can be read: the oldest go.
 pub const OPEN_TILES: usize = 4096;
+/// The most chunks of a Zarr array on a disk that are listed when it is opened. In a bucket it is
+/// 32 times fewer, and on a web server 1,024 times.
+pub const LISTED_CHUNKS: usize = 1 << 18;
+/// The most warnings of files that a dataset or an archive takes from one column or scan.
+pub const FILE_WARNINGS: usize = 100;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
 /// How many of those levels one window function takes up, or one `when` with all its branches.

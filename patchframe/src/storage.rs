@@ -46,6 +46,29 @@ pub enum Age {
 pub struct Entry {
     pub name: OsString,
     pub is_dir: bool,
+    /// Whether it is a link that leads nowhere.
+    pub is_dangling: bool,
+}
+
+/// A file at any depth below a folder.
+pub struct Member {
+    /// With forward slashes.
+    pub name: String,
+    /// Present if finding the file gave it.
+    pub stamp: Option<Stamp>,
+}
+
+/// A checksum of samples of a file's or a folder's content, which a copy keeps.
+pub type Fingerprint = std::num::NonZeroU32;
+
+/// What a file or a folder was like when a reference to it was stored. Any part may be unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Recorded {
+    /// Absent for a folder.
+    pub bytes: Option<u64>,
+    /// A file's [`Stamp::version`], or a digest of the stamps in a folder.
+    pub modified: Option<u64>,
+    pub fingerprint: Option<Fingerprint>,
 }
 
 pub fn no_object() -> Error {

@@ -1,5 +1,6 @@
 //! Datasets from folders.
 
+use crate::support::fails;
 use patchframe::ErrorKind;
 use patchframe::formats::{Formats, Npy, write_npy};
 use patchframe::ndarray::{Array1, array};
@@ -101,5 +102,73 @@ fn formats_mix_and_unreadable_files_are_listed() -> Result {
 
     let typed = discover.suffixes(&[".RAW"]).run_with(Raw)?.complete()?;
     assert_eq!(typed.get("a")?.data.load()?, array![1, 2, 3]);
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_folder_that_is_gone_is_listed() -> Result {
+    let folder = tempfile::tempdir()?;
+    put(folder.path(), &["here/a.npy"])?;
+    for link in ["night.2024", "README.md", ".hidden"] {
+        std::os::unix::fs::symlink("/unmounted/disk", folder.path().join(link))?;
+    }
+    for pattern in ["", "*/*.npy", "**/*.npy"] {
+        let pattern = folder.path().join(pattern);
+        let found = Discover::new(&pattern).run()?;
+        assert_eq!((names(found.files()), found.unreadable().len()), (vec!["here/a".into()], 1));
+        assert_eq!(found.unreadable().row(0)?.path, folder.path().join("night.2024"));
+        fails(Traces::discover(pattern), ErrorKind::Io, &["night.2024", "/unmounted/disk"]);
+    }
+    assert_eq!(names(&Traces::discover(folder.path().join("h*/*.npy"))?), ["here/a"]);
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_unicode_is_listed_and_harms_no_other() -> Result {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = tempfile::tempdir()?;
+    put(folder.path(), &["a.npy"])?;
+    for name in [b"caf\xe8.npy", b"caf\xe9.npy"] {
+        let name = std::ffi::OsStr::from_bytes(name);
+        std::fs::copy(folder.path().join("a.npy"), folder.path().join(name))?;
+    }
+    let found = Discover::new(folder.path()).run()?;
+    assert_eq!((names(found.files()), found.unreadable().len()), (vec!["a".into()], 2));
+    assert_eq!(found.unreadable().row(1)?.path, folder.path().join(r"caf\xE9.npy"));
+    fails(Traces::discover(folder.path()), ErrorKind::Unsupported, &["caf", "rename"]);
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_decomposed_name_is_given_and_matched_as_it_is_typed() -> Result {
+    let folder = tempfile::tempdir()?;
+    put(folder.path(), &["fore\u{302}t/cafe\u{301}.npy"])?;
+    let files = Traces::discover(folder.path())?;
+    assert_eq!(files.get("for\u{ea}t/caf\u{e9}")?.data.load()?.len(), 1);
+    let typed = folder.path().join("for\u{ea}t/caf\u{e9}*");
+    assert_eq!(names(&Traces::discover(typed)?), ["caf\u{e9}"]);
+
+    put(folder.path(), &["for\u{ea}t/caf\u{e9}.npy"])?;
+    fails(Traces::discover(folder.path()), ErrorKind::DuplicateIndex, &["keep_spelling"]);
+    assert_eq!(Discover::new(folder.path()).keep_spelling(true).run()?.files().len(), 2);
+    Ok(())
+}
+
+#[cfg(all(unix, feature = "parquet"))]
+#[test]
+fn a_folder_of_tables_is_not_read_without_the_parts_behind_a_dangling_link() -> Result {
+    #[derive(Schema)]
+    struct Row {
+        value: i64,
+    }
+    for link in ["b.parquet", "day2"] {
+        let folder = tempfile::tempdir()?;
+        Dataset::from_rows([Row { value: 1 }])?.write_parquet(folder.path().join("a.parquet"))?;
+        std::os::unix::fs::symlink("/unmounted/disk", folder.path().join(link))?;
+        fails(Row::read_parquet(folder.path()), ErrorKind::Io, &[link]);
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! One test binary, with a module for each topic.
 
 mod array_files;
+mod array_headers;
 #[cfg(feature = "cloud")]
 mod cloud;
 mod couplings;
@@ -42,6 +43,7 @@ mod plot;
 mod query;
 mod rasters;
 mod recordings;
+mod references;
 mod registry;
 mod released;
 #[cfg(feature = "parquet")]

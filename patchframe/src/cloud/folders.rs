@@ -1,12 +1,12 @@
 //! Folders, which in a bucket are the prefixes that keys share.
 
 use super::cache::BLOCK;
-use super::location::Location;
+use super::location::{Location, stamp_of};
 use super::threads;
 use super::transport::explained;
 use crate::error::{Result, ensure};
-use crate::storage::{Age, Entry, Stamp, no_object};
-use futures_util::StreamExt;
+use crate::storage::{Age, Entry, Member, Stamp, no_object};
+use futures_util::{StreamExt, TryStreamExt};
 use object_store::path::Path as Key;
 use std::path::Path;
 use std::time::Instant;
@@ -27,6 +27,12 @@ pub fn stamp(url: &Path, age: Age) -> Result<Option<Stamp>> {
         Found::Folder => Ok(None),
         Found::Nothing => Err(no_object()),
     }
+}
+
+/// The object at exactly this URL, if there is one.
+#[cfg(feature = "zarr")]
+pub fn object_stamp(url: &Path) -> Result<Option<Stamp>> {
+    Ok(Location::of(url)?.look(Age::Fresh, 1)?.map(|version| version.stamp))
 }
 
 pub fn is_file(url: &Path) -> Result<bool> {
@@ -68,9 +74,29 @@ pub fn entries(url: &Path) -> Result<Vec<Entry>> {
     keys.dedup_by(|a, b| a.0 == b.0);
     for (key, is_dir) in keys {
         listed.insert(key.as_ref(), (is_dir, now));
-        entries.extend(key.filename().map(|name| Entry { name: name.into(), is_dir }));
+        let entry = |name: &str| Entry { name: name.into(), is_dir, is_dangling: false };
+        entries.extend(key.filename().map(entry));
     }
     Ok(entries)
+}
+
+pub fn files_below(url: &Path, most: usize) -> Result<Option<Vec<Member>>> {
+    let here = Location::of(url)?;
+    if here.store.is_web() {
+        return Ok(None);
+    }
+    let (client, prefix) = (here.store.client()?, here.prefix()?);
+    let _permit = here.store.permits.take();
+    let objects: Vec<_> = threads::wait(async move {
+        let some = client.list(Some(&prefix)).take(most.saturating_add(1));
+        some.try_collect().await.map_err(|it| explained(&it))
+    })?;
+    let member = |object: &object_store::ObjectMeta| {
+        let name = object.location.as_ref().strip_prefix(&here.key)?.trim_start_matches('/');
+        // An empty object may only mark a folder.
+        (object.size > 0).then(|| Member { name: name.into(), stamp: Some(stamp_of(object)) })
+    };
+    Ok((objects.len() <= most).then(|| objects.iter().filter_map(member).collect()))
 }
 
 impl Location {

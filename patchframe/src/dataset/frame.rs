@@ -56,6 +56,7 @@ impl Frame {
     pub fn declared(layout: &Layout, columns: Vec<Column>, len: usize) -> Result<Self> {
         let mut frame = Self::new(layout.fields.clone(), columns, len, layout.index)?;
         frame.couplings.add_declared(&layout.sliced, &frame.fields)?;
+        frame.warnings = frame.with_file_warnings();
         Ok(frame)
     }
 
@@ -233,11 +234,7 @@ impl Frame {
         let added: Vec<_> =
             other.provenance.iter().filter(|p| !known.contains(*p)).cloned().collect();
         self.provenance.extend(added);
-        for warning in &other.warnings {
-            if !self.warnings.contains(warning) {
-                self.warnings.push(warning.clone());
-            }
-        }
+        Warning::unite(&mut self.warnings, &other.warnings);
         for (key, value) in &other.metadata {
             self.metadata.entry(key.clone()).or_insert_with(|| value.clone());
         }

@@ -1,6 +1,7 @@
 //! The dataset, and getting rows in and out of one.
 
 mod access;
+mod array_headers;
 mod binding;
 mod coupling;
 mod create;
@@ -78,7 +79,9 @@ impl<S, M> Dataset<S, M> {
 impl<S: Schema, M> Dataset<S, M> {
     /// Gives a type to rows that come from a file or a cell.
     pub(crate) fn checked(state: State) -> Result<Self> {
-        state.frame.signature().check::<S>()?;
+        for (at, kind) in state.frame.signature().check::<S>()? {
+            state.frame.check_arrays(at, &kind)?;
+        }
         Ok(Self::from_state(state))
     }
 }

@@ -1,6 +1,7 @@
 //! Prints the first rows of a dataset, reading no array and running no closure.
 
 use super::{Bound, CouplingInfo, Dataset, Frame};
+use crate::error::WarningKind;
 use crate::expr::Node;
 use comfy_table::{Table, presets};
 use std::fmt;
@@ -51,7 +52,22 @@ impl Frame {
         for coupling in &frame.couplings.0 {
             write!(f, "\ncoupled: {}", CouplingInfo::new(coupling, &frame.fields))?;
         }
-        frame.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+        let warnings = frame.with_file_warnings();
+        // Those of many files must not bury the rest.
+        let (mut of_files, mut hidden) = (0, 0);
+        for warning in &warnings {
+            let is_of_file =
+                matches!(warning.kind(), WarningKind::Header | WarningKind::AbsentChunks);
+            of_files += usize::from(is_of_file);
+            match is_of_file && of_files > Self::rows_to_show(f).max(ROWS_SHOWN) {
+                true => hidden += 1,
+                false => write!(f, "\nwarning: {warning}")?,
+            }
+        }
+        if hidden > 0 {
+            write!(f, "\nwarning: and {hidden} more about files, which `warnings()` lists")?;
+        }
+        Ok(())
     }
 }
 

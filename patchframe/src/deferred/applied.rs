@@ -42,7 +42,7 @@ impl<O: Operator<In>, In: Inputs> Applied<O, In> {
     }
 
     pub fn reopen(Saved { options, creates, .. }: &Saved) -> Result<Arc<dyn Op>> {
-        creates.iter().try_for_each(Signature::check::<O::Output>)?;
+        creates.iter().try_for_each(|it| it.check::<O::Output>().map(drop))?;
         let operator = O::Capability::from_recipe(options)?;
         Ok(Arc::new(Self { is_typed: false, ..Self::new(operator, creates.clone()) }))
     }

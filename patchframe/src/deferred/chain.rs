@@ -106,6 +106,9 @@ impl<S: Schema> Chain<S> {
         };
         let fits = input.frame.signature().require(&rows.frame().signature());
         fits.map_err(|error| error.about(format_args!("input `{name}`")))?;
+        for (at, field) in input.frame.fields.iter().enumerate() {
+            rows.frame().check_arrays(at, &field.kind)?;
+        }
         (input.frame, input.is_bound) = (Arc::clone(&rows.state.frame), true);
         Ok(bound)
     }

@@ -17,7 +17,5 @@ pub use bundle::{Group, bundle};
 pub use chain::Chain;
 pub use context::Context;
 pub use operator::{Datasets, Inputs, Many, Operator, Two};
-#[cfg(feature = "parquet")]
-pub(crate) use registry::Guard;
 pub use registry::Registry;
 pub use transitions::{Effect, Family, Transitions};

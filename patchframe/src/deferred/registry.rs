@@ -6,8 +6,10 @@ use crate::dataset::Op;
 use crate::error::{Result, bail};
 use crate::expr::{Arguments, Computed, Function};
 use crate::formats::Formats;
+use crate::formats::references::{Guard, check_saved};
 use crate::schema::Value;
 use crate::source::{Descriptor, Handle, ItemKey, Opener, Portable, Reader, Source};
+use crate::storage::Recorded;
 use crate::tiles::{self, TileArray};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,9 +19,7 @@ use std::sync::Arc;
 type Reopen = fn(&Descriptor) -> Result<Arc<dyn Opener>>;
 type ReopenOperator = fn(&Saved) -> Result<Arc<dyn Op>>;
 
-/// Looks at a file before a source opens it.
-pub(crate) type Guard = Arc<dyn Fn(&Path) -> Result + Send + Sync>;
-
+/// A source that opens only the files that it was saved with.
 struct Guarded(Arc<dyn Opener>, Guard);
 
 impl Opener for Guarded {
@@ -28,10 +28,12 @@ impl Opener for Guarded {
     }
 
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>> {
-        if let ItemKey::Path(path) = key {
-            (self.1)(path)?;
-        }
+        check_saved(self, key)?;
         self.0.open(key)
+    }
+
+    fn recorded(&self, path: &Path) -> Option<Recorded> {
+        self.1.recorded(path)
     }
 }
 
@@ -96,7 +98,6 @@ impl Registry {
         self.operators.get(name).cloned().unwrap_or_default()
     }
 
-    #[cfg(feature = "parquet")]
     pub(crate) fn guarded(self, guard: Guard) -> Self {
         Self { guard: Some(guard), ..self }
     }
@@ -104,7 +105,9 @@ impl Registry {
     /// The source that `descriptor` describes. Opens no file.
     pub(crate) fn opener(&self, descriptor: &Descriptor) -> Result<Arc<dyn Opener>> {
         if descriptor.name() == tiles::NAME {
-            let array = TileArray::described(descriptor, &|tile| self.opener(tile))?;
+            // An archive keeps its own record of its files.
+            let unguarded = Self { guard: None, ..self.clone() };
+            let array = TileArray::described(descriptor, &|tile| unguarded.opener(tile))?;
             return Ok(Arc::clone(array.erase().item.source()));
         }
         let namesakes = self.sources.iter().filter(|(name, _)| *name == descriptor.name());

@@ -1,5 +1,6 @@
 //! The files that a path, a folder or a glob names.
 
+use super::registry::{has_array_suffix, has_suffix};
 use crate::error::{Error, Result, ensure, error};
 use crate::parallel::Pooled;
 use crate::source::place;
@@ -7,17 +8,27 @@ use crate::storage::{Age, Entry};
 use crate::url::{is_url, is_web};
 use glob::Pattern;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use unicode_normalization::UnicodeNormalization;
 
 /// How many folders of a bucket are listed at the same time.
 const LISTED_AT_ONCE: usize = 64;
 
+/// A link that leads nowhere is taken for a folder's, unless it has one of these suffixes or an array's.
+const OTHER_SUFFIXES: &[&str] = &[
+    "arrow", "csv", "feather", "geojson", "gz", "html", "json", "jsonl", "log", "md", "parquet",
+    "pdf", "py", "tar", "toml", "tsv", "txt", "xml", "yaml", "yml", "zip",
+];
+
 pub struct Listing {
     /// The folder before the first wildcard.
     pub root: PathBuf,
-    /// Sorted, and at least one.
+    /// Sorted.
     pub paths: Vec<PathBuf>,
+    /// Folders that may hold more files and cannot be listed, sorted. With `paths`, at least one.
+    pub unreadable: Vec<(PathBuf, Error)>,
 }
 
 enum Step {
@@ -26,34 +37,56 @@ enum Step {
     Name(Pattern),
 }
 
+/// Like [`list_readable`], and a folder that cannot be listed is an error.
+pub fn list(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
+    let listing = list_readable(pattern, is_wanted)?;
+    match listing.unreadable.first() {
+        Some((_, error)) => Err(error.clone()),
+        None => Ok(listing),
+    }
+}
+
+/// `name` with its accents composed, as they are typed. macOS stores them apart from their letters.
+pub fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() }
+}
+
 /// A glob gives every file that it matches, and a folder those below it that `is_wanted` accepts.
 /// A folder that `is_wanted` accepts counts as a file. Hidden files match only a leading dot.
-pub fn list(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
+pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
     let blame = |error: Error| error.in_file(pattern);
     if place::has_file(pattern).map_err(blame)? || (is_wanted(pattern) && place::is_dir(pattern)) {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
-        return Ok(Listing { root, paths: vec![pattern.to_owned()] });
+        return Ok(Listing { root, paths: vec![pattern.to_owned()], unreadable: Vec::new() });
     }
     // A folder that exists is text, whatever characters its name has.
     let root = deepest_folder(pattern).map_err(blame)?;
     let rest = pattern.strip_prefix(root).unwrap_or(pattern).iter();
-    let rest: Vec<_> = rest.map(|part| part.to_string_lossy().into_owned()).collect();
+    let rest: Vec<_> = rest.map(|part| composed(&part.to_string_lossy()).into_owned()).collect();
     let is_folder = rest.is_empty();
-    if !is_folder && !rest.iter().any(|part| part.contains(['*', '?', '['])) {
+    let spelt_out = rest.iter().take_while(|part| !part.contains(['*', '?', '['])).count();
+    if !is_folder && spelt_out == rest.len() {
         place::stamp(pattern, Age::Fresh).map_err(blame)?;
     }
     let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(blame)?;
-    let mut walk =
-        Walk { is_wanted, is_folder, paths: Vec::new(), above: Vec::new(), listed: HashMap::new() };
+    let (paths, unreadable, above, listed) = Default::default();
+    let mut walk = Walk { is_wanted, is_folder, paths, unreadable, above, listed };
     walk.visit(root, &steps)?;
-    let mut paths = walk.paths;
+    let Walk { mut paths, mut unreadable, .. } = walk;
     paths.sort();
     paths.dedup();
+    unreadable.sort_by(|a, b| a.0.cmp(&b.0));
+    unreadable.dedup_by(|a, b| a.0 == b.0);
+    // Folders before the first wildcard may be stored in another spelling.
+    let depth = root.components().count() + spelt_out;
+    let above = paths.first().into_iter().flat_map(|path| path.ancestors().skip(1));
+    let mut above = above.filter(|folder| spelt_out > 0 && folder.iter().count() == depth);
+    let root = above.next().unwrap_or(root).to_owned();
     let nothing =
         if is_folder { "the folder holds no file of this format" } else { "no file matches" };
-    match paths.is_empty() {
+    match paths.is_empty() && unreadable.is_empty() {
         true => Err(error!(Io, "{nothing}").in_file(pattern)),
-        false => Ok(Listing { root: root.to_owned(), paths }),
+        false => Ok(Listing { root, paths, unreadable }),
     }
 }
 
@@ -99,10 +132,29 @@ fn steps(mut parts: Vec<String>) -> Result<Vec<Step>> {
     parts.iter().map(step).collect()
 }
 
+fn may_be_folder(link: &Path) -> bool {
+    !has_array_suffix(link) && !has_suffix(link, OTHER_SUFFIXES)
+}
+
+fn explained(folder: &Path, error: Error) -> Error {
+    match folder.read_link() {
+        Ok(target) if !folder.exists() => {
+            let target = target.display();
+            error!(
+                Io,
+                "it is a link to {target}, which is not there; restore that, or remove the link"
+            )
+            .in_file(folder)
+        }
+        _ => error,
+    }
+}
+
 struct Walk<'a> {
     is_wanted: &'a dyn Fn(&Path) -> bool,
     is_folder: bool,
     paths: Vec<PathBuf>,
+    unreadable: Vec<(PathBuf, Error)>,
     /// The real paths of the folders that `**` is inside, since links can form a loop.
     above: Vec<PathBuf>,
     /// Folders of a bucket that were listed together, ahead of their turn.
@@ -125,9 +177,10 @@ impl Walk<'_> {
             named = rest;
         }
         let descends = named.len() < steps.len();
-        for Entry { name, is_dir } in entries {
+        for Entry { name, is_dir, is_dangling } in entries {
             let (path, name) = (folder.join(&name), name.to_string_lossy());
-            let hidden = name.starts_with('.');
+            let (hidden, name) = (name.starts_with('.'), composed(&name));
+            let is_dir = is_dir || (is_dangling && may_be_folder(&path));
             if descends && is_dir && !hidden && !(self.is_wanted)(&path) {
                 inner.push((path.clone(), steps));
             }
@@ -135,6 +188,7 @@ impl Walk<'_> {
                 && glob.matches(&name)
                 && (!hidden || glob.as_str().starts_with('.'))
             {
+                let is_dir = is_dir && !(is_dangling && rest.is_empty());
                 if rest.is_empty() && (!(is_dir || self.is_folder) || (self.is_wanted)(&path)) {
                     self.paths.push(path);
                 } else if is_dir && !rest.is_empty() {
@@ -148,7 +202,15 @@ impl Walk<'_> {
                 let all = || some.par_iter().with_max_len(1).pooled().map(list).collect::<Vec<_>>();
                 self.listed.extend(place::widely(true, all));
             }
-            some.iter().try_for_each(|(path, steps)| self.visit(path, steps))?;
+            for (path, steps) in some {
+                match self.visit(path, steps) {
+                    // A bucket that fails says nothing about one folder.
+                    Err(error) if !is_url(path) => {
+                        self.unreadable.push((path.clone(), explained(path, error)));
+                    }
+                    visited => visited?,
+                }
+            }
         }
         if descends {
             self.above.pop();

@@ -39,6 +39,7 @@ mod png;
 #[cfg(any(feature = "hdf5", feature = "npy", feature = "tdms", feature = "tiff"))]
 mod raw;
 mod recipe;
+pub(crate) mod references;
 mod registry;
 #[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
 mod scratch;

@@ -6,7 +6,7 @@ use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Scale};
 use crate::error::{Result, ensure};
 use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader};
+use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader, VisitFile};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -70,7 +70,9 @@ impl Described {
 impl Recipe {
     pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {
         self.options.check(F::NAME, F::OPTIONS)?;
-        let mut reader = F::open(path, &self.options)?;
+        // Offloading writes every chunk, so one that is absent has been lost.
+        let is_strict = self.options.strict || self.described.is_some();
+        let mut reader = F::open(path, &self.options.clone().strict(is_strict))?;
         if let Some(described) = &self.described {
             reader = Box::new(Renamed(described.over(reader.info())?, reader));
         }
@@ -107,8 +109,16 @@ impl Reader for Renamed {
         self.1.check(region)
     }
 
+    fn may_be_unwritten(&self, block: &[Run]) -> bool {
+        self.1.may_be_unwritten(block)
+    }
+
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         self.1.inner_chunks(region, visit)
+    }
+
+    fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
+        self.1.inner_files(region, visit)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

@@ -131,6 +131,11 @@ pub fn has_suffix(path: &Path, suffixes: &[impl AsRef<str>]) -> bool {
     suffixes.iter().any(|suffix| ends(suffix.as_ref()))
 }
 
+/// Whether the name ends as that of a file in any format, built or not.
+pub fn has_array_suffix(path: &Path) -> bool {
+    FEATURES.iter().any(|(name, suffixes)| *name != "zarr" && has_suffix(path, suffixes))
+}
+
 /// The suffixes of the built-in format with this name.
 pub fn suffixes_of(name: &str) -> Option<&'static [&'static str]> {
     BUILT.iter().find(|format| format.name == name).map(|format| format.suffixes)

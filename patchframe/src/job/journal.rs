@@ -1,17 +1,20 @@
 //! Finished partitions on disk, each under a digest of all that went into it.
 
+use super::inputs;
 use crate::deferred::Registry;
 use crate::deferred::stored::parcel::{pack, unpack};
+use crate::deferred::stored::session;
 use crate::error::{Error, Result};
+use crate::expr::{Func, Node};
 use crate::formats::atomic::{Staged, disk};
-use crate::schema::Column;
-use crate::source::ItemKey;
+use crate::formats::references::References;
 use crate::source::place;
-use crate::storage::Age;
+use crate::storage::Stamp;
 use crate::task::{Done, Task};
-use hashbrown::HashSet;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::SystemTime;
 use std::{fs, io};
 use zlib_rs::crc32::crc32;
 
@@ -20,16 +23,29 @@ pub fn prepare(folder: &Path) -> Result {
     disk::create_folder(folder).map_err(|cause| Error::from(cause).in_file(folder))
 }
 
-/// The file of one partition: a parcel, and then its CRC-32.
+/// Tells this program from a later build of it, in which a function may have another body.
+fn this_build() -> &'static str {
+    static BUILD: LazyLock<String> = LazyLock::new(|| {
+        match std::env::current_exe().map_err(Error::from).and_then(|path| Stamp::of(&path)) {
+            Ok(stamp) => format!("{stamp:?}"),
+            // The file has been replaced while it ran, so this process is all that is known.
+            Err(_) => format!("{:?}", SystemTime::now()),
+        }
+    });
+    &BUILD
+}
+
+/// The file of one partition: a parcel, a line for each file that it names, and then a CRC-32.
 pub struct Entry(PathBuf);
 
 impl Entry {
-    pub fn of(task: &Task, folder: &Path) -> Result<Self> {
+    pub fn of(task: &Task, folder: &Path, code_version: Option<&str>) -> Result<Self> {
         let mut digest = Sha256::new_with_prefix(pack(task)?);
-        for path in files_of(&task.columns) {
-            let stamp = place::stamp(path, Age::Recent).ok().flatten();
-            digest.update(serde_json::to_vec(&stamp).map_err(Error::other)?);
+        let mut nodes = task.nodes.iter().flat_map(Node::walk);
+        if nodes.any(|node| matches!(node.func(), Func::Computed(_))) {
+            digest.update(code_version.unwrap_or_else(|| this_build()));
         }
+        inputs::versions(task)?.iter().for_each(|line| digest.update(line));
         Ok(Self(folder.join(format!("{:x}.part", digest.finalize()))))
     }
 
@@ -45,29 +61,21 @@ impl Entry {
             log::warn!("{} is damaged, so its rows are worked out again", self.0.display());
             return Ok(None);
         };
-        let done: Done = unpack(body, registry).map_err(|error| error.in_file(&self.0))?;
-        if let Some(gone) = files_of(&done.columns).find(|path| !place::exists(path)) {
-            log::warn!("{} is gone, so its partition is worked out again", gone.display());
+        let (parcel, lines) = body.split_at(body.iter().take_while(|&&it| it != b'\n').count());
+        let blame = |error: Error| error.in_file(&self.0);
+        let written = References::parse(lines).map_err(blame)?.compare(&Path::to_owned);
+        if let Some(fault) = written.iter().find_map(|file| file.check(false).err()) {
+            log::warn!("{fault}; so its partition is worked out again");
             return Ok(None);
         }
-        Ok(Some(done))
+        unpack(parcel, registry).map(Some).map_err(blame)
     }
 
     pub fn write(&self, done: &Done) -> Result {
-        let mut bytes = pack(done)?;
+        let name = |path: &Path| path.to_string_lossy().into_owned();
+        let written = References::now(&session::items_of(done)?, &name);
+        let mut bytes = [pack(done)?, written.to_lines()?].join(&b'\n');
         bytes.extend(crc32(0, &bytes).to_le_bytes());
         Staged::inside(&self.0, &bytes)?.commit()
     }
-}
-
-/// The files behind the arrays of each column.
-fn files_of(columns: &[Column]) -> impl Iterator<Item = &Path> {
-    columns.iter().filter_map(|column| column.as_arrays().ok()).flat_map(|arrays| {
-        let mut seen = HashSet::new();
-        let used = arrays.items.at.iter().flatten().filter(move |at| seen.insert(*at));
-        used.filter_map(|at| match arrays.items.pool[at as usize].item.key() {
-            ItemKey::Path(path) => Some(&**path),
-            _ => None,
-        })
-    })
 }

@@ -1,5 +1,6 @@
 //! Long work on a dataset's arrays, in partitions of rows.
 
+mod inputs;
 mod journal;
 mod offload;
 mod partitions;
@@ -28,6 +29,7 @@ pub struct Job {
     rows: Option<usize>,
     by_chunk: bool,
     folder: Option<PathBuf>,
+    code_version: Option<String>,
     #[cfg(feature = "cluster")]
     cluster: Option<crate::cluster::Cluster>,
 }
@@ -51,8 +53,17 @@ impl Job {
 
     /// Keeps each finished partition in `folder`, and takes from there those that an earlier run
     /// finished with the same inputs and functions. Remove the folder once the result is saved.
+    ///
+    /// A function is known by its name and by the program's file, so a program that was built again
+    /// starts afresh, unless it gives a [`code_version`](Self::code_version).
     pub fn resume_in(self, folder: impl AsRef<Path>) -> Self {
         Self { folder: Some(folder.as_ref().to_owned()), ..self }
+    }
+
+    /// Lets kept partitions serve any build of the program that gives this `version`. Give another
+    /// whenever a function's results change.
+    pub fn code_version(self, version: impl Into<String>) -> Self {
+        Self { code_version: Some(version.into()), ..self }
     }
 
     /// Runs on the executors of `cluster`.

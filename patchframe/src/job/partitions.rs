@@ -1,10 +1,8 @@
 //! Which rows go together. It depends on the rows alone, so a restart finds the same partitions.
 
 use crate::error::Result;
-use crate::expr::Node;
 use crate::expr::eval::Evaluator;
 use crate::parallel::{self, Pooled};
-use crate::schema::Kind;
 use crate::source::{AnyLazy, Item, ItemKey, SourceId, place};
 use crate::task::Task;
 use arrow_array::UInt32Array;
@@ -41,7 +39,9 @@ impl Start {
 
 /// At least `size` rows each but for the last, in the order of their files and chunks.
 pub fn by_chunk(task: &Task, size: usize) -> Vec<UInt32Array> {
-    let Some(arrays) = first_array(task) else { return blocks(task.len(), size) };
+    let Some(&arrays) = super::inputs::arrays(task).first() else {
+        return blocks(task.len(), size);
+    };
     // A row that cannot be placed fails, with its name, when its partition runs.
     let survey = |rows: &UInt32Array| -> Vec<_> {
         let mut evaluator = Evaluator::new(&task.columns, None, task.len()).on(rows.clone());
@@ -68,19 +68,4 @@ pub fn by_chunk(task: &Task, size: usize) -> Vec<UInt32Array> {
         }
     }
     partitions.into_iter().map(UInt32Array::from).collect()
-}
-
-/// The first expression of arrays that is read, among those known without reading any.
-fn first_array(task: &Task) -> Option<&Node> {
-    let mut none =
-        Evaluator::new(&task.columns, None, task.len()).on(UInt32Array::from(Vec::<u32>::new()));
-    let mut pending: Vec<_> = task.nodes.iter().rev().collect();
-    while let Some(node) = pending.pop() {
-        if node.is_costly() {
-            pending.extend(node.inputs().iter().rev());
-        } else if none.evaluate(node).is_ok_and(|it| matches!(it.kind, Kind::Array(_))) {
-            return Some(node);
-        }
-    }
-    None
 }

@@ -105,7 +105,19 @@ impl Run<'_> {
         }
         let prepare = || {
             let task = self.whole.take(&self.partitions[at])?;
-            let entry = self.job.folder.as_ref().map(|it| Entry::of(&task, it)).transpose()?;
+            #[cfg(feature = "cluster")]
+            if self.job.cluster.is_some() {
+                // An executor is not told what a loaded dataset's files were like.
+                let check = |item: &crate::source::Item| {
+                    crate::formats::references::check_saved(&**item.source(), item.key())
+                };
+                session::items_of(&task)?
+                    .iter()
+                    .filter(|it| it.opened().is_none())
+                    .try_for_each(check)?;
+            }
+            let entry = |folder| Entry::of(&task, folder, self.job.code_version.as_deref());
+            let entry = self.job.folder.as_deref().map(entry).transpose()?;
             let done = entry.as_ref().map_or(Ok(None), |entry| entry.read(&self.registry))?;
             Ok((Pending { at, task, entry }, done))
         };

@@ -54,7 +54,8 @@ impl<M: Mode> Dataset<Erased, M> {
     ///
     /// # Errors
     /// Lists every field that is missing or of another type. A null in a field that is not an
-    /// `Option` is an error that names its row.
+    /// `Option` is an error that names its row, and so is an array whose header, if that has been
+    /// read, gives another type or other dimensions. Of a source with none read, one is read now.
     pub fn narrow<T: Record>(&self) -> Result<Dataset<T, M>> {
         self.derive(Project::by_name(Layout::of::<T>()?, self.fields())?, &[])
     }

@@ -235,6 +235,16 @@ impl Op for Project {
         frame.couplings.add(couplings, &frame.fields)?;
         frame.couplings.add_declared(&self.sliced, &frame.fields)?;
         frame.check_required()?;
+        for (at, (declared, _)) in self.outputs.iter().enumerate() {
+            if declared.kind.narrows(&frame.columns[at].kind) {
+                frame.check_arrays(at, &declared.kind)?;
+                frame.columns[at].kind = declared.kind.clone();
+                frame.fields[at].kind = declared.kind.clone();
+            }
+        }
+        if !now.is_empty() {
+            frame.warnings = frame.with_file_warnings();
+        }
         match self.index {
             Some(at) if input.index.is_some() && self.outputs[at].1.as_field() == input.index => {
                 frame.index = self.index;

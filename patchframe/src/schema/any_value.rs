@@ -29,6 +29,11 @@ impl AnyValue {
     pub fn get<T: Value>(&self) -> Result<T> {
         let (wanted, found) = (T::kind(), &self.0.kind);
         ensure!(wanted.accepts(found), SchemaMismatch, "expected `{wanted}`, found `{found}`");
+        if let (Kind::Array(Some(declared)), Some(cell)) = (&wanted, self.0.cell(0))
+            && cell.item.opened().is_some()
+        {
+            cell.check(declared.dtype, &declared.dims)?;
+        }
         self.0.get(0)
     }
 }

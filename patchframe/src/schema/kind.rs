@@ -62,6 +62,11 @@ impl Kind {
         }
     }
 
+    /// Whether this declares the type of arrays that `found` leaves open.
+    pub fn narrows(&self, found: &Self) -> bool {
+        matches!((self, found), (Self::Array(Some(_)), Self::Array(None)))
+    }
+
     pub fn is_float(&self) -> bool {
         matches!(self, Self::Number(DType::F16 | DType::F32 | DType::F64))
     }

@@ -56,14 +56,16 @@ impl Signature {
     }
 
     /// Refuses fields that are not those of `S`, in its order. An error lists every mismatch.
-    pub fn check<S: Schema>(&self) -> Result {
+    /// Gives the position of each, with the kind that `S` declares.
+    pub fn check<S: Schema>(&self) -> Result<Vec<(usize, Kind)>> {
         let slot = &|at| Slot { scope: 0, index: at as u32 };
         let (mut cursor, mut names) = (Cursor { fields: &self.fields, slot, at: 0 }, Vec::new());
         S::slots::<Declaring>(S::handles::<Declaring>(&mut cursor), &mut names);
         let mut mismatches = Vec::new();
         // A collision policy can give the fields of one side of a pair a prefix.
         let is_pair = self.fields.iter().skip(1).any(|field| field.starts_part);
-        for (at, kind) in DECLARED.take() {
+        let declared = DECLARED.take();
+        for &(at, ref kind) in &declared {
             let name = names.iter().find(|(_, slot)| slot.index as usize == at);
             let name = name.map_or("", |(name, _)| name);
             let in_place = self.fields.get(at).filter(|found| is_pair || *found.name == *name);
@@ -98,7 +100,7 @@ impl Signature {
             mismatches.push(format!("the index is not `{}`", std::any::type_name::<S::Index>()));
         }
         ensure!(mismatches.is_empty(), SchemaMismatch, "{}", mismatches.join("; "));
-        Ok(())
+        Ok(declared)
     }
 }
 

@@ -126,8 +126,9 @@ impl Chunked<'_> {
         out: &mut Target<'_>,
         context: &ReadContext<'_>,
     ) -> Result<Option<Chunk>> {
-        if piece.chunk.bytes > SMALL_BLOCK_BYTES
-            && !context.cache.holds(piece.chunk.key)
+        let is_large = piece.chunk.bytes > SMALL_BLOCK_BYTES;
+        if ((is_large && !context.cache.holds(piece.chunk.key))
+            || self.reader.may_be_unwritten(&piece.block))
             && self.reader.settle_block(&piece.block, &mut out.part(piece.place.iter().cloned()))?
         {
             return Ok(None);

@@ -28,7 +28,22 @@ pub struct ArrayInfo {
     pub(crate) epsg: Option<u32>,
     pub(crate) nodata: Option<f64>,
     pub(crate) attributes: BTreeMap<String, serde_json::Value>,
-    pub(crate) warnings: Vec<Warning>,
+    pub(crate) condition: Condition,
+}
+
+/// What was noticed about one copy of a file. It is no part of what makes two arrays equal.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Condition {
+    pub warnings: Vec<Warning>,
+    /// Whether the file seems to have lost its end.
+    pub is_cut: bool,
+    pub absent_chunks: Option<u64>,
+}
+
+impl PartialEq for Condition {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl ArrayInfo {
@@ -56,7 +71,7 @@ impl ArrayInfo {
             epsg: None,
             nodata: None,
             attributes: BTreeMap::new(),
-            warnings: Vec::new(),
+            condition: Condition::default(),
         }
     }
 
@@ -70,7 +85,7 @@ impl ArrayInfo {
     /// Notes something odd about the header of the file at `path`.
     pub(crate) fn warn(&mut self, path: &Path, oddity: impl std::fmt::Display) {
         let message = format!("{}: {oddity}", path.display());
-        self.warnings.push(Warning::new(WarningKind::Header, message));
+        self.condition.warnings.push(Warning::new(WarningKind::Header, message));
     }
 
     /// Refuses what no later arithmetic could rely on.
@@ -170,6 +185,13 @@ impl ArrayInfo {
 
     /// What was odd about its header.
     pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
+        &self.condition.warnings
+    }
+
+    /// How many of a Zarr array's chunks, or of its shards if it has any, were absent when it was
+    /// opened, and so read as the fill value. `None` for other arrays, and for one with more than
+    /// [`LISTED_CHUNKS`](crate::limits::LISTED_CHUNKS).
+    pub fn absent_chunks(&self) -> Option<u64> {
+        self.condition.absent_chunks
     }
 }

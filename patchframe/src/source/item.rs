@@ -3,14 +3,15 @@
 use super::chunks::Chunked;
 use super::place;
 use super::remote::Wanted;
-use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader};
+use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader, VisitFile};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
 use crate::sealed::Sealed;
+use crate::storage::Recorded;
 use crate::url::is_url;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -39,7 +40,7 @@ impl Sealed for String {}
 impl ItemName for PathBuf {
     /// The path is made absolute, so that a later change of directory is harmless.
     fn into_key(self) -> ItemKey {
-        ItemKey::Path(match self.is_absolute() {
+        ItemKey::Path(match self.is_absolute() && !place::leads_up(&self) {
             true => self,
             false => place::absolute(&self).unwrap_or(self),
         })
@@ -94,6 +95,11 @@ pub trait Opener: Send + Sync {
 
     fn descriptor(&self) -> &Descriptor;
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>>;
+
+    /// What the file at `path` was like when it was saved, if this source was loaded with it.
+    fn recorded(&self, _path: &Path) -> Option<Recorded> {
+        None
+    }
 }
 
 /// Whether this process has named any item by a URL.
@@ -177,6 +183,11 @@ impl Item {
         self.reader().map(Reader::info)
     }
 
+    /// Its header, if that has been read.
+    pub fn opened(&self) -> Option<&ArrayInfo> {
+        self.0.reader.get().map(|reader| reader.info())
+    }
+
     /// Fills `out` with a region that is in bounds and not empty.
     pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
         let reader = self.reader()?;
@@ -200,6 +211,17 @@ impl Item {
             Some(unit) => self.chunked(reader, unit).chunks(region, visit),
             None => reader.inner_chunks(region, visit),
         }
+    }
+
+    /// Names the files that its header and `region` come from.
+    pub fn files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result {
+        let region = region.filter(|region| region.iter().all(|run| run.len > 0));
+        if let (false, ItemKey::Path(path)) =
+            (self.reader()?.inner_files(region, visit)?, self.key())
+        {
+            visit(path);
+        }
+        Ok(())
     }
 
     fn chunked<'a>(&self, reader: &'a dyn Reader, unit: &'a [usize]) -> Chunked<'a> {

@@ -56,7 +56,7 @@ pub use item_info::ItemInfo;
 pub use lazy::{Lazy, Loaded, Stacked};
 pub use memory::InMemory;
 pub use open_files::OpenFiles;
-pub(crate) use reader::{Reader, SMALL_BLOCK_BYTES};
+pub(crate) use reader::{Reader, SMALL_BLOCK_BYTES, VisitFile};
 pub use slot::{open_file_count, open_file_limit, set_open_file_limit};
 pub use traits::{ArrayOf, Buffer, LazyOf, Region, Source};
 pub use view::OutOfBounds;

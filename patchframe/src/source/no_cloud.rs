@@ -1,7 +1,7 @@
 //! Stands in for `cloud::remote` in a build without that feature, and refuses every URL.
 
 use crate::error::{Result, error};
-use crate::storage::{Age, Entry, Stamp};
+use crate::storage::{Age, Entry, Member, Stamp};
 use std::convert::Infallible;
 use std::ops::Range;
 use std::path::Path;
@@ -14,6 +14,11 @@ pub fn stamp(_: &Path, _: Age) -> Result<Option<Stamp>> {
     refuse()
 }
 
+#[cfg(feature = "zarr")]
+pub fn object_stamp(_: &Path) -> Result<Option<Stamp>> {
+    refuse()
+}
+
 pub fn is_file(_: &Path) -> Result<bool> {
     refuse()
 }
@@ -23,6 +28,10 @@ pub fn is_dir(_: &Path) -> Result<bool> {
 }
 
 pub fn entries(_: &Path) -> Result<Vec<Entry>> {
+    refuse()
+}
+
+pub fn files_below(_: &Path, _: usize) -> Result<Option<Vec<Member>>> {
     refuse()
 }
 

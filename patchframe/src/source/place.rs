@@ -3,10 +3,11 @@
 use super::file::{DataFile, FileAccess};
 use super::remote;
 use crate::error::{Error, Result, ensure, error};
-use crate::storage::{Age, Entry, Stamp};
+use crate::storage::{Age, Entry, Member, Stamp};
 use crate::url::{self, is_url, is_web, redacted};
+use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// The file as it is now, or `None` for a folder or a device. Fails if nothing is there.
 pub fn stamp(path: &Path, age: Age) -> Result<Option<Stamp>> {
@@ -34,6 +35,11 @@ pub fn is_dir(path: &Path) -> bool {
     has_dir(path).unwrap_or(false)
 }
 
+/// Whether it is a link that leads nowhere.
+pub fn is_dangling(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
+}
+
 pub fn exists(path: &Path) -> bool {
     stamp(path, Age::Fresh).is_ok()
 }
@@ -46,10 +52,39 @@ pub fn entries(folder: &Path) -> Result<Vec<Entry>> {
     let entry = |entry: io::Result<std::fs::DirEntry>| {
         let entry = entry?;
         let kind = entry.file_type()?;
-        let is_dir = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-        Ok(Entry { name: entry.file_name(), is_dir })
+        let target = kind.is_symlink().then(|| entry.path().metadata().ok());
+        let is_dangling = matches!(target, Some(None));
+        let is_dir = kind.is_dir() || target.flatten().is_some_and(|target| target.is_dir());
+        Ok(Entry { name: entry.file_name(), is_dir, is_dangling })
     };
     folder.read_dir()?.map(entry).collect()
+}
+
+/// The files at any depth below a folder, in any order, unless there are more than `most` or
+/// the folder is on a web server.
+pub fn files_below(folder: &Path, most: usize) -> Result<Option<Vec<Member>>> {
+    if is_url(folder) {
+        return remote::files_below(folder, most);
+    }
+    let (mut files, mut pending, mut linked) = (Vec::new(), vec![String::new()], HashSet::new());
+    while let Some(above) = pending.pop() {
+        for entry in folder.join(&above).read_dir()? {
+            let entry = entry?;
+            let (kind, name) = (entry.file_type()?, entry.file_name());
+            let name = format!("{above}{}", name.to_string_lossy());
+            if kind.is_symlink() && entry.path().is_dir() {
+                // A link may lead back up the tree.
+                pending.extend(linked.insert(canonical(&entry.path())?).then(|| name + "/"));
+            } else if kind.is_dir() {
+                pending.push(name + "/");
+            } else if files.len() == most {
+                return Ok(None);
+            } else {
+                files.push(Member { name, stamp: None });
+            }
+        }
+    }
+    Ok(Some(files))
 }
 
 /// The whole file.
@@ -62,9 +97,39 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The path, spelt so that it is right in any working directory and safe to save.
+/// The path, spelt so that it is right in any working directory and safe to save. It has no `..`
+/// after a folder that exists, so it still holds when that folder has moved.
 pub fn absolute(path: &Path) -> io::Result<PathBuf> {
-    if is_url(path) { Ok(redacted(path).into_owned()) } else { std::path::absolute(path) }
+    if is_url(path) {
+        return Ok(redacted(path).into_owned());
+    }
+    let path = std::path::absolute(path)?;
+    if !leads_up(&path) {
+        return Ok(path);
+    }
+    let mut direct = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !direct.is_dir() {
+            direct.push(part);
+            continue;
+        }
+        // What lies above a link is what lies above its target.
+        direct = if direct.is_symlink() { canonical(&direct)? } else { direct };
+        direct.pop();
+    }
+    Ok(direct)
+}
+
+/// Whether it has a `..`.
+pub fn leads_up(path: &Path) -> bool {
+    path.components().any(|part| part == Component::ParentDir)
+}
+
+/// Without links, even if its last parts do not exist yet.
+pub fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = absolute(path)?;
+    let resolve = |known: &Path| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?));
+    Ok(path.ancestors().find_map(resolve).unwrap_or_else(|| path.clone()))
 }
 
 /// The one spelling of a path. A URL need not exist.

@@ -4,9 +4,13 @@ use super::remote::Wanted;
 use super::{ArrayInfo, ChunkUse, ReadContext};
 use crate::array::{Run, Target};
 use crate::error::Result;
+use std::path::Path;
 
 /// Up to this size, memory is set aside for a block on its header's word alone.
 pub const SMALL_BLOCK_BYTES: usize = 16 << 20;
+
+/// Is given a path that samples come from. It may be a folder, all of which then counts.
+pub type VisitFile<'a> = dyn FnMut(&Path) + 'a;
 
 /// One opened item: its parsed header, and the means to read its elements.
 ///
@@ -27,6 +31,12 @@ pub trait Reader: Send + Sync {
         Ok(false)
     }
 
+    /// Whether a block has not been seen to be written, and may yet be. The cache must not keep
+    /// what stands in for it, so [`settle_block`](Self::settle_block) is asked, whatever its size.
+    fn may_be_unwritten(&self, _block: &[Run]) -> bool {
+        false
+    }
+
     /// Fails if what `region` is read from has changed. Asked when the cache has spared a read.
     fn check(&self, _region: &[Run]) -> Result {
         Ok(())
@@ -37,6 +47,12 @@ pub trait Reader: Send + Sync {
     /// by their `Item`, so it must be the one that [`read`](Self::read) will use.
     fn inner_chunks(&self, _region: &[Run], _visit: &mut dyn FnMut(ChunkUse)) -> Result {
         Ok(())
+    }
+
+    /// For an item that is made of several files: names those that its header and `region` come
+    /// from, present or not, and returns true. The region is in bounds and not empty.
+    fn inner_files(&self, _region: Option<&[Run]>, _visit: &mut VisitFile<'_>) -> Result<bool> {
+        Ok(false)
     }
 
     /// Names the bytes of objects that reading `region` needs, so that they can be fetched ahead

@@ -4,8 +4,8 @@ use crate::Schema;
 use crate::array::Element;
 use crate::dataset::{Dataset, Provenance};
 use crate::dims::Dims;
-use crate::error::{Error, Result, bail};
-use crate::formats::listing::{Listing, list};
+use crate::error::{Error, Result, WarningKind, bail, error};
+use crate::formats::listing::{Listing, composed, list_readable};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
 use crate::parallel::Pooled;
 use crate::schema::Value;
@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 #[derive(Schema, Clone, Debug)]
 pub struct File<T: Value> {
     /// Its path below the folder, or below the glob's first wildcard, without its suffix.
+    /// Accents are composed, as they are typed.
     #[patchframe(index)]
     pub name: String,
     /// Where it was found.
@@ -27,11 +28,11 @@ pub struct File<T: Value> {
     pub data: T,
 }
 
-/// A file that [`Discover`] could not read.
+/// A file that [`Discover`] could not read, or a folder that it could not list.
 #[derive(Schema, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unreadable {
-    /// Where it was found.
+    /// Where it was found. A byte that is not UTF-8 is written as `\xE9` is.
     #[patchframe(index)]
     pub path: PathBuf,
     /// Why it cannot be read.
@@ -89,6 +90,7 @@ pub struct Discover {
     options: OpenOptions,
     suffixes: Vec<String>,
     keeps_suffixes: bool,
+    keeps_spelling: bool,
     progress: bool,
 }
 
@@ -108,6 +110,7 @@ impl Discover {
             options: OpenOptions::new(),
             suffixes: Vec::new(),
             keeps_suffixes: false,
+            keeps_spelling: false,
             progress: false,
         }
     }
@@ -132,6 +135,12 @@ impl Discover {
         Self { keeps_suffixes: keep, ..self }
     }
 
+    /// Leaves each name's accents as the file system has them, to join to a table that was made from
+    /// a listing. By default they are composed (Unicode's NFC), which macOS undoes in names.
+    pub fn keep_spelling(self, keep: bool) -> Self {
+        Self { keeps_spelling: keep, ..self }
+    }
+
     /// Shows a progress bar on standard error, if that is a terminal.
     pub fn progress(self, progress: bool) -> Self {
         Self { progress, ..self }
@@ -153,8 +162,9 @@ impl Discover {
     /// As for [`run`](Self::run).
     pub fn run_with<S: Source<Item = PathBuf>>(&self, source: S) -> Result<Discovery<LazyOf<S>>> {
         let suffixes = crate::formats::suffixes_of(S::NAME);
-        let is_known = |path: &Path| {
-            suffixes.map_or_else(|| place::is_file(path), |own| has_suffix(path, own))
+        let is_known = |path: &Path| match suffixes {
+            Some(own) => has_suffix(path, own),
+            None => place::is_file(path) || place::is_dangling(path),
         };
         let source = Handle::new(source)?;
         self.find(&is_known, &|path| {
@@ -169,53 +179,85 @@ impl Discover {
         is_known: &dyn Fn(&Path) -> bool,
         open: &(dyn Fn(&Path) -> Result<T> + Sync),
     ) -> Result<Discovery<T>> {
-        let named = self.named(is_known)?;
+        let (named, mut failures) = self.named(is_known)?;
         let bar = crate::progress::bar(self.progress, named.len());
         let cells = named.par_iter().pooled().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
         let cells: Vec<_> = place::widely(is_url(&self.pattern), || cells.collect());
         bar.finish_and_clear();
 
-        let (mut files, mut unreadable, mut first_failure) = (Vec::new(), Vec::new(), None);
+        let mut files = Vec::new();
         for ((name, path), cell) in named.into_iter().zip(cells) {
             match cell {
                 Ok(data) => files.push(File { name, path, data }),
-                Err(error) => {
-                    unreadable.push(Unreadable { path, cause: error.message().into() });
-                    first_failure.get_or_insert(error);
-                }
+                Err(error) => failures.push((path, error)),
             }
         }
+        failures.sort_by(|a, b| a.0.cmp(&b.0));
         let mut frame = Dataset::from_rows(files)?.frame().clone();
         let location = place::absolute(&self.pattern)?;
         frame.provenance.push(Provenance::new("files", location.to_string_lossy()));
+        let first_failure = failures.first().map(|(_, error)| error.clone());
+        if let Some(first) = &first_failure {
+            let message = format!("{} left out as unreadable, first {first}", failures.len());
+            frame.warn(WarningKind::LeftOut, message);
+        }
+        let unreadable = failures.iter().map(|(path, error)| Unreadable {
+            path: escaped(path).into(),
+            cause: error.message().into(),
+        });
         let (files, unreadable) = (Dataset::from_frame(frame), Dataset::from_rows(unreadable)?);
         Ok(Discovery { files, unreadable, first_failure })
     }
 
-    /// Each file after its name, in order.
-    fn named(&self, is_known: &dyn Fn(&Path) -> bool) -> Result<Vec<(String, PathBuf)>> {
+    /// Each file after its name, in order, and what could not be listed or named.
+    fn named(&self, is_known: &dyn Fn(&Path) -> bool) -> Result<(Vec<Named>, Vec<Failure>)> {
         let is_wanted = |path: &Path| match self.suffixes.is_empty() {
             true => is_known(path),
             false => has_suffix(path, &self.suffixes),
         };
-        let Listing { root, paths } = list(&self.pattern, &is_wanted)?;
+        let Listing { root, paths, mut unreadable } = list_readable(&self.pattern, &is_wanted)?;
         let name = |path: &PathBuf| {
             let below = path.strip_prefix(&root).unwrap_or(path);
             let below =
                 if self.keeps_suffixes { below.to_owned() } else { below.with_extension("") };
-            below.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+            let name = below.iter().map(|it| it.to_string_lossy()).collect::<Vec<_>>().join("/");
+            if self.keeps_spelling { name } else { composed(&name).into_owned() }
         };
-        let mut named: Vec<_> = paths.into_iter().map(|path| (name(&path), path)).collect();
+        let mut named = Vec::new();
+        for path in paths {
+            if path.to_str().is_some() {
+                named.push((name(&path), path));
+            } else {
+                let error = error!(Unsupported, "its path is not valid Unicode; rename it");
+                unreadable.push((path.clone(), error.in_file(path)));
+            }
+        }
         named.sort_unstable();
         if let Some([(name, a), (_, b)]) = named.array_windows().find(|[a, b]| a.0 == b.0) {
+            let cure =
+                if a.extension() == b.extension() { "keep_spelling" } else { "keep_suffixes" };
             let (a, b) = (a.display(), b.display());
             bail!(
                 DuplicateIndex,
-                "{a} and {b} are both named {name:?}; narrow the pattern, or use `Discover::keep_suffixes`"
+                "{a} and {b} are both named {name:?}; narrow the pattern, or use `Discover::{cure}`"
             );
         }
-        Ok(named)
+        Ok((named, unreadable))
     }
+}
+
+type Named = (String, PathBuf);
+type Failure = (PathBuf, Error);
+
+/// The path as text that still tells it from every other.
+fn escaped(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.fold(String::new(), |text, chunk| {
+        chunk
+            .invalid()
+            .iter()
+            .fold(text + chunk.valid(), |text, byte| format!("{text}\\x{byte:02X}"))
+    })
 }
 
 impl<T: Value> Discovery<T> {

@@ -52,7 +52,7 @@ pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<Part>> {
             Some(own) => format.is_none_or(|format| format == own),
             None => format == Some(TableFormat::Parquet) && is_parquet(path),
         };
-        is_named && place::is_file(path)
+        is_named && (place::is_file(path) || place::is_dangling(path))
     };
     let listing::Listing { root, mut paths, .. } = listing::list(pattern, &is_table)?;
     let below = |path: &Path| -> Vec<String> {

@@ -28,6 +28,9 @@ impl TileArray {
         map: &(dyn Fn(&AnyArray) -> T + Sync),
         take: &mut dyn FnMut(&[Run], T) -> Result,
     ) -> Result {
+        for (dim, &len) in self.shape().iter().enumerate() {
+            self.manifest().check_unbroken(dim, Run::whole(len))?;
+        }
         let _pass = crate::source::ChunkCache::global().pass();
         let mut flush = |wave: &mut Vec<Runs>| {
             let read = wave.par_iter().pooled().map(|block| Ok(map(&self.read(block)?)));

@@ -2,16 +2,17 @@
 
 use super::body::Body;
 use super::kind::Kind;
-use super::record::{Record, Seen};
+use super::record::Record;
 use super::rows::{BLOCK, Packed, Rows};
+use super::seen::Seen;
 use crate::dims::Unit;
 use crate::error::{Result, ensure};
+use crate::formats::references::below;
 use crate::limits;
 use crate::parallel::Pooled;
 use crate::process::PerProcess;
 use crate::source::place;
-use crate::source::{ArrayInfo, Item, ItemKey, Opener};
-use crate::storage::Age;
+use crate::source::{ArrayInfo, Descriptor, Item, ItemKey, Opener};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -27,6 +28,9 @@ pub struct Listing {
     pub root: PathBuf,
     pub kinds: Vec<Kind>,
     pub rows: Rows,
+    /// Whether the files were found away from where the records took their times.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_moved: bool,
 }
 
 /// Shared by all the views of an archive, so that they open each file once.
@@ -44,6 +48,8 @@ pub struct Catalog {
 struct Opened {
     files: HashMap<usize, (Item, Seen)>,
     oldest_first: VecDeque<usize>,
+    /// The files whose content has passed its check, with the times that they had then.
+    checked: HashMap<usize, Seen>,
 }
 
 impl Catalog {
@@ -60,19 +66,44 @@ impl Catalog {
         let root = common_folder(records);
         let blocks = records.par_chunks(BLOCK).pooled().map(|block| pack_block(block, &root));
         let (rows, body) = Rows::pack(records.len(), &blocks.collect::<Result<Vec<_>>>()?);
-        Ok(Self::new(Listing { root, kinds, rows }, body, sources))
+        Ok(Self::new(Listing { root, kinds, rows, has_moved: false }, body, sources))
     }
 
     /// The same files under another root, with the modification times that they have there.
     pub fn moved_to(&self, root: PathBuf) -> Result<Self> {
         let blocks = (0..self.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
             let mut records = self.block_under(block, &root)?;
-            records.iter_mut().for_each(|record| record.seen = record.seen.moved_to(&record.key));
+            records.par_iter_mut().pooled().for_each(|record| {
+                record.seen = record.seen.moved_to(self.source_of(record), &record.key);
+            });
             pack_block(&records, &root)
         });
         let (rows, body) = Rows::pack(self.listing.rows.len, &blocks.collect::<Result<Vec<_>>>()?);
-        let listing = Listing { root, kinds: self.listing.kinds.clone(), rows };
+        let listing = Listing { root, kinds: self.listing.kinds.clone(), rows, has_moved: false };
         Ok(Self::new(listing, body, self.sources.clone()))
+    }
+
+    /// The same files under another root. None is looked at until it is read.
+    #[cfg(feature = "parquet")]
+    pub fn found_at(&self, root: PathBuf) -> Result<Self> {
+        let body = Body::new(self.body.get(0, self.body.len())?.to_vec());
+        let listing = Listing { root, has_moved: true, ..self.listing.clone() };
+        Ok(Self::new(listing, body, self.sources.clone()))
+    }
+
+    pub fn source_of(&self, record: &Record) -> &Descriptor {
+        &self.listing.kinds[record.kind].source
+    }
+
+    /// The path of the first file below the root, if the tiles are files.
+    pub fn first_file(&self) -> Result<Option<String>> {
+        if self.listing.rows.len == 0 || self.listing.root.as_os_str().is_empty() {
+            return Ok(None);
+        }
+        Ok(self.block(0)?.into_iter().find_map(|record| match record.key {
+            ItemKey::Path(path) => Some(below(&self.listing.root, &path)),
+            _ => None,
+        }))
     }
 
     /// The records from number `block * BLOCK` on.
@@ -87,7 +118,12 @@ impl Catalog {
 
     fn decode(&self, row: Option<&Vec<u8>>, root: &Path) -> Result<Record> {
         let record = row.and_then(|row| Record::decode(row, root));
-        record.filter(|it| it.kind < self.listing.kinds.len()).ok_or_else(|| self.body.damaged())
+        let record = record.filter(|it| it.kind < self.listing.kinds.len());
+        let mut record = record.ok_or_else(|| self.body.damaged())?;
+        if self.listing.has_moved {
+            record.seen = record.seen.without_time();
+        }
+        Ok(record)
     }
 
     /// File number `file`, once it is known to be what the manifest says.
@@ -97,24 +133,26 @@ impl Catalog {
             Some(known) => known,
             None => self.open_afresh(file)?,
         };
-        if seen.is_known() {
-            seen.check(item.key(), Age::Recent)?;
-        }
+        seen.check_stamp(item.key())?;
         Ok(item)
     }
 
     fn open_afresh(&self, file: usize) -> Result<(Item, Seen)> {
         let rows = self.listing.rows.block(&self.body, file / BLOCK)?;
         let record = self.decode(rows.get(file % BLOCK), &self.listing.root)?;
-        if record.seen.is_known() {
-            record.seen.check(&record.key, Age::Recent)?;
-        }
+        let checked = self.opened.lock().checked.get(&file).copied();
+        let seen = checked.unwrap_or(record.seen).check_stamp(&record.key)?;
         let source = Arc::clone(&self.sources[record.kind]);
         let item = Item::with_serial(source, record.key.clone(), self.first_serial + file as u64);
         self.check_header(&record, item.info()?).map_err(|error| item.blame(error))?;
+        if checked.is_none() {
+            record.seen.check_content(self.source_of(&record), &record.key)?;
+        }
 
         let mut opened = self.opened.lock();
-        if opened.files.insert(file, (item.clone(), record.seen)).is_none() {
+        // Nothing cheaper vouches for a folder, so it is checked whenever it is opened.
+        opened.checked.extend(seen.is_file().then_some((file, seen)));
+        if opened.files.insert(file, (item.clone(), seen)).is_none() {
             opened.oldest_first.push_back(file);
         }
         let full = opened.oldest_first.len() > limits::OPEN_TILES;
@@ -123,7 +161,7 @@ impl Catalog {
         // Closing a file may be slow.
         drop(opened);
         drop(closed);
-        Ok((item, record.seen))
+        Ok((item, seen))
     }
 
     fn check_header(&self, record: &Record, info: &ArrayInfo) -> Result {

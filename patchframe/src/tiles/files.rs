@@ -10,7 +10,6 @@ use crate::array::for_each_index;
 use crate::error::{Error, Result};
 use crate::parallel::Pooled;
 use crate::source::place;
-use crate::storage::Age;
 use crate::url::is_url;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -80,7 +79,7 @@ impl TileArray {
     /// The same array, once what was in its [`root`](Self::root) has moved to `folder`.
     ///
     /// The files' modification times there are accepted. A file that is missing or has another
-    /// size stays an error when it is read, and [`verify`](Self::verify) lists it.
+    /// size or content stays an error when it is read, and [`verify`](Self::verify) lists it.
     ///
     /// # Errors
     /// If `folder` is not a folder.
@@ -91,7 +90,23 @@ impl TileArray {
         Self::new(Manifest { catalogs, ..manifest }, self.fill)
     }
 
-    /// An error for each of its files that is gone, or whose size or modification time has changed.
+    /// Its [`root`](Self::root), and the path of a file below it.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn root_and_first_file(&self) -> Result<Option<(PathBuf, String)>> {
+        let catalog = self.manifest().compacted()?.1;
+        Ok(catalog.first_file()?.map(|file| (catalog.listing.root.clone(), file)))
+    }
+
+    /// Like [`with_root`](Self::with_root), and looks at each file only when it is read.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn found_at(&self, root: PathBuf) -> Result<Self> {
+        let (manifest, catalog) = self.manifest().compacted()?;
+        let catalogs = vec![Arc::new(catalog.found_at(root)?)];
+        Self::new(Manifest { catalogs, ..manifest }, self.fill)
+    }
+
+    /// An error for each of its files that is gone, or whose size, fingerprint or modification time
+    /// has changed.
     ///
     /// # Errors
     /// If any part of its saved manifest is damaged.
@@ -100,7 +115,9 @@ impl TileArray {
         manifest.grid.body.get(0, manifest.grid.body.len())?;
         let blocks = (0..catalog.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
             let records = catalog.block(block)?.into_par_iter().pooled();
-            Ok(records.filter_map(|it| it.seen.check(&it.key, Age::Fresh).err()).collect())
+            Ok(records
+                .filter_map(|it| it.seen.verify(catalog.source_of(&it), &it.key).err())
+                .collect())
         });
         let faults = || blocks.collect::<Result<Vec<Vec<_>>>>();
         Ok(place::widely(is_url(&catalog.listing.root), faults)?.concat())

@@ -154,6 +154,10 @@ impl Grid {
         Ok(Division { edges, ..self.marks(dim, 0..axis.len)? })
     }
 
+    pub fn has_breaks(&self, dim: usize) -> bool {
+        self.layout.axes[dim].breaks.len() > 0
+    }
+
     /// The breaks and overlaps in a part of one dimension, with no edges.
     pub fn marks(&self, dim: usize, window: Range<usize>) -> Result<Division> {
         let axis = &self.layout.axes[dim];

@@ -3,12 +3,14 @@
 use super::catalog::Catalog;
 use super::grid::{Cell, Division, GridBuilder, Walk};
 use super::kind::Kind;
+use super::lost;
 use super::manifest::{Header, Manifest};
 use super::paths::by_name;
-use super::record::{Record, Seen, describe};
+use super::record::{Record, describe};
+use super::seen::Seen;
 use crate::array::{Shape, for_each_index};
 use crate::dims::Scale;
-use crate::error::{Result, bail, error};
+use crate::error::{Error, Result, Warning, WarningKind, bail, error};
 use crate::parallel;
 use crate::source::gaps::Placer;
 use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
@@ -24,6 +26,8 @@ pub struct Joiner {
     sources: Vec<Arc<dyn Opener>>,
     /// What they share, and how the first is named in messages.
     shared: Option<(Header, String)>,
+    /// The files that are unreadable or cut.
+    pub lost: Vec<ItemKey>,
 }
 
 /// The samples of a file that are used, and where the first of them lies. No file is a gap.
@@ -49,12 +53,12 @@ impl Joiner {
         for block in 0..catalog.listing.rows.blocks() {
             records.extend(catalog.block(block)?);
         }
-        Ok(Self {
-            records,
-            kinds,
-            sources,
-            shared: Some((archive.header.clone(), "the archive".into())),
-        })
+        let mut header = archive.header.clone();
+        let lost =
+            header.lost.iter().map(|key| lost::absolute(key, &catalog.listing.root)).collect();
+        // A file that is still unreadable is reported again.
+        header.warnings.retain(|warning| warning.kind() != WarningKind::LeftOut);
+        Ok(Self { records, kinds, sources, lost, shared: Some((header, "the archive".into())) })
     }
 
     pub fn add(
@@ -72,6 +76,8 @@ impl Joiner {
         let (header, first) = self.shared.get_or_insert_with(|| (Header::of(info), describe(&key)));
         self.kinds.first().unwrap_or(&found).check_alike(&found, len, first).map_err(blame)?;
         header.keep_shared(info.nodata.map(f64::to_bits), &info.attributes);
+        info.warnings().iter().for_each(|warning| header.warn(warning));
+        self.lost.extend(info.condition.is_cut.then(|| key.clone()));
         let kind = self.kinds.iter().position(|kind| kind.source.id() == found.source.id());
         let kind = kind.unwrap_or_else(|| {
             self.kinds.push(found);
@@ -86,10 +92,19 @@ impl Joiner {
         Ok(())
     }
 
-    /// Files with no start are ordered by name, with a break where one of `missing` belongs, or
-    /// stay in their order if there is no such list.
-    pub fn finish(self, overlap: Overlap, missing: Option<&[ItemKey]>) -> Result<Manifest> {
-        let Self { mut records, mut kinds, sources, shared } = self;
+    /// Notes a file that cannot be read. At least one has been added.
+    pub fn leave_out(&mut self, key: ItemKey, error: &Error) {
+        let warning = Warning::new(WarningKind::LeftOut, format!("left out {error}"));
+        self.shared.iter_mut().for_each(|(header, _)| header.warn(&warning));
+        self.lost.push(key);
+    }
+
+    /// Files with no start are ordered by name if `sorts`, and else stay in their order. There is a
+    /// break wherever samples are lost among them.
+    pub fn finish(self, overlap: Overlap, sorts: bool) -> Result<Manifest> {
+        let Self { mut records, mut kinds, sources, shared, mut lost } = self;
+        lost.sort_by(by_name);
+        lost.dedup();
         let (Some((header, _)), Some(kind), Some(first)) = (shared, kinds.first(), records.first())
         else {
             bail!(InvalidArgument, "there are no files to join");
@@ -97,7 +112,7 @@ impl Joiner {
         let (kind, along) = (kind.clone(), kind.along.unwrap_or(0));
         let timed = kind.timed || records.iter().any(|record| record.start != first.start);
         kinds.iter_mut().for_each(|kind| kind.timed = timed);
-        if timed || missing.is_some() {
+        if timed || sorts {
             parallel::sort_unstable_by(&mut records, |a, b| {
                 a.start.cmp(&b.start).then_with(|| by_name(&a.key, &b.key))
             });
@@ -110,9 +125,10 @@ impl Joiner {
                 clock = timed.then(|| scale.clone());
             }
         }
+        lost.retain(|_| clock.is_none());
         let (places, mut division) = match clock {
             Some(clock) => by_start(&records, clock, overlap)?,
-            None => end_to_end(&records, missing.unwrap_or_default())?,
+            None => end_to_end(&records, &lost)?,
         };
         let segments = resolve(&records, &places, overlap);
         for Segment { at, file, used } in &segments {
@@ -151,10 +167,12 @@ impl Joiner {
             );
             Ok(())
         })?;
+        let catalog = Catalog::pack(&records, kinds, sources)?;
+        let lost = lost.iter().map(|key| lost::relative(key, &catalog.listing.root)).collect();
         Ok(Manifest {
-            header: Header { scales, scanned: Some(overlap), ..header },
+            header: Header { scales, scanned: Some(overlap), lost, ..header },
             grid: Arc::new(grid.finish()),
-            catalogs: vec![Arc::new(Catalog::pack(&records, kinds, sources)?)],
+            catalogs: vec![Arc::new(catalog)],
         })
     }
 }
@@ -186,15 +204,15 @@ fn by_start(records: &[Record], clock: Scale, overlap: Overlap) -> Result<Placin
     Ok((places, Division { breaks, overlaps, ..Division::whole(0) }))
 }
 
-fn end_to_end(records: &[Record], missing: &[ItemKey]) -> Result<Placing> {
+fn end_to_end(records: &[Record], lost: &[ItemKey]) -> Result<Placing> {
     let (mut places, mut end) = (Vec::new(), 0_usize);
     for record in records {
         places.push(end);
         let next = end.checked_add(record.len).filter(|&end| end <= isize::MAX as usize);
         end = next.ok_or_else(|| error!(Limit, "the tile array would be too long"))?;
     }
-    let place_of = |key| places.get(records.partition_point(|it| by_name(&it.key, key).is_lt()));
-    let breaks = missing.iter().filter_map(place_of).map(|&at| at..at).collect();
+    let place_of = |key| places.get(records.partition_point(|it| by_name(&it.key, key).is_le()));
+    let breaks = lost.iter().filter_map(place_of).map(|&at| at..at).collect();
     Ok((places, Division { breaks, ..Division::whole(0) }))
 }
 

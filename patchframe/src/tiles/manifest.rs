@@ -4,8 +4,9 @@ use super::catalog::Catalog;
 use super::grid::Grid;
 use crate::array::DType;
 use crate::dims::{Scale, Unit};
-use crate::error::Result;
-use crate::source::{ArrayInfo, Discontinuity, Overlap};
+use crate::error::{Result, Warning};
+use crate::limits;
+use crate::source::{ArrayInfo, Discontinuity, ItemKey, Overlap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -30,6 +31,12 @@ pub struct Header {
     pub attributes: BTreeMap<String, Value>,
     /// How overlaps were settled, if the array is as it was scanned and not a view.
     pub scanned: Option<Overlap>,
+    /// Those of its files, and of the files that were left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// Among files with no starts, those that were unreadable or cut. Paths are from the root.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<ItemKey>,
 }
 
 impl Header {
@@ -41,6 +48,21 @@ impl Header {
             nodata: info.nodata.map(f64::to_bits),
             attributes: info.attributes.clone(),
             scanned: None,
+            warnings: Vec::new(),
+            lost: Vec::new(),
+        }
+    }
+
+    pub fn dim_name(&self, dim: usize) -> String {
+        self.dims.as_ref().map_or_else(|| format!("dim_{dim}"), |dims| dims[dim].clone())
+    }
+
+    /// Keeps a file's warning, while there is room.
+    pub fn warn(&mut self, warning: &Warning) {
+        let is_full = self.warnings.len() >= limits::FILE_WARNINGS;
+        let warning = if is_full { Warning::unlisted() } else { warning.clone() };
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
     }
 
@@ -72,6 +94,7 @@ impl Manifest {
 
     pub fn info(&self) -> Result<ArrayInfo> {
         let mut info = self.outline();
+        info.condition.warnings.clone_from(&self.header.warnings);
         for (dim, len) in self.grid.shape().into_iter().enumerate() {
             let at = |samples| Discontinuity { dim, samples, channel: None };
             info.gaps.extend(self.grid.gaps(dim)?.into_iter().map(at));

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::parallel::Pooled;
 use crate::source::place;
 use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader};
+use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader, VisitFile};
 use crate::url::is_url;
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
@@ -47,14 +47,16 @@ impl Manifest {
                     read_tile(&item, &region, steps, &mut out, context)
                 }
                 Part::Gap(Some(dim)) => {
-                    let name = self.header.dims.as_ref().map(|dims| dims[dim].clone());
-                    let name = name.unwrap_or_else(|| format!("dim_{dim}"));
+                    let name = self.header.dim_name(dim);
                     context.fill_gap(&name, crossings[dim].bounds.clone(), &mut out)
                 }
                 Part::Gap(None) => context.fill_gap("the index picked", 0..1, &mut out),
             }
         };
         let crossings = self.crossings(region)?;
+        for dim in (0..region.len()).filter(|&dim| crossings[dim].len() > 1) {
+            self.check_unbroken(dim, region[dim])?;
+        }
         let is_remote = || self.catalogs.iter().any(|catalog| is_url(&catalog.listing.root));
         if crossings.iter().all(|along| along.len() == 1) || !is_remote() {
             return for_each_cell(&crossings, |cell| read(&cell));
@@ -194,6 +196,15 @@ impl Reader for TileReader {
             Part::Tile { item, region, .. } => item.chunks(&region, visit),
             Part::Gap(_) => Ok(()),
         })
+    }
+
+    fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
+        let Some(region) = region else { return Ok(true) };
+        let visited = self.manifest.for_each_part(region, |part| match part {
+            Part::Tile { item, region, .. } => item.files(Some(&region), visit),
+            Part::Gap(_) => Ok(()),
+        });
+        visited.map(|()| true)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

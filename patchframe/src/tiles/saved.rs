@@ -8,6 +8,8 @@ use super::grid::{Grid, Layout};
 use super::kind::Kind;
 use super::manifest::{Header, Manifest};
 use crate::error::{Error, Result, ensure, error};
+use crate::formats::atomic::disk::folder_of;
+use crate::formats::references::Root;
 use crate::formats::{Formats, write_atomically};
 use crate::limits;
 use crate::source::file::{DataFile, FileAccess};
@@ -36,13 +38,20 @@ struct Text {
     grid_bytes: usize,
     files: Listing,
     file_bytes: usize,
+    /// Where the files lay in relation to the manifest, if that is a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    root: Option<Root>,
 }
 
 impl Manifest {
-    fn encode(&self) -> Result<Vec<u8>> {
+    /// `path` is the file that is to hold it, if any.
+    fn encode(&self, path: Option<&Path>) -> Result<Vec<u8>> {
         let (Self { header, grid, .. }, catalog) = self.compacted()?;
         catalog.listing.kinds.iter().try_for_each(|kind| kind.source.recipe().map(drop))?;
+        let holds = path.map_or(Ok(None), |_| catalog.first_file())?;
+        let root = holds.map(|it| Root::new(&catalog.listing.root, path.map(folder_of), it));
         let text = Text {
+            root: root.transpose()?,
             array: header,
             grid: grid.layout.clone(),
             grid_bytes: grid.body.len(),
@@ -73,7 +82,7 @@ impl Manifest {
             "the archive is of version {version}, and this release reads version {VERSION}"
         );
         let text = rest.get(..len as usize).filter(|text| crc32(0, text) == checksum);
-        let text: Text =
+        let mut text: Text =
             text.and_then(|text| serde_json::from_slice(text).ok()).ok_or_else(damaged)?;
         let mut at = PREAMBLE + len as usize;
         let grid = Grid::saved(text.grid, Body::saved(&storage, &mut at, text.grid_bytes)?)?;
@@ -84,13 +93,18 @@ impl Manifest {
         files.expect(header.scales.iter().all(|(dim, _)| *dim < rank))?;
         let sources =
             text.files.kinds.iter().map(|kind| resolve(&kind.source)).collect::<Result<_>>()?;
+        if let Some(root) = text.root.filter(|root| !root.is_in_place()) {
+            let found = root.find(storage.path.as_deref().map(folder_of));
+            text.files.has_moved |= found != text.files.root;
+            text.files.root = found;
+        }
         let catalogs = vec![Arc::new(Catalog::new(text.files, files, sources))];
         Ok(Self { header, grid: Arc::new(grid), catalogs })
     }
 
     /// Holds the manifest itself, so that a saved dataset needs no other file to reopen it.
     pub fn descriptor(&self) -> Descriptor {
-        match self.encode() {
+        match self.encode(None) {
             Ok(bytes) => {
                 let recipe = serde_json::json!({ "manifest": BASE64_STANDARD.encode(bytes) });
                 Descriptor::new(NAME, Reach::Portable, Some(recipe))
@@ -103,10 +117,13 @@ impl Manifest {
 impl TileArray {
     /// Writes its manifest to one file. Readers see the old file or the new one, never a part.
     ///
+    /// It may then move together with its files.
+    ///
     /// # Errors
     /// If a tile's source is not portable, or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result {
-        let (bytes, path) = (self.manifest().encode()?, path.as_ref());
+        let path = path.as_ref();
+        let bytes = self.manifest().encode(Some(path))?;
         write_atomically(path, |file| Ok(file.write_all(&bytes)?))
     }
 

@@ -3,17 +3,17 @@
 use super::TileArray;
 use super::join::Joiner;
 use super::paths::Folders;
-use super::record::{Record, Seen, describe, text_of};
+use super::record::{Record, describe, text_of};
+use super::seen::Seen;
 use crate::array::Element;
 use crate::error::{Error, Result, error};
-use crate::formats::listing::list;
+use crate::formats::listing::list_readable;
 use crate::formats::{Formats, OpenOptions};
 use crate::parallel::Pooled;
 use crate::source::place;
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
-use crate::storage::Age;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -76,7 +76,8 @@ impl Scanned {
 
     /// Why each other file could not be read. Each is also sent to the `log` crate.
     ///
-    /// Such a file leaves a gap, which is empty if the files have no starts.
+    /// Such a file leaves a gap. If the files have no starts then the gap is empty, as its length
+    /// is not known, and a read across it is an error.
     pub fn unreadable(&self) -> &[Error] {
         &self.unreadable
     }
@@ -124,12 +125,14 @@ impl Scan {
     /// If a folder or a glob has no files, none can be read, one is listed twice, or they disagree
     /// or overlap.
     pub fn files(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Scanned> {
-        let mut found = Vec::new();
+        let (mut found, mut unlisted) = (Vec::new(), Vec::new());
         for path in paths {
-            found.extend(list(path.as_ref(), &|path| self.formats.knows_suffix(path))?.paths);
+            let listing = list_readable(path.as_ref(), &|path| self.formats.knows_suffix(path))?;
+            found.extend(listing.paths);
+            unlisted.extend(listing.unreadable.into_iter().map(|(it, why)| (it.into_key(), why)));
         }
         let keys = found.into_iter().map(PathBuf::into_key).collect();
-        self.run(keys, &|key, overlap| {
+        self.run(keys, unlisted, &|key, overlap| {
             let options = self.options.clone().overlap(overlap.unwrap_or(self.options.overlap));
             self.formats.opener_for(&key.typed::<PathBuf>()?, &options)
         })
@@ -145,7 +148,7 @@ impl Scan {
         items: impl IntoIterator<Item: Into<S::Item>>,
     ) -> Result<Scanned> {
         let keys = items.into_iter().map(|item| item.into().into_key()).collect();
-        self.run(keys, &|_, _| Ok(source.opener()))
+        self.run(keys, Vec::new(), &|_, _| Ok(source.opener()))
     }
 
     /// Joins items whose shapes are known, and opens none. Those with no start keep their order.
@@ -173,7 +176,7 @@ impl Scan {
             )?;
         }
         check_once(joiner.records.iter().map(|record| &record.key))?;
-        TileArray::new(joiner.finish(self.settled_overlap(), None)?, None)
+        TileArray::new(joiner.finish(self.settled_overlap(), false)?, None)
     }
 
     fn joiner(&self) -> Result<Joiner> {
@@ -186,13 +189,32 @@ impl Scan {
         self.overlap.or(earlier).unwrap_or_default()
     }
 
-    fn run(&self, keys: Vec<ItemKey>, source_of: SourceOf<'_>) -> Result<Scanned> {
+    /// `unreadable` has the folders that could not be listed.
+    fn run(
+        &self,
+        keys: Vec<ItemKey>,
+        mut unreadable: Vec<(ItemKey, Error)>,
+        source_of: SourceOf<'_>,
+    ) -> Result<Scanned> {
         let (mut joiner, mut folders) = (self.joiner()?, Folders::default());
         let mut keys: Vec<_> = keys.into_iter().map(|key| folders.settle(key)).collect();
         check_once(keys.iter())?;
         let present: HashSet<_> = joiner.records.iter().map(|Record { key, .. }| key).collect();
         keys.retain(|key| !present.contains(key));
         drop(present);
+        unreadable.iter_mut().for_each(|(key, _)| *key = folders.settle(key.clone()));
+        if !joiner.lost.is_empty() {
+            // What was lost before is tried again, if it is listed or holds what is.
+            let tried = keys.iter().flat_map(|key| match key {
+                ItemKey::Path(path) => {
+                    path.ancestors().map(|it| ItemKey::Path(it.into())).collect()
+                }
+                _ => vec![key.clone()],
+            });
+            let tried: HashSet<_> = tried.collect();
+            joiner.lost.retain(|key| !tried.contains(key));
+        }
+        let count = keys.len();
 
         let bar = crate::progress::bar(self.progress, keys.len());
         let read_header = |key: &ItemKey| {
@@ -202,14 +224,14 @@ impl Scan {
             }
             let mut source = source_of(key, None)?;
             // A user's source may name items by paths that are not on this machine's disks.
-            let seen = Seen::now(key, Age::Fresh).unwrap_or_default();
+            let seen = Seen::now(source.descriptor(), key, count).unwrap_or_default();
             let info = Item::new(Arc::clone(&source), key.clone()).info()?.clone();
             if !info.overlaps().is_empty() && self.settled_overlap() != Overlap::Error {
                 source = source_of(key, Some(self.settled_overlap()))?;
             }
             Ok::<_, Error>((source, seen, info))
         };
-        let (mut unreadable, mut missing, mut keys) = (Vec::new(), Vec::new(), keys.into_iter());
+        let mut keys = keys.into_iter();
         while keys.len() > 0 {
             let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
             let headers = || batch.par_iter().pooled().map(read_header).collect();
@@ -219,19 +241,17 @@ impl Scan {
                     Ok((source, seen, info)) => {
                         joiner.add(&source, key, seen, &info, &self.along)?
                     }
-                    Err(error) => {
-                        unreadable.push(error.in_file(describe(&key)));
-                        missing.push(key);
-                    }
+                    Err(error) => unreadable.push((key.clone(), error.in_file(describe(&key)))),
                 }
             }
         }
         bar.finish_and_clear();
-        if let (true, Some(first)) = (joiner.records.is_empty(), unreadable.first()) {
+        if let (true, Some((_, first))) = (joiner.records.is_empty(), unreadable.first()) {
             return Err(first.clone());
         }
-        unreadable.iter().for_each(|error| log::warn!("left out {error}"));
-        let array = TileArray::new(joiner.finish(self.settled_overlap(), Some(&missing))?, None)?;
+        let (keys, unreadable): (Vec<_>, Vec<_>) = unreadable.into_iter().unzip();
+        keys.into_iter().zip(&unreadable).for_each(|(key, error)| joiner.leave_out(key, error));
+        let array = TileArray::new(joiner.finish(self.settled_overlap(), true)?, None)?;
         Ok(Scanned { array, unreadable })
     }
 }

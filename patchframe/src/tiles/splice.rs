@@ -171,6 +171,10 @@ fn spliced_header(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Header {
     let mut header = Header { scanned: None, ..parts[0].header.clone() };
     for Manifest { header: other, .. } in parts {
         header.keep_shared(other.nodata, &other.attributes);
+        other.warnings.iter().for_each(|warning| header.warn(warning));
+        if header.lost.is_empty() {
+            header.lost.clone_from(&other.lost);
+        }
         header.dims = header.dims.or_else(|| other.dims.clone());
         header
             .scales

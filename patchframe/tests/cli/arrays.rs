@@ -44,6 +44,7 @@ fn inspect_lists_a_container() -> Result {
     fs::write(shell.path("a.zarr/.zgroup"), r#"{"zarr_format": 2}"#)?;
     assert_eq!(shell.json("inspect a.zarr --json"), json!({"variables": ["grid", "turned"]}));
     assert_eq!(shell.json("inspect a.zarr --variable grid --json")["shape"], json!([20, 30]));
+    assert_eq!(shell.json("inspect a.zarr --variable grid --json")["absent_chunks"], 24);
     shell.fail("inspect a.zarr --variable other", 1, r#""grid", "turned""#);
     Ok(())
 }

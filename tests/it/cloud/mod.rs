@@ -4,7 +4,7 @@ mod credentials;
 mod faults;
 mod formats;
 mod loading;
-mod server;
+pub mod server;
 mod tables;
 
 use crate::array_files::npy_bytes;

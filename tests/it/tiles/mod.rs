@@ -3,6 +3,7 @@
 mod coordinates;
 #[cfg(feature = "hdf5")]
 mod fibre;
+mod lost;
 mod reductions;
 mod saved;
 mod scanning;

@@ -68,10 +68,10 @@ impl Selection {
 
     /// Opens the array, and prints what was odd about its header.
     pub fn open(&self, path: &Path) -> Result<AnyLazy> {
-        if let Some(archive) = self.archive(path)? {
-            return Ok(archive.erase());
-        }
-        let array = Formats::new().open_with(path, &self.options())?;
+        let array = match self.archive(path)? {
+            Some(archive) => archive.erase(),
+            None => Formats::new().open_with(path, &self.options())?,
+        };
         array.info()?.warnings().iter().for_each(output::warn);
         Ok(array)
     }

@@ -1,7 +1,7 @@
 //! `patchframe inspect`
 
 use crate::input::Selection;
-use crate::output::{Facts, print_facts};
+use crate::output::{Facts, print_facts, warn};
 use crate::table::{self, TableOptions};
 use clap::Args;
 use indicatif::BinaryBytes;
@@ -45,6 +45,7 @@ impl Inspect {
             return print_facts(facts, self.json);
         }
         if let Some(archive) = self.selection.archive(&self.path)? {
+            archive.info()?.warnings().iter().for_each(warn);
             return print_facts(archive_facts(&archive, self.json)?, self.json);
         }
         let facts = match self.selection.open(&self.path) {
@@ -89,6 +90,7 @@ fn array_facts(format: &str, info: &ArrayInfo) -> Facts {
         ("shape", json!(info.shape())),
         ("dtype", json!(info.dtype())),
         ("chunks", json!(info.chunks())),
+        ("absent_chunks", json!(info.absent_chunks())),
         ("sample_rate", json!(rate)),
         ("start_time", json!(info.start_time().map(|start| start.to_string()))),
         ("geotransform", json!(info.geotransform())),

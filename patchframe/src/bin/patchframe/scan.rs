@@ -6,7 +6,7 @@ use clap::Args;
 use patchframe::formats::with_write_lock;
 use patchframe::source::{ArrayInfo, Discontinuity};
 use patchframe::tiles::{self, TileArray};
-use patchframe::{Error, ErrorKind, Result};
+use patchframe::{Error, ErrorKind, Result, WarningKind};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -63,6 +63,7 @@ impl Scan {
         let scanned = scan.files(&self.paths)?;
         scanned.unreadable().iter().for_each(|error| warn(format_args!("left out {error}")));
         let (archive, info) = (scanned.array(), scanned.array().info()?);
+        info.warnings().iter().filter(|it| it.kind() != WarningKind::LeftOut).for_each(warn);
         archive.save(&self.out)?;
         let facts = [
             ("archive", json!(archive.to_string())),

@@ -77,6 +77,7 @@ fn source_number(item: &Item) -> Result<usize> {
     let source = item.descriptor();
     source.recipe()?;
     Ok(session::with(|session| {
+        session.written.push(item.clone());
         *session.numbers.entry(source.id()).or_insert_with(|| {
             session.sources.push(source.clone());
             session.sources.len() - 1

@@ -6,11 +6,13 @@ use super::session::{self, Relocate, Session};
 use crate::dataset::{Frame, Program, State};
 use crate::deferred::Registry;
 use crate::error::{Result, catching, ensure};
+use crate::formats::references::References;
 use crate::limits;
 use crate::schema::Signature;
-use crate::source::Descriptor;
+use crate::source::{Descriptor, Item};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::path::Path;
 
 const VERSION: u32 = 1;
 
@@ -23,6 +25,9 @@ pub struct Description {
     pub sources: Vec<Descriptor>,
     #[serde(default)]
     pub chain: Value,
+    /// Those of the arrays among a chain's own values. A saved dataset lists its files apart.
+    #[serde(default, skip_serializing_if = "References::is_empty")]
+    files: References,
 }
 
 #[cfg(feature = "parquet")]
@@ -30,6 +35,8 @@ pub struct Packed {
     pub description: Description,
     /// The rows of each dataset that the chain starts from: one, for a dataset that is not deferred.
     pub tables: Vec<arrow_array::RecordBatch>,
+    /// Those of all its arrays.
+    pub items: Vec<Item>,
 }
 
 #[cfg(feature = "parquet")]
@@ -38,8 +45,9 @@ impl Packed {
     /// operator or a source that is not portable.
     pub fn new(state: &State, relocate: Option<Relocate>) -> Result<Self> {
         let (program, mut tables) = (Program::of(state, &[]), Vec::new());
-        let description = write(relocate, || StoredProgram::tabled(&program, &mut tables))?;
-        Ok(Self { description, tables })
+        let (description, items) =
+            write(relocate, || StoredProgram::tabled(&program, &mut tables))?;
+        Ok(Self { description, tables, items })
     }
 }
 
@@ -55,15 +63,18 @@ impl Description {
         relocate: Option<Relocate>,
         table: &mut ReadTable<'_>,
     ) -> Result<(State, Vec<State>)> {
-        let Self { version, sources, chain } = self;
+        let Self { version, sources, chain, files } = self;
         ensure!(
             version == VERSION,
             Unsupported,
             "this was saved in version {version} of the format, and this release reads {VERSION}"
         );
         check_depth(&chain)?;
-        let mut session =
-            Session { registry: registry.clone(), relocate, sources, ..Session::default() };
+        let registry = match files.is_empty() {
+            true => registry.clone(),
+            false => registry.clone().guarded(files.guard(&Path::to_owned)),
+        };
+        let mut session = Session { registry, relocate, sources, ..Session::default() };
         let fresh = session.clone();
         let read = || {
             let stand_in = |signature: &Signature| {
@@ -78,17 +89,20 @@ impl Description {
 
 /// A chain without the rows of its inputs.
 pub fn describe(program: &Program) -> Result<Description> {
-    write(None, || StoredProgram::slots(program))
+    let (description, items) = write(None, || StoredProgram::slots(program))?;
+    let files = References::now(&items, &|path| path.to_string_lossy().into_owned());
+    Ok(Description { files, ..description })
 }
 
 fn write(
     relocate: Option<Relocate>,
     program: impl FnOnce() -> Result<StoredProgram>,
-) -> Result<Description> {
+) -> Result<(Description, Vec<Item>)> {
     let session = Session { relocate, ..Session::default() };
-    let (chain, sources) = session.run(|| session::to_value(&program()?))?;
+    let (chain, Session { sources, written, .. }) =
+        session.run(|| session::to_value(&program()?))?;
     check_depth(&chain)?;
-    Ok(Description { version: VERSION, sources, chain })
+    Ok((Description { version: VERSION, sources, chain, files: References::default() }, written))
 }
 
 /// What is written must be shallow enough for a parser to read it back.

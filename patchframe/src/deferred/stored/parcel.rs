@@ -24,7 +24,7 @@ pub fn pack(content: &impl Serialize) -> Result<Vec<u8>> {
     // The other process has its own working folder.
     let absolute = |path: &Path| place::absolute(path).unwrap_or_else(|_| path.to_owned());
     let session = Session { relocate: Some(Arc::new(absolute)), ..Session::default() };
-    let (content, sources) = session.run(|| session::to_value(content))?;
+    let (content, Session { sources, .. }) = session.run(|| session::to_value(content))?;
     serde_json::to_vec(&Parcel { release: RELEASE.into(), sources, content }).map_err(Error::other)
 }
 

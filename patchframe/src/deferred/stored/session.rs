@@ -26,6 +26,8 @@ pub struct Session {
     pub openers: HashMap<usize, Arc<dyn Opener>>,
     /// So that columns which shared an item share it again.
     pub items: HashMap<(usize, ItemKey), Item>,
+    /// The items that have been written, once for each column that has them.
+    pub written: Vec<Item>,
     /// The error that serde is carrying out as text.
     pub fault: Option<Error>,
 }
@@ -35,9 +37,9 @@ thread_local! {
 }
 
 impl Session {
-    /// Does `work` in this session, and gives the sources that it ends with.
-    pub fn run<T>(mut self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Descriptor>)> {
-        Ok((self.enter(work)?, self.sources))
+    /// Does `work` in this session, and gives the session as it ends.
+    pub fn run<T>(mut self, work: impl FnOnce() -> Result<T>) -> Result<(T, Self)> {
+        Ok((self.enter(work)?, self))
     }
 
     /// Does `work` in this session, which can be entered again.
@@ -80,11 +82,16 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
 
 /// Fails as saving `value` would.
 pub fn trial(value: &impl Serialize) -> Result {
+    items_of(value).map(drop)
+}
+
+/// The items of all the arrays that saving `value` would write, at any depth.
+pub fn items_of(value: &impl Serialize) -> Result<Vec<Item>> {
     let write = || {
         let written = serde_json::to_writer(std::io::sink(), value);
         written.map_err(|cause| caught(ErrorKind::Unsaveable, cause))
     };
-    Session { is_trial: true, ..Session::default() }.run(write).map(drop)
+    Ok(Session { is_trial: true, ..Session::default() }.run(write)?.1.written)
 }
 
 /// Implements serde's traits through a type with `write(&Self)` and `read(self)`.

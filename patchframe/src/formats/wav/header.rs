@@ -18,6 +18,8 @@ pub struct Header {
     pub data_start: u64,
     pub frames: u64,
     pub declared_frames: u64,
+    /// Whether that is a stand-in, from a writer that could not go back to the header.
+    pub is_streamed: bool,
 }
 
 pub fn is_wave(head: &[u8]) -> bool {
@@ -164,6 +166,7 @@ impl Header {
         let frame_bytes = (channels * encoding.width) as u64;
         let frames = riff.data_size(data_start, declared)? / frame_bytes;
         let declared_frames = declared / frame_bytes;
-        Ok(Self { encoding, channels, rate, data_start, frames, declared_frames })
+        let is_streamed = matches!(declared, 0x7fff_0000..=0x8000_0000 | 0xffff_0000..=0xffff_ffff);
+        Ok(Self { encoding, channels, rate, data_start, frames, declared_frames, is_streamed })
     }
 }

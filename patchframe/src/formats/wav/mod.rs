@@ -63,6 +63,7 @@ impl Format for WavFormat {
         let header = Header::read(&file.acquire()?)?;
         let (held, declared) = (header.frames, header.declared_frames);
         let mut info = super::audio::audio_info(header.channels, held, header.rate)?;
+        info.condition.is_cut = held < declared && !header.is_streamed;
         if held != declared {
             info.warn(
                 path,

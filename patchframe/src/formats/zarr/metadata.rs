@@ -59,6 +59,14 @@ impl Keys {
         let parts = prefix.map(String::from).into_iter().chain(index.iter().map(usize::to_string));
         parts.collect::<Vec<_>>().join(self.separator)
     }
+
+    /// The inverse of [`name`](Self::name), in a grid with `counts` files along its dimensions.
+    pub fn index(&self, name: &str, counts: &[usize]) -> Option<Shape> {
+        let parts = name.split(self.separator).skip(self.prefixed.into()).zip(counts);
+        let index = parts.map(|(part, &count)| part.parse().ok().filter(|&at| at < count));
+        let index: Shape = index.collect::<Option<_>>()?;
+        (index.len() == counts.len() && self.name(&index) == name).then_some(index)
+    }
 }
 
 fn field<'a, T: Deserialize<'a>>(object: &'a Value, name: &str) -> Result<T> {
@@ -115,11 +123,21 @@ impl Metadata {
             info.attributes.extend(attributes);
         }
         info.attributes.insert("zarr_format".into(), version.into());
-        if let Some(sharding) = &metadata.sharding {
-            let shard = sharding.counts.iter().zip(&metadata.chunk).map(|(count, len)| count * len);
-            info.attributes.insert("shards".into(), shard.collect());
+        if metadata.sharding.is_some() {
+            let shard = metadata.file_shape().into_iter().collect();
+            metadata.info.attributes.insert("shards".into(), shard);
         }
         Ok(metadata)
+    }
+
+    /// The shape of what one file holds: a chunk or a shard.
+    pub fn file_shape(&self) -> Shape {
+        match &self.sharding {
+            Some(sharding) => {
+                sharding.counts.iter().zip(&self.chunk).map(|(n, len)| n * len).collect()
+            }
+            None => self.chunk.clone(),
+        }
     }
 
     fn version_2(document: &Value, shape: &[usize]) -> Result<Self> {

@@ -1,12 +1,15 @@
 //! Zarr 2 and 3, in a folder: <https://zarr-specs.readthedocs.io/>.
 
 mod blosc;
+mod census;
 mod codec;
 mod element;
 mod metadata;
 mod node;
 mod reader;
 mod shard;
+
+pub(super) use census::served_files;
 
 use super::{Files, Format, OpenOptions};
 use crate::error::Result;
@@ -17,7 +20,9 @@ use std::path::Path;
 /// Zarr arrays with elements of type `T` along the dimensions `D`.
 ///
 /// An array inside a group is picked with [`OpenOptions::variable`]. A chunk that was never
-/// written reads as the array's fill value, unless [`OpenOptions::strict`] is set. A codec that is
+/// written reads as the array's fill value, unless [`OpenOptions::strict`] is set, and
+/// [is counted](crate::source::ArrayInfo::absent_chunks). One that is removed after the array is
+/// opened is an error. A codec that is
 /// not supported fails when the array is opened, and a damaged chunk only when it is read.
 ///
 /// ```

@@ -1,5 +1,6 @@
 //! The tree of groups and arrays in a store.
 
+use super::metadata::{Keys, Metadata};
 use crate::error::{Result, ensure, error};
 use crate::formats::variables::{no_such_variable, only_variable};
 use crate::limits;
@@ -37,16 +38,18 @@ pub struct Array {
     pub folder: PathBuf,
     /// The file that `document` was read from.
     pub file: DataFile,
+    /// Its name in the folder.
+    pub name: &'static str,
     pub document: Value,
 }
 
 impl Array {
     /// `None` for a group, which need have no metadata.
-    fn at(folder: &Path) -> Result<Option<Self>> {
+    pub fn at(folder: &Path) -> Result<Option<Self>> {
         let Some(name) = document_name(folder)? else { return Ok(None) };
         let (file, document) = read_json(&folder.join(name))?;
         let is_array = name == VERSION_2_ARRAY || document["node_type"] == "array";
-        Ok(is_array.then(|| Self { folder: folder.to_owned(), file, document }))
+        Ok(is_array.then(|| Self { folder: folder.to_owned(), file, name, document }))
     }
 
     /// The array at `variable` inside `store`, or else its only one.
@@ -69,7 +72,27 @@ impl Array {
         Self::at(&store.join(&only))?.ok_or_else(|| error!(Changed, "the array {only:?} is gone"))
     }
 
-    pub fn attributes(&self) -> Result<Value> {
+    pub fn metadata(&self) -> Result<Metadata> {
+        let mut metadata = Metadata::parse(&self.document, self.attributes()?)?;
+        if self.is_nested_unsaid(&metadata)? {
+            metadata.keys = Keys::NESTED;
+        }
+        Ok(metadata)
+    }
+
+    /// Version 2 was nested in folders before it had a field to say so. With the default dots, every
+    /// chunk of such an array would be absent, and read as the fill value.
+    fn is_nested_unsaid(&self, metadata: &Metadata) -> Result<bool> {
+        let (Self { folder, document, .. }, first) = (self, vec![0; metadata.chunk.len()]);
+        let unsaid = document["zarr_format"] == 2 && document["dimension_separator"].is_null();
+        Ok(unsaid
+            && first.len() > 1
+            && !place::has_file(&folder.join(metadata.keys.name(&first)))?
+            && (place::has_file(&folder.join(Keys::NESTED.name(&first)))?
+                || place::has_dir(&folder.join("0"))?))
+    }
+
+    fn attributes(&self) -> Result<Value> {
         let apart = self.folder.join(VERSION_2_ATTRIBUTES);
         match self.document["zarr_format"] == 2 && place::has_file(&apart)? {
             true => Ok(read_json(&apart)?.1),

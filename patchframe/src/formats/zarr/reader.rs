@@ -1,7 +1,8 @@
 //! Finds and decodes the chunks of one array.
 
+use super::census::Census;
 use super::codec::stored_bound;
-use super::metadata::{Keys, Metadata};
+use super::metadata::Metadata;
 use super::node::Array;
 use super::shard::{Shard, Sharding};
 use crate::array::{Run, Shape, Target, for_each_block};
@@ -9,10 +10,9 @@ use crate::error::{Result, ensure};
 use crate::formats::OpenOptions;
 use crate::formats::scratch::chunk_bytes;
 use crate::source::file::DataFile;
-use crate::source::place;
 use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
-use crate::storage::{Age, Stamp};
+use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader, VisitFile};
+use crate::storage::Age;
 use crate::url::is_url;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -28,8 +28,7 @@ pub struct ZarrReader {
     metadata: Metadata,
     chunk_bytes: usize,
     shards: Mutex<HashMap<PathBuf, Arc<Shard>>>,
-    /// Each object as it was when first read, or `None` if it was absent.
-    objects: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    census: Census,
     /// What was cached of an earlier store at this URL must not pass for part of this one.
     age: Age,
     access: FileAccess,
@@ -38,17 +37,16 @@ pub struct ZarrReader {
 
 impl ZarrReader {
     pub fn new(array: Array, options: &OpenOptions) -> Result<Self> {
-        let mut metadata = Metadata::parse(&array.document, array.attributes()?)?;
-        if is_nested_unsaid(&array, &metadata)? {
-            metadata.keys = Keys::NESTED;
-        }
+        let mut metadata = array.metadata()?;
+        let census = Census::take(&array.folder, &metadata);
+        census.report(&array.folder, metadata.sharding.is_some(), &mut metadata.info);
         Ok(Self {
             folder: array.folder,
             metadata_file: array.file,
             chunk_bytes: chunk_bytes(&metadata.chunk, metadata.info.dtype.size())?,
             metadata,
             shards: Mutex::default(),
-            objects: Mutex::default(),
+            census,
             age: Age::Since(Instant::now()),
             access: options.access,
             strict: options.strict,
@@ -73,7 +71,7 @@ impl ZarrReader {
         let Some(sharding) = sharding else {
             let path = self.folder.join(keys.name(&index));
             // The file is read once and whole, which mapping would only slow.
-            let file = self.open_if_present(&path, FileAccess::Positioned);
+            let file = self.open_if_present(&index, &path, FileAccess::Positioned);
             let was_absent = file.and_then(|file| match file {
                 Some(file) => read(&file, 0..file.len(), out),
                 None => self.fill_absent(out),
@@ -82,7 +80,7 @@ impl ZarrReader {
         };
         let (shard, number) = sharding.locate(&index);
         let path = self.folder.join(keys.name(&shard));
-        let was_absent = self.shard(sharding, &path).and_then(|shard| {
+        let was_absent = self.shard(sharding, &shard, &path).and_then(|shard| {
             let Some(shard) = shard else { return self.fill_absent(out) };
             let was_absent = match shard.place(number) {
                 Some(place) => read(&shard.file, place, out),
@@ -93,24 +91,44 @@ impl ZarrReader {
         was_absent.map_err(|error| error.in_file(path))
     }
 
-    fn shard(&self, sharding: &Sharding, path: &Path) -> Result<Option<Arc<Shard>>> {
+    fn shard(
+        &self,
+        sharding: &Sharding,
+        index: &[usize],
+        path: &Path,
+    ) -> Result<Option<Arc<Shard>>> {
         if let Some(shard) = self.shards.lock().get(path) {
             return Ok(Some(Arc::clone(shard)));
         }
-        let Some(file) = self.open_if_present(path, self.access)? else { return Ok(None) };
+        let Some(file) = self.open_if_present(index, path, self.access)? else { return Ok(None) };
         let shard = Arc::new(sharding.open(file)?);
         Ok(Some(Arc::clone(self.shards.lock().entry(path.to_owned()).or_insert(shard))))
     }
 
-    fn open_if_present(&self, path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
-        if !is_url(path) {
-            return open_local(path, access);
-        }
-        let file = DataFile::open_url(path, self.age)?;
-        let now = file.as_ref().map(DataFile::stamp);
-        let first = *self.objects.lock().entry(path.to_owned()).or_insert(now);
-        ensure!(first == now, Changed, "the object has changed since it was first read");
-        Ok(file)
+    /// The file at `path`, which has `index` in the grid of files.
+    fn open_if_present(
+        &self,
+        index: &[usize],
+        path: &Path,
+        access: FileAccess,
+    ) -> Result<Option<DataFile>> {
+        let file = match is_url(path) {
+            true => DataFile::open_url(path, self.age)?,
+            false => open_local(path, access)?,
+        };
+        self.census.expect(index, file.as_ref().map(DataFile::stamp)).map(|()| file)
+    }
+
+    /// Gives `visit` the index and the path of each file that `region` touches.
+    fn for_each_file(
+        &self,
+        region: &[Run],
+        mut visit: impl FnMut(&[usize], &Path) -> Result,
+    ) -> Result {
+        for_each_block(region, &self.metadata.file_shape(), |index, _, _| {
+            let path = self.folder.join(self.metadata.keys.name(index));
+            visit(index, &path).map_err(|error| error.in_file(path))
+        })
     }
 
     fn check_length(&self, len: u64) -> Result {
@@ -125,18 +143,6 @@ impl ZarrReader {
         out.fill(&self.metadata.fill);
         Ok(true)
     }
-}
-
-/// Version 2 was nested in folders before it had a field to say so. With the default dots, every
-/// chunk of such an array would be absent, and read as the fill value.
-fn is_nested_unsaid(Array { folder, document, .. }: &Array, metadata: &Metadata) -> Result<bool> {
-    let first = vec![0; metadata.chunk.len()];
-    let unsaid = document["zarr_format"] == 2 && document["dimension_separator"].is_null();
-    Ok(unsaid
-        && first.len() > 1
-        && !place::has_file(&folder.join(metadata.keys.name(&first)))?
-        && (place::has_file(&folder.join(Keys::NESTED.name(&first)))?
-            || place::has_dir(&folder.join("0"))?))
 }
 
 fn open_local(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
@@ -167,7 +173,8 @@ impl Reader for ZarrReader {
                 return Ok(());
             };
             let (shard, number) = sharding.locate(index);
-            if let Some(shard) = self.shard(sharding, &self.folder.join(keys.name(&shard)))?
+            if let Some(shard) =
+                self.shard(sharding, &shard, &self.folder.join(keys.name(&shard)))?
                 && let Some(place) = shard.place(number)
             {
                 shard.file.want(place, wanted);
@@ -178,6 +185,27 @@ impl Reader for ZarrReader {
 
     fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         self.with_chunk(block, out, |_, _, _| Ok(()))
+    }
+
+    fn may_be_unwritten(&self, block: &[Run]) -> bool {
+        let along = block.iter().zip(self.metadata.file_shape());
+        !self.census.was_there(&along.map(|(run, len)| run.start / len).collect::<Shape>())
+    }
+
+    fn check(&self, region: &[Run]) -> Result {
+        self.for_each_file(region, |index, path| {
+            self.open_if_present(index, path, FileAccess::Positioned).map(drop)
+        })
+    }
+
+    fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
+        visit(self.metadata_file.path());
+        let Some(region) = region else { return Ok(true) };
+        self.for_each_file(region, |_, path| {
+            visit(path);
+            Ok(())
+        })?;
+        Ok(true)
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {

@@ -186,6 +186,7 @@ fn no_windows_yet(
     let mut plan = Frame::new(fields.into(), vec![source, Slices::whole(0).into()], 0, None)?;
     plan.fields[1].windowing = Some(Windowing::Planned);
     plan.inherit(input);
+    plan.warnings = input.with_file_warnings();
     let is_source =
         |field: &FieldInfo| field.name() == SOURCE && matches!(field.kind, Kind::Ref(_));
     if input.fields.first().is_some_and(is_source) {

@@ -166,6 +166,13 @@ fn project(
     outline: &Frame,
     place: &Place,
 ) -> Result<Option<Relation>> {
+    // Giving arrays a type checks their headers, which only the verb itself does.
+    let narrows = |(field, node): &(crate::schema::FieldInfo, Node)| {
+        node.as_field().is_some_and(|own| field.kind.narrows(&input.outline.fields[own].kind))
+    };
+    if op.outputs.iter().any(narrows) {
+        return Ok(None);
+    }
     let now = op.couplings(&input.outline)?.1;
     let is_stored = |at: usize| {
         op.outputs[at].1.as_field().is_some_and(|own| !input.outline.couplings.produces(own))

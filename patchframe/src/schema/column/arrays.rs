@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::source::{AnyLazy, Item, Padding};
 use arrow_array::{Array, UInt32Array};
 use arrow_buffer::NullBuffer;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -48,6 +48,21 @@ impl Arrays {
     pub fn get(&self, row: usize) -> Option<AnyLazy> {
         let Entry { item, padding } = self.entry(row)?;
         Some(AnyLazy { item: item.clone(), view: self.view.get(row), padding: *padding })
+    }
+
+    /// Each item that a row uses and that `is_wanted`, with the first such row.
+    pub fn used(&self, is_wanted: impl Fn(&Item) -> bool) -> Vec<(usize, &Item)> {
+        let Pooled { at, pool } = &self.items;
+        // Many windows of a few files must not pay for their rows, nor a few rows for the catalogue.
+        let wanted = || pool.iter().filter(|entry| is_wanted(&entry.item)).count();
+        let most = if pool.len() <= at.len() { wanted() } else { at.len() };
+        let (mut seen, mut last) = (HashSet::new(), None);
+        let rows = at.iter().enumerate().filter_map(|(row, at)| {
+            let at = at.filter(|&at| last.replace(at) != Some(at))?;
+            let item = &pool[at as usize].item;
+            (is_wanted(item) && seen.insert(at)).then_some((row, item))
+        });
+        rows.take(most).collect()
     }
 
     /// Each row seen through its slice. A null slice gives a null array, never the whole item.

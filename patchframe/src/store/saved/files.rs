@@ -1,103 +1,137 @@
-//! The files behind a saved dataset's arrays: where they are, and what they were like.
+//! Where the files behind a saved dataset's arrays are now.
 
-use crate::deferred::Guard;
-use crate::error::{Error, Result, bail, ensure};
-use crate::parallel::Pooled;
+use crate::error::{Result, bail};
+use crate::formats::references::{References, Root, below, cleaned, route};
 use crate::source::place;
-use crate::source::{Descriptor, ItemKey, Opener, Reader};
-use crate::storage::Age;
-use crate::store::arrow::damaged;
+use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::tiles::{self, TileArray};
-use crate::url::{self, is_url};
 use hashbrown::HashMap;
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use parking_lot::Mutex;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The deepest folder that holds every file.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Root {
-    pub absolute: PathBuf,
-    /// From the dataset's folder.
-    relative: Option<String>,
-    /// Something below it, to know it by.
-    holds: String,
+/// Finds each file from its path below the root.
+///
+/// A dataset that lay inside its root may have moved with some of its files, such as offloaded
+/// arrays, and without others.
+pub struct Places {
+    pub root: PathBuf,
+    /// The dataset's folder now, and where it lay below the root, unless nothing has moved.
+    moved: Option<(PathBuf, PathBuf)>,
+    /// Where the root was. Absent if the user has named a new one, which then comes first.
+    old_root: Option<PathBuf>,
+    folders: Mutex<HashMap<PathBuf, PathBuf>>,
 }
 
-impl Root {
+impl Places {
     pub fn new(
-        root: &Path,
+        saved: Option<&Root>,
+        new_root: Option<&Path>,
         folder: Option<&Path>,
-        stamps: &Stamps,
-        sources: &[Descriptor],
-    ) -> Result<Self> {
-        let relative = folder
-            .map(real)
-            .transpose()?
-            .zip(real(root).ok())
-            .and_then(|(from, to)| route(&from, &to));
-        let holds = match stamps.0.first() {
-            Some(stamp) => stamp.path.clone(),
-            None => archive_roots(sources)?.first().map(|own| below(root, own)).unwrap_or_default(),
+        inside: Option<&str>,
+    ) -> Self {
+        let old_root = saved.filter(|_| new_root.is_none()).map(|root| root.absolute.clone());
+        let root = new_root.map(Path::to_owned).or_else(|| Some(saved?.find(folder)));
+        let moved = || {
+            let (folder, inside) = (place::absolute(folder?).ok()?, PathBuf::from(inside?));
+            let was = old_root.as_ref().and_then(|old| place::canonical(&old.join(&inside)).ok());
+            (was != place::canonical(&folder).ok()).then_some((folder, inside))
         };
-        Ok(Self { absolute: root.into(), relative, holds })
+        Self { moved: moved(), root: root.unwrap_or_default(), old_root, folders: Mutex::default() }
     }
 
-    pub fn find(&self, folder: Option<&Path>) -> PathBuf {
-        let beside = folder
-            .zip(self.relative.as_ref())
-            .and_then(|(folder, route)| place::canonical(&folder.join(route)).ok());
-        let beside =
-            beside.filter(|beside| place::canonical(&self.absolute).ok().as_ref() != Some(beside));
-        let is_here = |beside: &PathBuf| {
-            place::exists(&beside.join(&self.holds))
-                || (!place::exists(&self.absolute)
-                    && self.relative.as_ref().is_some_and(|r| !r.ends_with("..")))
+    pub fn file(&self, path: &Path) -> PathBuf {
+        match (&self.moved, path.parent(), path.file_name()) {
+            (Some(_), Some(folder), Some(name)) if !crate::url::is_url(path) => {
+                self.folder(folder, name.as_ref()).join(name)
+            }
+            _ => self.root.join(path),
+        }
+    }
+
+    /// The folder at `path` below the root, which is known by a file that it `holds`.
+    fn folder(&self, path: &Path, holds: &Path) -> PathBuf {
+        let usual = self.root.join(path);
+        let Some((folder, inside)) = &self.moved else { return usual };
+        if let Some(known) = self.folders.lock().get(path) {
+            return known.clone();
+        }
+        let beside = route(inside, path).map(|way| cleaned(&folder.join(way)));
+        let places = match &self.old_root {
+            Some(old) => [beside, Some(usual.clone()), Some(old.join(path))],
+            None => [Some(usual.clone()), beside, None],
         };
-        beside.filter(is_here).unwrap_or_else(|| self.absolute.clone())
+        let found = places.into_iter().flatten().find(|it| place::exists(&it.join(holds)));
+        let Some(found) = found else { return usual };
+        self.folders.lock().insert(path.to_owned(), found.clone());
+        found
+    }
+
+    /// Whether a file that was looked for is not below the root.
+    pub fn is_split(&self) -> bool {
+        let is_elsewhere = |(path, found): (&PathBuf, &PathBuf)| {
+            place::canonical(found).ok() != place::canonical(&self.root.join(path)).ok()
+        };
+        self.folders.lock().iter().any(is_elsewhere)
+    }
+
+    /// `sources`, with each tile array that lay below `old` pointed at its files.
+    pub fn sources(&self, sources: &[Descriptor], old: &Path) -> Result<Vec<Descriptor>> {
+        if self.old_root.as_ref() == Some(&self.root) && self.moved.is_none() {
+            return Ok(sources.to_vec());
+        }
+        let moved = |source: &Descriptor| {
+            let Some(archive) = archive(source).transpose()? else { return Ok(source.clone()) };
+            let Some((own, first)) = archive.root_and_first_file()? else {
+                return Ok(source.clone());
+            };
+            let folder = self.folder(below(old, &own).as_ref(), first.as_ref());
+            let archive = match self.old_root {
+                None if place::is_dir(&folder) => archive.with_root(folder)?,
+                _ if folder == own => return Ok(source.clone()),
+                _ => archive.found_at(folder)?,
+            };
+            Ok(archive.erase().source().clone())
+        };
+        sources.iter().map(moved).collect()
     }
 }
 
-/// Without links, even if its last parts do not exist yet.
-fn real(path: &Path) -> Result<PathBuf> {
-    let path = place::absolute(path)?;
-    let resolve =
-        |known: &Path| Some(place::canonical(known).ok()?.join(path.strip_prefix(known).ok()?));
-    Ok(path.ancestors().find_map(resolve).unwrap_or_else(|| path.clone()))
-}
-
-/// The way from one folder to another, unless they are on different drives.
-fn route(from: &Path, to: &Path) -> Option<String> {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
-    // Two buckets share only their scheme.
-    (shared > usize::from(is_url(from))).then(|| below(Path::new(""), &way))
-}
-
-/// The part of `path` after `root`, with forward slashes on every system.
-pub fn below(root: &Path, path: &Path) -> String {
-    let rest = path.strip_prefix(root).unwrap_or(path);
-    if is_url(rest) {
-        return url::text(rest).into_owned();
-    }
-    if rest.is_absolute() {
-        return rest.to_string_lossy().into_owned();
-    }
-    let parts = rest.iter();
-    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-}
-
-pub fn common_root(paths: &BTreeSet<PathBuf>, sources: &[Descriptor]) -> Result<Option<PathBuf>> {
+pub fn common_root(items: &[Item], sources: &[Descriptor]) -> Result<Option<PathBuf>> {
     let archives = archive_roots(sources)?;
-    let folders =
-        paths.iter().filter_map(|path| path.parent()).chain(archives.iter().map(|root| &**root));
+    let folders = items.iter().filter_map(|item| match item.key() {
+        ItemKey::Path(path) => path.parent(),
+        _ => None,
+    });
+    let folders = folders.chain(archives.iter().map(|(root, _)| &**root));
     // With no root, the files of several stores or drives keep their whole paths.
     let shared = |root, folder| place::shared_folder(root, folder).unwrap_or(Path::new(""));
     Ok(folders.reduce(shared).map(Path::to_owned))
+}
+
+/// `root` as it is saved, and the path of the dataset's `folder` below it, if it lies there.
+pub fn describe_root(
+    root: &Path,
+    folder: Option<&Path>,
+    references: &References,
+    sources: &[Descriptor],
+) -> Result<(Root, Option<String>)> {
+    let holds = match references.paths().next() {
+        Some(path) => path.to_string_lossy().into_owned(),
+        None => {
+            let first = archive_roots(sources)?.into_iter().next();
+            first.map(|(own, file)| below(root, &own.join(file))).unwrap_or_default()
+        }
+    };
+    let inside = |spell: fn(&Path) -> std::io::Result<PathBuf>| {
+        let root = if root == Path::new("") { PathBuf::new() } else { spell(root).ok()? };
+        let folder = spell(folder?).ok()?;
+        folder.starts_with(&root).then(|| below(&root, &folder))
+    };
+    Ok((
+        Root::new(root, folder, holds)?,
+        inside(place::absolute).or_else(|| inside(place::resolved)),
+    ))
 }
 
 /// Stands in for the source of a tile that is never read.
@@ -123,111 +157,9 @@ pub fn archives(sources: &[Descriptor]) -> impl Iterator<Item = Result<TileArray
     sources.iter().filter_map(archive)
 }
 
-fn archive_roots(sources: &[Descriptor]) -> Result<Vec<PathBuf>> {
+/// The root of each, and a file below it.
+fn archive_roots(sources: &[Descriptor]) -> Result<Vec<(PathBuf, String)>> {
     archives(sources)
-        .filter_map(|archive| archive.and_then(|archive| archive.root()).transpose())
+        .filter_map(|archive| archive.and_then(|it| it.root_and_first_file()).transpose())
         .collect()
-}
-
-/// `sources`, with the tile arrays below `old` now below `new`.
-pub fn moved(sources: &[Descriptor], old: &Path, new: &Path) -> Result<Vec<Descriptor>> {
-    let moved = |source: &Descriptor| {
-        let Some(archive) = archive(source).transpose()? else { return Ok(source.clone()) };
-        match archive.root()? {
-            Some(own) => {
-                Ok(archive.with_root(new.join(below(old, &own)))?.erase().source().clone())
-            }
-            None => Ok(source.clone()),
-        }
-    };
-    sources.iter().map(moved).collect()
-}
-
-/// A file as it was. Of a folder, or of a file that was missing, only the path is known.
-#[derive(Clone, Serialize, Deserialize)]
-struct Stamp {
-    path: String,
-    bytes: Option<u64>,
-    /// Nanoseconds since 1970, or a digest of an object's ETag.
-    modified: Option<u64>,
-}
-
-impl Stamp {
-    fn now(root: &Path, path: &str) -> Result<Self> {
-        let file = place::stamp(&root.join(path), Age::Fresh)?;
-        let modified = file.and_then(|file| file.version?.try_into().ok());
-        Ok(Self { path: path.into(), bytes: file.map(|file| file.len), modified })
-    }
-
-    fn check(&self, root: &Path, times: bool) -> Result {
-        let check = || {
-            let now = Self::now(root, &self.path)?;
-            if let Some(before) = self.bytes {
-                let after = now.bytes.unwrap_or(0);
-                ensure!(
-                    before == after,
-                    Changed,
-                    "the file has changed since the dataset was saved, from {before} bytes to {after}"
-                );
-            }
-            let same_time = !times || self.modified.is_none() || self.modified == now.modified;
-            ensure!(same_time, Changed, "the file has been modified since the dataset was saved");
-            Ok(())
-        };
-        check().map_err(|error: Error| error.in_file(root.join(&self.path)))
-    }
-}
-
-#[derive(Default)]
-pub struct Stamps(Vec<Stamp>);
-
-impl Stamps {
-    pub fn now(root: &Path, paths: &BTreeSet<PathBuf>) -> Self {
-        let stamp = |path: &PathBuf| {
-            let path = below(root, path);
-            Stamp::now(root, &path).unwrap_or(Stamp { path, bytes: None, modified: None })
-        };
-        Self(place::widely(is_url(root), || {
-            Vec::from_iter(paths).into_par_iter().pooled().map(stamp).collect()
-        }))
-    }
-
-    pub fn parse(lines: &[u8]) -> Result<Self> {
-        let stamps = serde_json::Deserializer::from_slice(lines).into_iter();
-        stamps.collect::<Result<_, _>>().map(Self).map_err(damaged)
-    }
-
-    pub fn to_lines(&self) -> Result<Vec<u8>> {
-        let mut lines = Vec::new();
-        for stamp in &self.0 {
-            serde_json::to_writer(&mut lines, stamp).map_err(Error::other)?;
-            lines.push(b'\n');
-        }
-        Ok(lines)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn faults(&self, root: &Path, times: bool) -> Vec<Error> {
-        let faults = self.0.par_iter().pooled().filter_map(|stamp| stamp.check(root, times).err());
-        place::widely(is_url(root), || faults.collect())
-    }
-
-    pub fn accept_times(&mut self, root: &Path) {
-        let accept = |stamp: &mut Stamp| {
-            let now = Stamp::now(root, &stamp.path).ok().filter(|now| now.bytes == stamp.bytes);
-            stamp.modified = now.and_then(|now| now.modified);
-        };
-        place::widely(is_url(root), || self.0.par_iter_mut().pooled().for_each(accept));
-    }
-
-    /// Refuses a file of another size. Times are left to `verify`, since copying changes them.
-    pub fn guard(self, root: &Path) -> Guard {
-        let stamps: HashMap<_, _> =
-            self.0.into_iter().map(|stamp| (root.join(&stamp.path), stamp)).collect();
-        let root = root.to_owned();
-        Arc::new(move |path| stamps.get(path).map_or(Ok(()), |stamp| stamp.check(&root, false)))
-    }
 }

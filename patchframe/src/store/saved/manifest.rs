@@ -1,9 +1,10 @@
 //! The description of a saved dataset, and the files that it names.
 
-use super::files::{Root, Stamps};
+use super::files::describe_root;
 use super::{MetadataStore, place};
 use crate::deferred::stored::Description;
 use crate::error::{Error, Result, ensure};
+use crate::formats::references::{References, Root};
 use crate::schema::{FieldInfo, Identity};
 use crate::source::DataFile;
 use crate::store::arrow::damaged;
@@ -26,6 +27,9 @@ pub struct Manifest {
     pub columns: Vec<SavedField>,
     pub tables: Vec<Part>,
     pub root: Option<Root>,
+    /// The path of the dataset's folder below the root, if it was saved there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inside: Option<String>,
     pub files: Option<Part>,
     pub dataset: Description,
 }
@@ -114,6 +118,7 @@ impl Manifest {
             columns,
             tables: Vec::new(),
             root: None,
+            inside: None,
             files: None,
             dataset,
         }
@@ -141,13 +146,24 @@ impl Manifest {
         Ok(manifest)
     }
 
+    pub fn set_root(
+        &mut self,
+        root: &Path,
+        store: &dyn MetadataStore,
+        references: &References,
+    ) -> Result {
+        let (root, inside) =
+            describe_root(root, store.folder(), references, &self.dataset.sources)?;
+        (self.root, self.inside) = (Some(root), inside);
+        Ok(())
+    }
+
     /// Writes these files under new names, and then this description of them.
     pub fn write(
         mut self,
         store: &dyn MetadataStore,
         tables: Vec<Vec<u8>>,
-        root: Option<&Path>,
-        stamps: &Stamps,
+        references: &References,
     ) -> Result {
         let token = format!("{:.TOKEN_DIGITS$}", Identity::mint()?.to_string());
         let mut files = Vec::new();
@@ -161,13 +177,10 @@ impl Manifest {
             .enumerate()
             .map(|(at, bytes)| add(format!("table-{at}-{token}.parquet"), bytes))
             .collect();
-        self.files = match stamps.len() {
-            0 => None,
-            _ => Some(add(format!("files-{token}.jsonl"), stamps.to_lines()?)),
+        self.files = match references.is_empty() {
+            true => None,
+            false => Some(add(format!("files-{token}.jsonl"), references.to_lines()?)),
         };
-        self.root = root
-            .map(|root| Root::new(root, store.folder(), stamps, &self.dataset.sources))
-            .transpose()?;
         let mut text = serde_json::to_vec_pretty(&self).map_err(Error::other)?;
         text.push(b'\n');
         files.push((DESCRIPTION.into(), text));

@@ -15,10 +15,11 @@ use crate::deferred::Registry;
 use crate::deferred::stored::{ReadTable, no_table};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::formats::atomic::Lock;
+use crate::formats::references::{Comparison, References};
 use crate::schema::{Erased, Schema};
 use crate::source::place;
 use crate::storage::Age;
-use files::Stamps;
+use files::Places;
 use manifest::{DESCRIPTION, Manifest};
 use std::any::TypeId;
 use std::fmt;
@@ -137,13 +138,11 @@ impl Saved {
     ///
     /// That is where it lay in relation to the dataset, if the files are there; or else where it was.
     pub fn root(&self) -> Option<PathBuf> {
-        self.new_root
-            .clone()
-            .or_else(|| Some(self.manifest.root.as_ref()?.find(self.store.folder())))
+        self.manifest.root.is_some().then(|| self.places().root)
     }
 
     /// The same dataset, once what was in its [`root`](Self::root) has moved to `folder`.
-    /// The files' modification times there are accepted, but not other sizes.
+    /// The files' modification times there are accepted, but not other sizes or contents.
     ///
     /// # Errors
     /// If `folder` is not a folder, or the dataset has no files.
@@ -168,31 +167,42 @@ impl Saved {
     /// If it is damaged, was saved again since it was opened, or cannot be written. It is then
     /// unchanged.
     pub fn save(&self) -> Result {
-        let (root, mut manifest) = (self.root(), (*self.manifest).clone());
+        let (places, mut manifest) = (self.places(), (*self.manifest).clone());
         // Another save removes the files that this description names.
-        let mut stamps = self.stamps().or_else(|error| self.check_current().and(Err(error)))?;
-        if let Some(root) = &root {
-            manifest.dataset.sources = self.sources()?;
-            if self.accepts_times(&stamps, root) {
-                stamps.accept_times(root);
+        let mut references = self.references().or_else(|it| self.check_current().and(Err(it)))?;
+        if manifest.root.is_some() {
+            let compared = references.compare(&|path| places.file(path));
+            if self.accepts_times(&compared) {
+                references.accept_times(&compared);
+            }
+            let sources = self.sources(&places)?;
+            // Files that have gone separate ways are found by where they lay at first.
+            if !places.is_split() || self.new_root.is_some() {
+                manifest.dataset.sources = sources;
+                manifest.set_root(&places.root, &*self.store, &references)?;
+            }
+            if places.is_split() {
+                manifest.inside.clone_from(&self.manifest.inside);
             }
         }
         let _lock = self.store.folder().and_then(|folder| Lock::on(&folder.join(DESCRIPTION)));
         self.check_current()?;
         let tables = self.manifest.tables.iter().map(|table| table.read(&*self.store));
-        manifest.write(&*self.store, tables.collect::<Result<_>>()?, root.as_deref(), &stamps)
+        manifest.write(&*self.store, tables.collect::<Result<_>>()?, &references)
     }
 
-    /// An error for each file behind it that is gone, or whose size or modification time has
-    /// changed. Of an array that is a folder, only its presence is checked.
+    /// An error for each file behind it that is gone, or whose size, fingerprint or modification
+    /// time has changed. A Zarr array counts as one file, which changes with any of its chunks.
     ///
     /// # Errors
     /// If one of its own files is damaged.
     pub fn verify(&self) -> Result<Vec<Error>> {
         self.manifest.tables.iter().try_for_each(|table| table.read(&*self.store).map(drop))?;
-        let (stamps, Some(root)) = (self.stamps()?, self.root()) else { return Ok(Vec::new()) };
-        let mut faults = stamps.faults(&root, !self.accepts_times(&stamps, &root));
-        for archive in files::archives(&self.sources()?) {
+        let places = self.places();
+        let compared = self.references()?.compare(&|path| places.file(path));
+        let times = !self.accepts_times(&compared);
+        let mut faults: Vec<_> = compared.iter().filter_map(|it| it.check(times).err()).collect();
+        for archive in files::archives(&self.sources(&places)?) {
             faults.extend(archive?.verify()?);
         }
         Ok(faults)
@@ -205,12 +215,12 @@ impl Saved {
     pub fn file_count(&self) -> Result<usize> {
         let tiles =
             files::archives(&self.manifest.dataset.sources).map(|archive| archive?.file_count());
-        Ok(self.stamps()?.len() + tiles.sum::<Result<usize>>()?)
+        Ok(self.references()?.paths().len() + tiles.sum::<Result<usize>>()?)
     }
 
     /// The dataset, with any recorded verbs run. Opens no array.
     ///
-    /// A file whose size has changed since the save is an error when its array is read.
+    /// A file whose size or fingerprint has changed since the save is an error when its array is read.
     ///
     /// # Errors
     /// If a table is damaged, a source or function is not in `registry`, or the fields are not
@@ -247,12 +257,12 @@ impl Saved {
         registry: &Registry,
         table: &mut ReadTable<'_>,
     ) -> Result<Deferred<S>> {
-        let (root, mut description) =
-            (self.root().unwrap_or_default(), self.manifest.dataset.clone());
-        description.sources = self.sources()?;
-        let registry = registry.clone().guarded(self.stamps()?.guard(&root));
+        let (places, mut description) = (self.places(), self.manifest.dataset.clone());
+        description.sources = self.sources(&places)?;
+        let guard = self.references()?.guard(&|path| places.file(path));
+        let registry = registry.clone().guarded(guard);
         let unpack = || {
-            let below_root = Arc::new(move |path: &Path| root.join(path));
+            let below_root = Arc::new(move |path: &Path| places.file(path));
             let (mut state, slots) = description.open(&registry, Some(below_root), table)?;
             ensure!(slots.is_empty(), Format, "this is a chain that was saved without its data");
             if TypeId::of::<S>() == TypeId::of::<Erased>()
@@ -281,27 +291,32 @@ impl Saved {
         check().map_err(|error: Error| error.in_file(place(&*self.store, "")))
     }
 
-    fn stamps(&self) -> Result<Stamps> {
-        let Some(part) = &self.manifest.files else { return Ok(Stamps::default()) };
-        Stamps::parse(&part.read(&*self.store)?)
+    fn references(&self) -> Result<References> {
+        let Some(part) = &self.manifest.files else { return Ok(References::default()) };
+        References::parse(&part.read(&*self.store)?)
             .map_err(|error| error.in_file(place(&*self.store, &part.name)))
     }
 
-    /// With each tile archive pointed at the root.
-    fn sources(&self) -> Result<Vec<crate::source::Descriptor>> {
+    fn places(&self) -> Places {
+        let Manifest { root, inside, .. } = &*self.manifest;
+        Places::new(root.as_ref(), self.new_root.as_deref(), self.store.folder(), inside.as_deref())
+    }
+
+    /// With each tile archive pointed at its files.
+    fn sources(&self, places: &Places) -> Result<Vec<crate::source::Descriptor>> {
         let sources = &self.manifest.dataset.sources;
-        match self.manifest.root.as_ref().zip(self.root()) {
-            Some((old, new)) if old.absolute != new || self.new_root.is_some() => {
-                files::moved(sources, &old.absolute, &new)
-            }
-            _ => Ok(sources.clone()),
+        match &self.manifest.root {
+            Some(old) => places.sources(sources, &old.absolute),
+            None => Ok(sources.clone()),
         }
     }
 
     /// A copy has new times throughout, and a file that was rewritten has one among old ones.
-    fn accepts_times(&self, stamps: &Stamps, root: &Path) -> bool {
-        let has_moved = self.manifest.root.as_ref().is_some_and(|old| old.absolute != root);
-        self.new_root.is_some() || (has_moved && stamps.faults(root, true).len() == stamps.len())
+    fn accepts_times(&self, compared: &[Comparison]) -> bool {
+        let old = self.manifest.root.as_ref().map_or(Path::new(""), |root| &root.absolute);
+        let mut moved = compared.iter().filter(|it| it.has_left(old)).peekable();
+        self.new_root.is_some()
+            || (moved.peek().is_some() && moved.all(|it| it.check(true).is_err()))
     }
 }
 

@@ -1,15 +1,14 @@
 //! Writes a dataset.
 
-use super::files::{self, Stamps};
+use super::files;
 use super::manifest::{Manifest, SavedField};
 use super::{FolderStore, MetadataStore};
 use crate::dataset::{Dataset, Mode};
 use crate::deferred::stored::Packed;
 use crate::error::Result;
+use crate::formats::references::{References, below};
 use crate::schema::Schema;
 use crate::store::parquet;
-use parking_lot::Mutex;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,20 +49,16 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// As for that.
     pub fn save_to(&self, store: &dyn MetadataStore) -> Result {
         // Paths are written below their common root, so a first pass gathers them.
-        let paths = Arc::new(Mutex::new(BTreeSet::new()));
-        let gathered = Arc::clone(&paths);
-        let gather = move |path: &Path| {
-            gathered.lock().insert(path.to_owned());
-            path.to_owned()
+        let mut packed = Packed::new(&self.state, None)?;
+        let root = files::common_root(&packed.items, &packed.description.sources)?;
+        let references = match &root {
+            Some(root) => References::now(&packed.items, &|path| below(root, path)),
+            None => References::default(),
         };
-        let mut packed = Packed::new(&self.state, Some(Arc::new(gather)))?;
-        let paths = std::mem::take(&mut *paths.lock());
-        let root = files::common_root(&paths, &packed.description.sources)?;
-        if let Some(root) = root.clone().filter(|_| !paths.is_empty()) {
-            let below_root = move |path: &Path| PathBuf::from(files::below(&root, path));
+        if let Some(root) = root.clone().filter(|_| !references.is_empty()) {
+            let below_root = move |path: &Path| PathBuf::from(below(&root, path));
             packed = Packed::new(&self.state, Some(Arc::new(below_root)))?;
         }
-        let stamps = root.as_ref().map(|root| Stamps::now(root, &paths)).unwrap_or_default();
 
         let encode = |table| {
             let mut bytes = Vec::new();
@@ -75,7 +70,11 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         let column =
             |(field, nulls): (_, Option<usize>)| SavedField::new(field, nulls.filter(|_| has_rows));
         let columns = frame.fields.iter().zip(nulls).map(column).collect();
-        let manifest = Manifest::new(has_rows.then(|| frame.len()), columns, packed.description);
-        manifest.write(store, tables, root.as_deref(), &stamps)
+        let mut manifest =
+            Manifest::new(has_rows.then(|| frame.len()), columns, packed.description);
+        if let Some(root) = &root {
+            manifest.set_root(root, store, &references)?;
+        }
+        manifest.write(store, tables, &references)
     }
 }

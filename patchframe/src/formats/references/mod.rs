@@ -1,0 +1,16 @@
+//! References to files, as saved datasets, archives, chains and jobs store them: where each file
+//! is, and how to tell it from another of its name.
+
+mod fingerprint;
+mod list;
+mod members;
+mod recorded;
+mod root;
+
+pub use fingerprint::Sampling;
+#[cfg(feature = "parquet")]
+pub use list::Comparison;
+pub use list::{Guard, References, check_saved};
+pub use members::{Patience, members};
+pub use recorded::array_path;
+pub use root::{Root, below, cleaned, route};
