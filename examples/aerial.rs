@@ -53,8 +53,8 @@ fn main() -> Result {
         bytes += images.len() + masks.len();
     }
     let seconds = start.elapsed().as_secs_f64();
-    let (patches, megabytes) = (patches.len() as f64, bytes as f64 / 1e6);
-    println!("{:.0} patches and {:.0} MB a second", patches / seconds, megabytes / seconds);
+    let (count, megabytes) = (patches.len() as f64, bytes as f64 / 1e6);
+    println!("{:.0} patches and {:.0} MB a second", count / seconds, megabytes / seconds);
 
     #[cfg(feature = "plot")]
     if let Some(batch) = loader.epoch(0).next() {

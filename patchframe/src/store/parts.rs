@@ -84,7 +84,7 @@ pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<Part>> {
 
 /// Hive gives its files no suffix.
 fn is_parquet(path: &Path) -> bool {
-    let begins_so = || {
+    let begins_so = || -> Result<bool> {
         let file = DataFile::open(path, FileAccess::Positioned)?;
         Ok(*file.fetch(0..file.len().min(4))? == *b"PAR1")
     };
@@ -92,7 +92,7 @@ fn is_parquet(path: &Path) -> bool {
     has_suffix(path, &PARQUET_SUFFIXES)
         || (path.extension().is_none()
             && place::is_file(path)
-            && begins_so().unwrap_or_else(|_: Error| true))
+            && begins_so().unwrap_or(true))
 }
 
 /// The keys of each file, from the names of the folders that it is in.
