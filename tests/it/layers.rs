@@ -8,7 +8,7 @@ const ORDER: &str = "limits sealed debug names process parallel progress random 
     formats tiles schema expr dataset ops deferred loader plot store task query cluster job testing \
     __private";
 
-fn files(path: &Path) -> Vec<PathBuf> {
+pub fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(folder) => folder.flat_map(|entry| files(&entry.unwrap().path())).collect(),
         Err(_) => vec![path.to_owned()],
@@ -16,7 +16,7 @@ fn files(path: &Path) -> Vec<PathBuf> {
 }
 
 /// A file without its comments and its tests.
-fn code(file: &Path) -> String {
+pub fn code(file: &Path) -> String {
     let text = fs::read_to_string(file).unwrap();
     let lines = text.lines().take_while(|line| !line.starts_with("mod tests"));
     lines.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n")

@@ -45,6 +45,57 @@ fn vorbis_agrees_with_libvorbis() -> Result {
     Ok(())
 }
 
+/// The same stream with one segment on each page, so that longer packets span several.
+fn repaged(file: &[u8]) -> Vec<u8> {
+    let checksum = crc::Crc::<u32>::new(&crc::Algorithm { xorout: 0, ..crc::CRC_32_CKSUM });
+    let (mut rest, mut segments, mut last_granule) = (file, Vec::new(), 0);
+    while let Some(head) = rest.split_off(..27) {
+        last_granule = i64::from_le_bytes(head[6..14].try_into().unwrap());
+        let lengths = rest.split_off(..head[26].into()).unwrap();
+        segments.extend(lengths.iter().map(|&len| rest.split_off(..len.into()).unwrap()));
+    }
+    let sizes = [segments[0][28] & 15, segments[0][28] >> 4].map(|bits| 1_i64 << bits);
+    let (mut pages, mut packets, mut granule, mut last_size) = (Vec::new(), 0, 0, None);
+    for (number, segment) in segments.iter().enumerate() {
+        let continues = number > 0 && segments[number - 1].len() == 255;
+        packets += usize::from(!continues);
+        if !continues && packets > 3 {
+            // The encoder has two modes: short blocks and long ones.
+            let size = sizes[usize::from(segment[0] >> 1 & 1)];
+            granule += last_size.replace(size).map_or(0, |last| (last + size) / 4);
+        }
+        let is_last = number + 1 == segments.len();
+        let flags = u8::from(continues) | u8::from(number == 0) << 1 | u8::from(is_last) << 2;
+        let stated = if segment.len() == 255 { -1 } else { granule.min(last_granule) };
+        let (stated, count) = (stated.to_le_bytes(), (number as u32).to_le_bytes());
+        let fields: [&[u8]; 8] = [
+            b"OggS\0",
+            &[flags],
+            &stated,
+            &[7; 4],
+            &count,
+            &[0; 4],
+            &[1, segment.len() as u8],
+            segment,
+        ];
+        let mut page = fields.concat();
+        let sum = checksum.checksum(&page);
+        page[22..26].copy_from_slice(&sum.to_le_bytes());
+        pages.extend(page);
+    }
+    pages
+}
+
+#[test]
+fn vorbis_sounds_the_same_on_many_small_pages() -> Result {
+    let folder = Folder::new();
+    for path in ["stereo.ogg", "clicks.ogg"].map(fixture) {
+        let small = folder.write("small.ogg", repaged(&fs::read(&path)?));
+        assert_eq!(open(&small)?.load()?, open(&path)?.load()?);
+    }
+    Ok(())
+}
+
 #[test]
 fn they_keep_the_source_contract() -> Result {
     let folder = Folder::new();

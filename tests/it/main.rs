@@ -2,6 +2,7 @@
 
 mod array_files;
 mod array_headers;
+mod changed_files;
 #[cfg(feature = "cloud")]
 mod cloud;
 mod couplings;
@@ -15,13 +16,16 @@ mod discover;
 mod expressions;
 #[cfg(feature = "flac")]
 mod flac;
+mod forks;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod indexes;
 mod inference;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod instrument_files;
 mod jobs;
 mod joins;
+mod large_chunks;
 mod layers;
 mod limits;
 mod loader;

@@ -288,3 +288,22 @@ fn damage_is_survived_and_the_source_contract_is_kept() {
     let bytes = std::fs::read(path).unwrap();
     assert_damage_is_survived("damaged.mseed", &bytes, 0..bytes.len());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn long_runs_of_interleaved_records_read_the_same_with_no_room_for_their_index()
+-> patchframe::Result {
+    crate::support::alone("-c 0", || {
+        let expected =
+            Array2::from_shape_fn((2, 3000), |(channel, at)| (channel * 5000 + at) as i32);
+        let piece = |number: usize| {
+            let (channel, at) = (number % 2, number / 2 * 10);
+            let samples = expected.slice(patchframe::ndarray::s![channel, at..at + 10]).to_vec();
+            Record { channel: ['N', 'Z'][channel], ..record(at as u32 * 10_000, samples) }
+        };
+        let folder = Folder::new();
+        let path = write(&folder, &Vec::from_iter((0..600).map(piece)));
+        assert_reads(&path, OpenOptions::new(), None, &expected.clone().into_dyn());
+        crate::indexes::assert_reads_with_no_room(&path, &expected.into_dyn())
+    })
+}

@@ -41,3 +41,13 @@ pub fn alone(ulimit: &str, body: fn() -> Result) -> Result {
 pub fn on_a_usual_stack(body: impl FnOnce() -> Result + Send + 'static) -> Result {
     std::thread::Builder::new().stack_size(2 << 20).spawn(body)?.join().unwrap()
 }
+
+/// The memory that this process holds, without mapped files.
+#[cfg(target_os = "linux")]
+pub fn resident_kib() -> Result<usize> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
+    Ok(line
+        .and_then(|line| line.split_whitespace().next()?.parse().ok())
+        .expect("Linux reports it"))
+}

@@ -252,3 +252,18 @@ fn damage_anywhere_is_survived() {
         .add(Segment { interleaved: true, rows: 3, ..PLAIN }, &[]);
     assert_damage_is_survived("damaged.tdms", &writer.bytes, (0..writer.bytes.len()).step_by(3));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_equal_segments_read_the_same_with_no_room_for_their_index() -> patchframe::Result {
+    crate::support::alone("-c 0", || {
+        let (folder, mut writer) = (Folder::new(), Writer::new(3));
+        for number in 0..100 {
+            let (interleaved, rows) = (number >= 50, 3 + number / 20 % 2);
+            writer.add(Segment { interleaved, rows, chunks: 1, ..PLAIN }, SILIXA);
+        }
+        let (path, expected) = (folder.write("run.tdms", &writer.bytes), writer.expected());
+        assert_reads(&path, OpenOptions::new(), None, &expected.clone().into_dyn());
+        crate::indexes::assert_reads_with_no_room(&path, &expected.into_dyn())
+    })
+}

@@ -4,7 +4,7 @@ use super::pool::Pool;
 use super::setup::Setup;
 use super::worker::{Delivery, Run, Worker};
 use super::{Batches, Checkpoint, Counters};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt;
 use std::ops::Range;
@@ -79,6 +79,11 @@ impl<B: Send + 'static> Epoch<B> {
     ) -> Poll<Option<Result<B>>> {
         if self.left.is_empty() {
             return Poll::Ready(None);
+        }
+        if self.pool.as_ref().is_ok_and(Pool::is_inherited) {
+            let advice = "start an epoch in this one, or `resume` this epoch's checkpoint";
+            self.pool = Err(error!(Unsupported, "the workers are in the parent process; {advice}"));
+            self.left.end = self.left.start + 1;
         }
         let asked_at = *self.asked_at.get_or_insert_with(Instant::now);
         let outcome = match &mut self.pool {

@@ -1,12 +1,12 @@
 //! Threads that do numbered jobs, a bounded way ahead, and hand the results over in order.
 
 use crate::error::Result;
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use crate::process::Process;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, LockResult, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -26,8 +26,10 @@ pub struct Ahead {
 pub struct Pool<T> {
     shared: Arc<Shared<T>>,
     threads: Vec<JoinHandle<()>>,
+    process: Process,
 }
 
+/// Its locks are the standard library's, which keep no table of waiting threads for a fork to spoil.
 struct Shared<T> {
     queue: Mutex<Queue<T>>,
     room: Condvar,
@@ -65,7 +67,8 @@ impl<T: Send + 'static> Pool<T> {
             is_napping: false,
         });
         let shared = Shared { queue, room: Condvar::new(), ready: Condvar::new(), stop, ahead };
-        let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
+        let mut pool =
+            Self { shared: Arc::new(shared), threads: Vec::new(), process: Process::current() };
         for worker in workers.take(useful) {
             let (shared, thread) = (Arc::clone(&pool.shared), thread::Builder::new());
             pool.threads
@@ -76,26 +79,37 @@ impl<T: Send + 'static> Pool<T> {
 
     /// The next result, of which there must be one. It is an error if the job panicked.
     pub fn take(&mut self) -> thread::Result<T> {
-        let mut queue = self.shared.queue.lock();
+        let mut queue = guard(self.shared.queue.lock());
         if queue.last_was_quick && !queue.is_ready() {
             queue.is_napping = true;
-            self.shared.ready.wait_for(&mut queue, NAP);
+            queue = guard(self.shared.ready.wait_timeout(queue, NAP)).0;
             queue.is_napping = false;
         }
-        self.shared.ready.wait_while(&mut queue, |queue| !queue.is_ready());
-        self.shared.hand_over(queue)
+        self.shared.hand_over(guard(self.shared.ready.wait_while(queue, |queue| !queue.is_ready())))
     }
 
     /// Like [`take`](Self::take), but never blocks. Nor does dropping the pool after this.
     pub fn poll(&mut self, context: &mut Context<'_>) -> Poll<thread::Result<T>> {
         self.threads.clear();
-        let mut queue = self.shared.queue.lock();
+        let mut queue = guard(self.shared.queue.lock());
         if queue.is_ready() {
             return Poll::Ready(self.shared.hand_over(queue));
         }
         queue.waker = Some(context.waker().clone());
         Poll::Pending
     }
+}
+
+impl<T> Pool<T> {
+    /// Whether its threads are in the process that this one was forked from.
+    pub fn is_inherited(&self) -> bool {
+        self.process != Process::current()
+    }
+}
+
+/// No panic leaves a queue half changed.
+fn guard<G>(locked: LockResult<G>) -> G {
+    locked.unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<T> Queue<T> {
@@ -113,7 +127,7 @@ impl<T> Shared<T> {
         while let Some(job) = self.begin() {
             let began = Instant::now();
             let result = catch_unwind(AssertUnwindSafe(|| worker(job)));
-            let (took, mut queue) = (began.elapsed(), self.queue.lock());
+            let (took, mut queue) = (began.elapsed(), guard(self.queue.lock()));
             queue.last_was_quick = took < QUICK;
             let place = queue.begun.len() - (queue.waiting.start - job);
             queue.begun[place] = Some(result);
@@ -129,12 +143,11 @@ impl<T> Shared<T> {
     }
 
     fn begin(&self) -> Option<usize> {
-        let mut queue = self.queue.lock();
-        self.room.wait_while(&mut queue, |queue| {
+        let mut queue = guard(self.room.wait_while(guard(self.queue.lock()), |queue| {
             queue.begun.len() >= queue.room(self.ahead)
                 && !queue.waiting.is_empty()
                 && !self.stop.load(Relaxed)
-        });
+        }));
         let job = if self.stop.load(Relaxed) { None } else { queue.waiting.next() }?;
         queue.begun.push_back(None);
         Some(job)
@@ -150,7 +163,10 @@ impl<T> Shared<T> {
 
 impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
-        let queue = self.shared.queue.lock();
+        if self.is_inherited() {
+            return std::mem::forget(std::mem::take(&mut self.threads));
+        }
+        let queue = guard(self.shared.queue.lock());
         self.shared.stop.store(true, Relaxed);
         drop(queue);
         self.shared.room.notify_all();

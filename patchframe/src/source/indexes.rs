@@ -57,7 +57,13 @@ impl<T: IndexPage> Index<T> {
     }
 
     /// An index whose page 0 is known.
-    #[cfg(any(feature = "miniseed", feature = "mp3", feature = "tdms", feature = "vorbis"))]
+    #[cfg(any(
+        feature = "miniseed",
+        feature = "mp3",
+        feature = "tdms",
+        feature = "vorbis",
+        feature = "zarr"
+    ))]
     pub fn of(page: T) -> Self {
         let index = Self::new();
         index.keep(0, page);
@@ -69,12 +75,12 @@ impl<T: IndexPage> Index<T> {
         self.kept(number).map_or_else(|| Ok(self.keep(number, load()?)), Ok)
     }
 
-    pub fn kept(&self, number: usize) -> Option<Arc<T>> {
+    fn kept(&self, number: usize) -> Option<Arc<T>> {
         let page = PAGES.lock().touch((self.serial, number))?;
         page.downcast().ok()
     }
 
-    pub fn keep(&self, number: usize, page: T) -> Arc<T> {
+    fn keep(&self, number: usize, page: T) -> Arc<T> {
         let (key, bytes, page) =
             ((self.serial, number), page.bytes() + ENTRY_BYTES, Arc::new(page));
         let mut pages = PAGES.lock();
@@ -85,7 +91,7 @@ impl<T: IndexPage> Index<T> {
         pages.by_use.insert(used_at, key);
         pages.held += bytes;
         let evicted = pages.trim();
-        // A page may hold a file, which is closed outside the lock.
+        // Memory is freed outside the lock.
         drop(pages);
         drop((replaced, evicted));
         page

@@ -13,7 +13,8 @@ use patchframe::ErrorKind;
 use patchframe::formats::{Formats, Npy};
 use patchframe::ndarray::Array2;
 use patchframe::prelude::*;
-use server::{Fault, Server};
+use server::Fault;
+pub use server::Server;
 use std::time::Duration;
 
 type Grids = Npy<u32, (Y, X)>;

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 use super::probe::{grid, probe, windows};
+use crate::support::resident_kib;
 use patchframe::Dataset;
 use patchframe::formats::{GeoTiff, Raster};
 use patchframe::loader::Batches;
@@ -99,14 +100,6 @@ fn tiff_of(value: i32) -> Vec<u8> {
     let entries = tags.into_iter().flat_map(|(tag, value)| [tag | 3 << 16, 1, value]);
     let entries: Vec<_> = entries.flat_map(u32::to_le_bytes).collect();
     [&b"II*\0\x48\0\0\0"[..], &value.to_le_bytes().repeat(16), &[7, 0], &entries, &[0; 4]].concat()
-}
-
-fn resident_kib() -> Result<usize> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
-    Ok(line
-        .and_then(|line| line.split_whitespace().next()?.parse().ok())
-        .expect("Linux reports it"))
 }
 
 fn read_mosaic(folder: &Path, access: FileAccess) -> Result {

@@ -8,7 +8,7 @@ use super::shard::{Shard, Sharding};
 use crate::array::{Run, Shape, Target, for_each_block};
 use crate::error::{Result, ensure};
 use crate::formats::OpenOptions;
-use crate::formats::scratch::chunk_bytes;
+use crate::formats::scratch::{Spare, chunk_bytes};
 use crate::source::file::DataFile;
 use crate::source::remote::Wanted;
 use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader, VisitFile};
@@ -82,7 +82,7 @@ impl ZarrReader {
         let path = self.folder.join(keys.name(&shard));
         let was_absent = self.shard(sharding, &shard, &path).and_then(|shard| {
             let Some(shard) = shard else { return self.fill_absent(out) };
-            let was_absent = match shard.place(number) {
+            let was_absent = match sharding.place(&shard, number)? {
                 Some(place) => read(&shard.file, place, out),
                 None => shard.file.check().and_then(|()| self.fill_absent(out)),
             };
@@ -175,7 +175,7 @@ impl Reader for ZarrReader {
             let (shard, number) = sharding.locate(index);
             if let Some(shard) =
                 self.shard(sharding, &shard, &self.folder.join(keys.name(&shard)))?
-                && let Some(place) = shard.place(number)
+                && let Some(place) = sharding.place(&shard, number)?
             {
                 shard.file.want(place, wanted);
             }
@@ -211,7 +211,7 @@ impl Reader for ZarrReader {
     fn read(&self, region: &[Run], out: &mut Target<'_>, _: &ReadContext<'_>) -> Result {
         let Metadata { encoding, chunk, .. } = &self.metadata;
         let decode = |file: &DataFile, place, out: &mut Target<'_>| {
-            encoding.decode(file.acquire()?.bytes(place, &mut Vec::new())?, chunk, out)
+            encoding.decode(file.acquire()?.bytes(place, &mut Spare::take())?, chunk, out)
         };
         self.with_chunk(region, out, decode).map(drop)
     }

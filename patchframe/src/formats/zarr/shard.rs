@@ -5,6 +5,7 @@ use crate::array::{AnyArray, DType, Shape};
 use crate::error::{Result, ensure, error};
 use crate::formats::scratch::chunk_bytes;
 use crate::source::file::DataFile;
+use crate::source::indexes::{Index, IndexPage};
 use std::ops::Range;
 
 /// What the shards of an array have in common.
@@ -41,6 +42,17 @@ impl Sharding {
     }
 
     pub fn open(&self, file: DataFile) -> Result<Shard> {
+        Ok(Shard { index: Index::of(self.read_index(&file)?), file })
+    }
+
+    /// A chunk's bytes in its shard's file, or `None` if it was never written.
+    pub fn place(&self, shard: &Shard, number: usize) -> Result<Option<Range<u64>>> {
+        let index = shard.index.page(0, || self.read_index(&shard.file))?;
+        let [at, len]: [u64; 2] = bytemuck::cast_slice(index.0.bytes())[number];
+        Ok(([at, len] != [u64::MAX; 2]).then(|| at..at.saturating_add(len)))
+    }
+
+    fn read_index(&self, file: &DataFile) -> Result<Places> {
         let spare = file.len().checked_sub(self.index_bytes);
         let spare = spare.ok_or_else(|| error!(Format, "the shard is too short for its index"))?;
         let start = if self.index_first { 0 } else { spare };
@@ -50,21 +62,20 @@ impl Sharding {
         let stored = open.bytes(start..start + self.index_bytes, &mut buffer)?;
         let decoded = self.index.decode(stored, &shape, &mut index.target());
         decoded.map_err(|error| error.about("the shard's index"))?;
-        drop(open);
-        Ok(Shard { file, index })
+        Ok(Places(index))
     }
 }
 
 pub struct Shard {
     pub file: DataFile,
-    /// An offset and a length for each chunk.
-    index: AnyArray,
+    index: Index<Places>,
 }
 
-impl Shard {
-    /// A chunk's bytes in the file, or `None` if it was never written.
-    pub fn place(&self, number: usize) -> Option<Range<u64>> {
-        let [at, len]: [u64; 2] = bytemuck::cast_slice(self.index.bytes())[number];
-        ([at, len] != [u64::MAX; 2]).then(|| at..at.saturating_add(len))
+/// An offset and a length for each chunk.
+struct Places(AnyArray);
+
+impl IndexPage for Places {
+    fn bytes(&self) -> usize {
+        self.0.bytes().len()
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::array::{Element, byte_size, ready_batch};
 use crate::error::{Result, error};
+use crate::process::PerProcess;
 use ndarray::ArrayD;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -12,7 +13,7 @@ const SMALLEST_BYTES: usize = 16 << 10;
 
 /// Spare vectors of any element type, the latest last.
 #[derive(Default)]
-pub struct Buffers(Mutex<VecDeque<Box<dyn Any + Send>>>);
+pub struct Buffers(PerProcess<Mutex<VecDeque<Box<dyn Any + Send>>>>);
 
 impl Buffers {
     /// Keeps `spare`, and frees the oldest if that makes more than `most`.
