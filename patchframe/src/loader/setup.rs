@@ -6,6 +6,7 @@ use super::order::{Order, Shuffle, Survey};
 use super::pool::Ahead;
 use super::{Counters, Skipped};
 use crate::error::{Error, Result};
+use crate::process::PerProcess;
 use crate::schema::internal::{Buffers, Move, Stacker};
 use crate::source::ChunkCache;
 use parking_lot::Mutex;
@@ -41,7 +42,7 @@ pub struct Setup {
 /// What follows from the rows and the order, worked out on first use.
 #[derive(Default)]
 pub struct Derived {
-    survey: Mutex<Option<Option<Arc<Survey>>>>,
+    survey: PerProcess<Mutex<Option<Option<Arc<Survey>>>>>,
     cache: OnceLock<ChunkCache>,
     pub fingerprint: OnceLock<Fingerprint>,
     pub order_digest: OnceLock<String>,

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 /// A shorter read fetches at least this much, since a parser soon wants what follows.
 const LEAST_BYTES: usize = 4 << 10;
@@ -23,13 +23,14 @@ pub struct LocalFile {
     descriptor: Slot<File>,
     mapping: Slot<Mapping>,
     scattered_reads: AtomicU8,
+    last_use: AtomicU64,
 }
 
 impl LocalFile {
     pub fn new(path: &Path) -> Result<Arc<Self>> {
-        let (descriptor, mapping, scattered_reads) = Default::default();
+        let (descriptor, mapping, scattered_reads, last_use) = Default::default();
         let (path, version) = (path.to_owned(), Version::of(path)?);
-        Ok(Arc::new(Self { path, version, descriptor, mapping, scattered_reads }))
+        Ok(Arc::new(Self { path, version, descriptor, mapping, scattered_reads, last_use }))
     }
 
     pub fn check(&self) -> Result {
@@ -38,10 +39,16 @@ impl LocalFile {
 
     pub fn open(self: &Arc<Self>) -> Result<Reading> {
         let mut was_open = true;
-        let descriptor = self.descriptor.acquire(|| {
+        let open = || {
             was_open = false;
             Ok(File::open(&self.path)?)
-        })?;
+        };
+        // A shuffled loader over many files is not back in time. Closing each file at once is then
+        // cheaper than closing it later, and leaves the room to files that are read often.
+        let descriptor = match FILES.is_too_late(&self.last_use) {
+            true => Lease::once(open)?,
+            false => self.descriptor.acquire(open)?,
+        };
         // A descriptor that was kept cannot tell that its name has passed to another file.
         if was_open {
             self.check()?;

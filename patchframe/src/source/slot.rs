@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Weak};
 
 /// Half of the lowest process limit in common use.
@@ -64,13 +64,14 @@ pub struct Pool {
     state: PerProcess<Mutex<State>>,
     changed: PerProcess<Condvar>,
     waiting: AtomicUsize,
+    /// How many permits have ever been given.
+    tickets: AtomicU64,
 }
 
 #[derive(Default)]
 struct State {
     /// The permits that are out.
     live: usize,
-    next_ticket: u64,
     /// The filled slots, by the ticket of their permit.
     slots: BTreeMap<u64, Weak<dyn Close>>,
     /// The ticket from which the search for an idle slot goes on.
@@ -84,6 +85,7 @@ impl Pool {
             state: PerProcess::new(),
             changed: PerProcess::new(),
             waiting: AtomicUsize::new(0),
+            tickets: AtomicU64::new(0),
         }
     }
 
@@ -105,8 +107,16 @@ impl Pool {
             self.waiting.fetch_sub(1, Relaxed);
         }
         state.live += 1;
-        state.next_ticket += 1;
-        Permit { pool: self, ticket: state.next_ticket, process: Process::current() }
+        let ticket = self.tickets.fetch_add(1, Relaxed) + 1;
+        Permit { pool: self, ticket, process: Process::current() }
+    }
+
+    /// Notes in `last_use` that a handle is used now, and tells whether so many others have been
+    /// opened since its last use that it would have been closed by now.
+    pub fn is_too_late(&self, last_use: &AtomicU64) -> bool {
+        let now = self.tickets.load(Relaxed) + 1;
+        let last = last_use.swap(now, Relaxed);
+        last > 0 && now.saturating_sub(last) > self.limit.load(Relaxed) as u64
     }
 
     fn is_files(&self) -> bool {
@@ -237,6 +247,14 @@ pub struct Lease<T> {
     held: Arc<Held<T>>,
     /// Dropped second, when the slot is already idle.
     _use: Use,
+}
+
+impl<T> Lease<T> {
+    /// A handle that counts as one open file, and is closed as soon as this is dropped.
+    pub fn once(open: impl FnOnce() -> Result<T>) -> Result<Self> {
+        let (permit, _use) = (FILES.permit(), Use::of(&FILES));
+        Ok(Self { held: Arc::new(Held { handle: open()?, permit }), _use })
+    }
 }
 
 impl<T> Deref for Lease<T> {

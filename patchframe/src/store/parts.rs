@@ -90,9 +90,7 @@ fn is_parquet(path: &Path) -> bool {
     };
     // A file that cannot be looked at is kept, so that reading it says why.
     has_suffix(path, &PARQUET_SUFFIXES)
-        || (path.extension().is_none()
-            && place::is_file(path)
-            && begins_so().unwrap_or(true))
+        || (path.extension().is_none() && place::is_file(path) && begins_so().unwrap_or(true))
 }
 
 /// The keys of each file, from the names of the folders that it is in.
