@@ -78,39 +78,35 @@ extern crate self as patchframe;
 #[doc(hidden)]
 pub mod __private;
 pub mod array;
-#[cfg(feature = "cloud")]
-pub mod cloud;
+#[cfg(feature = "burn")]
+mod bridge;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+mod codec;
+mod column;
 pub mod dataset;
-mod debug;
 pub mod deferred;
 pub mod dims;
 mod error;
 pub mod expr;
 pub mod formats;
+mod io;
 mod job;
 pub mod limits;
 pub mod loader;
-mod names;
 pub mod ops;
-mod parallel;
 #[cfg(feature = "plot")]
 pub mod plot;
-mod process;
-mod progress;
 pub mod query;
-mod random;
 pub mod schema;
-mod sealed;
 pub mod source;
-mod storage;
 pub mod store;
+mod tables;
 mod task;
 pub mod testing;
 pub mod tiles;
 mod time;
-mod url;
+mod util;
 
 // Not `serde` and `serde_json`: their names would make rustc spell out `String` and `Value` in full
 // in every message. Both are at 1.0, so a user's own copy is this one.
@@ -126,6 +122,8 @@ pub use deferred::{Chain, Context, Operator, Registry, bundle};
 pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
+#[cfg(feature = "cloud")]
+pub use io::cloud;
 pub use job::Job;
 pub use ops::{Cut, Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};

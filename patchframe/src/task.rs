@@ -3,8 +3,9 @@
 use crate::dataset::{Bound, Frame};
 use crate::error::Result;
 use crate::expr::{Func, Node};
+use crate::io::place;
 use crate::schema::{Column, FieldInfo, Labels};
-use crate::source::{Item, place};
+use crate::source::Item;
 use crate::store::ArrayStore;
 use crate::store::offload::{self, StoreRecipe};
 use arrow_array::UInt32Array;
@@ -68,7 +69,7 @@ impl Task {
         let labels = Labels::new(None, self.labels.clone());
         let frame = Frame::unchecked(Vec::new(), self.columns.clone(), labels);
         let bound = Bound { nodes: self.nodes.clone(), fields: self.fields.clone() };
-        place::widely(Item::any_is_remote(), || {
+        place::on_io_threads(Item::any_is_remote(), || {
             let (columns, written) = match store {
                 Some(store) => offload::put_all(&frame, &bound, store)?,
                 None => (frame.evaluate_all(&bound)?, Vec::new()),

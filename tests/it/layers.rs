@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: &str = "limits sealed debug names process parallel progress random url error storage time array dims cloud source \
-    formats tiles schema expr dataset ops deferred loader plot store task query cluster job testing \
-    __private";
+/// Modules that are joined by `+` are one layer.
+const ORDER: &str = "limits util error time array dims io codec source batch formats tiles \
+    schema+column expr transform dataset ops deferred loader+bridge plot tables+store task query \
+    cluster job testing __private";
 
 pub fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
@@ -47,7 +48,9 @@ fn heads(text: &str) -> Vec<&str> {
 fn each_module_names_only_those_before_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../patchframe/src");
     let order: Vec<_> = words(ORDER).collect();
-    let rank = |module: &str| order.iter().position(|known| *known == module);
+    let rank = |module: &str| {
+        ORDER.split_whitespace().position(|layer| words(layer).any(|it| it == module))
+    };
     let library = code(&root.join("lib.rs"));
     let mut homes: HashMap<_, _> = order.iter().map(|&module| (module, module)).collect();
     for export in library.split("pub use ").skip(1).filter_map(|rest| rest.split(';').next()) {

@@ -2,7 +2,7 @@
 
 use super::Fill;
 use crate::error::Result;
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 use half::f16;
 use num_complex::Complex;
 use serde::{Deserialize, Serialize};

@@ -4,8 +4,8 @@
 //! kernel must first compact memory, or ask a virtual machine's host for it.
 
 use super::pages::Threads;
-use crate::parallel::Pooled;
-use crate::process::PerProcess;
+use crate::util::parallel::Pooled;
+use crate::util::process::PerProcess;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::ffi::c_int;

@@ -2,8 +2,8 @@
 
 use super::Cluster;
 use super::codec::Codec;
-use super::errand::Errand;
-use super::plan::Errands;
+use super::plan::Requests;
+use super::request::Request;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES};
 use crate::query::fusion::errors::{caught, raise};
@@ -50,7 +50,7 @@ impl Remote for Cluster {
     }
 
     fn table(&self, parts: Vec<Part>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>> {
-        Errands::plan(&Vec::<Errand>::from_iter(parts.into_iter().map(Errand::Read)), shape)
+        Requests::plan(&Vec::<Request>::from_iter(parts.into_iter().map(Request::Read)), shape)
     }
 
     async fn submit(&self, plan: Arc<dyn ExecutionPlan>) -> Result<SendableRecordBatchStream> {

@@ -1,15 +1,15 @@
 //! Our steps and functions in the plans that Ballista sends.
 
-use super::errand::Worker;
-use super::plan::Errands;
+use super::plan::Requests;
+use super::request::Worker;
+use crate::column::Wire;
 use crate::deferred::Registry;
-use crate::deferred::stored::parcel::{pack, unpack};
+use crate::deferred::stored::message::{pack, unpack};
 use crate::query::fusion::errors::raise;
 use crate::query::fusion::kernel::{Kernel, Naming};
 use crate::query::fusion::source::Shape;
 use crate::query::fusion::work::Work;
 use crate::schema::Kind;
-use crate::schema::column::Wire;
 use arrow_schema::{Field, Schema};
 use ballista_core::serde::BallistaPhysicalExtensionCodec;
 use datafusion::common::{Result, internal_err};
@@ -60,10 +60,10 @@ impl PhysicalExtensionCodec for Codec {
         out: &mut Vec<u8>,
         converter: &dyn PhysicalProtoConverterExtension,
     ) -> Result<()> {
-        let Some(errands) = step.downcast_ref::<Errands>() else {
+        let Some(requests) = step.downcast_ref::<Requests>() else {
             return self.ballista.try_encode(step, out, converter);
         };
-        let Shape { ref schema, has_places, rows } = errands.shape;
+        let Shape { ref schema, has_places, rows } = requests.shape;
         let columns = schema.fields().iter();
         let columns = columns.map(|it| (it.name().clone(), Kind::Other(it.data_type().clone())));
         out.push(OURS);
@@ -88,7 +88,7 @@ impl PhysicalExtensionCodec for Codec {
         let fields =
             columns.into_iter().map(|(name, kind)| Field::new(name, kind.data_type(), true));
         let shape = Shape { schema: Schema::new(Vec::from_iter(fields)).into(), has_places, rows };
-        Ok(Errands::over(input.clone(), shape, self.worker.clone()))
+        Ok(Requests::over(input.clone(), shape, self.worker.clone()))
     }
 
     fn try_encode_udf(&self, function: &ScalarUDF, out: &mut Vec<u8>) -> Result<()> {

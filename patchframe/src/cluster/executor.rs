@@ -2,8 +2,8 @@
 
 use super::Cluster;
 use super::codec::Codec;
-use super::errand::Worker;
 use super::membership::belong;
+use super::request::Worker;
 use super::runner::Runner;
 use super::server::{self, Server, Threads};
 use super::tls::Tls;

@@ -38,11 +38,11 @@
 
 mod client;
 mod codec;
-mod errand;
 mod executor;
 mod membership;
 mod plan;
 mod pool;
+mod request;
 mod runner;
 mod scheduler;
 mod secret;
@@ -86,13 +86,14 @@ impl Cluster {
     /// If nothing listens there, or this user's [secret](self#the-secret) is not the scheduler's.
     pub fn connect(address: impl ToSocketAddrs + Display) -> Result<Self> {
         let scheduler = TcpStream::connect(&address).and_then(|stream| stream.peer_addr());
-        let blame = |error: Error| error.about(format_args!("the scheduler at {address}"));
-        let (scheduler, path) = (scheduler.map_err(|cause| blame(cause.into()))?, secret::path()?);
+        let with_context = |error: Error| error.about(format_args!("the scheduler at {address}"));
+        let (scheduler, path) =
+            (scheduler.map_err(|cause| with_context(cause.into()))?, secret::path()?);
         let tls = Tls::new(&Secret::read(&path)?)?;
         let endpoint = tls.endpoint(scheduler).map_err(Error::other)?;
         wait(async move { Ok(endpoint.connect().await) })?.map_err(|cause| {
             let causes = std::iter::successors(cause.source(), |&cause| cause.source());
-            blame(error!(
+            with_context(error!(
                 Io,
                 "it does not hold the secret in {} ({}); copy the scheduler's file there",
                 path.display(),

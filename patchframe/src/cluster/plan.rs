@@ -3,12 +3,12 @@
 //! Ballista gives each task its own part only of the tables that it knows. So the errands are a
 //! table in memory, one in each partition, and this step stands on it.
 
-use super::errand::{Errand, Worker};
-use crate::deferred::stored::parcel::pack;
+use super::request::{Request, Worker};
+use crate::deferred::stored::message::pack;
 use crate::query::fusion::errors::{caught, raise};
 use crate::query::fusion::remote::{check_sent, fault};
 use crate::query::fusion::source::Shape;
-use crate::store::scan::failing;
+use crate::tables::scan::failing;
 use arrow_array::cast::AsArray;
 use arrow_array::{LargeBinaryArray, RecordBatch};
 use arrow_schema::{DataType, Field, Schema};
@@ -31,7 +31,7 @@ use std::fmt;
 use std::sync::Arc;
 
 #[derive(Debug)]
-pub struct Errands {
+pub struct Requests {
     pub shape: Shape,
     input: Arc<dyn ExecutionPlan>,
     properties: Arc<PlanProperties>,
@@ -39,22 +39,22 @@ pub struct Errands {
     worker: Option<Arc<Worker>>,
 }
 
-impl Errands {
+impl Requests {
     pub fn plan(
-        errands: &[Errand<impl Serialize>],
+        requests: &[Request<impl Serialize>],
         shape: Shape,
     ) -> crate::Result<Arc<dyn ExecutionPlan>> {
         let schema =
             Arc::new(Schema::new(vec![Field::new("errand", DataType::LargeBinary, false)]));
         let mut bytes = 0;
-        let mut partition = |errand| {
-            let packed = pack(errand)?;
+        let mut partition = |request| {
+            let packed = pack(request)?;
             bytes += packed.len();
             check_sent(bytes)?;
             let column = Arc::new(LargeBinaryArray::from_vec(vec![&packed]));
             Ok(vec![RecordBatch::try_new(schema.clone(), vec![column])?])
         };
-        let partitions = errands.iter().map(&mut partition).collect::<crate::Result<Vec<_>>>()?;
+        let partitions = requests.iter().map(&mut partition).collect::<crate::Result<Vec<_>>>()?;
         let table = MemorySourceConfig::try_new_exec(&partitions, schema, None).map_err(caught)?;
         Ok(Self::over(table, shape, None))
     }
@@ -74,9 +74,9 @@ impl Errands {
     }
 }
 
-impl ExecutionPlan for Errands {
+impl ExecutionPlan for Requests {
     fn name(&self) -> &str {
-        "Errands"
+        "Requests"
     }
 
     fn properties(&self) -> &Arc<PlanProperties> {
@@ -130,12 +130,12 @@ impl ExecutionPlan for Errands {
             return internal_err!("errands are done only on an executor");
         };
         let shape = self.shape.clone();
-        let batches = self.input.execute(at, context)?.map_ok(move |errands| {
+        let batches = self.input.execute(at, context)?.map_ok(move |requests| {
             let mut stream = RecordBatchReceiverStreamBuilder::new(shape.schema.clone(), 2);
             let (out, worker, shape) = (stream.tx(), worker.clone(), shape.clone());
             stream.spawn_blocking(move || {
-                let errands = errands.column(0).as_binary::<i64>().iter().flatten();
-                for piece in errands.flat_map(|it| worker.perform(it).unwrap_or_else(failing)) {
+                let requests = requests.column(0).as_binary::<i64>().iter().flatten();
+                for piece in requests.flat_map(|it| worker.perform(it).unwrap_or_else(failing)) {
                     let batch = shape.batch(piece.map_err(|it| raise(fault::wrapped(it, None)))?);
                     if out.blocking_send(batch).is_err() {
                         break;
@@ -149,7 +149,7 @@ impl ExecutionPlan for Errands {
     }
 }
 
-impl DisplayAs for Errands {
+impl DisplayAs for Requests {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }

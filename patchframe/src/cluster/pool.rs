@@ -1,6 +1,6 @@
 //! An executor's connections to the others, which are kept so that a fetch costs no handshake.
 
-use crate::debug::opaque_debug;
+use crate::util::debug::opaque_debug;
 use ballista_core::client::BallistaClient;
 use ballista_core::client_pool::{BallistaClientPool, PooledClient};
 use ballista_core::error::Result;

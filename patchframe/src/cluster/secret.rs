@@ -30,12 +30,12 @@ impl Secret {
     /// Makes the file first, unless it is there. Of several that race, all read the same one.
     pub fn read_or_make(path: &Path) -> Result<Self> {
         if !path.exists() {
-            let blame = |error: Error| {
+            let with_context = |error: Error| {
                 let part =
                     format!("cannot make the cluster's secret; name another file in {VARIABLE}");
                 error.about(part).in_file(path)
             };
-            make(path).map_err(blame)?;
+            make(path).map_err(with_context)?;
         }
         Self::read(path)
     }

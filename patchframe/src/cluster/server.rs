@@ -24,7 +24,7 @@ impl Server {
         address: SocketAddr,
         serve: impl FnOnce() -> F + Send + 'static,
     ) -> Result<Self> {
-        let threads = Threads::new("patchframe-cluster", rayon::current_num_threads())?;
+        let threads = Threads::new("patchframe-cluster", crate::util::parallel::threads())?;
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().spawn(move || {
             let outcome = threads.handle().block_on(async {
@@ -89,8 +89,8 @@ pub fn listen(host: IpAddr, port: u16) -> Result<TcpListener> {
         "other machines are told this address, so give one that reaches this machine, not {host}"
     );
     let address = SocketAddr::new(host, port);
-    let blame = |cause| Error::from(cause).about(format_args!("cannot listen on {address}"));
-    TcpListener::bind(address).map_err(blame)
+    let with_context = |cause| Error::from(cause).about(format_args!("cannot listen on {address}"));
+    TcpListener::bind(address).map_err(with_context)
 }
 
 /// As it stands before a port.

@@ -1,10 +1,10 @@
 //! The partitions of a job as Ballista's tasks.
 
 use super::Cluster;
-use super::errand::{Errand, Report};
-use super::plan::Errands;
+use super::plan::Requests;
+use super::request::{Report, Request};
 use crate::deferred::Registry;
-use crate::deferred::stored::parcel::unpack;
+use crate::deferred::stored::message::unpack;
 use crate::error::{Error, Result, ensure};
 use crate::query::fusion::source::Shape;
 use crate::task::{Done, Task};
@@ -40,10 +40,10 @@ impl Cluster {
     }
 
     fn reports(&self, tasks: &[&Task], registry: &Registry) -> Result<Vec<Report>> {
-        let errands = tasks.iter().enumerate().map(|(number, task)| Errand::Task(number, task));
+        let requests = tasks.iter().enumerate().map(|(number, task)| Request::Task(number, task));
         let schema = Schema::new(vec![Field::new("report", DataType::LargeBinary, true)]);
         let shape = Shape { schema: schema.into(), has_places: false, rows: None };
-        let batches = self.collect(&Errands::plan(&Vec::from_iter(errands), shape)?)?;
+        let batches = self.collect(&Requests::plan(&Vec::from_iter(requests), shape)?)?;
         let reports = batches.iter().flat_map(|batch| batch.column(0).as_binary::<i64>()).flatten();
         let mut reports =
             reports.map(|report| unpack(report, registry)).collect::<Result<Vec<Report>>>()?;

@@ -4,8 +4,8 @@
 //! other. Only signatures travel, so an impostor on a port learns nothing that lets it in.
 
 use super::secret::Secret;
-use crate::debug::opaque_debug;
 use crate::error::{Error, Result};
+use crate::util::debug::opaque_debug;
 use ballista_core::extension::{EndpointOverrideFn, SessionConfigExt};
 use ballista_core::utils::{
     GrpcClientConfig, GrpcServerConfig, create_grpc_client_endpoint, create_grpc_server,

@@ -1,11 +1,11 @@
 //! Reading rows. Every read applies the couplings, and removes none.
 
 use super::{Bound, Dataset, Frame};
-use crate::debug::opaque_debug;
 use crate::error::{Result, ensure, error};
 use crate::expr::{Cols, Func, Node, Selection, SelfContained, with_cols};
 use crate::schema::internal::{BatchReader, RowReader, Stacker};
 use crate::schema::{Column, Schema};
+use crate::util::debug::opaque_debug;
 use arrow_array::Array;
 use std::ops::Range;
 use std::sync::Arc;

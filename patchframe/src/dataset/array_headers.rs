@@ -36,7 +36,7 @@ impl Frame {
                 continue;
             };
             info.check_declared(*dtype, dims).map_err(|error| {
-                let error = item.blame(error).in_field(&self.fields[field].name);
+                let error = item.with_context(error).in_field(&self.fields[field].name);
                 self.name_row(error.at_position(row), None)
             })?;
         }

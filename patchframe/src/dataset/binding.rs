@@ -7,9 +7,9 @@ use super::windowing::Releaser;
 use crate::error::Result;
 use crate::expr::eval::{Evaluator, per_group};
 use crate::expr::{Func, Node};
-use crate::parallel::{self, Pooled};
 use crate::schema::keys::Groups;
 use crate::schema::{Column, FieldInfo, Kind};
+use crate::util::parallel::{self, Pooled};
 use arrow_array::UInt32Array;
 use rayon::prelude::*;
 
@@ -111,7 +111,7 @@ impl Frame {
         }
         let size = bound.block_rows().min(self.len().div_ceil(16 * parallel::threads()));
         let _pass = crate::source::ChunkCache::global().pass();
-        let bar = crate::progress::bar(self.shows_progress, self.len());
+        let bar = crate::util::progress::bar(self.shows_progress, self.len());
         let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
         let order = std::sync::atomic::Ordering::Relaxed;
         // Blocks before a failure still run, so the row reported is the same at any thread count.

@@ -2,11 +2,11 @@
 
 use super::{Built, Couplings, Provenance, check_positions};
 use crate::array::check_room;
+use crate::column::{Data, Nested};
 use crate::error::{Error, Result, Warning, WarningKind};
-use crate::parallel::Pooled;
-use crate::schema::column::{Data, Nested};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
+use crate::util::parallel::Pooled;
 use arrow_array::{Array, UInt32Array};
 use hashbrown::HashSet;
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! When a verb runs: at once, or at `collect`.
 
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 
 /// Whether verbs run at once ([`Eager`]) or are recorded ([`Defer`]). Sealed.
 pub trait Mode: Sealed + Send + Sync + 'static {

@@ -161,7 +161,7 @@ impl Program {
                 None => Ok(frame.into()),
             }
         };
-        attempt().map_err(|error| self.blame(at, error))
+        attempt().map_err(|error| self.with_context(at, error))
     }
 
     /// Calls name fields by position, so other fields than those rehearsed would be misread.
@@ -214,7 +214,7 @@ impl Program {
     }
 
     /// Names a call in its error.
-    pub fn blame(&self, call: usize, error: Error) -> Error {
+    pub fn with_context(&self, call: usize, error: Error) -> Error {
         error.about(self.place(call))
     }
 }

@@ -3,7 +3,6 @@
 use super::cell::{cell, column_of};
 use super::each::known;
 use crate::dataset::{Dataset, Frame, Mode, Op};
-use crate::debug::clone_and_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Agg, Aggregate, Aggs, Cols, Expr, Func, GroupKey, Handles, Node, PerGroup};
 use crate::expr::{SelfContained, arena, with_cols};
@@ -11,6 +10,7 @@ use crate::ops::Grouped;
 use crate::ops::concat_rows::{ConcatRows, Renumbered};
 use crate::schema::keys::Groups;
 use crate::schema::{Erased, FieldInfo, Key, Kind, Record, Schema, Value};
+use crate::util::debug::clone_and_debug;
 use patchframe_derive::Schema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! A dataset as the value of a field.
 
+use crate::column::{Data, Nested, Pooled};
 use crate::dataset::{Dataset, Frame, State};
 use crate::error::Result;
-use crate::schema::column::{Data, Nested, Pooled};
 use crate::schema::internal::present;
 use crate::schema::{Column, Kind, Schema, Signature};
 use std::sync::Arc;

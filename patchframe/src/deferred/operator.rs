@@ -3,11 +3,11 @@
 use super::Transitions;
 use super::applied::Applied;
 use crate::dataset::{Dataset, Mode, State, UsableIn};
-use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::internal::Layout;
 use crate::schema::{Record, Schema, Signature};
 use crate::source::Capability;
+use crate::util::debug::opaque_debug;
 use std::marker::PhantomData;
 use std::sync::Arc;
 

@@ -1,10 +1,10 @@
 //! Carries what an operator leaves undeclared from its inputs to its result.
 
 use super::{Family, Transitions};
+use crate::column::Data;
 use crate::dataset::{CouplingInfo, Frame};
 use crate::error::{Result, ensure};
 use crate::ops::plan::{JOIN_SIDES, SOURCE};
-use crate::schema::column::Data;
 use crate::schema::{Column, Labels};
 use arrow_array::Array;
 

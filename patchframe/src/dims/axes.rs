@@ -2,8 +2,8 @@
 
 use super::{Axis, Coordinate, Dimension, Position, Span};
 use crate::error::{Result, ensure};
-use crate::names::{Both, Empty, Found, Leaf, Lookup, Name};
-use crate::sealed::Seal;
+use crate::util::names::{Both, Empty, Found, Leaf, Lookup, Name};
+use crate::util::sealed::Seal;
 
 /// One coordinate or a tuple of them: what a slice or a grid spans. Sealed.
 #[diagnostic::on_unimplemented(

@@ -2,9 +2,9 @@
 
 use super::{Axis, Ticks, Unit};
 use crate::error::{Result, ensure, error};
-use crate::names::Name;
-use crate::sealed::Sealed;
 use crate::time::Timestamp;
+use crate::util::names::Name;
+use crate::util::sealed::Sealed;
 use patchframe_derive::Dimension;
 
 /// A position along some dimension, in some unit. Implement it to add a unit of your own.

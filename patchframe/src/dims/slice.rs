@@ -2,7 +2,7 @@
 
 use super::{Axes, Axis, Coordinate, Dimension, Position, Span, Unit, Within};
 use crate::error::{Result, bail, ensure};
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::fmt;

@@ -116,7 +116,7 @@ impl Error {
     /// Names the file at fault, unless one is named already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.file.get_or_insert_with(|| crate::url::redacted(path.as_ref()).into_owned());
+        self.0.file.get_or_insert_with(|| crate::util::url::redacted(path.as_ref()).into_owned());
         self
     }
 

@@ -7,8 +7,8 @@ use crate::error::bail;
 use crate::schema::checks::CutBy;
 use crate::schema::internal::{Layout, Slot};
 use crate::schema::{ArrayValue, Like, Present, Propagate, Value, Windowing};
-use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy, OutOfBounds};
+use crate::util::sealed::Seal;
 
 /// A [`Lazy`] or an [`AnyLazy`]. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array")]

@@ -3,8 +3,8 @@
 use super::eval::{TextFunc, TimeFunc};
 use super::{Expr, Func, Level};
 use crate::schema::{AnyValue, Like, Number, Scalar, Value};
-use crate::sealed::Seal;
 use crate::time::{Date, Timestamp, Zone};
+use crate::util::sealed::Seal;
 
 /// What [`cast`](Expr::cast) takes: a number, a `bool`, or an [`AnyValue`] that is one. Sealed.
 #[diagnostic::on_unimplemented(

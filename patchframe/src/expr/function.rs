@@ -3,7 +3,7 @@
 use super::{Computed, Expr, Origin, Selection};
 use crate::error::{Result, ensure};
 use crate::schema::{Column, Kind, Value};
-use crate::sealed::for_tuples;
+use crate::util::sealed::for_tuples;
 use std::fmt;
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure, error};
 use crate::schema::checks::{AllIn, NoneIn};
 use crate::schema::internal::{Cursor, Layout, Slot, View};
 use crate::schema::{ErasedCols, FieldInfo, Nullability, Record, Schema, Value};
-use crate::sealed::{Seal, Sealed};
+use crate::util::sealed::{Seal, Sealed};
 
 /// `S` with each field of type `T` replaced by an [`Expr<T>`].
 pub type Cols<S> = <S as Schema>::Fields<PerRow>;

@@ -53,9 +53,9 @@ pub use slices::{Between, Window};
 pub use temporal::{Step, Temporal, Zoned};
 pub use windows::{dense_rank, rank, row_number};
 
-use crate::debug::opaque_debug;
 use crate::schema::internal::Slot;
-use crate::sealed::Sealed;
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::Sealed;
 use std::marker::PhantomData;
 
 /// One `T` for each row: a field's handle, or something computed from handles.

@@ -1,9 +1,9 @@
 //! Expressions under names that are known only at run time.
 
 use super::{Expr, FieldSet, Level, Node, PerRow, arena};
-use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::schema::{ErasedCols, FieldInfo, Value};
+use crate::util::debug::opaque_debug;
 use hashbrown::HashSet;
 
 /// Some expressions, each with the name of the field that it makes: from [`Expr::named`] or

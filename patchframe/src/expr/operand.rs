@@ -3,7 +3,7 @@
 use super::{Expr, Func, Level, PerRow, arena};
 use crate::schema::internal::Slot;
 use crate::schema::{Column, Nullability, Required, Scalar, Value};
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 
 /// An expression or a literal that yields `T` or `Option<T>` at level `L`. Sealed.
 #[diagnostic::on_unimplemented(

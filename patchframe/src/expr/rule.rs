@@ -2,11 +2,11 @@
 
 use super::arrays::on_any_grid;
 use super::{Expr, Func, Node, Operand, PerRow, arena};
-use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::Value;
 use crate::schema::checks::{NullFits, SlicedBy};
-use crate::sealed::{Sealed, for_tuples};
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::{Sealed, for_tuples};
 
 /// "This field takes that value": run once by `assign`, or on every read by `couple`.
 #[derive(Clone, Copy)]

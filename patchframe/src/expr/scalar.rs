@@ -2,7 +2,6 @@
 
 use super::{Castable, Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
 use crate::array::Element;
-use crate::debug::opaque_debug;
 use crate::error::{Result, bail};
 use crate::schema::checks::NullFits;
 use crate::schema::internal::Slot;
@@ -10,6 +9,7 @@ use crate::schema::{
     Column, Filled, Like, Nullability, Number, Present, Propagate, Ref, Required, Scalar, Schema,
     Value,
 };
+use crate::util::debug::opaque_debug;
 use std::marker::PhantomData;
 
 /// The same value in every row. Where nothing else gives its type, a suffix does: `lit(3_i64)`.

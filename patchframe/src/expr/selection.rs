@@ -3,11 +3,11 @@
 use super::{
     Agg, Aggregate, Arguments, Computed, Expr, Func, Function, Node, Origin, PerRow, arena,
 };
-use crate::debug::opaque_debug;
 use crate::error::Result;
 use crate::schema::internal::{BatchReader, RowReader, Slot};
 use crate::schema::{Key, Scalar, Value};
-use crate::sealed::{Sealed, for_tuples};
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::{Sealed, for_tuples};
 use std::panic::Location;
 
 /// Something to read from each row: an expression, a whole `Cols`, or a tuple of these. Sealed.

@@ -3,7 +3,7 @@
 use super::eval::Pattern;
 use crate::error::{Result, ensure};
 use crate::schema::{FieldInfo, Kind, Value};
-use crate::sealed::Seal;
+use crate::util::sealed::Seal;
 use hashbrown::HashSet;
 use std::ops;
 

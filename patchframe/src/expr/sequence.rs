@@ -3,7 +3,7 @@
 use super::eval::{ListFunc, TextFunc};
 use super::{Aggregate, Expr, Func, Level, Operand};
 use crate::schema::{Like, ListItem, Number, Present, Propagate, Scalar, Value};
-use crate::sealed::Seal;
+use crate::util::sealed::Seal;
 
 /// Text or a list. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither text nor a list")]

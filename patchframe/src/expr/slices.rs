@@ -5,7 +5,7 @@ use super::{Expr, Func, Operand, PerRow, arena};
 use crate::dims::{Among, Axes, Axis, Bounds, Coordinate, Slice};
 use crate::schema::internal::Slot;
 use crate::schema::{Like, Nullability, Propagate, Required, SliceValue, Value};
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 
 /// A slice expression or a constant slice. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or a range of coordinates")]

@@ -2,11 +2,11 @@
 
 use super::eval::{Part, TimeFunc};
 use super::{Expr, Func, Level, Operand, PerRow};
-use crate::debug::opaque_debug;
 use crate::schema::internal::Slot;
 use crate::schema::{Key, Like, Nullability, Propagate, Required, Value};
-use crate::sealed::Sealed;
 use crate::time::{Date, Interval, Timestamp, Zone};
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::Sealed;
 use std::time::Duration;
 
 /// A [`Timestamp`] or a [`Date`]. Sealed.

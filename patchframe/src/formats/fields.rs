@@ -1,7 +1,7 @@
 //! Reads the fields of a binary header, with no way past its end.
 
 use crate::error::{Result, error};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use std::borrow::Cow;
 
 /// `len` bytes of a file, borrowed if it is mapped.

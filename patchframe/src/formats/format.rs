@@ -2,8 +2,9 @@
 
 use super::Dialect;
 use crate::error::{Result, ensure};
-use crate::sealed::Sealed;
-use crate::source::{FileAccess, Overlap, Reader};
+use crate::io::file::FileAccess;
+use crate::source::{Overlap, Reader};
+use crate::util::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 

@@ -1,14 +1,14 @@
 //! JPEG pictures, baseline and progressive: <https://www.w3.org/Graphics/JPEG/itu-t81.pdf>.
 
-use super::expansion::Expansion;
 use super::picture::{Header, Picture, copy_pixels};
-use super::scratch::Scratch;
 use super::{Files, Format, OpenOptions};
 use crate::array::{DType, Target};
+use crate::codec::expansion::Expansion;
+use crate::codec::scratch::Scratch;
 use crate::dims::{Band, X, Y};
 use crate::error::{Error, Result, ensure, error};
-use crate::sealed::Sealed;
 use crate::source::Reader;
+use crate::util::sealed::Sealed;
 use std::io::{BufRead, Cursor, Seek};
 use std::path::Path;
 use zune_jpeg::JpegDecoder;

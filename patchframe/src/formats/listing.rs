@@ -2,10 +2,10 @@
 
 use super::registry::{has_array_suffix, has_suffix};
 use crate::error::{Error, Result, ensure, error};
-use crate::parallel::Pooled;
-use crate::source::place;
-use crate::storage::{Age, Entry};
-use crate::url::{is_url, is_web};
+use crate::io::place;
+use crate::io::storage::{Age, Entry};
+use crate::util::parallel::Pooled;
+use crate::util::url::{is_url, is_web};
 use glob::Pattern;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -54,21 +54,23 @@ pub fn composed(name: &str) -> Cow<'_, str> {
 /// A glob gives every file that it matches, and a folder those below it that `is_wanted` accepts.
 /// A folder that `is_wanted` accepts counts as a file. Hidden files match only a leading dot.
 pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
-    let blame = |error: Error| error.in_file(pattern);
-    if place::has_file(pattern).map_err(blame)? || (is_wanted(pattern) && place::is_dir(pattern)) {
+    let with_context = |error: Error| error.in_file(pattern);
+    if place::has_file(pattern).map_err(with_context)?
+        || (is_wanted(pattern) && place::is_dir(pattern))
+    {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
         return Ok(Listing { root, paths: vec![pattern.to_owned()], unreadable: Vec::new() });
     }
     // A folder that exists is text, whatever characters its name has.
-    let root = deepest_folder(pattern).map_err(blame)?;
+    let root = deepest_folder(pattern).map_err(with_context)?;
     let rest = pattern.strip_prefix(root).unwrap_or(pattern).iter();
     let rest: Vec<_> = rest.map(|part| composed(&part.to_string_lossy()).into_owned()).collect();
     let is_folder = rest.is_empty();
     let spelt_out = rest.iter().take_while(|part| !part.contains(['*', '?', '['])).count();
     if !is_folder && spelt_out == rest.len() {
-        place::stamp(pattern, Age::Fresh).map_err(blame)?;
+        place::stamp(pattern, Age::Fresh).map_err(with_context)?;
     }
-    let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(blame)?;
+    let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(with_context)?;
     let (paths, unreadable, above, listed) = Default::default();
     let mut walk = Walk { is_wanted, is_folder, paths, unreadable, above, listed };
     walk.visit(root, &steps)?;
@@ -164,12 +166,12 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn visit(&mut self, folder: &Path, steps: &[Step]) -> Result {
         let here = if folder == Path::new("") { Path::new(".") } else { folder };
-        let blame = |error: Error| error.in_file(here);
+        let with_context = |error: Error| error.in_file(here);
         let entries = self.listed.remove(folder).unwrap_or_else(|| place::entries(here));
-        let (entries, mut inner) = (entries.map_err(blame)?, Vec::new());
+        let (entries, mut inner) = (entries.map_err(with_context)?, Vec::new());
         let mut named = steps;
         if let [Step::AnyFolders, rest @ ..] = steps {
-            let real = place::canonical(here).map_err(|cause| blame(cause.into()))?;
+            let real = place::canonical(here).map_err(|cause| with_context(cause.into()))?;
             if self.above.contains(&real) {
                 return Ok(());
             }
@@ -200,7 +202,7 @@ impl Walk<'_> {
             if is_url(folder) {
                 let list = |(path, _): &(PathBuf, _)| (path.clone(), place::entries(path));
                 let all = || some.par_iter().with_max_len(1).pooled().map(list).collect::<Vec<_>>();
-                self.listed.extend(place::widely(true, all));
+                self.listed.extend(place::on_io_threads(true, all));
             }
             for (path, steps) in some {
                 match self.visit(path, steps) {

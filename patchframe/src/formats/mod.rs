@@ -1,10 +1,8 @@
 //! Built-in array formats. Each is one module and one cargo feature.
 
-pub(crate) mod atomic;
 #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 mod audio;
 mod dialect;
-pub(crate) mod expansion;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod fibre;
 #[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
@@ -15,8 +13,6 @@ mod flac;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
-#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
-mod inflate;
 #[cfg(feature = "jpeg")]
 mod jpeg;
 pub(crate) mod listing;
@@ -41,8 +37,6 @@ mod raw;
 mod recipe;
 pub(crate) mod references;
 mod registry;
-#[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
-mod scratch;
 mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
@@ -59,7 +53,7 @@ mod wav;
 #[cfg(feature = "zarr")]
 mod zarr;
 
-pub use atomic::{with_write_lock, write_atomically};
+pub use crate::io::atomic::{with_write_lock, write_atomically};
 pub use dialect::Dialect;
 pub use files::Files;
 #[cfg(feature = "flac")]

@@ -1,17 +1,18 @@
 //! NumPy's NPZ files: a ZIP archive with one NPY file for each array.
 
-use super::expansion::Expansion;
 use super::npy::NpyReader;
 use super::npy::header::Header;
 use super::raw::RawArray;
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
+use crate::codec::expansion::Expansion;
 use crate::error::{Error, ErrorKind, Result, bail, ensure, error};
+use crate::io::file::FileAccess;
+use crate::io::file::{Cursor, DataFile, OpenFile};
+use crate::io::remote::Wanted;
 use crate::limits;
-use crate::sealed::Sealed;
-use crate::source::file::{Cursor, DataFile, OpenFile};
-use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use crate::source::{ArrayInfo, ReadContext, Reader};
+use crate::util::sealed::Sealed;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 use zip::result::ZipError;

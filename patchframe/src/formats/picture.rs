@@ -1,12 +1,12 @@
 //! What the formats share that decode a whole picture or nothing.
 
 use super::OpenOptions;
-use super::expansion::Expansion;
-use super::scratch::{Spare, chunk_bytes};
 use crate::array::{DType, Run, Strided, Target};
+use crate::codec::expansion::Expansion;
+use crate::codec::scratch::{Spare, chunk_bytes};
 use crate::error::{Result, ensure};
-use crate::source::file::{Cursor, DataFile};
-use crate::source::remote::Wanted;
+use crate::io::file::{Cursor, DataFile};
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use std::io::BufReader;
 use std::path::Path;

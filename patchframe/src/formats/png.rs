@@ -1,14 +1,14 @@
 //! PNG pictures: <https://www.w3.org/TR/png-3/>.
 
-use super::expansion::Expansion;
 use super::picture::{Header, Picture, copy_pixels, unpack};
-use super::scratch::Scratch;
 use super::{Files, Format, OpenOptions};
 use crate::array::{AnyArray, DType, Strided, Target, describe_shape};
+use crate::codec::expansion::Expansion;
+use crate::codec::scratch::Scratch;
 use crate::dims::{Band, X, Y};
 use crate::error::{Error, Result, bail, error};
-use crate::sealed::Sealed;
 use crate::source::Reader;
+use crate::util::sealed::Sealed;
 use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info};
 use std::io::{BufRead, Cursor, Seek, Write};
 use std::path::Path;

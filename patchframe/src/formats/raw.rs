@@ -1,10 +1,10 @@
 //! Arrays that a file stores as plain elements, one after another.
 
-use super::scratch::Scratch;
 use crate::array::{DType, Run, Shape, Strided, Target, describe_shape};
+use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail};
-use crate::source::file::OpenFile;
-use crate::source::mapping::Mapping;
+use crate::io::file::OpenFile;
+use crate::io::mapping::Mapping;
 use smallvec::SmallVec;
 use std::ops::Range;
 

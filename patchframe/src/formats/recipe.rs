@@ -5,7 +5,7 @@ use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Scale};
 use crate::error::{Result, ensure};
-use crate::source::remote::Wanted;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader, VisitFile};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -101,8 +101,8 @@ impl Reader for Renamed {
         self.1.decode_unit()
     }
 
-    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
-        self.1.settle_block(block, out)
+    fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        self.1.check_large_block(block, out)
     }
 
     fn check(&self, region: &[Run]) -> Result {

@@ -3,10 +3,11 @@
 use super::recipe::Recipe;
 use super::{Format, OpenOptions, TableFormat};
 use crate::error::{Error, ErrorKind, Result, bail, error};
-use crate::source::file::DataFile;
-use crate::source::place;
+use crate::io::file::DataFile;
+use crate::io::file::FileAccess;
+use crate::io::place;
 use crate::source::{
-    AnyLazy, Descriptor, FileAccess, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
+    AnyLazy, Descriptor, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
 };
 use arrow_array::RecordBatch;
 use serde::Deserialize;

@@ -5,13 +5,14 @@ use crate::error::Result;
 use crate::expr::Node;
 use crate::expr::eval::Evaluator;
 use crate::formats::references::Sampling;
-use crate::parallel::Pooled;
+use crate::io::place;
+use crate::io::storage::{Age, Recorded};
 use crate::schema::Kind;
-use crate::source::{AnyLazy, Item, ItemKey, place};
-use crate::storage::{Age, Recorded};
+use crate::source::{AnyLazy, Item, ItemKey};
 use crate::task::Task;
 use crate::tiles;
-use crate::url::is_url;
+use crate::util::parallel::Pooled;
+use crate::util::url::is_url;
 use arrow_array::UInt32Array;
 use hashbrown::HashSet;
 use rayon::prelude::*;
@@ -58,7 +59,7 @@ pub fn versions(task: &Task) -> Result<Vec<String>> {
     }
     let paths: Vec<_> = paths.into_iter().collect();
     let lines = || paths.par_iter().pooled().map(|path| version(path)).collect::<Vec<_>>();
-    let lines = place::widely(paths.iter().any(|path| is_url(path)), lines);
+    let lines = place::on_io_threads(paths.iter().any(|path| is_url(path)), lines);
     Ok(lines.into_iter().chain(faults).collect())
 }
 

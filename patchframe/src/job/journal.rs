@@ -2,14 +2,14 @@
 
 use super::inputs;
 use crate::deferred::Registry;
-use crate::deferred::stored::parcel::{pack, unpack};
+use crate::deferred::stored::message::{pack, unpack};
 use crate::deferred::stored::session;
 use crate::error::{Error, Result};
 use crate::expr::{Func, Node};
-use crate::formats::atomic::{Staged, disk};
 use crate::formats::references::References;
-use crate::source::place;
-use crate::storage::Stamp;
+use crate::io::atomic::{Staged, disk};
+use crate::io::place;
+use crate::io::storage::Stamp;
 use crate::task::{Done, Task};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -62,13 +62,13 @@ impl Entry {
             return Ok(None);
         };
         let (parcel, lines) = body.split_at(body.iter().take_while(|&&it| it != b'\n').count());
-        let blame = |error: Error| error.in_file(&self.0);
-        let written = References::parse(lines).map_err(blame)?.compare(&Path::to_owned);
+        let with_context = |error: Error| error.in_file(&self.0);
+        let written = References::parse(lines).map_err(with_context)?.compare(&Path::to_owned);
         if let Some(fault) = written.iter().find_map(|file| file.check(false).err()) {
             log::warn!("{fault}; so its partition is worked out again");
             return Ok(None);
         }
-        unpack(parcel, registry).map(Some).map_err(blame)
+        unpack(parcel, registry).map(Some).map_err(with_context)
     }
 
     pub fn write(&self, done: &Done) -> Result {

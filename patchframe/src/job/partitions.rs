@@ -2,9 +2,10 @@
 
 use crate::error::Result;
 use crate::expr::eval::Evaluator;
-use crate::parallel::{self, Pooled};
-use crate::source::{AnyLazy, Item, ItemKey, SourceId, place};
+use crate::io::place;
+use crate::source::{AnyLazy, Item, ItemKey, SourceId};
 use crate::task::Task;
+use crate::util::parallel::{self, Pooled};
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -51,7 +52,7 @@ pub fn by_chunk(task: &Task, size: usize) -> Vec<UInt32Array> {
     let (mut items, mut placed) = (HashMap::new(), Vec::with_capacity(task.len()));
     for wave in blocks(task.len(), ROWS_SURVEYED).chunks(ROWS_SURVEYED) {
         let starts = || wave.par_iter().pooled().flat_map_iter(survey).collect::<Vec<_>>();
-        for start in place::widely(Item::any_is_remote(), starts) {
+        for start in place::on_io_threads(Item::any_is_remote(), starts) {
             let next = items.len();
             let key = start.map(|Start { item, at }| (*items.entry(item).or_insert(next), at));
             placed.push((key, placed.len() as u32));

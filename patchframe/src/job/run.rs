@@ -6,11 +6,11 @@ use crate::dataset::{Bound, Frame};
 use crate::deferred::Registry;
 use crate::deferred::stored::session;
 use crate::error::{Result, ensure};
-use crate::parallel;
 use crate::schema::Column;
 use crate::store::ArrayStore;
 use crate::store::offload::Destination;
 use crate::task::{Done, Task};
+use crate::util::parallel;
 use arrow_array::UInt32Array;
 use indicatif::ProgressBar;
 use std::sync::OnceLock;
@@ -39,13 +39,13 @@ impl Job {
             true => partitions::by_chunk(&whole, size),
             false => partitions::blocks(frame.len(), size),
         };
-        let run = Run {
+        let run = Execution {
             job: self,
             store,
             registry: destination.map(|it| it.registry.clone()).unwrap_or_default(),
             outcomes: partitions.iter().map(|_| OnceLock::new()).collect(),
             first_failure: AtomicUsize::new(usize::MAX),
-            bar: crate::progress::bar(frame.shows_progress, frame.len()),
+            bar: crate::util::progress::bar(frame.shows_progress, frame.len()),
             whole,
             partitions,
         };
@@ -61,7 +61,7 @@ impl Job {
     }
 }
 
-struct Run<'a> {
+struct Execution<'a> {
     job: &'a Job,
     store: Option<&'a dyn ArrayStore>,
     /// What results may name.
@@ -81,7 +81,7 @@ struct Pending {
     entry: Option<Entry>,
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     fn all(&self, locally: impl Fn(&Task) -> Result<Done> + Sync) {
         #[cfg(feature = "cluster")]
         if let Some(cluster) = &self.job.cluster {

@@ -1,6 +1,6 @@
 //! The loader, and the settings that change no batch's contents.
 
-use super::feed::Feed;
+use super::inputs::Inputs;
 use super::order::Order;
 use super::setup::Setup;
 use super::worker::{Make, Worker};
@@ -18,8 +18,8 @@ use std::sync::Arc;
 /// [`batch_count`](Self::batch_count) and [`resume`](Self::resume), and the only item of an epoch.
 #[must_use]
 pub struct Batches<B> {
-    pub(super) setup: Setup,
-    pub(super) make: Make<B>,
+    pub(crate) setup: Setup,
+    pub(crate) make: Make<B>,
 }
 
 impl<S: Schema> Dataset<S> {
@@ -49,7 +49,7 @@ impl<S: Schema> Dataset<S> {
         size: usize,
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
     ) -> Batches<F::Batch> {
-        Batches::of(size, Feed::of([(self, fields)]))
+        Batches::of(size, Inputs::of([(self, fields)]))
     }
 }
 
@@ -66,21 +66,21 @@ impl<B: Send + 'static> Batches<B> {
         Sampler::mix(datasets).batches_with(size, &fields)
     }
 
-    pub(super) fn of(size: usize, bound: Result<(Feed, Make<B>)>) -> Self {
-        let (feed, make, fault) = match bound {
-            Ok((feed, make)) => (feed, make, None),
+    pub(crate) fn of(size: usize, bound: Result<(Inputs, Make<B>)>) -> Self {
+        let (inputs, make, fault) = match bound {
+            Ok((inputs, make)) => (inputs, make, None),
             Err(fault) => {
                 let failure = fault.clone();
                 let make = move |_: &[Draw], _: &mut Worker| Err(failure.clone());
-                (Feed::default(), Arc::new(make) as Make<B>, Some(fault))
+                (Inputs::default(), Arc::new(make) as Make<B>, Some(fault))
             }
         };
-        let loader = Self { setup: Setup { fault, ..Setup::new(feed, size) }, make };
+        let loader = Self { setup: Setup { fault, ..Setup::new(inputs, size) }, make };
         loader.set(|_| at_least_one(size, "the batch size").map(drop))
     }
 
     /// Changes a setting, unless an earlier one has failed.
-    pub(super) fn set(mut self, change: impl FnOnce(&mut Setup) -> Result) -> Self {
+    pub(crate) fn set(mut self, change: impl FnOnce(&mut Setup) -> Result) -> Self {
         if self.setup.fault.is_none() {
             self.setup.fault = change(&mut self.setup).err();
         }
@@ -156,7 +156,7 @@ impl<B: Send + 'static> Batches<B> {
     }
 
     /// This loader, with its cache and counters, and the same rows dealt out in another way.
-    pub(super) fn in_order(&self, order: Order) -> Self {
+    pub(crate) fn in_order(&self, order: Order) -> Self {
         Self { setup: Setup { order, ..self.setup.clone() }, make: Arc::clone(&self.make) }
     }
 
@@ -164,7 +164,7 @@ impl<B: Send + 'static> Batches<B> {
     ///
     /// This is optional. It saves the system's work of providing fresh memory.
     pub fn recycle(&self, used: impl Unstack) {
-        let fields = self.setup.feed.array_fields();
+        let fields = self.setup.inputs.array_fields();
         used.recycle(
             &self.setup.buffers,
             (self.setup.ahead().usually.saturating_add(2)).saturating_mul(fields),

@@ -119,14 +119,14 @@ impl Checkpoint {
 }
 
 fn fingerprint(setup: &Setup) -> &Fingerprint {
-    setup.derived.fingerprint.get_or_init(|| setup.feed.fingerprint())
+    setup.derived.fingerprint.get_or_init(|| setup.inputs.fingerprint())
 }
 
 /// All that a checkpoint of the first version knows of its rows.
 fn labels_digest(setup: &Setup) -> String {
     let mut labels = Sha256::new();
-    for row in 0..setup.feed.len() as u32 {
-        let label = setup.feed.subject(row);
+    for row in 0..setup.inputs.len() as u32 {
+        let label = setup.inputs.subject(row);
         labels.update((label.len() as u64).to_le_bytes());
         labels.update(label);
     }
@@ -153,8 +153,8 @@ fn order_digest(setup: &Setup) -> &str {
             add(&mut digest, strata.weights.iter().map(|weight| weight.to_bits()));
         }
         // Nothing can call this survey off, and it fails in no other way.
-        if let Ok(Some(survey)) = setup.survey(&Stacker::default()) {
-            add(&mut digest, survey.numbers());
+        if let Ok(Some(chunk_map)) = setup.chunk_map(&Stacker::default()) {
+            add(&mut digest, chunk_map.numbers());
         }
         short(digest)
     })

@@ -5,7 +5,7 @@ use crate::array::{Element, Shape, describe_shape};
 use crate::error::{Result, error};
 use crate::schema::internal::{BatchReader, Buffers, Stacker};
 use crate::schema::{Column, Value};
-use crate::sealed::{Seal, for_tuples};
+use crate::util::sealed::{Seal, for_tuples};
 use ndarray::{Array, Array1, ArrayViewMutD, Axis, Dimension, Ix2, Ix3, Ix4, Ix5, Ix6, Slice};
 
 /// A batch that can be taken apart: an array, a list, a [`Padded`] or a tuple of them. Sealed.

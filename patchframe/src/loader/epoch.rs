@@ -2,7 +2,7 @@
 
 use super::pool::Pool;
 use super::setup::Setup;
-use super::worker::{Delivery, Run, Worker};
+use super::worker::{Delivery, EpochState, Worker};
 use super::{Batches, Checkpoint, Counters};
 use crate::error::{Error, Result, error};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 /// A panic in your source or transform goes on in the caller, when its batch is due.
 #[must_use]
 pub struct Epoch<B> {
-    run: Arc<Run>,
+    run: Arc<EpochState>,
     /// The batches not yet delivered. An epoch that could not start has one: its error.
     left: Range<usize>,
     pool: Result<Pool<Delivery<B>>>,
@@ -29,10 +29,10 @@ pub struct Epoch<B> {
 }
 
 impl<B: Send + 'static> Epoch<B> {
-    pub(super) fn start(loader: &Batches<B>, number: u64, first: usize) -> Self {
+    pub(crate) fn start(loader: &Batches<B>, number: u64, first: usize) -> Self {
         let (setup, count) = (&loader.setup, loader.batch_count());
         let jobs = count.as_ref().map_or(0..0, |&count| first..count.max(first));
-        let run = Arc::new(Run::new(setup.clone(), number, jobs.end));
+        let run = Arc::new(EpochState::new(setup.clone(), number, jobs.end));
         let worker = |_| {
             let (mut worker, make) = (Worker::new(Arc::clone(&run)), Arc::clone(&loader.make));
             move |batch| worker.deliver(batch, &make)

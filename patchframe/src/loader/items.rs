@@ -48,9 +48,9 @@ impl<B: Send + 'static> Batches<B> {
             let first = "crops, flips and turns must come before `transform`";
             ensure!(setup.transforms == 0, InvalidArgument, "{first}");
             for dim in step.dims() {
-                let found = setup.feed.may_have(dim);
+                let found = setup.inputs.may_have(dim);
                 ensure!(found, SchemaMismatch, "no array in the batch has the dimension `{dim}`");
-                setup.padded_dims.extend(setup.feed.pads(dim).then(|| dim.clone()));
+                setup.padded_dims.extend(setup.inputs.pads(dim).then(|| dim.clone()));
             }
             setup.moves.push(step);
             Ok(())
@@ -98,7 +98,7 @@ impl<B: Send + 'static> Batches<B> {
             };
             let rows = draws.iter().enumerate().map(row).collect::<Result<_>>();
             let batch = rows.and_then(|rows| U::collate(rows, &mut worker.stacker));
-            batch.map_err(|error| worker.blame(error, draws))
+            batch.map_err(|error| worker.with_context(error, draws))
         };
         Batches { setup, make: Arc::new(make) }
     }

@@ -3,23 +3,19 @@
 //! Start with [`Dataset::batches`](crate::Dataset::batches).
 
 mod batches;
-#[cfg(feature = "burn")]
-mod burn;
 mod checkpoint;
 mod collate;
 mod counters;
-#[cfg(feature = "burn")]
-mod devices;
 mod epoch;
-mod feed;
 mod fingerprint;
+mod inputs;
 mod items;
-mod order;
+pub(crate) mod order;
 mod ordering;
 mod pool;
+mod prefetcher;
 mod prepared;
 mod sampler;
-mod scout;
 mod setup;
 mod skipped;
 mod statistics;
@@ -27,11 +23,11 @@ mod stitch;
 mod task;
 mod worker;
 
-pub use crate::random::Rng;
-pub use crate::source::ChunkCache;
-pub use batches::Batches;
 #[cfg(feature = "burn")]
-pub use burn::IntoTensors;
+pub use crate::bridge::IntoTensors;
+pub use crate::source::ChunkCache;
+pub use crate::util::random::Rng;
+pub use batches::Batches;
 pub use checkpoint::Checkpoint;
 pub use collate::{Collate, Listed, PadLast, Unstack};
 pub use counters::Counters;

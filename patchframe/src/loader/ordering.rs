@@ -10,7 +10,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 impl<B: Send + 'static> Batches<B> {
-    pub(super) fn reorder(self, change: impl FnOnce(&mut Order) -> Result) -> Self {
+    pub(crate) fn reorder(self, change: impl FnOnce(&mut Order) -> Result) -> Self {
         self.set(|setup| {
             setup.derived = Arc::default();
             change(&mut setup.order)

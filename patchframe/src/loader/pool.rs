@@ -1,7 +1,7 @@
 //! Threads that do numbered jobs, a bounded way ahead, and hand the results over in order.
 
 use crate::error::Result;
-use crate::process::Process;
+use crate::util::process::Process;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};

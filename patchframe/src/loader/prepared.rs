@@ -1,7 +1,6 @@
 //! An array field, with what is done to it on its way into a batch.
 
 use crate::array::Element;
-use crate::debug::opaque_debug;
 use crate::dims::{Channel, Dimension, Dims, Time, Within};
 use crate::error::{Error, Result, ensure};
 use crate::expr::{Expr, Func, Node, Selection, arena};
@@ -9,8 +8,9 @@ use crate::schema::internal::{
     BatchReader, Recipe, RowReader, Scaling, Slot, Stacker, for_each_row,
 };
 use crate::schema::{Column, Kind};
-use crate::sealed::{Seal, Sealed};
 use crate::source::{Lazy, Loaded, Stacked};
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::{Seal, Sealed};
 use half::f16;
 use ndarray::Array1;
 use std::borrow::Cow;
@@ -66,7 +66,7 @@ pub struct Padded<A> {
     /// Where each one's data begins: at 0, unless a padded window begins before its array.
     pub starts: Array1<usize>,
     /// The padded axis of `values`.
-    pub(super) axis: usize,
+    pub(crate) axis: usize,
 }
 
 /// An element that can be converted to `U`: any real number to a float, which rounds to the
@@ -333,7 +333,7 @@ impl<T: Element, D: Dims, F: Form> Selection for Prepared<T, D, F> {
 }
 
 /// The dimension that a field is `padded` along, if `node` is the recipe of one.
-pub(super) fn padded_dim(node: &Node) -> Option<Cow<'static, str>> {
+pub(crate) fn padded_dim(node: &Node) -> Option<Cow<'static, str>> {
     match node.func() {
         Func::Literal(json) if json.kind == Kind::Text => recipe_at(json, 0).ok()?.pad,
         _ => None,

@@ -1,19 +1,19 @@
 //! Weights, classes and lengths that are taken from the very rows that a loader will draw.
 
 use super::Batches;
-use super::feed::Feed;
+use super::inputs::Inputs;
 use super::order::{Order, Strata};
 use crate::array::DType;
 use crate::dataset::Dataset;
-use crate::debug::opaque_debug;
 use crate::error::Result;
 use crate::expr::eval::cast;
 use crate::expr::{Cols, Expr, GroupKey, Selection, SelfContained, with_cols};
 use crate::schema::keys::Groups;
 use crate::schema::{Number, Schema, Value};
+use crate::util::debug::opaque_debug;
 use arrow_array::Float64Array;
 
-/// Rows, and how to draw them. [`batches`](Self::batches) makes the loader, which also reports any
+/// Inputs, and how to draw them. [`batches`](Self::batches) makes the loader, which also reports any
 /// fault in these settings.
 ///
 /// ```
@@ -133,8 +133,8 @@ impl<S: Schema> Sampler<S> {
         size: usize,
         fields: impl FnOnce(Cols<S>) -> F + Clone,
     ) -> Batches<F::Batch> {
-        let feed = Feed::of(self.datasets.iter().map(|dataset| (dataset, fields.clone())));
-        Batches::of(size, feed).reorder(|order| {
+        let inputs = Inputs::of(self.datasets.iter().map(|dataset| (dataset, fields.clone())));
+        Batches::of(size, inputs).reorder(|order| {
             *order = Order { batch_size: size, ..self.order.clone()? };
             Ok(())
         })

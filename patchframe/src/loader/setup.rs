@@ -1,14 +1,14 @@
 //! A loader's settings and what it keeps between epochs, whatever the type of its batches.
 
-use super::feed::Feed;
 use super::fingerprint::Fingerprint;
-use super::order::{Order, Shuffle, Survey};
+use super::inputs::Inputs;
+use super::order::{ChunkMap, Order, Shuffle};
 use super::pool::Ahead;
 use super::{Counters, Skipped};
 use crate::error::{Error, Result};
-use crate::process::PerProcess;
 use crate::schema::internal::{Buffers, Move, Stacker};
 use crate::source::ChunkCache;
+use crate::util::process::PerProcess;
 use parking_lot::Mutex;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ const MOST_DEFAULT_WORKERS: usize = 16;
 
 #[derive(Clone)]
 pub struct Setup {
-    pub feed: Arc<Feed>,
+    pub inputs: Arc<Inputs>,
     pub order: Order,
     /// Each row gets these, with random amounts.
     pub moves: Vec<Move>,
@@ -42,7 +42,7 @@ pub struct Setup {
 /// What follows from the rows and the order, worked out on first use.
 #[derive(Default)]
 pub struct Derived {
-    survey: PerProcess<Mutex<Option<Option<Arc<Survey>>>>>,
+    chunk_map: PerProcess<Mutex<Option<Option<Arc<ChunkMap>>>>>,
     cache: OnceLock<ChunkCache>,
     pub fingerprint: OnceLock<Fingerprint>,
     pub order_digest: OnceLock<String>,
@@ -56,11 +56,11 @@ pub struct History {
 }
 
 impl Setup {
-    pub fn new(feed: Feed, batch_size: usize) -> Self {
+    pub fn new(inputs: Inputs, batch_size: usize) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
-            order: Order::new(feed.len(), batch_size),
-            feed: Arc::new(feed),
+            order: Order::new(inputs.len(), batch_size),
+            inputs: Arc::new(inputs),
             moves: Vec::new(),
             padded_dims: Vec::new(),
             transforms: 0,
@@ -94,13 +94,13 @@ impl Setup {
         self.cache.as_ref().unwrap_or_else(|| self.derived.cache.get_or_init(own))
     }
 
-    /// The survey that the order needs, if any. `stacker` can call it off.
-    pub fn survey(&self, stacker: &Stacker) -> Result<Option<Arc<Survey>>> {
+    /// The chunk_map that the order needs, if any. `stacker` can call it off.
+    pub fn chunk_map(&self, stacker: &Stacker) -> Result<Option<Arc<ChunkMap>>> {
         let Shuffle::ByChunk { budget } = self.order.shuffle else { return Ok(None) };
-        let mut survey = self.derived.survey.lock();
-        if survey.is_none() {
-            *survey = Some(Survey::take(&self.feed, budget, stacker)?.map(Arc::new));
+        let mut chunk_map = self.derived.chunk_map.lock();
+        if chunk_map.is_none() {
+            *chunk_map = Some(ChunkMap::take(&self.inputs, budget, stacker)?.map(Arc::new));
         }
-        Ok(survey.clone().flatten())
+        Ok(chunk_map.clone().flatten())
     }
 }

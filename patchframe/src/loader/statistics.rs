@@ -6,9 +6,9 @@ use crate::dims::{Dimension, Dims, Within};
 use crate::error::{Result, ensure};
 use crate::expr::eval::Moments;
 use crate::expr::{Cols, Expr, SelfContained};
-use crate::parallel::Pooled;
 use crate::schema::{Schema, Value};
 use crate::source::{AnyLazy, ChunkCache, Lazy};
+use crate::util::parallel::Pooled;
 use rayon::prelude::*;
 
 /// Rows are summed in this many blocks at most, whatever the threads, so the result never varies.

@@ -146,7 +146,7 @@ impl<D: Dims> Stitch<D> {
         use std::io::{Seek, SeekFrom, Write};
         let (shape, lead) = (self.shape.slice(), Canvas::new::<D, A>(self)?.lead);
         let inner: usize = shape[lead + 1..].iter().product();
-        let staged = crate::formats::atomic::Staged::seekable(path.as_ref(), |file| {
+        let staged = crate::io::atomic::Staged::seekable(path.as_ref(), |file| {
             let header = crate::formats::npy_header(shape, DType::F32)?;
             file.write_all(&header)?;
             self.for_each_strip(predictions, |range, strip| {

@@ -2,13 +2,13 @@
 
 use crate::array::{AnyArray, Element};
 use crate::dataset::Dataset;
-use crate::debug::opaque_debug;
 use crate::dims::Dims;
 use crate::error::{Result, error};
 use crate::expr::{Cols, Selection, SelfContained};
-use crate::parallel;
 use crate::schema::Schema;
 use crate::source::{AnyLazy, Lazy, Loaded};
+use crate::util::debug::opaque_debug;
+use crate::util::parallel;
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;

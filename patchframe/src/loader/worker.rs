@@ -1,16 +1,17 @@
 //! What one thread does to make a batch.
 
 use super::order::Schedule;
-use super::scout::Scout;
+use super::prefetcher::Prefetcher;
 use super::setup::Setup;
 use super::{Counters, Draw, Rng, Skipped};
 use crate::array::keep_freed_blocks;
 use crate::error::{Error, Result, error};
-use crate::parallel::Pooled;
+use crate::io::place;
+use crate::io::remote::Wanted;
 use crate::schema::Column;
 use crate::schema::internal::{Move, Moves, Stacker};
-use crate::source::remote::Wanted;
-use crate::source::{AnyLazy, ChunkUse, Item, ReadPlan, Resolved, place};
+use crate::source::{AnyLazy, ChunkUse, Item, ReadPlan, Resolved};
+use crate::util::parallel::Pooled;
 use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
@@ -24,7 +25,7 @@ const FORESEEN_AT_ONCE: usize = 16;
 pub type Make<B> = Arc<dyn Fn(&[Draw], &mut Worker) -> Result<B> + Send + Sync>;
 
 /// What the workers of one epoch share.
-pub struct Run {
+pub struct EpochState {
     pub setup: Setup,
     pub epoch: u64,
     pub batches: usize,
@@ -33,14 +34,22 @@ pub struct Run {
     schedule: OnceLock<Result<Schedule>>,
     stop: Arc<AtomicBool>,
     /// Started once anything is read from a URL.
-    scout: OnceLock<Scout>,
+    prefetcher: OnceLock<Prefetcher>,
 }
 
-impl Run {
+impl EpochState {
     pub fn new(setup: Setup, epoch: u64, batches: usize) -> Self {
         keep_freed_blocks();
         let (plan, schedule) = (setup.cache().plan(), OnceLock::new());
-        Self { setup, epoch, batches, plan, schedule, stop: Arc::default(), scout: OnceLock::new() }
+        Self {
+            setup,
+            epoch,
+            batches,
+            plan,
+            schedule,
+            stop: Arc::default(),
+            prefetcher: OnceLock::new(),
+        }
     }
 
     /// The order of the epoch, once a worker has made it.
@@ -66,7 +75,7 @@ impl<B> Delivery<B> {
 }
 
 pub struct Worker {
-    run: Arc<Run>,
+    run: Arc<EpochState>,
     pub stacker: Stacker,
 }
 
@@ -80,7 +89,7 @@ impl Drop for Reading<'_> {
 }
 
 impl Worker {
-    pub fn new(run: Arc<Run>) -> Self {
+    pub fn new(run: Arc<EpochState>) -> Self {
         let (cache, buffers) = (run.plan.cache().clone(), Arc::clone(&run.setup.buffers));
         let mut stacker = Stacker::new(cache, buffers, run.stop());
         stacker.padded_dims.clone_from(&run.setup.padded_dims);
@@ -90,8 +99,8 @@ impl Worker {
     pub fn deliver<B>(&mut self, number: usize, make: &Make<B>) -> Delivery<B> {
         let (run, began) = (Arc::clone(&self.run), Instant::now());
         let schedule = run.schedule.get_or_init(|| {
-            let survey = run.setup.survey(&self.stacker)?;
-            Ok(run.setup.order.schedule(run.epoch, survey.as_deref()))
+            let chunk_map = run.setup.chunk_map(&self.stacker)?;
+            Ok(run.setup.order.schedule(run.epoch, chunk_map.as_deref()))
         });
         let schedule = match schedule {
             Ok(schedule) => schedule,
@@ -99,7 +108,7 @@ impl Worker {
         };
         let _reading = Reading(&run.plan, number);
         if Item::any_is_remote() {
-            run.scout.get_or_init(|| Scout::start(&run, number)).note(number);
+            run.prefetcher.get_or_init(|| Prefetcher::start(&run, number)).note(number);
         }
         self.foresee(schedule, number);
         self.stacker.step = Some(run.plan.step(number));
@@ -116,7 +125,7 @@ impl Worker {
                 }
                 skipped.push(Skipped::new(
                     draw.row,
-                    run.setup.feed.label(draw.row),
+                    run.setup.inputs.label(draw.row),
                     run.epoch,
                     &error,
                 ));
@@ -140,25 +149,25 @@ impl Worker {
         stack: impl FnOnce(&[Column], &mut Stacker) -> Result<B>,
     ) -> Result<B> {
         self.stacker.moves = self.moves(draws);
-        let batch = self.run.setup.feed.evaluate(&rows(draws)).and_then(|columns| {
+        let batch = self.run.setup.inputs.evaluate(&rows(draws)).and_then(|columns| {
             check_crops(&columns, &self.stacker.moves)?;
             stack(&columns, &mut self.stacker)
         });
-        batch.map_err(|error| self.blame(error, draws))
+        batch.map_err(|error| self.with_context(error, draws))
     }
 
     /// Names the row that `error` gives the position of.
-    pub fn blame(&self, error: Error, draws: &[Draw]) -> Error {
+    pub fn with_context(&self, error: Error, draws: &[Draw]) -> Error {
         match error.position().and_then(|at| draws.get(at)) {
-            Some(draw) => error.at_row(self.run.setup.feed.quoted(draw.row)),
+            Some(draw) => error.at_row(self.run.setup.inputs.quoted(draw.row)),
             None => error,
         }
     }
 
     pub fn rng(&self, purpose: &str, draw: Draw) -> Rng {
-        let Run { setup, epoch, .. } = &*self.run;
+        let EpochState { setup, epoch, .. } = &*self.run;
         let rng = |purpose: &str| {
-            Rng::new(setup.order.seed, *epoch, purpose, &setup.feed.subject(draw.row))
+            Rng::new(setup.order.seed, *epoch, purpose, &setup.inputs.subject(draw.row))
         };
         match draw.number {
             0 => rng(purpose),
@@ -187,7 +196,7 @@ impl Worker {
 
     /// Tells the cache which chunks the coming batches need.
     fn foresee(&self, schedule: &Schedule, now: usize) {
-        let Run { plan, batches, .. } = &*self.run;
+        let EpochState { plan, batches, .. } = &*self.run;
         for number in std::iter::from_fn(|| plan.claim(now, *batches)).take(FORESEEN_AT_ONCE) {
             // An error or a panic is met again, and reported, when that batch is read.
             let uses = catch_unwind(AssertUnwindSafe(|| self.chunks(&schedule.batch(number))));
@@ -226,7 +235,7 @@ impl Worker {
             resolved.map_or(Ok(()), |resolved| note(cell, &resolved, notes))
         };
         let mut remote = Vec::new();
-        for column in self.run.setup.feed.arrays(&rows(draws))? {
+        for column in self.run.setup.inputs.arrays(&rows(draws))? {
             for (row, cell) in (0..draws.len()).filter_map(|row| Some((row, column.cell(row)?))) {
                 self.stacker.check_stop()?;
                 if cell.item.may_be_remote() {
@@ -246,7 +255,7 @@ impl Worker {
         };
         let each =
             || remote.par_iter().with_max_len(1).pooled().map(apart).collect::<Result<Vec<_>>>();
-        place::widely(true, each)?.into_iter().for_each(|notes| join(&mut all, notes));
+        place::on_io_threads(true, each)?.into_iter().for_each(|notes| join(&mut all, notes));
         Ok(all)
     }
 }

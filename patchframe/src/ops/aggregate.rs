@@ -2,13 +2,13 @@
 
 use super::rows::ChooseRows;
 use crate::dataset::{Dataset, Eager, Frame, Mode, Op, check_positions};
-use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Aggregate, Cols, Func, GroupKey, Handles, Node, PerGroup};
 use crate::expr::{SelfContained, arena, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::keys::Groups;
 use crate::schema::{FieldInfo, Schema};
+use crate::util::debug::opaque_debug;
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 

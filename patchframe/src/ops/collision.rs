@@ -7,10 +7,10 @@
 use super::settle::{Resolution, SettleNames};
 use crate::dataset::{Dataset, Mode};
 use crate::error::Result;
-use crate::names::{Found, Settle};
 use crate::schema::internal::end_of;
 use crate::schema::{Aligned, Filled, Record, Schema, Settled, Side, Value, With};
-use crate::sealed::{Seal, Sealed};
+use crate::util::names::{Found, Settle};
+use crate::util::sealed::{Seal, Sealed};
 
 /// The left side of a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use super::plan::{JOIN_KEYS, JOIN_SIDES, JoinPlan};
 use crate::dataset::{Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::Result;
 use crate::schema::{Erased, Record, Schema, Side, With};
-use crate::sealed::Seal;
+use crate::util::sealed::Seal;
 use serde::{Deserialize, Serialize};
 
 /// A plan that [`merge`](Dataset::merge) can apply to `L` and `R`. Sealed.

@@ -1,10 +1,10 @@
 //! Plans: ordinary datasets whose rows point at other datasets' rows.
 
-use crate::debug::clone_and_debug;
 use crate::dims::{Axes, Slice};
 use crate::expr::Contains;
 use crate::schema::{Ref, Schema, Side};
-use crate::sealed::Seal;
+use crate::util::debug::clone_and_debug;
+use crate::util::sealed::Seal;
 use patchframe_derive::Schema;
 
 /// Which rows match. An `Option` side is one that may have no match.

@@ -1,12 +1,12 @@
 //! Verbs that follow a field of references to its dataset.
 
 use super::couple::SetFields;
+use crate::column::Pooled;
 use crate::dataset::{Dataset, Frame, Mode, Op, UsableIn};
 use crate::error::{Result, error};
 use crate::expr::{Cols, Expr, Node, SelfContained, arena, with_cols};
-use crate::schema::column::Pooled;
 use crate::schema::{Column, Labels, Ref, Schema};
-use crate::sealed::Seal;
+use crate::util::sealed::Seal;
 use serde::{Deserialize, Serialize};
 
 /// A [`Ref`] to `S`, or an `Option` of one. Sealed.

@@ -3,11 +3,11 @@
 use super::join::op::{Join, Matching, Method, SemiJoin};
 use super::plan::SOURCE;
 use super::windows::awaiting::concerned;
+use crate::column::{Arrays, Entry, Slices};
 use crate::dataset::{Frame, Op};
 use crate::dims::Span;
 use crate::error::{Result, bail};
 use crate::expr::{Comparison, Func, Node};
-use crate::schema::column::{Arrays, Entry, Slices};
 use crate::schema::{Column, FieldInfo, Kind};
 use crate::source::ItemKey;
 use arrow_array::UInt32Array;

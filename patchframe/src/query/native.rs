@@ -4,7 +4,7 @@ use super::{Engine, Frames};
 use crate::dataset::{Frame, Program};
 use crate::error::Result;
 use crate::ops::rows::ChooseRows;
-use crate::store::scan::Scan;
+use crate::tables::scan::Scan;
 use std::sync::Arc;
 
 /// Runs one call, and counts what it reads.

@@ -2,14 +2,14 @@
 
 use super::{Engine, Frames, runner};
 use crate::dataset::{Dataset, Deferred, Frame, Mode, Program, State};
-use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Agg, Cols, Node, Selection, SelfContained, arena, count, with_cols};
 use crate::ops::aggregate::Aggregation;
 use crate::ops::project::Project;
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, FieldInfo, Schema, Value};
-use crate::store::{Csv, TableFile};
+use crate::tables::{Csv, TableFile};
+use crate::util::debug::opaque_debug;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -138,7 +138,7 @@ impl<S: Schema> Deferred<S> {
     /// # Errors
     /// As for that.
     #[cfg(feature = "parquet")]
-    pub fn write_parquet(&self, file: impl Into<crate::store::Parquet>) -> Result {
+    pub fn write_parquet(&self, file: impl Into<crate::tables::Parquet>) -> Result {
         self.write_table(file.into())
     }
 

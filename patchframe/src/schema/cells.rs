@@ -1,14 +1,14 @@
 //! Slices and lazy arrays as fields.
 
-use super::column::{Arrays, Data, Slices};
 use super::stack::{Recipe, Stacker};
 use super::value::{Storable, for_each_row, present};
 use super::{ArrayType, Column, Kind, Present, Required, Value};
 use crate::array::{AnyArray, Element};
+use crate::column::{Arrays, Data, Slices};
 use crate::dims::{AnySlice, Axes, Dims, Slice};
 use crate::error::Result;
-use crate::sealed::Sealed;
 use crate::source::{AnyLazy, Lazy, Loaded, Stacked};
+use crate::util::sealed::Sealed;
 
 /// A [`Slice`] of any axes. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Slice`")]

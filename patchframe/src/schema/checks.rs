@@ -2,8 +2,8 @@
 
 use super::{ArrayValue, Optional, Required, Schema, SliceValue, Value};
 use crate::dims::{AnySlice, Within};
-use crate::names::{Both, Empty, Found, Leaf, Lookup, Missing, Node, Twice};
 use crate::source::AnyLazy;
+use crate::util::names::{Both, Empty, Found, Leaf, Lookup, Missing, Node, Twice};
 use std::marker::PhantomData;
 
 /// In an error message: the schema has no field of that name.

@@ -3,9 +3,9 @@
 use super::cursor::{Cursor, RowReader, Slot};
 use super::record::{Derived, View};
 use super::{AnyValue, Column, FieldInfo, Schema, Value};
-use crate::debug::opaque_debug;
 use crate::error::Result;
-use crate::names::Empty;
+use crate::util::debug::opaque_debug;
+use crate::util::names::Empty;
 use std::fmt;
 use std::marker::PhantomData;
 

@@ -1,9 +1,9 @@
 //! The labels of a dataset's rows, and the namespace that they belong to.
 
-use super::column::{Pooled, map_rows};
 use super::key_table::{KeyTable, positions};
 use super::{Column, Kind};
 use crate::array::DType;
+use crate::column::{Pooled, map_rows};
 use crate::error::{Result, ensure, error};
 use arrow_array::{Array, UInt32Array, UInt64Array};
 use serde::{Deserialize, Serialize};

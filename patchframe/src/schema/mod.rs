@@ -3,7 +3,6 @@
 mod any_value;
 mod cells;
 pub(crate) mod checks;
-pub(crate) mod column;
 mod cursor;
 mod custom;
 mod erased;
@@ -22,10 +21,10 @@ mod signature;
 mod stack;
 mod value;
 
+pub(crate) use crate::column::Column;
 pub use any_value::AnyValue;
 pub use cells::{ArrayValue, SliceValue};
 pub use checks::{Absent, Ambiguous};
-pub(crate) use column::Column;
 pub use custom::CustomValue;
 pub use erased::{Erased, ErasedCols};
 pub use field::FieldInfo;

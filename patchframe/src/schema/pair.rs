@@ -4,7 +4,7 @@ use super::cursor::{Cursor, RowReader, Slot};
 use super::record::{Derived, OrNull, View};
 use super::{Ref, RowId, Schema, Value};
 use crate::error::Result;
-use crate::names::{Both, Found, Nulled, Settle};
+use crate::util::names::{Both, Found, Nulled, Settle};
 use std::marker::PhantomData;
 
 /// One half of a pair: a schema, or an `Option` of one after an outer join. Sealed.

@@ -4,7 +4,7 @@ use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot};
 use super::layout::Layout;
 use super::{Key, Value};
 use crate::error::Result;
-use crate::names::Both;
+use crate::util::names::Both;
 use std::marker::PhantomData;
 use std::ops::Deref;
 

@@ -4,8 +4,8 @@ use super::stack::Stacker;
 use super::{Column, Kind};
 use crate::array::Element;
 use crate::error::Result;
-use crate::names::{Found, MakeNull};
-use crate::sealed::Sealed;
+use crate::util::names::{Found, MakeNull};
+use crate::util::sealed::Sealed;
 
 /// Seals [`Value`].
 pub trait Storable {}

@@ -1,10 +1,10 @@
 //! Reads a user's typed [`Source`] through the untyped [`Reader`].
 
 use super::item_info::rank_of;
-use super::version::Version;
 use super::{ArrayInfo, Buffer, ItemKey, ItemName, ReadContext, Reader, Region, Source};
 use crate::array::{AnyArray, Element, Run, Runs, Shape, Target, describe_shape};
 use crate::error::{Result, ensure};
+use crate::io::version::Version;
 use ndarray::{ArrayViewMut, ShapeBuilder};
 use std::path::PathBuf;
 use std::sync::Arc;

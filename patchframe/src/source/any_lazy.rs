@@ -74,7 +74,7 @@ impl AnyLazy {
         let rate = clock.map(|(dim, scale)| {
             Resolved::new(&self.view, OutOfBounds::Pad, info)?.rate(*dim, scale.rate)
         });
-        rate.transpose().map_err(|error| self.item.blame(error))
+        rate.transpose().map_err(|error| self.item.with_context(error))
     }
 
     /// Reads the part in view.
@@ -84,7 +84,7 @@ impl AnyLazy {
     pub fn load(&self) -> Result<AnyArray> {
         let resolved = self.resolve()?;
         let array = AnyArray::zeros(&resolved.shape, self.info()?.dtype);
-        let mut array = array.map_err(|error| self.item.blame(error))?;
+        let mut array = array.map_err(|error| self.item.with_context(error))?;
         self.read_into(&resolved, &mut array.target(), &ReadContext::default())?;
         Ok(array)
     }
@@ -105,7 +105,7 @@ impl AnyLazy {
     pub fn slice_relative(&self, bounds: impl AnyBounds) -> Result<Self> {
         bounds.with_slice(|slice| {
             let view = view::cut_relative(&self.view, self.padding.outside, self.info()?, slice);
-            Ok(Self { view: view.map_err(|error| self.item.blame(error))?, ..self.uncut() })
+            Ok(Self { view: view.map_err(|error| self.item.with_context(error))?, ..self.uncut() })
         })
     }
 
@@ -137,7 +137,7 @@ impl AnyLazy {
     }
 
     pub(crate) fn check(&self, dtype: DType, dims: &[Axis]) -> Result {
-        self.info()?.check_declared(dtype, dims).map_err(|error| self.item.blame(error))
+        self.info()?.check_declared(dtype, dims).map_err(|error| self.item.with_context(error))
     }
 
     /// Every read of samples begins with this.
@@ -155,7 +155,7 @@ impl AnyLazy {
     /// Refuses a window that an earlier slice would shorten, unless the cell clips.
     pub(crate) fn check_covers(&self, window: &AnySlice) -> Result {
         let hiding = view::hiding(&self.view, window, || self.info());
-        let Some((axis, cut)) = hiding.map_err(|error| self.item.blame(error))? else {
+        let Some((axis, cut)) = hiding.map_err(|error| self.item.with_context(error))? else {
             return Ok(());
         };
         ensure!(
@@ -170,12 +170,12 @@ impl AnyLazy {
 
     pub(crate) fn resolve(&self) -> Result<Resolved> {
         Resolved::new(&self.view, self.padding.outside, self.info()?)
-            .map_err(|error| self.item.blame(error))
+            .map_err(|error| self.item.with_context(error))
     }
 
     pub(crate) fn extent_along(&self, axis: &Axis) -> Result<Span> {
         view::extent(&self.view, self.padding.outside, self.info()?, axis)
-            .map_err(|error| self.item.blame(error))
+            .map_err(|error| self.item.with_context(error))
     }
 
     /// Writes every element of `out`, which has the item's type and the resolved shape.
@@ -188,7 +188,7 @@ impl AnyLazy {
         self.check_cut()?;
         if resolved.is_padded() || self.padding.fill.is_some() {
             let fill = self.padding.fill.unwrap_or(0.into()).encode(out.dtype());
-            let fill = fill.map_err(|error| self.item.blame(error))?;
+            let fill = fill.map_err(|error| self.item.with_context(error))?;
             if resolved.is_padded() {
                 out.fill(&fill);
             }

@@ -5,7 +5,7 @@ use super::chunks::{ChunkKey, ChunkUse};
 use super::forecast::Forecast;
 use super::pins::{Pin, Pins};
 use crate::array::AnyArray;
-use crate::process::PerProcess;
+use crate::util::process::PerProcess;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 use std::cmp::Reverse;

@@ -1,7 +1,7 @@
 //! How far a source or an operator can travel.
 
 use crate::error::{Error, ErrorKind, Result, bail};
-use crate::sealed::Sealed;
+use crate::util::sealed::Sealed;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -4,7 +4,7 @@ use super::cache::{Bypass, Chunk, Lookup};
 use super::{ReadContext, Reader, SMALL_BLOCK_BYTES};
 use crate::array::{AnyArray, Run, Runs, Shape, Target, for_each_block};
 use crate::error::Result;
-use crate::parallel;
+use crate::util::parallel;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -129,7 +129,9 @@ impl Chunked<'_> {
         let is_large = piece.chunk.bytes > SMALL_BLOCK_BYTES;
         if ((is_large && !context.cache.holds(piece.chunk.key))
             || self.reader.may_be_unwritten(&piece.block))
-            && self.reader.settle_block(&piece.block, &mut out.part(piece.place.iter().cloned()))?
+            && self
+                .reader
+                .check_large_block(&piece.block, &mut out.part(piece.place.iter().cloned()))?
         {
             return Ok(None);
         }

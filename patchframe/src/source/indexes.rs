@@ -2,7 +2,7 @@
 
 use super::Item;
 use crate::error::Result;
-use crate::process::PerProcess;
+use crate::util::process::PerProcess;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::collections::BTreeMap;

@@ -1,14 +1,14 @@
 //! One array of one source, opened on first use.
 
 use super::chunks::Chunked;
-use super::place;
-use super::remote::Wanted;
 use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader, VisitFile};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
-use crate::sealed::Sealed;
-use crate::storage::Recorded;
-use crate::url::is_url;
+use crate::io::place;
+use crate::io::remote::Wanted;
+use crate::io::storage::Recorded;
+use crate::util::sealed::Sealed;
+use crate::util::url::is_url;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -174,8 +174,8 @@ impl Item {
         if let Some(reader) = self.0.reader.get() {
             return Ok(&**reader);
         }
-        let opened = self.0.source.open(&self.0.key).map_err(|error| self.blame(error))?;
-        opened.info().check().map_err(|error| self.blame(error))?;
+        let opened = self.0.source.open(&self.0.key).map_err(|error| self.with_context(error))?;
+        opened.info().check().map_err(|error| self.with_context(error))?;
         Ok(&**self.0.reader.get_or_init(|| opened))
     }
 
@@ -201,7 +201,7 @@ impl Item {
             Some(unit) => self.chunked(reader, unit).read(region, out, context),
             None => context.read_counted(reader, region, out),
         };
-        read.map_err(|error| self.blame(error))
+        read.map_err(|error| self.with_context(error))
     }
 
     /// Names each chunk that [`read`](Self::read) would need for `region`.
@@ -235,7 +235,7 @@ impl Item {
     }
 
     /// Names this item in `error`.
-    pub fn blame(&self, error: Error) -> Error {
+    pub fn with_context(&self, error: Error) -> Error {
         match &self.0.key {
             ItemKey::Path(path) => error.in_file(path),
             _ => error.in_file(self.to_string()),

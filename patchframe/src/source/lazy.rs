@@ -107,7 +107,7 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     pub fn load(&self) -> Result<Loaded<T, D>> {
         self.info()?;
         let resolved = self.0.resolve()?;
-        let mut array = zeroed(&resolved.shape).map_err(|error| self.0.item.blame(error))?;
+        let mut array = zeroed(&resolved.shape).map_err(|error| self.0.item.with_context(error))?;
         T::write_bytes(array.as_slice_mut().expect("a new array is contiguous"), &mut |bytes| {
             let mut out = Target::new(bytes, &resolved.shape, T::DTYPE);
             self.0.read_into(&resolved, &mut out, &ReadContext::default())

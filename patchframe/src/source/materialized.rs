@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 
 /// It keeps the item's header and coordinates, so later slices mean what they meant before.
 #[derive(Clone)]
-struct Part(Arc<Held>);
+struct Materialized(Arc<Contents>);
 
-struct Held {
+struct Contents {
     whole: Item,
     info: ArrayInfo,
     region: Runs,
@@ -21,18 +21,20 @@ impl AnyLazy {
         self.check_cut()?;
         let (region, info) = (self.resolve()?.region, self.info()?.clone());
         let shape: Shape = region.iter().map(|run| run.len).collect();
-        let mut elements = AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.blame(e))?;
+        let mut elements =
+            AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.with_context(e))?;
         if !shape.contains(&0) {
             let context =
                 ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
             self.item.read(&region, &mut elements.target(), &context)?;
         }
-        let part = Part(Arc::new(Held { whole: self.item.clone(), info, region, elements }));
+        let part =
+            Materialized(Arc::new(Contents { whole: self.item.clone(), info, region, elements }));
         Ok(Self { item: Item::new(Arc::new(part), self.item.key().clone()), ..self.clone() })
     }
 }
 
-impl Opener for Part {
+impl Opener for Materialized {
     fn descriptor(&self) -> &Descriptor {
         static SHARED: LazyLock<Descriptor> =
             LazyLock::new(|| Descriptor::new("patchframe.materialized", Reach::Reopenable, None));
@@ -53,7 +55,7 @@ fn inside(wanted: Run, held: Run) -> Option<Run> {
         .then_some(run)
 }
 
-impl Reader for Part {
+impl Reader for Materialized {
     fn info(&self) -> &ArrayInfo {
         &self.0.info
     }

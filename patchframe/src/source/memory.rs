@@ -5,9 +5,9 @@ use super::{
     ReadContext, Reader, Region, Reopenable, Source,
 };
 use crate::array::{AnyArray, Element, Run, Target};
-use crate::debug::opaque_debug;
 use crate::dims::Dims;
 use crate::error::{Result, ensure, error};
+use crate::util::debug::opaque_debug;
 use std::sync::{Arc, LazyLock};
 
 const NAME: &str = "patchframe.memory";
@@ -28,10 +28,10 @@ const NAME: &str = "patchframe.memory";
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct InMemory<T, D: Dims>(Vec<Arc<Held<T, D>>>);
+pub struct InMemory<T, D: Dims>(Vec<Arc<Entry<T, D>>>);
 opaque_debug!(InMemory<T, D: Dims>);
 
-type Held<T, D> = (Loaded<T, D>, ItemInfo<D>);
+type Entry<T, D> = (Loaded<T, D>, ItemInfo<D>);
 
 impl<T: Element, D: Dims> InMemory<T, D> {
     /// A source of no arrays.
@@ -57,7 +57,7 @@ impl<T: Element, D: Dims> InMemory<T, D> {
         Ok(self)
     }
 
-    fn held(&self, item: u64) -> Result<&Held<T, D>> {
+    fn held(&self, item: u64) -> Result<&Entry<T, D>> {
         let held = usize::try_from(item).ok().and_then(|item| self.0.get(item));
         held.map(|held| &**held)
             .ok_or_else(|| error!(MissingRow, "there are only {} arrays", self.0.len()))

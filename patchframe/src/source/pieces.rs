@@ -36,7 +36,7 @@ impl AnyLazy {
                 self.item.read(&region, &mut piece.target(), &context)?;
                 let index = |(part, all): (&Run, &Run)| (part.start - all.start) / all.step;
                 let first: Shape = region.iter().zip(&whole).map(index).collect();
-                visit(&first, piece.to_floats().map_err(|error| self.item.blame(error))?);
+                visit(&first, piece.to_floats().map_err(|error| self.item.with_context(error))?);
             }
         }
         Ok(())

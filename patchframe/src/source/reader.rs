@@ -1,13 +1,10 @@
 //! The untyped interface that every format, and every user's source, is read through.
 
-use super::remote::Wanted;
 use super::{ArrayInfo, ChunkUse, ReadContext};
 use crate::array::{Run, Target};
 use crate::error::Result;
+use crate::io::remote::Wanted;
 use std::path::Path;
-
-/// Up to this size, memory is set aside for a block on its header's word alone.
-pub const SMALL_BLOCK_BYTES: usize = 16 << 20;
 
 /// Is given a path that samples come from. It may be a folder, all of which then counts.
 pub type VisitFile<'a> = dyn FnMut(&Path) + 'a;
@@ -27,12 +24,12 @@ pub trait Reader: Send + Sync {
     /// Looks at a large block before memory is set aside for it, if opening the item could not.
     /// Refuses one that is too short for its size. For one that was never written, fills `out`,
     /// which stands for any part of it, and returns true.
-    fn settle_block(&self, _block: &[Run], _out: &mut Target<'_>) -> Result<bool> {
+    fn check_large_block(&self, _block: &[Run], _out: &mut Target<'_>) -> Result<bool> {
         Ok(false)
     }
 
     /// Whether a block has not been seen to be written, and may yet be. The cache must not keep
-    /// what stands in for it, so [`settle_block`](Self::settle_block) is asked, whatever its size.
+    /// what stands in for it, so [`check_large_block`](Self::check_large_block) is asked, whatever its size.
     fn may_be_unwritten(&self, _block: &[Run]) -> bool {
         false
     }

@@ -2,9 +2,10 @@
 
 use super::{ArrayStore, PortableStore};
 use crate::error::{Error, Result, ensure};
-use crate::formats::atomic::disk;
 use crate::formats::open_described;
-use crate::source::{AnyLazy, place};
+use crate::io::atomic::disk;
+use crate::io::place;
+use crate::source::AnyLazy;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -7,11 +7,11 @@ use crate::dims::Dims;
 use crate::error::{Error, Result, WarningKind, bail, error};
 use crate::formats::listing::{Listing, composed, list_readable};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
-use crate::parallel::Pooled;
+use crate::io::place;
 use crate::schema::Value;
-use crate::source::place;
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
-use crate::url::{is_url, redacted};
+use crate::util::parallel::Pooled;
+use crate::util::url::{is_url, redacted};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -180,9 +180,9 @@ impl Discover {
         open: &(dyn Fn(&Path) -> Result<T> + Sync),
     ) -> Result<Discovery<T>> {
         let (named, mut failures) = self.named(is_known)?;
-        let bar = crate::progress::bar(self.progress, named.len());
+        let bar = crate::util::progress::bar(self.progress, named.len());
         let cells = named.par_iter().pooled().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
-        let cells: Vec<_> = place::widely(is_url(&self.pattern), || cells.collect());
+        let cells: Vec<_> = place::on_io_threads(is_url(&self.pattern), || cells.collect());
         bar.finish_and_clear();
 
         let mut files = Vec::new();

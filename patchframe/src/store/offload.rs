@@ -5,9 +5,9 @@ use crate::deferred::Registry;
 use crate::dims::{Rate, Unit};
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
-use crate::parallel::Pooled;
 use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo};
+use crate::util::parallel::Pooled;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -198,8 +198,10 @@ impl Offload<'_> {
             });
             let stored =
                 if field.nullable { Ok(stored) } else { column.require().map(|()| stored) };
-            let blame = |error: Error| error.in_field(&field.name).at_position(row);
-            stored.and_then(Option::transpose).map_err(|it| self.input.name_row(blame(it), None))
+            let with_context = |error: Error| error.in_field(&field.name).at_position(row);
+            stored
+                .and_then(Option::transpose)
+                .map_err(|it| self.input.name_row(with_context(it), None))
         };
         columns.iter().enumerate().map(put).collect()
     }

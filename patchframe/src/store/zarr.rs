@@ -3,7 +3,7 @@
 use crate::array::DType;
 use crate::dims::AnySlice;
 use crate::error::Result;
-use crate::formats::atomic::disk;
+use crate::io::atomic::disk;
 use crate::source::{AnyLazy, OutOfBounds};
 use ndarray::Dimension;
 use serde_json::json;

@@ -1,12 +1,12 @@
 //! Checks an operator against what it declares.
 
 use super::operator_rows::{Rows, check_table};
+use crate::column::Data;
 use crate::dataset::{Deferred, Frame, Op, State};
 use crate::deferred::applied::Applied;
 use crate::deferred::passing::couplings;
 use crate::deferred::{Datasets, Effect, Family, Inputs, Operator, Transitions};
 use crate::error::{Result, bail, ensure};
-use crate::schema::column::Data;
 use crate::schema::{Column, Identity};
 use crate::source::{Capability, Reach};
 use std::sync::Arc;

@@ -1,10 +1,10 @@
 //! Compares the rows that go into an operator with those that come out.
 
+use crate::column::Data;
 use crate::dataset::Frame;
 use crate::deferred::Effect;
 use crate::deferred::cell::cell;
 use crate::error::{Result, bail, ensure};
-use crate::schema::column::Data;
 use crate::schema::{Column, Kind};
 
 /// A dataset with its couplings applied.

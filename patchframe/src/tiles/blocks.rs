@@ -3,7 +3,7 @@
 use super::TileArray;
 use crate::array::{AnyArray, Run, Runs, Shape, describe_shape, for_each_index};
 use crate::error::{Result, ensure};
-use crate::parallel::{self, Pooled};
+use crate::util::parallel::{self, Pooled};
 use ndarray::{ArrayRef, Dimension, IntoDimension};
 use rayon::prelude::*;
 use std::collections::BTreeMap;

@@ -8,11 +8,11 @@ use super::seen::Seen;
 use crate::dims::Unit;
 use crate::error::{Result, ensure};
 use crate::formats::references::below;
+use crate::io::place;
 use crate::limits;
-use crate::parallel::Pooled;
-use crate::process::PerProcess;
-use crate::source::place;
 use crate::source::{ArrayInfo, Descriptor, Item, ItemKey, Opener};
+use crate::util::parallel::Pooled;
+use crate::util::process::PerProcess;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -144,7 +144,7 @@ impl Catalog {
         let seen = checked.unwrap_or(record.seen).check_stamp(&record.key)?;
         let source = Arc::clone(&self.sources[record.kind]);
         let item = Item::with_serial(source, record.key.clone(), self.first_serial + file as u64);
-        self.check_header(&record, item.info()?).map_err(|error| item.blame(error))?;
+        self.check_header(&record, item.info()?).map_err(|error| item.with_context(error))?;
         if checked.is_none() {
             record.seen.check_content(self.source_of(&record), &record.key)?;
         }

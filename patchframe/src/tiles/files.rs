@@ -8,9 +8,9 @@ use super::record::Record;
 use super::rows::BLOCK;
 use crate::array::for_each_index;
 use crate::error::{Error, Result};
-use crate::parallel::Pooled;
-use crate::source::place;
-use crate::url::is_url;
+use crate::io::place;
+use crate::util::parallel::Pooled;
+use crate::util::url::is_url;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -86,7 +86,8 @@ impl TileArray {
     pub fn with_root(&self, folder: impl AsRef<Path>) -> Result<Self> {
         let root = place::folder(folder.as_ref())?;
         let (manifest, catalog) = self.manifest().compacted()?;
-        let catalogs = vec![Arc::new(place::widely(is_url(&root), || catalog.moved_to(root))?)];
+        let catalogs =
+            vec![Arc::new(place::on_io_threads(is_url(&root), || catalog.moved_to(root))?)];
         Self::new(Manifest { catalogs, ..manifest }, self.fill)
     }
 
@@ -120,7 +121,7 @@ impl TileArray {
                 .collect())
         });
         let faults = || blocks.collect::<Result<Vec<Vec<_>>>>();
-        Ok(place::widely(is_url(&catalog.listing.root), faults)?.concat())
+        Ok(place::on_io_threads(is_url(&catalog.listing.root), faults)?.concat())
     }
 
     /// How many files it uses. A view may cut one file into several tiles.

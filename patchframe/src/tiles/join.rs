@@ -11,9 +11,9 @@ use super::seen::Seen;
 use crate::array::{Shape, for_each_index};
 use crate::dims::Scale;
 use crate::error::{Error, Result, Warning, WarningKind, bail, error};
-use crate::parallel;
 use crate::source::gaps::Placer;
 use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
+use crate::util::parallel;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -69,12 +69,16 @@ impl Joiner {
         info: &ArrayInfo,
         along: &str,
     ) -> Result {
-        let blame = |error: crate::Error| error.in_file(describe(&key));
-        let along = info.dim(along).map_err(blame)?;
+        let with_context = |error: crate::Error| error.in_file(describe(&key));
+        let along = info.dim(along).map_err(with_context)?;
         let ((found, start), len) =
             (Kind::of(source.descriptor(), info, Some(along)), info.shape[along]);
         let (header, first) = self.shared.get_or_insert_with(|| (Header::of(info), describe(&key)));
-        self.kinds.first().unwrap_or(&found).check_alike(&found, len, first).map_err(blame)?;
+        self.kinds
+            .first()
+            .unwrap_or(&found)
+            .check_alike(&found, len, first)
+            .map_err(with_context)?;
         header.keep_shared(info.nodata.map(f64::to_bits), &info.attributes);
         info.warnings().iter().for_each(|warning| header.warn(warning));
         self.lost.extend(info.condition.is_cut.then(|| key.clone()));
@@ -183,15 +187,15 @@ type Placing = (Vec<usize>, Division);
 fn by_start(records: &[Record], clock: Scale, overlap: Overlap) -> Result<Placing> {
     let (mut placer, mut places, mut furthest) = (Placer::new(clock), Vec::new(), &records[0]);
     for record in records {
-        let (reach, blame) =
+        let (reach, with_context) =
             (placer.end(), |error: crate::Error| error.in_file(describe(&record.key)));
         let at = match record.len {
             0 => reach,
-            len => placer.place(record.start, len).map_err(blame)?.at,
+            len => placer.place(record.start, len).map_err(with_context)?.at,
         };
         if at < reach && overlap == Overlap::Error {
             let (shared, other) = (record.len.min(reach - at), describe(&furthest.key));
-            return Err(blame(error!(
+            return Err(with_context(error!(
                 Conflict,
                 "it overlaps {other} by {shared} samples; keep the first or the last to allow it"
             )));

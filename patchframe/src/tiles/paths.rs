@@ -1,7 +1,7 @@
 //! Spells the paths of a scan one way, and orders them.
 
+use crate::io::place;
 use crate::source::ItemKey;
-use crate::source::place;
 use std::cmp::Ordering;
 use std::path::{PathBuf, is_separator};
 
@@ -10,7 +10,7 @@ use std::path::{PathBuf, is_separator};
 pub struct Folders(foldhash::HashMap<PathBuf, PathBuf>);
 
 impl Folders {
-    pub fn settle(&mut self, key: ItemKey) -> ItemKey {
+    pub fn resolve(&mut self, key: ItemKey) -> ItemKey {
         let ItemKey::Path(path) = &key else { return key };
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return key };
         if !self.0.contains_key(folder) {

@@ -4,11 +4,11 @@ use super::grid::Walk;
 use super::manifest::Manifest;
 use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
 use crate::error::Result;
-use crate::parallel::Pooled;
-use crate::source::place;
-use crate::source::remote::Wanted;
+use crate::io::place;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader, VisitFile};
-use crate::url::is_url;
+use crate::util::parallel::Pooled;
+use crate::util::url::is_url;
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
@@ -32,7 +32,7 @@ type Crossings = SmallVec<[SmallVec<[Crossing; 2]>; 2]>;
 type Crossed<'a> = SmallVec<[&'a Crossing; 4]>;
 
 /// The part of a region that lies in one cell.
-enum Part<'a> {
+enum CellPart<'a> {
     Gap(Option<usize>),
     Tile { item: Item, region: Runs, steps: &'a [Option<(usize, isize)>] },
 }
@@ -43,14 +43,14 @@ impl Manifest {
         let mut read = |crossings: &[&Crossing]| {
             let mut out = out.part(crossings.iter().map(|crossing| crossing.place.clone()));
             match self.part(crossings)? {
-                Part::Tile { item, region, steps } => {
+                CellPart::Tile { item, region, steps } => {
                     read_tile(&item, &region, steps, &mut out, context)
                 }
-                Part::Gap(Some(dim)) => {
+                CellPart::Gap(Some(dim)) => {
                     let name = self.header.dim_name(dim);
                     context.fill_gap(&name, crossings[dim].bounds.clone(), &mut out)
                 }
-                Part::Gap(None) => context.fill_gap("the index picked", 0..1, &mut out),
+                CellPart::Gap(None) => context.fill_gap("the index picked", 0..1, &mut out),
             }
         };
         let crossings = self.crossings(region)?;
@@ -78,7 +78,7 @@ impl Manifest {
     fn fetch_ahead(&self, cells: &[Crossed<'_>]) {
         let want = |cell: &Crossed<'_>| {
             let mut wanted = Wanted::default();
-            if let Part::Tile { item, region, .. } = self.part(cell)? {
+            if let CellPart::Tile { item, region, .. } = self.part(cell)? {
                 item.want(&region, &mut wanted)?;
             }
             Ok(wanted)
@@ -86,11 +86,18 @@ impl Manifest {
         let each =
             || cells.par_iter().with_max_len(1).pooled().map(want).collect::<Result<Vec<_>>>();
         let mut all = Wanted::default();
-        place::widely(true, each).into_iter().flatten().for_each(|wanted| all.append(wanted));
+        place::on_io_threads(true, each)
+            .into_iter()
+            .flatten()
+            .for_each(|wanted| all.append(wanted));
         all.fetch(&|| false);
     }
 
-    fn for_each_part(&self, region: &[Run], mut visit: impl FnMut(Part<'_>) -> Result) -> Result {
+    fn for_each_part(
+        &self,
+        region: &[Run],
+        mut visit: impl FnMut(CellPart<'_>) -> Result,
+    ) -> Result {
         for_each_cell(&self.crossings(region)?, |cell| visit(self.part(&cell)?))
     }
 
@@ -109,10 +116,10 @@ impl Manifest {
         Ok(crossings)
     }
 
-    fn part(&self, crossings: &[&Crossing]) -> Result<Part<'_>> {
+    fn part(&self, crossings: &[&Crossing]) -> Result<CellPart<'_>> {
         let cell = self.grid.cell(&crossings.iter().map(|it| it.segment).collect::<Shape>())?;
         let (catalog, steps) = match &self.grid.layout.walks[cell.walk] {
-            Walk::Gap(dim) => return Ok(Part::Gap(*dim)),
+            Walk::Gap(dim) => return Ok(CellPart::Gap(*dim)),
             Walk::Tile { catalog, steps } => (&self.catalogs[*catalog], steps),
         };
         let item = catalog.open(cell.file)?;
@@ -127,7 +134,7 @@ impl Manifest {
             let step = if inside.len > 1 { first.abs_diff(at(1)) as usize } else { 1 };
             Ok(Run { start: first.min(last) as usize, len: inside.len, step })
         });
-        Ok(Part::Tile { region: runs.collect::<Result<_>>()?, item, steps })
+        Ok(CellPart::Tile { region: runs.collect::<Result<_>>()?, item, steps })
     }
 }
 
@@ -193,24 +200,24 @@ impl Reader for TileReader {
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
         self.manifest.for_each_part(region, |part| match part {
-            Part::Tile { item, region, .. } => item.chunks(&region, visit),
-            Part::Gap(_) => Ok(()),
+            CellPart::Tile { item, region, .. } => item.chunks(&region, visit),
+            CellPart::Gap(_) => Ok(()),
         })
     }
 
     fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
         let Some(region) = region else { return Ok(true) };
         let visited = self.manifest.for_each_part(region, |part| match part {
-            Part::Tile { item, region, .. } => item.files(Some(&region), visit),
-            Part::Gap(_) => Ok(()),
+            CellPart::Tile { item, region, .. } => item.files(Some(&region), visit),
+            CellPart::Gap(_) => Ok(()),
         });
         visited.map(|()| true)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         self.manifest.for_each_part(region, |part| match part {
-            Part::Tile { item, region, .. } => item.want(&region, wanted),
-            Part::Gap(_) => Ok(()),
+            CellPart::Tile { item, region, .. } => item.want(&region, wanted),
+            CellPart::Gap(_) => Ok(()),
         })
     }
 

@@ -9,11 +9,11 @@ use crate::array::Element;
 use crate::error::{Error, Result, error};
 use crate::formats::listing::list_readable;
 use crate::formats::{Formats, OpenOptions};
-use crate::parallel::Pooled;
-use crate::source::place;
+use crate::io::place;
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
+use crate::util::parallel::Pooled;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -169,7 +169,7 @@ impl Scan {
             let info = ArrayInfo { dtype: S::Element::DTYPE, ..info.0 };
             joiner.add(
                 &source,
-                folders.settle(item.into_key()),
+                folders.resolve(item.into_key()),
                 Seen::default(),
                 &info,
                 &self.along,
@@ -197,12 +197,12 @@ impl Scan {
         source_of: SourceOf<'_>,
     ) -> Result<Scanned> {
         let (mut joiner, mut folders) = (self.joiner()?, Folders::default());
-        let mut keys: Vec<_> = keys.into_iter().map(|key| folders.settle(key)).collect();
+        let mut keys: Vec<_> = keys.into_iter().map(|key| folders.resolve(key)).collect();
         check_once(keys.iter())?;
         let present: HashSet<_> = joiner.records.iter().map(|Record { key, .. }| key).collect();
         keys.retain(|key| !present.contains(key));
         drop(present);
-        unreadable.iter_mut().for_each(|(key, _)| *key = folders.settle(key.clone()));
+        unreadable.iter_mut().for_each(|(key, _)| *key = folders.resolve(key.clone()));
         if !joiner.lost.is_empty() {
             // What was lost before is tried again, if it is listed or holds what is.
             let tried = keys.iter().flat_map(|key| match key {
@@ -216,7 +216,7 @@ impl Scan {
         }
         let count = keys.len();
 
-        let bar = crate::progress::bar(self.progress, keys.len());
+        let bar = crate::util::progress::bar(self.progress, keys.len());
         let read_header = |key: &ItemKey| {
             bar.inc(1);
             if let ItemKey::Path(path) = key {
@@ -235,7 +235,7 @@ impl Scan {
         while keys.len() > 0 {
             let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
             let headers = || batch.par_iter().pooled().map(read_header).collect();
-            let headers: Vec<_> = place::widely(batch.iter().any(ItemKey::is_url), headers);
+            let headers: Vec<_> = place::on_io_threads(batch.iter().any(ItemKey::is_url), headers);
             for (key, header) in batch.into_iter().zip(headers) {
                 match header {
                     Ok((source, seen, info)) => {

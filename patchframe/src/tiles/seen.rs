@@ -2,8 +2,9 @@
 
 use crate::error::{Result, ensure};
 use crate::formats::references::{Sampling, array_path};
-use crate::source::{Descriptor, ItemKey, place};
-use crate::storage::{Age, Fingerprint, Recorded};
+use crate::io::place;
+use crate::io::storage::{Age, Fingerprint, Recorded};
+use crate::source::{Descriptor, ItemKey};
 
 /// Modification times are kept modulo this prime, in three bytes instead of eight.
 const TIME_MODULUS: u64 = 16_777_213;

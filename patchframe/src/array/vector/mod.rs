@@ -11,7 +11,7 @@ use x86 as fastest;
 
 #[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use fastest::running_sum;
-pub use fastest::{prefetch, split, widely};
+pub use fastest::{prefetch, split, vectorized};
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
 

@@ -99,6 +99,6 @@ pub fn prefetch(_bytes: &[u8]) {}
 
 /// Runs `work`: other processors need no second compilation to use their vectors.
 #[cfg(not(target_arch = "x86_64"))]
-pub fn widely(work: impl FnOnce()) {
+pub fn vectorized(work: impl FnOnce()) {
     work();
 }

@@ -174,7 +174,7 @@ fn sum_vectors<const SIZE: usize>(line: &mut [u8]) -> usize {
 
 /// Runs `work`, with whatever is inlined into it compiled for wide vectors and bit instructions.
 #[inline]
-pub fn widely(work: impl FnOnce()) {
+pub fn vectorized(work: impl FnOnce()) {
     #[target_feature(enable = "avx2,bmi1")]
     fn wide(work: impl FnOnce()) {
         work();

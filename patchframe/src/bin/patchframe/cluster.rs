@@ -18,7 +18,7 @@ The first scheduler makes the secret, in ~/.config/patchframe/cluster-secret or 
 PATCHFRAME_CLUSTER_SECRET_FILE names. Copy that file to each other machine.")]
 pub struct Cluster {
     #[command(subcommand)]
-    part: Part,
+    part: Role,
 
     /// The address to listen on, at which other machines reach this one
     #[arg(long, global = true, default_value = "127.0.0.1")]
@@ -26,7 +26,7 @@ pub struct Cluster {
 }
 
 #[derive(Subcommand)]
-enum Part {
+enum Role {
     /// Hands tasks to the executors
     Scheduler {
         /// 0 picks a free one
@@ -64,11 +64,11 @@ enum Part {
 impl Cluster {
     pub fn run(self) -> Result {
         let server = match self.part {
-            Part::Scheduler { port, timeout } => {
+            Role::Scheduler { port, timeout } => {
                 let scheduler = Scheduler::new().host(self.host).port(port);
                 scheduler.timeout(Duration::from_secs(timeout)).start()?
             }
-            Part::Executor { scheduler, port, task_port, cores, spill_to } => {
+            Role::Executor { scheduler, port, task_port, cores, spill_to } => {
                 let executor = Executor::new(&cluster::Cluster::connect(scheduler)?);
                 let executor = executor.host(self.host).ports(port, task_port).cores(cores);
                 spill_to.into_iter().fold(executor, Executor::spill_to).start()?

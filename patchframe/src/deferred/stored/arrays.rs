@@ -2,9 +2,9 @@
 
 use super::session;
 use super::slices::{self, Bounds, Members, as_struct, gather, member};
+use crate::column::{Arrays, Entry, Pooled};
 use crate::dims::Span;
 use crate::error::{Result, error};
-use crate::schema::column::{Arrays, Entry, Pooled};
 use crate::source::{Item, ItemKey, Opener, Padding};
 use arrow_array::builder::StringViewBuilder;
 use arrow_array::{Array, ArrayRef, StringViewArray, UInt32Array};

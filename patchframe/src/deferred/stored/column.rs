@@ -3,11 +3,11 @@
 use super::arrays::{self, Catalogue};
 use super::slices::{self, Bounds, as_struct, gather};
 use super::values::{self, unexpected};
+use crate::column::{Data, Slices};
 use crate::dataset::Frame;
 use crate::deferred::cell::column_of;
 use crate::dims::Span;
 use crate::error::{Result, ensure, error};
-use crate::schema::column::{Data, Slices};
 use crate::schema::{ArrayType, Column, Identity, Kind, Labels, Signature};
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt32Type;

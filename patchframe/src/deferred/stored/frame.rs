@@ -3,10 +3,10 @@
 use super::column::Form;
 use super::inline::Inline;
 use super::session::stored_as;
+#[cfg(feature = "parquet")]
+use crate::column::Wire;
 use crate::dataset::{Coupling, Couplings, Frame, Provenance, check_positions};
 use crate::error::{Error, Result, Warning, ensure};
-#[cfg(feature = "parquet")]
-use crate::schema::column::Wire;
 use crate::schema::{Column, FieldInfo, Identity, Labels};
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, Schema};

@@ -75,7 +75,7 @@ impl StoredProgram {
             Ok(StoredStep {
                 verb: call.op.name().into(),
                 inputs: call.inputs.clone(),
-                arguments: call.op.arguments().map_err(|error| program.blame(at, error))?,
+                arguments: call.op.arguments().map_err(|error| program.with_context(at, error))?,
                 identity: call.memory.as_ref().map(|memory| memory.identity),
             })
         };

@@ -1,10 +1,10 @@
 //! Slices as the integer members of a struct, in each axis's ticks.
 
 use super::values::unexpected;
+use crate::column::{Slices, Spans};
 use crate::dims::{Axis, Span};
 use crate::error::{Result, ensure, error};
 use crate::limits;
-use crate::schema::column::{Slices, Spans};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, Int64Array, StructArray};
 use arrow_buffer::NullBuffer;

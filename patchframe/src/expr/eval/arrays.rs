@@ -2,9 +2,9 @@
 
 use super::grid;
 use crate::array::{AnyArray, Fill};
+use crate::column::{Arrays, Data, Slices};
 use crate::dims::{Axis, Span};
 use crate::error::{Result, ensure, error};
-use crate::schema::column::{Arrays, Data, Slices};
 use crate::schema::{Column, Kind};
 use crate::source::{AnyLazy, OutOfBounds, Padding};
 use std::sync::Arc;
@@ -91,7 +91,8 @@ pub fn length(column: &Column, axis: &Axis) -> Result<Column> {
 
 pub fn sample_rate(column: &Column) -> Result<Column> {
     Column::of(each_cell(column, |_, cell| {
-        let missing = || cell.item.blame(error!(SchemaMismatch, "the array has no sample rate"));
+        let missing =
+            || cell.item.with_context(error!(SchemaMismatch, "the array has no sample rate"));
         Ok(cell.sample_rate()?.ok_or_else(missing)?.to_f64())
     })?)
 }

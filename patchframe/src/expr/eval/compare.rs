@@ -2,7 +2,7 @@
 
 use super::{Operand, bools, cast};
 use crate::array::DType;
-use crate::array::vector::widely;
+use crate::array::vector::vectorized;
 use crate::error::{Result, ensure};
 use crate::expr::Comparison;
 use crate::schema::Column;
@@ -69,7 +69,7 @@ fn bits(a: &[f64], b: &[f64], holds: impl Fn(f64, f64) -> bool) -> BooleanBuffer
     };
     let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
     let mut words = vec![word(a_rest, b_rest); a_words.len() + 1];
-    widely(
+    vectorized(
         #[inline(always)]
         || {
             for ((out, a), b) in words.iter_mut().zip(a_words).zip(b_words) {

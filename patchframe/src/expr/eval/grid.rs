@@ -1,8 +1,8 @@
 //! Checks that arrays cut by one slice in samples cover the same ground.
 
+use crate::column::{Arrays, Slices};
 use crate::dims::Axis;
 use crate::error::{Result, error};
-use crate::schema::column::{Arrays, Slices};
 use crate::source::ArrayInfo;
 
 /// How far two grids may lie apart, in elements.

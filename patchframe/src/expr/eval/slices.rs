@@ -1,9 +1,9 @@
 //! Kernels over columns of slices.
 
 use super::bools;
+use crate::column::{Slices, Spans};
 use crate::dims::{Axis, Position, Span, Ticks};
 use crate::error::{Result, ensure};
-use crate::schema::column::{Slices, Spans};
 use crate::schema::{Column, Kind};
 use crate::time::Timestamp;
 use arrow_array::{BooleanArray, Int64Array, TimestampNanosecondArray};

@@ -9,9 +9,9 @@ mod subframe;
 use super::{Files, Format, OpenOptions};
 use crate::dims::{Channel, Time};
 use crate::error::Result;
-use crate::sealed::Sealed;
+use crate::io::file::DataFile;
 use crate::source::Reader;
-use crate::source::file::DataFile;
+use crate::util::sealed::Sealed;
 use reader::FlacReader;
 use std::path::Path;
 

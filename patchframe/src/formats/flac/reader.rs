@@ -1,12 +1,12 @@
 //! Reads regions of a FLAC file, and shares the frames of excerpts through the chunk cache.
 
 use super::stream::{Decoder, Stream};
-use crate::array::vector::widely;
+use crate::array::vector::vectorized;
 use crate::array::{Run, Target};
 use crate::error::Result;
 use crate::formats::audio::{audio_info, deliver};
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
+use crate::io::file::DataFile;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ChunkUse, Chunked, Item, ReadContext, Reader};
 use parking_lot::Mutex;
 use std::path::Path;
@@ -97,7 +97,7 @@ impl Reader for Frames<'_> {
                 let convert =
                     |(out, &sample): (&mut f32, &i64)| *out = sample as i32 as f32 * scale;
                 match inside.step {
-                    1 => widely(
+                    1 => vectorized(
                         #[inline(always)]
                         || out.iter_mut().zip(samples).for_each(convert),
                     ),

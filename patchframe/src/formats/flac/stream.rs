@@ -4,10 +4,10 @@
 
 use super::bits::Bits;
 use super::frame::{Fault, Header, LONGEST_HEADER};
+use crate::codec::scratch::Spare;
 use crate::error::{Result, bail, ensure};
 use crate::formats::audio::id3_len;
-use crate::formats::scratch::Spare;
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use std::ops::Range;
 
 pub const MAGIC: &[u8] = b"fLaC";

@@ -5,11 +5,11 @@ use super::container::{Container, Superblock};
 use super::datatype::Dataspace;
 use super::filters::{self, Filter};
 use crate::array::{DType, Run, Shape, Strided, Target, for_each_block};
+use crate::codec::scratch::{Spare, chunk_bytes};
 use crate::error::{Result, bail, ensure};
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
-use crate::formats::scratch::{Spare, chunk_bytes};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use crate::source::indexes;
 use std::ops::Range;
 

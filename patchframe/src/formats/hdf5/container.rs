@@ -3,7 +3,7 @@
 use super::checksum::lookup3;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::{Fields, bytes_at};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use std::borrow::Cow;
 use std::collections::HashSet;
 

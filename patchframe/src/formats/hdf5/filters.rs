@@ -2,11 +2,11 @@
 
 use super::checksum::fletcher32_matches;
 use crate::array::vector::unshuffle;
+use crate::codec::expansion::Expansion;
+use crate::codec::inflate::inflate;
+use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail, ensure, error};
-use crate::formats::expansion::Expansion;
 use crate::formats::fields::Fields;
-use crate::formats::inflate::inflate;
-use crate::formats::scratch::Scratch;
 
 /// As many as a chunk's mask has bits for.
 const MOST_FILTERS: usize = 32;

@@ -24,10 +24,11 @@ use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Distance, Time};
 use crate::error::Result;
-use crate::sealed::Sealed;
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use crate::io::file::DataFile;
+use crate::io::file::FileAccess;
+use crate::io::remote::Wanted;
+use crate::source::{ArrayInfo, ReadContext, Reader};
+use crate::util::sealed::Sealed;
 use container::{Container, SIGNATURE};
 use std::path::Path;
 use stored::Stored;
@@ -121,8 +122,8 @@ impl Reader for DatasetReader {
         self.stored.decode_unit()
     }
 
-    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
-        self.stored.settle(&self.file, block, out)
+    fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+        self.stored.fill_unwritten(&self.file, block, out)
     }
 
     fn check(&self, _: &[Run]) -> Result {

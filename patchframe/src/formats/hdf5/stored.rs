@@ -11,9 +11,9 @@ use crate::array::{AnyArray, DType, Run, Shape, Strided, Target};
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
+use crate::io::file::{DataFile, OpenFile};
+use crate::io::remote::Wanted;
 use crate::source::ArrayInfo;
-use crate::source::file::{DataFile, OpenFile};
-use crate::source::remote::Wanted;
 
 /// A dataset of numbers.
 pub struct Stored {
@@ -177,7 +177,12 @@ impl Stored {
     }
 
     /// Fills `out` and returns true, if the chunk `block` was never written.
-    pub fn settle(&self, file: &DataFile, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+    pub fn fill_unwritten(
+        &self,
+        file: &DataFile,
+        block: &[Run],
+        out: &mut Target<'_>,
+    ) -> Result<bool> {
         let Storage::Chunked(chunked) = &self.storage else { return Ok(false) };
         let is_absent = chunked.lacks(&file.acquire()?, block)?;
         if is_absent {

@@ -5,19 +5,20 @@
 mod record;
 mod samples;
 
-use super::scratch::Spare;
 use super::timeline::Timeline;
 use super::variables::no_such_variable;
 use super::{Files, Format, OpenOptions};
 use crate::array::{DType, Run, Target};
+use crate::codec::scratch::Spare;
 use crate::dims::{Channel, Dimension, Rate, Scale, Time, Unit};
 use crate::error::{Result, bail, ensure, error};
-use crate::sealed::Sealed;
-use crate::source::file::{DataFile, OpenFile};
+use crate::io::file::FileAccess;
+use crate::io::file::{DataFile, OpenFile};
+use crate::io::remote::Wanted;
 use crate::source::indexes::{Index, IndexPage};
-use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader};
+use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::time::Timestamp;
+use crate::util::sealed::Sealed;
 use record::{Header, Record};
 use samples::Encoding;
 use std::collections::{BTreeMap, BTreeSet};

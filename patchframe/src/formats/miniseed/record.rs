@@ -4,7 +4,7 @@ use super::samples::Encoding;
 use crate::dims::Rate;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::{Fields, bytes_at};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use crate::time::Date;
 use std::ops::Range;
 

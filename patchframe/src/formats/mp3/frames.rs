@@ -1,9 +1,9 @@
 //! Finds an MP3 file's frames, and which of their samples are the recording.
 
+use crate::codec::scratch::Spare;
 use crate::error::{Result, bail, ensure};
 use crate::formats::audio::id3_len;
-use crate::formats::scratch::Spare;
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use std::ops::Range;
 
 const SHORTEST_FRAME: u64 = 24;

@@ -2,10 +2,10 @@
 //! samples and the sum can never change.
 
 use crate::error::Result;
-use crate::source::remote::Wanted;
-use crate::source::{DataFile, FileAccess};
-use crate::storage::{Fingerprint, Member};
-use crate::url::is_url;
+use crate::io::file::{DataFile, FileAccess};
+use crate::io::remote::Wanted;
+use crate::io::storage::{Fingerprint, Member};
+use crate::util::url::is_url;
 use std::path::Path;
 use zlib_rs::adler32::adler32;
 use zlib_rs::crc32::crc32;

@@ -2,10 +2,11 @@
 
 use super::{Sampling, array_path};
 use crate::error::{Error, ErrorKind, Result, ensure};
-use crate::parallel::Pooled;
-use crate::source::{Item, ItemKey, Opener, place};
-use crate::storage::{Fingerprint, Recorded};
-use crate::url::is_url;
+use crate::io::place;
+use crate::io::storage::{Fingerprint, Recorded};
+use crate::source::{Item, ItemKey, Opener};
+use crate::util::parallel::Pooled;
+use crate::util::url::is_url;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -85,7 +86,7 @@ impl References {
             Reference::new(name(path), now.ok().filter(is_right).or(*earlier).unwrap_or_default())
         };
         let is_remote = files.iter().any(|(path, _)| is_url(path));
-        Self(place::widely(is_remote, || files.par_iter().pooled().map(reference).collect()))
+        Self(place::on_io_threads(is_remote, || files.par_iter().pooled().map(reference).collect()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,7 +123,7 @@ impl References {
             Comparison { stored: reference.path.clone(), path, old, now }
         };
         let is_remote = self.paths().next().is_some_and(|path| is_url(&locate(path)));
-        place::widely(is_remote, || self.0.par_iter().pooled().map(compare).collect())
+        place::on_io_threads(is_remote, || self.0.par_iter().pooled().map(compare).collect())
     }
 
     /// Takes the times that the files have in `compared`, where their content is the same.

@@ -1,10 +1,10 @@
 //! The files of an array that is a folder.
 
 use crate::error::Result;
+use crate::io::place;
+use crate::io::storage::Member;
 use crate::limits;
-use crate::source::place;
-use crate::storage::Member;
-use crate::url::{is_url, is_web};
+use crate::util::url::{is_url, is_web};
 use std::path::Path;
 
 const ZARR_DESCRIPTIONS: [&str; 2] = ["zarr.json", ".zarray"];

@@ -2,9 +2,10 @@
 
 use super::{Patience, Sampling, members};
 use crate::error::{Error, Result, ensure};
-use crate::source::{Descriptor, place};
-use crate::storage::{Age, Fingerprint, Member, Recorded};
-use crate::url::is_url;
+use crate::io::place;
+use crate::io::storage::{Age, Fingerprint, Member, Recorded};
+use crate::source::Descriptor;
+use crate::util::url::is_url;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::path::Path;

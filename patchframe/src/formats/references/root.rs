@@ -1,8 +1,8 @@
 //! The folder that holds the files of something saved, and finding it again after a move.
 
 use crate::error::Result;
-use crate::source::place;
-use crate::url::{self, is_url};
+use crate::io::place;
+use crate::util::url::{self, is_url};
 use serde::{Deserialize, Serialize};
 use std::path::{Component, Path, PathBuf};
 

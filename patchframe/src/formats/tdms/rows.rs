@@ -4,7 +4,7 @@ use super::segments::{Segment, Share};
 use crate::array::{DType, Run, Runs, Target};
 use crate::error::{Result, ensure, error};
 use crate::formats::raw::RawArray;
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use crate::source::indexes::IndexPage;
 use std::ops::Range;
 

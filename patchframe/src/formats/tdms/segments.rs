@@ -3,7 +3,7 @@
 use super::types::{Property, SampleType, text};
 use crate::error::{Result, bail, ensure};
 use crate::formats::fields::{Fields, bytes_at};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 

@@ -2,11 +2,11 @@
 
 use super::directory::{Directory, Tag};
 use super::samples::{Predictor, Samples};
+use crate::codec::expansion::Expansion;
+use crate::codec::inflate::inflate;
+use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail, ensure, error};
-use crate::formats::expansion::Expansion;
-use crate::formats::inflate::inflate;
 use crate::formats::jpeg::{Colours, Stream};
-use crate::formats::scratch::Scratch;
 use std::io::Cursor;
 use weezl::{BitOrder, LzwStatus};
 

@@ -1,8 +1,8 @@
 //! A TIFF's directories, and the tags in them.
 
 use crate::error::{Result, bail, ensure, error};
+use crate::io::file::OpenFile;
 use crate::limits;
-use crate::source::file::OpenFile;
 use std::collections::HashSet;
 use std::ops::Range;
 

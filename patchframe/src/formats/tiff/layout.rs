@@ -3,7 +3,7 @@
 use super::directory::{Directory, List, Tag};
 use super::places::Places;
 use crate::error::{Result, ensure, error};
-use crate::source::DataFile;
+use crate::io::file::DataFile;
 use std::ops::Range;
 
 const WIDTH: Tag = Tag(256, "ImageWidth");

@@ -2,7 +2,7 @@
 
 use super::directory::List;
 use crate::error::Result;
-use crate::source::DataFile;
+use crate::io::file::DataFile;
 use crate::source::indexes::Index;
 use std::ops::Range;
 

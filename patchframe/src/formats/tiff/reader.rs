@@ -4,11 +4,11 @@ use super::compression::Compression;
 use super::layout::Layout;
 use super::samples::{Predictor, Samples, restore_floats};
 use crate::array::{Fill, Run, Shape, Strided, Target, for_each_block, vector};
+use crate::codec::scratch::{Scratch, Spare, chunk_bytes};
 use crate::error::{Result, ensure};
 use crate::formats::raw::RawArray;
-use crate::formats::scratch::{Scratch, Spare, chunk_bytes};
-use crate::source::file::{DataFile, OpenFile};
-use crate::source::remote::Wanted;
+use crate::io::file::{DataFile, OpenFile};
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use std::ops::Range;
 
@@ -147,7 +147,7 @@ impl Reader for TiffReader {
         self.compression.as_ref().map(|_| &self.layout.block[..])
     }
 
-    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+    fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         let number =
             self.layout.number([0, 1, 2].map(|at| block[at].start / self.layout.block[at]));
         // A fault is met again, and named, by the read.

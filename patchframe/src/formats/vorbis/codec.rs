@@ -4,7 +4,7 @@ use super::codebooks;
 use super::ogg::{self, Page};
 use crate::error::{Result, catching, ensure};
 use crate::formats::lossy::damaged;
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use lewton::audio::{PreviousWindowRight, get_decoded_sample_count, read_audio_packet_generic};
 use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_setup};
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! The pages of an [Ogg](https://www.rfc-editor.org/rfc/rfc3533) file, and the packets in them.
 
 use crate::error::{Result, ensure};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 use crc::{Algorithm, CRC_32_CKSUM, Crc, Table};
 use std::ops::{ControlFlow, Range};
 

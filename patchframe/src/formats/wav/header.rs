@@ -2,7 +2,7 @@
 
 use super::samples::{Encoding, Kind};
 use crate::error::{Result, bail, ensure, error};
-use crate::source::file::OpenFile;
+use crate::io::file::OpenFile;
 
 pub const PCM: u16 = 1;
 pub const FLOAT: u16 = 3;

@@ -8,15 +8,15 @@ mod write;
 
 pub use write::write_wav;
 
-use super::scratch::Spare;
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
+use crate::codec::scratch::Spare;
 use crate::dims::{Channel, Time};
 use crate::error::Result;
-use crate::sealed::Sealed;
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
+use crate::io::file::DataFile;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
+use crate::util::sealed::Sealed;
 use header::Header;
 use std::path::Path;
 

@@ -3,9 +3,9 @@
 
 use super::codec::{copy, lz4, room, zstd};
 use crate::array::vector::unshuffle;
+use crate::codec::inflate::inflate;
+use crate::codec::scratch::Scratch;
 use crate::error::{Error, Result, bail, ensure, error};
-use crate::formats::inflate::inflate;
-use crate::formats::scratch::Scratch;
 
 const HEADER: usize = 16;
 

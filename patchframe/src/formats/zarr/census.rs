@@ -8,11 +8,12 @@ use super::node::Array;
 use crate::array::{Shape, for_each_index};
 use crate::error::{Result, Warning, WarningKind, ensure};
 use crate::formats::references::Patience;
-use crate::parallel::Pooled;
-use crate::process::PerProcess;
-use crate::source::{ArrayInfo, place, remote};
-use crate::storage::{Member, Stamp};
-use crate::url::is_web;
+use crate::io::storage::{Member, Stamp};
+use crate::io::{place, remote};
+use crate::source::ArrayInfo;
+use crate::util::parallel::Pooled;
+use crate::util::process::PerProcess;
+use crate::util::url::is_web;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -136,7 +137,7 @@ fn ask_for_each(folder: &Path, metadata: &Metadata, most: usize) -> Result<Optio
     };
     let found =
         || names.into_par_iter().with_max_len(1).pooled().map(ask).collect::<Result<Vec<_>>>();
-    Ok(Some(place::widely(true, found)?.into_iter().flatten().collect()))
+    Ok(Some(place::on_io_threads(true, found)?.into_iter().flatten().collect()))
 }
 
 /// The description and the chunks of the array in a folder of a web server, if it is one.

@@ -2,10 +2,10 @@
 
 use super::{blosc, element};
 use crate::array::{DType, Shape, Strided, Target, vector};
+use crate::codec::expansion::Expansion;
+use crate::codec::inflate::{gunzip, inflate};
+use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail, ensure, error};
-use crate::formats::expansion::Expansion;
-use crate::formats::inflate::{gunzip, inflate};
-use crate::formats::scratch::Scratch;
 use serde_json::Value;
 use std::cell::RefCell;
 use zstd::zstd_safe::{self, DCtx};

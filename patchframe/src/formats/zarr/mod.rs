@@ -13,8 +13,8 @@ pub(super) use census::served_files;
 
 use super::{Files, Format, OpenOptions};
 use crate::error::Result;
-use crate::sealed::Sealed;
 use crate::source::Reader;
+use crate::util::sealed::Sealed;
 use std::path::Path;
 
 /// Zarr arrays with elements of type `T` along the dimensions `D`.

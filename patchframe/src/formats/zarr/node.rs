@@ -3,11 +3,11 @@
 use super::metadata::{Keys, Metadata};
 use crate::error::{Result, ensure, error};
 use crate::formats::variables::{no_such_variable, only_variable};
+use crate::io::file::DataFile;
+use crate::io::file::FileAccess;
+use crate::io::place;
+use crate::io::storage::Age;
 use crate::limits;
-use crate::source::FileAccess;
-use crate::source::file::DataFile;
-use crate::source::place;
-use crate::storage::Age;
 use serde_json::Value;
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};

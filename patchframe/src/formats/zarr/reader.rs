@@ -6,14 +6,15 @@ use super::metadata::Metadata;
 use super::node::Array;
 use super::shard::{Shard, Sharding};
 use crate::array::{Run, Shape, Target, for_each_block};
+use crate::codec::scratch::{Spare, chunk_bytes};
 use crate::error::{Result, ensure};
 use crate::formats::OpenOptions;
-use crate::formats::scratch::{Spare, chunk_bytes};
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
-use crate::source::{ArrayInfo, FileAccess, ReadContext, Reader, VisitFile};
-use crate::storage::Age;
-use crate::url::is_url;
+use crate::io::file::DataFile;
+use crate::io::file::FileAccess;
+use crate::io::remote::Wanted;
+use crate::io::storage::Age;
+use crate::source::{ArrayInfo, ReadContext, Reader, VisitFile};
+use crate::util::url::is_url;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -183,7 +184,7 @@ impl Reader for ZarrReader {
         })
     }
 
-    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+    fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         self.with_chunk(block, out, |_, _, _| Ok(()))
     }
 

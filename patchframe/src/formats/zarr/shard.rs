@@ -2,9 +2,9 @@
 
 use super::codec::Encoding;
 use crate::array::{AnyArray, DType, Shape};
+use crate::codec::scratch::chunk_bytes;
 use crate::error::{Result, ensure, error};
-use crate::formats::scratch::chunk_bytes;
-use crate::source::file::DataFile;
+use crate::io::file::DataFile;
 use crate::source::indexes::{Index, IndexPage};
 use std::ops::Range;
 

@@ -1,9 +1,9 @@
 //! Digests of a table's values, however they are pooled in memory. No file is opened.
 
 use super::Digest;
+use crate::column::{Data, Pooled, Slices};
 use crate::dataset::Frame;
 use crate::dims::Span;
-use crate::schema::column::{Data, Pooled, Slices};
 use crate::schema::{Column, Kind, Labels};
 use crate::source::{Item, ItemKey};
 use arrow_array::cast::AsArray;

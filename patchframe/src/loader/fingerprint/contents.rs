@@ -2,9 +2,11 @@
 
 use super::Digest;
 use crate::array::{AnyArray, Fill, Run, Runs, Shape};
+use crate::column::Arrays;
 use crate::error::Result;
-use crate::schema::column::Arrays;
-use crate::source::{ChunkCache, DataFile, FileAccess, Item, ItemKey, ReadContext, place};
+use crate::io::file::{DataFile, FileAccess};
+use crate::io::place;
+use crate::source::{ChunkCache, Item, ItemKey, ReadContext};
 use hashbrown::HashMap;
 use std::path::Path;
 

@@ -4,8 +4,8 @@
 //! That sequence is cut into stretches whose chunks fit in the budget, and each is shuffled fully.
 //! A chunk is needed in one stretch or in two that follow each other, so it is decoded once.
 
+use super::chunk_map::ChunkMap;
 use super::place::AXES;
-use super::survey::Survey;
 use crate::array::{roomy, zeros};
 use crate::loader::Rng;
 
@@ -13,7 +13,7 @@ use crate::loader::Rng;
 const LINES_IN_A_STRETCH: usize = 6;
 const MOST_SWEEPS: usize = 64;
 
-impl Survey {
+impl ChunkMap {
     /// Puts neighbours next to each other.
     pub fn sort(&self, rows: &mut Vec<u32>, rng: &mut Rng) {
         let turns = rng.permutation(self.districts.len());

@@ -2,14 +2,14 @@
 
 mod bucket;
 mod by_chunk;
+mod chunk_map;
 mod place;
 mod sampling;
 mod schedule;
-mod survey;
 
+pub use chunk_map::ChunkMap;
 pub use sampling::Strata;
 pub use schedule::Schedule;
-pub use survey::Survey;
 
 use crate::error::{Result, bail, ensure};
 use std::ops::Range;

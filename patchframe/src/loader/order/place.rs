@@ -1,9 +1,9 @@
 //! Where a row lies in its file, and which chunks it needs. Reads headers only.
 
+use crate::column::Arrays;
 use crate::error::Result;
-use crate::loader::feed::Feed;
+use crate::loader::inputs::Inputs;
 use crate::schema::Column;
-use crate::schema::column::Arrays;
 use crate::source::{AnyLazy, ChunkUse, Resolved};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -23,11 +23,11 @@ pub struct Place {
 
 impl Place {
     /// Each place with the number of consecutive rows that begin and end in its chunks.
-    pub fn of_rows(feed: &Feed, rows: &[u32]) -> Vec<(Self, usize)> {
-        let columns = match feed.arrays(rows) {
+    pub fn of_rows(inputs: &Inputs, rows: &[u32]) -> Vec<(Self, usize)> {
+        let columns = match inputs.arrays(rows) {
             Ok(columns) => columns,
             Err(_) if rows.len() == 1 => return vec![(Self::default(), 1)],
-            Err(_) => return rows.chunks(1).flat_map(|row| Self::of_rows(feed, row)).collect(),
+            Err(_) => return rows.chunks(1).flat_map(|row| Self::of_rows(inputs, row)).collect(),
         };
         let (mut places, mut row) = (Vec::new(), 0);
         while row < rows.len() {

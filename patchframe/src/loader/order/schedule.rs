@@ -1,7 +1,7 @@
 //! Draws an epoch's rows, and deals this rank its own.
 
 use super::bucket::{bucket, bucket_for_ranks};
-use super::{Draw, Order, Shuffle, Steps, Strata, Survey, Uneven};
+use super::{ChunkMap, Draw, Order, Shuffle, Steps, Strata, Uneven};
 use crate::array::zeros;
 use crate::loader::Rng;
 
@@ -30,14 +30,14 @@ impl Schedule {
 }
 
 impl Order {
-    /// `survey` is that of the chunk-aware shuffle, if this is one.
-    pub fn schedule(&self, epoch: u64, survey: Option<&Survey>) -> Schedule {
+    /// `chunk_map` is that of the chunk-aware shuffle, if this is one.
+    pub fn schedule(&self, epoch: u64, chunk_map: Option<&ChunkMap>) -> Schedule {
         let rng_of = |purpose, rank: usize| {
             Rng::new(self.seed, epoch, purpose, &(rank as u64).to_le_bytes())
         };
-        let (mut all, run) = (self.drawn(epoch, survey), self.run());
+        let (mut all, run) = (self.drawn(epoch, chunk_map), self.run());
         // Ranks that keep to their own chunks cannot trade rows.
-        let trades = self.ranks > 1 && survey.is_none() && !self.ranks_apart;
+        let trades = self.ranks > 1 && chunk_map.is_none() && !self.ranks_apart;
         let (shared_lengths, own_lengths) = match self.lengths.as_deref() {
             lengths if trades => (lengths, None),
             lengths => (None, lengths),
@@ -49,19 +49,19 @@ impl Order {
 
         // Draws are numbered as they come, but rank by rank where each rank orders its own.
         let mut draws = DrawCounts(zeros(if self.is_sampled() { self.rows } else { 0 }));
-        let is_reordered = survey.is_some() || own_lengths.is_some();
+        let is_reordered = chunk_map.is_some() || own_lengths.is_some();
         let mut numbers = Vec::new();
         if self.is_sampled() && !is_reordered {
             numbers.extend(self.dealt(all.iter().map(|&row| draws.next(row))));
         } else if self.is_sampled() {
-            let is_before = |at: usize| match survey {
+            let is_before = |at: usize| match chunk_map {
                 Some(_) => at < run.start,
                 None => at % self.ranks < self.rank,
             };
             (0..all.len()).filter(|&at| is_before(at)).for_each(|at| _ = draws.next(all[at]));
         }
-        let mut rows = match survey {
-            Some(survey) => survey.mix(&all[run.clone()], &mut rng_of("mix", self.rank)),
+        let mut rows = match chunk_map {
+            Some(chunk_map) => chunk_map.mix(&all[run.clone()], &mut rng_of("mix", self.rank)),
             None if self.ranks == 1 => all,
             None => self.dealt(all.into_iter()).collect(),
         };
@@ -94,15 +94,15 @@ impl Order {
     }
 
     /// The rows of all ranks.
-    fn drawn(&self, epoch: u64, survey: Option<&Survey>) -> Vec<u32> {
+    fn drawn(&self, epoch: u64, chunk_map: Option<&ChunkMap>) -> Vec<u32> {
         let rng = |purpose| Rng::new(self.seed, epoch, purpose, &[]);
         let mut all = match (&self.strata, self.draws) {
             (Some(strata), _) => strata.draw(self.total(), &mut rng("draw")),
             (None, Some(draws)) => Strata::runs([(self.rows, 1.0)]).draw(draws, &mut rng("draw")),
             (None, None) => (0..self.rows as u32).collect(),
         };
-        match survey {
-            Some(survey) => survey.sort(&mut all, &mut rng("sweep")),
+        match chunk_map {
+            Some(chunk_map) => chunk_map.sort(&mut all, &mut rng("sweep")),
             None if self.is_sampled() || self.shuffle != Shuffle::None => {
                 rng("shuffle").shuffle(&mut all);
             }

@@ -2,8 +2,8 @@
 
 use super::scopes::{Eligible, cast};
 use crate::array::DType;
+use crate::column::{Slices, Spans};
 use crate::error::Result;
-use crate::schema::column::{Slices, Spans};
 use crate::schema::{Column, Kind};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, UInt64Type};

@@ -7,7 +7,7 @@ use super::sides::OfPairs;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::expr::eval::truth;
-use crate::parallel::Pooled;
+use crate::util::parallel::Pooled;
 use arrow_buffer::BooleanBuffer;
 use rayon::prelude::*;
 use std::ops::Range;

@@ -3,15 +3,15 @@
 use super::nearest_search::Direction;
 use super::op::{Matching, Method};
 use super::strategy::{Adapter, Strategy};
-use crate::debug::opaque_debug;
 use crate::error::{Result, ensure};
 use crate::expr::{Condition, Expr, Node, SameAxes, Selection, Window, arena};
 use crate::ops::concat_columns::SameIndex;
 use crate::ops::plan::JoinPlan;
 use crate::schema::internal::Slot;
 use crate::schema::{AnyValue, Column, Present, Propagate, Scalar, Schema, Side, Value, With};
-use crate::sealed::Sealed;
 use crate::time::{Date, Timestamp};
+use crate::util::debug::opaque_debug;
+use crate::util::sealed::Sealed;
 use patchframe_derive::Schema;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -158,14 +158,14 @@ pub trait Measurable: Scalar {
     /// `u64` for integers, `f64` for floats and `Duration` for times.
     type Distance: Present;
     #[doc(hidden)]
-    const SEAL: crate::sealed::Seal;
+    const SEAL: crate::util::sealed::Seal;
 }
 
 macro_rules! measurable {
     ($($distance:ty: $($ty:ty),*;)*) => {$($(
         impl Measurable for $ty {
             type Distance = $distance;
-            const SEAL: crate::sealed::Seal = crate::sealed::Seal(());
+            const SEAL: crate::util::sealed::Seal = crate::util::sealed::Seal(());
         }
     )*)*};
 }

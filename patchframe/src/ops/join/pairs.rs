@@ -3,9 +3,9 @@
 use crate::array::{check_room, zeros};
 use crate::error::{Result, ensure};
 use crate::limits;
-use crate::parallel::Pooled;
 use crate::schema::Column;
 use crate::schema::key_table::{NO_ROW, positions};
+use crate::util::parallel::Pooled;
 use arrow_array::{Array, UInt32Array};
 use rayon::prelude::*;
 use std::iter::repeat_n;

@@ -1,8 +1,8 @@
 //! Groups the right rows by their equality keys, and finds each left row's group.
 
 use crate::array::DType;
+use crate::column::Data;
 use crate::error::{Result, ensure};
-use crate::schema::column::Data;
 use crate::schema::key_table::{KeyTable, NO_ROW};
 use crate::schema::{Column, Kind};
 use arrow_array::cast::AsArray;

@@ -6,8 +6,8 @@
 
 use super::bounds::Bound;
 use super::leaf::{LEAF, Leaf, range};
-use crate::array::vector::widely;
-use crate::parallel;
+use crate::array::vector::vectorized;
+use crate::util::parallel;
 
 pub struct Tree {
     /// The least and the greatest of each value.
@@ -63,7 +63,7 @@ impl Tree {
             Node::Halves(halves) => {
                 halves.iter().for_each(|half| half.collect(limits, full, found))
             }
-            Node::Leaf(leaf) => widely(
+            Node::Leaf(leaf) => vectorized(
                 #[inline(always)]
                 || leaf.collect(limits, full, found),
             ),

@@ -2,12 +2,12 @@
 
 use super::extents::{Extents, extent_node};
 use super::{Extent, Grid, no_windows_yet, with_windows};
+use crate::column::Slices;
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::dims::{Axes, Axis, Edge, Span, Tiling};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::ops::WindowPlan;
-use crate::schema::column::Slices;
 use crate::schema::{Schema, Value};
 use serde::{Deserialize, Serialize};
 

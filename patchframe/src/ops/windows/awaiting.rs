@@ -1,11 +1,11 @@
 //! Marks the arrays that a plan's windows are meant to cut, so that none is read whole by accident.
 
+use crate::column::{Arrays, Data, Entry, Pooled};
 use crate::dataset::{Coupling, Frame};
 use crate::dims::Axis;
 use crate::error::Result;
 use crate::expr::{Func, Node};
 use crate::ops::plan::WINDOW;
-use crate::schema::column::{Arrays, Data, Entry, Pooled};
 use crate::schema::{FieldInfo, Kind, Windowing};
 use crate::source::Padding;
 use std::sync::Arc;

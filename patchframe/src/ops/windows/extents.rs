@@ -1,10 +1,10 @@
 //! The part of each row that windows are planned in.
 
+use crate::column::{Arrays, Slices};
 use crate::dataset::Frame;
 use crate::dims::{Axes, Axis, Span};
 use crate::error::Result;
 use crate::expr::{Expr, Func, Node, arena};
-use crate::schema::column::{Arrays, Slices};
 use crate::schema::{FieldInfo, Kind, Value};
 
 /// The slices that an array or a slice covers along the axes `A`.

@@ -2,13 +2,13 @@
 
 use super::extents::Extents;
 use crate::array::{check_room, roomy};
+use crate::column::{Slices, Spans};
 use crate::dataset::Frame;
 use crate::dims::{Edge, RunWindows, Span, Tiling};
 use crate::error::{Result, ensure, error};
 use crate::expr::Node;
 use crate::limits;
-use crate::parallel::{self, Pooled};
-use crate::schema::column::{Slices, Spans};
+use crate::util::parallel::{self, Pooled};
 use arrow_buffer::ScalarBuffer;
 use rayon::prelude::*;
 use std::iter::repeat_n;

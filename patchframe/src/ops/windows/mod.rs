@@ -15,14 +15,14 @@ pub use refine::{Parent, Refined};
 
 use super::plan::{SOURCE, WINDOW, WindowPlan};
 use crate::array::Element;
+use crate::column::Slices;
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::dims::{Among, AnySlice, Axes, Dims, Edge, Slice, Tiling, Within};
 use crate::error::{Result, WarningKind};
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
-use crate::schema::column::Slices;
 use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value, Windowing};
-use crate::sealed::Seal;
 use crate::source::{AnyLazy, Lazy};
+use crate::util::sealed::Seal;
 use extents::extent_node;
 use layout::Layout;
 use serde::{Deserialize, Serialize};

@@ -4,12 +4,12 @@ use super::extents::extent_node;
 use super::layout::{Layout, check_size};
 use super::{Extent, Grid, no_windows_yet, with_windows};
 use crate::dataset::{Dataset, Frame};
-use crate::debug::opaque_debug;
 use crate::dims::Axes;
 use crate::error::{Result, ensure};
 use crate::expr::{Cols, Expr, SelfContained, with_cols};
 use crate::ops::WindowPlan;
 use crate::schema::{Column, Labels, Schema, Value};
+use crate::util::debug::opaque_debug;
 use std::marker::PhantomData;
 
 impl<S: Schema> Dataset<S> {

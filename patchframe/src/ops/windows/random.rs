@@ -4,14 +4,14 @@ use super::extents::extent_node;
 use super::layout::{check_size, tile};
 use super::{Extent, Grid, no_windows_yet, with_windows};
 use crate::array::check_room;
+use crate::column::Slices;
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::dims::{Axes, Span, Tiling};
 use crate::error::Result;
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::ops::WindowPlan;
-use crate::random::Rng;
-use crate::schema::column::Slices;
 use crate::schema::{Schema, Value};
+use crate::util::random::Rng;
 use serde::{Deserialize, Serialize};
 
 impl<S: Schema, M: Mode> Dataset<S, M> {

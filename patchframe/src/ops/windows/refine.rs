@@ -3,13 +3,13 @@
 use super::layout::Layout;
 use super::{Grid, note_rows_without_windows};
 use crate::dataset::{Dataset, Frame, Mode, Op};
-use crate::debug::clone_and_debug;
 use crate::dims::{Among, Axes, Tiling};
 use crate::error::Result;
 use crate::expr::Node;
 use crate::ops::WindowPlan;
 use crate::ops::plan::{SOURCE, WINDOW};
 use crate::schema::{Column, FieldInfo, Kind, Ref, Schema, Windowing, With};
+use crate::util::debug::clone_and_debug;
 use arrow_array::UInt32Array;
 use patchframe_derive::Schema;
 use serde::{Deserialize, Serialize};

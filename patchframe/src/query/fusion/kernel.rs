@@ -3,10 +3,10 @@
 use super::errors::raise;
 use super::names::Names;
 use super::work::Work;
+use crate::column::Wire;
 use crate::deferred::stored::session;
 use crate::error::{Error, Result};
 use crate::expr::Restriction;
-use crate::schema::column::Wire;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
@@ -57,7 +57,7 @@ impl Kernel {
         (&**function.inner() as &dyn std::any::Any).downcast_ref()
     }
 
-    fn blame(&self, error: Error, arguments: &[ArrayRef]) -> Error {
+    fn with_context(&self, error: Error, arguments: &[ArrayRef]) -> Error {
         let label = error.position().zip(arguments.last()).filter(|(at, all)| *at < all.len());
         let (label, error) = (label.map(|(at, all)| all.slice(at, 1)), error.without_position());
         match &self.naming {
@@ -101,7 +101,7 @@ impl ScalarUDFImpl for Kernel {
         let arguments = call.args.into_iter().map(|argument| argument.into_array(call.number_rows));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         let value = self.work.run(&arguments, call.number_rows);
-        value.map(ColumnarValue::Array).map_err(|error| raise(self.blame(error, &arguments)))
+        value.map(ColumnarValue::Array).map_err(|error| raise(self.with_context(error, &arguments)))
     }
 }
 

@@ -30,7 +30,7 @@ pub mod work;
 use super::{Engine, Frames, native};
 use crate::dataset::{Frame, Program};
 use crate::error::Result;
-use crate::store::scan::Scan;
+use crate::tables::scan::Scan;
 use names::Names;
 use relation::Relation;
 use std::cell::OnceCell;
@@ -61,7 +61,7 @@ struct Planned {
     rows: OnceCell<Arc<Frame>>,
 }
 
-struct Run<'a> {
+struct Execution<'a> {
     program: &'a Program,
     engine: &'a Engine,
     names: Names,
@@ -70,24 +70,24 @@ struct Run<'a> {
 }
 
 pub fn collect(program: &Program, engine: &Engine) -> Result<Arc<Frame>> {
-    let mut run = Run::new(program, engine);
+    let mut run = Execution::new(program, engine);
     run.result().and_then(|result| run.rows(result))
 }
 
 pub fn stream(program: &Program, engine: &Engine, rows: usize) -> Result<Frames> {
-    match Run::new(program, engine).result()? {
+    match Execution::new(program, engine).result()? {
         Value::Rows(frame) => Ok(native::cut(frame, rows)),
         Value::Planned(planned) => execute::frames(&planned.relation, engine, rows),
     }
 }
 
 pub fn explain(program: &Program, engine: &Engine) -> Result<Vec<String>> {
-    let mut run = Run { explained: Some(Vec::new()), ..Run::new(program, engine) };
+    let mut run = Execution { explained: Some(Vec::new()), ..Execution::new(program, engine) };
     run.result().and_then(|result| run.rows(result))?;
     Ok(run.explained.unwrap_or_default())
 }
 
-impl<'a> Run<'a> {
+impl<'a> Execution<'a> {
     fn new(program: &'a Program, engine: &'a Engine) -> Self {
         Self { program, engine, names: Names::default(), explained: None }
     }
@@ -108,7 +108,8 @@ impl<'a> Run<'a> {
                     .map(|it| self.rows(it).map(Value::Rows))
                     .collect::<Result<_>>()?;
             }
-            let lowered = self.lower(at, &inputs).map_err(|error| self.program.blame(at, error))?;
+            let lowered =
+                self.lower(at, &inputs).map_err(|error| self.program.with_context(at, error))?;
             let can_run = |it: &Relation| !self.engine.is_remote() || kernel::can_travel(&it.plan);
             if let Some(relation) = lowered.filter(can_run) {
                 let planned = Planned {
@@ -181,10 +182,10 @@ impl<'a> Run<'a> {
                 relation.outline.clone()
             }
             None => {
-                let blame = |error| self.program.blame(*call, error);
-                let frame = execute::collect(relation, self.engine)?.map_err(blame)?;
+                let with_context = |error| self.program.with_context(*call, error);
+                let frame = execute::collect(relation, self.engine)?.map_err(with_context)?;
                 let memory = self.program.calls[*call].memory.as_ref();
-                memory.expect("only such calls are lowered").keep(frame).map_err(blame)?
+                memory.expect("only such calls are lowered").keep(frame).map_err(with_context)?
             }
         };
         Ok(rows.get_or_init(|| frame).clone())

@@ -5,9 +5,9 @@ use super::names::Names;
 use super::relation::{OrderKey, Relation, Wired};
 use super::work::Work;
 use crate::array::DType;
+use crate::column::Wire;
 use crate::error::Result;
 use crate::schema::Kind;
-use crate::schema::column::Wire;
 use arrow_schema::DataType;
 use datafusion::logical_expr::Expr;
 

@@ -1,8 +1,8 @@
 //! Each row's place in a scan: its block's number, and then its row there.
 
 use crate::error::Result;
-use crate::store::arrow::compact;
-use crate::store::scan::{Blocks, PIECE_ROWS, Piece, Pieces, failing};
+use crate::tables::arrow::compact;
+use crate::tables::scan::{Blocks, PIECE_ROWS, Piece, Pieces, failing};
 use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use super::errors::raise;
 use super::places::cut;
 use super::source::{Job, Shape};
 use crate::query::Engine;
-use crate::store::scan::failing;
+use crate::tables::scan::failing;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, Statistics};
 use datafusion::config::ConfigOptions;

@@ -1,8 +1,8 @@
 //! The threads that queries run on.
 
 use crate::error::{Error, Result, bail};
-use crate::parallel;
-use crate::process::PerProcess;
+use crate::util::parallel;
+use crate::util::process::PerProcess;
 use std::sync::OnceLock;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;

@@ -4,10 +4,10 @@ use super::kernel::{Kernel, Naming, Place};
 use super::names::Names;
 use super::relation::Wired;
 use super::work::Work;
+use crate::column::Wire;
 use crate::error::{Result, error};
 use crate::expr::eval::Evaluator;
 use crate::expr::{Arithmetic, Func, Node};
-use crate::schema::column::Wire;
 use crate::schema::{FieldInfo, Kind};
 use datafusion::logical_expr::Expr;
 

@@ -7,7 +7,7 @@ use super::reading::Reading;
 use super::remote::{self, Part};
 use crate::expr::Restriction;
 use crate::query::Engine;
-use crate::store::scan::{Piece, Pieces};
+use crate::tables::scan::{Piece, Pieces};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Schema, SchemaRef, SortOptions};
 use datafusion::catalog::{Session, TableProvider};

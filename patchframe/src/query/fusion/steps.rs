@@ -3,6 +3,7 @@
 use super::kernel::Place;
 use super::relation::{Relation, Wired};
 use super::{aggregate, join};
+use crate::column::Wire;
 use crate::dataset::{Coupling, Frame, Op};
 use crate::error::Result;
 use crate::expr::{Func, Node};
@@ -15,8 +16,7 @@ use crate::ops::project::Project;
 use crate::ops::rows::ChooseRows;
 use crate::ops::settle::{Resolution, SettleNames};
 use crate::schema::Column;
-use crate::schema::column::Wire;
-use crate::store::scan::Scan;
+use crate::tables::scan::Scan;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, lit};

@@ -2,10 +2,10 @@
 
 use super::kernel::Place;
 use crate::array::DType;
+use crate::column::Wire;
 use crate::error::{Result, error};
 use crate::expr::Node;
 use crate::expr::eval::{Evaluator, cast, float_at, ordinals};
-use crate::schema::column::Wire;
 use crate::schema::{Column, Kind};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Float64Type, Int64Type, UInt64Type};

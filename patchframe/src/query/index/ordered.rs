@@ -2,7 +2,7 @@
 
 use crate::dataset::{Index, IndexKeys, Lookup};
 use crate::error::Result;
-use crate::parallel;
+use crate::util::parallel;
 use std::ops::{Range, RangeInclusive};
 
 /// An [`Index`] of one field that finds just the rows in a range, however they are scattered.

@@ -2,7 +2,7 @@
 
 use crate::dataset::{Index, IndexKeys, Lookup};
 use crate::error::Result;
-use crate::parallel::{self, Pooled};
+use crate::util::parallel::{self, Pooled};
 use rayon::prelude::*;
 use std::ops::{Range, RangeInclusive};
 

@@ -3,8 +3,8 @@
 
 use super::NO_ROW;
 use crate::array::{roomy, zeros};
-use crate::parallel::Pooled;
 use crate::schema::keys::{Keys, hash_row};
+use crate::util::parallel::Pooled;
 use rayon::prelude::*;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -2,7 +2,7 @@
 
 use crate::array::{Element, byte_size, ready_batch};
 use crate::error::{Result, error};
-use crate::process::PerProcess;
+use crate::util::process::PerProcess;
 use ndarray::ArrayD;
 use parking_lot::Mutex;
 use std::any::Any;

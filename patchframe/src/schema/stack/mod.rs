@@ -126,7 +126,7 @@ impl Stacker {
                 self.write_padded(&row, recipe, &mut Target::new(bytes, &row.shape, T::DTYPE))
             })
         });
-        Ok(batch.map_err(|error| row.cell.item.blame(error))?.remove_axis(ndarray::Axis(0)))
+        Ok(batch.map_err(|error| row.cell.item.with_context(error))?.remove_axis(ndarray::Axis(0)))
     }
 
     /// Like [`load`](Self::load), for a cell of any type.
@@ -134,7 +134,7 @@ impl Stacker {
         let recipe = Recipe::listed();
         let row = self.prepare(column, at, None, &recipe)?;
         let array = AnyArray::zeros(&row.shape, row.cell.info()?.dtype);
-        let mut array = array.map_err(|error| row.cell.item.blame(error))?;
+        let mut array = array.map_err(|error| row.cell.item.with_context(error))?;
         self.write(&row, &recipe, &mut array.target())?;
         Ok(array)
     }
@@ -151,19 +151,19 @@ impl Stacker {
         if let Some((dtype, dims)) = declared {
             cell.check(recipe.stored.unwrap_or(dtype), dims)?;
         }
-        let (still, blame) = (Moves::default(), |error| cell.item.blame(error));
+        let (still, with_context) = (Moves::default(), |error| cell.item.with_context(error));
         let moves = self.moves.get(at).unwrap_or(&still);
-        let mut resolved = moves.crop(&cell, recipe.ragged).map_err(blame)?;
-        let shape = audio::shape(&cell, &resolved, moves, recipe).map_err(blame)?;
-        let orientation = moves.orient(cell.info()?, &shape).map_err(blame)?;
-        byte_size(&shape, cell.info()?.dtype).map_err(blame)?;
+        let mut resolved = moves.crop(&cell, recipe.ragged).map_err(with_context)?;
+        let shape = audio::shape(&cell, &resolved, moves, recipe).map_err(with_context)?;
+        let orientation = moves.orient(cell.info()?, &shape).map_err(with_context)?;
+        byte_size(&shape, cell.info()?.dtype).map_err(with_context)?;
         let from = |axis: usize| orientation.as_ref().map_or((axis, false), |axes| axes[axis]);
         let data = declared.and_then(|(_, dims)| recipe.padded_axis(dims)).map(|axis| {
             let (source, backward) = from(axis);
             let data = audio::data_along(&cell, &resolved, recipe, source, shape[axis])?;
             Ok((axis, if backward { 0..data.len() } else { data }))
         });
-        let data = data.transpose().map_err(blame)?;
+        let data = data.transpose().map_err(with_context)?;
         for dim in &self.padded_dims {
             if let Ok((source, true)) = cell.info()?.dim(dim).map(from) {
                 // Data that is read to the far end comes first once it is reversed.
@@ -186,7 +186,8 @@ impl Stacker {
         for padding in [0..data.start, data.end..len].into_iter().filter(|it| !it.is_empty()) {
             let fill =
                 recipe.fill.or(row.cell.padding.fill).unwrap_or(0.into()).encode(out.dtype());
-            out.part_along(axis, padding).fill(&fill.map_err(|error| row.cell.item.blame(error))?);
+            out.part_along(axis, padding)
+                .fill(&fill.map_err(|error| row.cell.item.with_context(error))?);
         }
         Ok(())
     }
@@ -209,12 +210,15 @@ impl Stacker {
         let mut array = self.scratch.insert(stored);
         cell.read_into(resolved, &mut array.target(), &context)?;
         if remixed {
-            array = self.audio.remix(array, row, recipe).map_err(|error| cell.item.blame(error))?;
+            array = self
+                .audio
+                .remix(array, row, recipe)
+                .map_err(|error| cell.item.with_context(error))?;
         }
         let scaling = recipe.scaling.as_ref().map(|scaling| scaling.along(info, &row.shape));
-        let scaling = scaling.transpose().map_err(|error| cell.item.blame(error))?;
+        let scaling = scaling.transpose().map_err(|error| cell.item.with_context(error))?;
         let transferred = transfer::transfer(array, orientation.as_ref(), scaling, out);
-        transferred.map_err(|error| cell.item.blame(error))
+        transferred.map_err(|error| cell.item.with_context(error))
     }
 }
 
@@ -255,7 +259,7 @@ impl Row {
             );
             Ok(())
         };
-        check().map_err(|error| self.cell.item.blame(error))
+        check().map_err(|error| self.cell.item.with_context(error))
     }
 
     /// The rate of what is read, which a step lowers, for each dimension and unit that has one.

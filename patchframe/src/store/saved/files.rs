@@ -2,7 +2,7 @@
 
 use crate::error::{Result, bail};
 use crate::formats::references::{References, Root, below, cleaned, route};
-use crate::source::place;
+use crate::io::place;
 use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::tiles::{self, TileArray};
 use hashbrown::HashMap;
@@ -42,7 +42,7 @@ impl Places {
 
     pub fn file(&self, path: &Path) -> PathBuf {
         match (&self.moved, path.parent(), path.file_name()) {
-            (Some(_), Some(folder), Some(name)) if !crate::url::is_url(path) => {
+            (Some(_), Some(folder), Some(name)) if !crate::util::url::is_url(path) => {
                 self.folder(folder, name.as_ref()).join(name)
             }
             _ => self.root.join(path),

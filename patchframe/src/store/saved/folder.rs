@@ -2,9 +2,9 @@
 
 use super::manifest::{DESCRIPTION, is_part};
 use crate::error::{Error, Result, ensure};
-use crate::formats::atomic::{Lock, Staged, disk};
-use crate::source::place;
-use crate::url::redacted;
+use crate::io::atomic::{Lock, Staged, disk};
+use crate::io::place;
+use crate::util::url::redacted;
 use std::fs;
 use std::path::{Path, PathBuf};
 

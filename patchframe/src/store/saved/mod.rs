@@ -4,21 +4,21 @@ mod files;
 mod folder;
 mod manifest;
 mod save;
-pub(super) mod scan;
+pub(crate) mod scan;
 
 pub use folder::{FolderStore, MetadataStore};
 pub use manifest::SavedField;
 
-use super::parquet;
 use crate::dataset::{Dataset, Deferred, Mode, State};
 use crate::deferred::Registry;
 use crate::deferred::stored::{ReadTable, no_table};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
-use crate::formats::atomic::Lock;
 use crate::formats::references::{Comparison, References};
+use crate::io::atomic::Lock;
+use crate::io::place;
+use crate::io::storage::Age;
 use crate::schema::{Erased, Schema};
-use crate::source::place;
-use crate::storage::Age;
+use crate::tables::parquet;
 use files::Places;
 use manifest::{DESCRIPTION, Manifest};
 use std::any::TypeId;
@@ -92,10 +92,10 @@ impl Saved {
     /// If there is none, or it is damaged or of a newer version.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
-        let blame = |error: Error| error.in_file(folder);
-        place::stamp(folder, Age::Fresh).map_err(blame)?;
+        let with_context = |error: Error| error.in_file(folder);
+        place::stamp(folder, Age::Fresh).map_err(with_context)?;
         ensure!(
-            place::has_file(&folder.join(DESCRIPTION)).map_err(blame)?,
+            place::has_file(&folder.join(DESCRIPTION)).map_err(with_context)?,
             Format,
             "{} is not a saved dataset, which is a folder with a {DESCRIPTION}",
             folder.display()

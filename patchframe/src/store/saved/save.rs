@@ -8,7 +8,7 @@ use crate::deferred::stored::Packed;
 use crate::error::Result;
 use crate::formats::references::{References, below};
 use crate::schema::Schema;
-use crate::store::parquet;
+use crate::tables::parquet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -2,17 +2,17 @@
 
 use super::manifest::Part;
 use super::{Saved, place};
+use crate::column::Wire;
 use crate::dataset::{Deferred, State};
 use crate::deferred::Registry;
 use crate::deferred::stored::{Form, Parts, no_table, session::Session};
 use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
+use crate::io::file::{DataFile, FileAccess};
 use crate::schema::Schema;
-use crate::schema::column::Wire;
-use crate::source::{DataFile, FileAccess};
-use crate::store::parquet::RowGroups;
-use crate::store::scan::{Blocks, PIECE_ROWS, Piece, Pieces, Scan};
-use crate::store::text::Parser;
+use crate::tables::parquet::RowGroups;
+use crate::tables::scan::{Blocks, PIECE_ROWS, Piece, Pieces, Scan};
+use crate::tables::text::Parser;
 use arrow_array::ArrayRef;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -79,8 +79,9 @@ impl Blocks for Table {
     fn read(&self, block: usize, columns: &[usize]) -> Result<Pieces> {
         self.check()?;
         let path = self.path.clone();
-        let blame = move |error: Error| error.in_file(&path);
-        let batches = self.groups.read(self.blocks[block], columns, PIECE_ROWS).map_err(&blame)?;
+        let with_context = move |error: Error| error.in_file(&path);
+        let batches =
+            self.groups.read(self.blocks[block], columns, PIECE_ROWS).map_err(&with_context)?;
         let forms: Vec<_> = columns.iter().map(|&at| self.forms[at].clone()).collect();
         let piece = move |batch: arrow_array::RecordBatch| {
             let array = |(array, form): (&ArrayRef, &Option<Arc<Form>>)| match form {
@@ -90,7 +91,7 @@ impl Blocks for Table {
             let arrays = batch.columns().iter().zip(&forms).map(array).collect::<Result<_>>()?;
             Ok(Piece { rows: batch.num_rows(), arrays })
         };
-        Ok(Box::new(batches.map(move |batch| batch.and_then(&piece).map_err(&blame))))
+        Ok(Box::new(batches.map(move |batch| batch.and_then(&piece).map_err(&with_context))))
     }
 
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool {
@@ -101,10 +102,10 @@ impl Blocks for Table {
     }
 
     #[cfg(feature = "cluster")]
-    fn recipe(&self, blocks: &[usize]) -> Result<crate::store::scan::Recipe> {
+    fn recipe(&self, blocks: &[usize]) -> Result<crate::tables::scan::Recipe> {
         self.check()?;
-        Ok(crate::store::scan::Recipe::Saved(Recipe {
-            path: crate::source::place::absolute(&self.path)?,
+        Ok(crate::tables::scan::Recipe::Saved(Recipe {
+            path: crate::io::place::absolute(&self.path)?,
             stamp: self.file.stamp(),
             blocks: blocks.iter().map(|&block| self.blocks[block]).collect(),
             forms: self.forms.clone(),
@@ -116,7 +117,7 @@ impl Blocks for Table {
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Recipe {
     path: PathBuf,
-    stamp: crate::storage::Stamp,
+    stamp: crate::io::storage::Stamp,
     blocks: Vec<usize>,
     forms: Vec<Option<Arc<Form>>>,
 }

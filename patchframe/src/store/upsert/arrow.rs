@@ -2,7 +2,7 @@
 
 use super::patch::{Edit, Patch};
 use crate::error::Result;
-use crate::store::arrow::{ArrowCells, labelled};
+use crate::tables::arrow::{ArrowCells, labelled};
 use arrow_array::{Array, ArrayRef, RecordBatch, new_null_array};
 use arrow_schema::{Field, Schema};
 use arrow_select::concat::{concat, concat_batches};

@@ -7,8 +7,8 @@ mod text;
 
 use crate::dataset::{Dataset, Provenance};
 use crate::error::{Result, bail, ensure, error};
+use crate::io::place;
 use crate::schema::{Erased, Schema};
-use crate::source::place;
 use arrow_array::UInt32Array;
 use std::fmt;
 use std::path::{Path, PathBuf};

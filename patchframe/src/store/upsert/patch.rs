@@ -3,9 +3,9 @@
 use crate::dataset::Frame;
 use crate::error::{Result, error};
 use crate::schema::{Column, Identity, Kind, Labels};
-use crate::store::flat::Flat;
-use crate::store::names::{self, Want};
-use crate::store::table::Cells;
+use crate::tables::flat::Flat;
+use crate::tables::names::{self, Want};
+use crate::tables::table::Cells;
 use arrow_array::{Array, UInt32Array};
 use arrow_ord::ord::make_comparator;
 
@@ -47,7 +47,7 @@ impl Patch {
         let (positions, wants) = (positions(cells, rows)?, names::wants(&rows.fields)?);
         let (found, faults) =
             names::find(cells.names(), &wants.iter().map(Want::optional).collect::<Vec<_>>());
-        crate::store::table::all_of(faults)?;
+        crate::tables::table::all_of(faults)?;
         let mut edits = Vec::new();
         // Both list every field's columns, in the same order.
         for (new, at) in rows.flattened(true)?.into_iter().zip(found) {

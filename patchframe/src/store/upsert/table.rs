@@ -5,12 +5,12 @@ use super::{WriteBack, arrow, real, text};
 use crate::dataset::{Dataset, Frame, Provenance};
 use crate::error::{Error, Result, ensure, error};
 use crate::formats::TableFormat;
-use crate::formats::atomic::{Lock, Staged};
+use crate::io::atomic::{Lock, Staged};
 use crate::schema::Erased;
-use crate::store::file::Opened;
-use crate::store::names::{self, Want};
-use crate::store::origin::{Origin, Version};
-use crate::store::{Csv, TableFile};
+use crate::tables::file::Opened;
+use crate::tables::names::{self, Want};
+use crate::tables::origin::{Origin, Version};
+use crate::tables::{Csv, TableFile};
 use arrow_array::Array;
 use std::path::{Path, PathBuf};
 
@@ -82,7 +82,7 @@ impl TableWriter {
     }
 
     fn check_unchanged(&self) -> Result {
-        crate::source::place::ensure_local(self.path())?;
+        crate::io::place::ensure_local(self.path())?;
         let check = || {
             let writable =
                 self.origin.version.is_some() && self.origin.format != TableFormat::Registered;

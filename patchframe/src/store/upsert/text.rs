@@ -3,11 +3,11 @@
 use super::patch::{Edit, Patch};
 use crate::error::{Result, ensure};
 use crate::schema::Kind;
-use crate::store::Csv;
-use crate::store::csv::{CsvCells, Record, Records, Style, fully_quoted, may_be_rows};
-use crate::store::json_lines::{JsonCells, members};
-use crate::store::table::Cells;
-use crate::store::text::Printer;
+use crate::tables::Csv;
+use crate::tables::csv::{CsvCells, Record, Records, Style, fully_quoted, may_be_rows};
+use crate::tables::json_lines::{JsonCells, members};
+use crate::tables::table::Cells;
+use crate::tables::text::Printer;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use std::io::{Read, Write};
 use std::ops::Range;

@@ -12,8 +12,8 @@ use crate::formats::hdf5::describe::split_path;
 use crate::formats::hdf5::stored::Stored;
 use crate::formats::timeline::Timeline;
 use crate::formats::variables::only_variable;
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
+use crate::io::file::DataFile;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::time::Timestamp;
 

@@ -10,8 +10,8 @@ use super::stored::Stored;
 use crate::array::{AnyArray, Run, Shape, Target, describe_shape};
 use crate::error::{Result, bail, error};
 use crate::formats::{Dialect, OpenOptions};
-use crate::source::file::DataFile;
-use crate::source::remote::Wanted;
+use crate::io::file::DataFile;
+use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use header::Header;
 use vendors::Recording;
@@ -106,10 +106,10 @@ impl Reader for RecordingReader {
         self.stored.decode_unit().and(self.info.chunks())
     }
 
-    fn settle_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
+    fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         match self.transposed {
-            true => self.stored.settle(&self.file, &[block[1], block[0]], out),
-            false => self.stored.settle(&self.file, block, out),
+            true => self.stored.fill_unwritten(&self.file, &[block[1], block[0]], out),
+            false => self.stored.fill_unwritten(&self.file, block, out),
         }
     }
 

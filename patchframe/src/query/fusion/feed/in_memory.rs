@@ -1,6 +1,7 @@
 //! Rows in memory as a table. A row's place is its position.
 
 use super::relation;
+use crate::column::Wire;
 use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::Restriction;
@@ -11,9 +12,8 @@ use crate::query::fusion::relation::Relation;
 #[cfg(feature = "cluster")]
 use crate::query::fusion::remote::Part;
 use crate::query::fusion::source::{Feed, Job};
-use crate::schema::column::Wire;
 use crate::schema::{Column, Kind};
-use crate::store::scan::{PIECE_ROWS, Piece};
+use crate::tables::scan::{PIECE_ROWS, Piece};
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;
 use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
@@ -93,7 +93,7 @@ impl Feed for Arc<Frame> {
     ) -> Result<Vec<Part>> {
         let jobs = self.jobs(columns, restrictions)?;
         Part::of_rows(
-            jobs.iter().flat_map(|job| job().unwrap_or_else(crate::store::scan::failing)),
+            jobs.iter().flat_map(|job| job().unwrap_or_else(crate::tables::scan::failing)),
             most,
         )
     }

@@ -2,6 +2,7 @@
 
 use super::relation;
 use crate::array::DType;
+use crate::column::Wire;
 use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::Restriction;
@@ -12,9 +13,8 @@ use crate::query::fusion::relation::Relation;
 #[cfg(feature = "cluster")]
 use crate::query::fusion::remote::Part;
 use crate::query::fusion::source::{Feed, Job};
-use crate::schema::column::Wire;
 use crate::schema::{Column, Kind};
-use crate::store::scan::{Blocks, Pieces, Scan};
+use crate::tables::scan::{Blocks, Pieces, Scan};
 use arrow_array::UInt64Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;

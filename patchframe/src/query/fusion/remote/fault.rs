@@ -1,7 +1,7 @@
 //! Carries an error whole through Ballista, which passes on only text.
 
+use crate::column::Wire;
 use crate::error::{Details, Error};
-use crate::schema::column::Wire;
 use crate::schema::ipc_text;
 use arrow_array::ArrayRef;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};

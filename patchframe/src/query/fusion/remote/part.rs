@@ -5,7 +5,7 @@ use crate::error::{Result, ensure};
 use crate::limits::MESSAGE_BYTES;
 use crate::query::fusion::places::read_block;
 use crate::schema::ipc_text;
-use crate::store::scan::{Piece, Pieces, Recipe};
+use crate::tables::scan::{Piece, Pieces, Recipe};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

@@ -1,0 +1,89 @@
+//! The threads that make requests, and those that wait for them.
+//!
+//! Callers wait on plain locks and never enter the runtime, so they may be inside one of their own.
+
+use crate::error::{Result, error};
+use crate::util::process::PerProcess;
+use futures_util::FutureExt;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, mpsc};
+use tokio::runtime::{Builder, Runtime};
+
+const NETWORK_THREADS: usize = 4;
+const WAITING_THREADS: usize = 32;
+
+static RUNTIME: PerProcess<OnceLock<Result<Runtime>>> = PerProcess::new();
+
+fn start_runtime() -> Result<Runtime> {
+    let threads = std::thread::available_parallelism()?.get().min(NETWORK_THREADS);
+    let mut builder = Builder::new_multi_thread();
+    Ok(builder.worker_threads(threads).thread_name("patchframe-net").enable_all().build()?)
+}
+
+/// Runs a request in the background, and gives its outcome to `done` however it ends.
+pub fn spawn<T: Send + 'static>(
+    request: impl Future<Output = Result<T>> + Send + 'static,
+    done: impl FnOnce(Result<T>) + Send + 'static,
+) {
+    let panicked = |_| Err(error!(Io, "the request cannot be made; check the store's settings"));
+    let outcome = AssertUnwindSafe(request).catch_unwind();
+    match RUNTIME.get_or_init(start_runtime) {
+        Ok(runtime) => {
+            drop(runtime.spawn(outcome.map(move |it| done(it.unwrap_or_else(panicked)))))
+        }
+        Err(error) => done(Err(error.clone())),
+    }
+}
+
+pub fn wait<T: Send + 'static>(
+    request: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    spawn(request, move |outcome| drop(sender.send(outcome)));
+    receiver.recv().expect("`spawn` always gives an outcome")
+}
+
+/// Runs `work` in a pool of many threads, for parallel iterators that wait on requests.
+pub fn on_io_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: PerProcess<OnceLock<Option<ThreadPool>>> = PerProcess::new();
+    let pool = POOL.get_or_init(|| {
+        let builder = ThreadPoolBuilder::new().num_threads(WAITING_THREADS);
+        builder.thread_name(|_| "patchframe-wait".into()).build().ok()
+    });
+    match pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
+}
+
+/// Bounds the requests in flight. Callers wait for room, so no backlog outlives them.
+pub struct Permits {
+    count: usize,
+    /// The standard library's locks keep no table of waiting threads, which a fork would spoil.
+    taken: PerProcess<(Mutex<usize>, Condvar)>,
+}
+
+pub struct Permit(Arc<Permits>);
+
+impl Permits {
+    pub fn new(count: usize) -> Arc<Self> {
+        Arc::new(Self { count, taken: PerProcess::new() })
+    }
+
+    pub fn take(self: &Arc<Self>) -> Permit {
+        let (taken, freed) = &*self.taken;
+        let taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = freed.wait_while(taken, |taken| *taken == self.count);
+        *taken.unwrap_or_else(PoisonError::into_inner) += 1;
+        Permit(Arc::clone(self))
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        let (taken, freed) = &*self.0.taken;
+        *taken.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        freed.notify_one();
+    }
+}

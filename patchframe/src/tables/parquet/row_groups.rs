@@ -1,0 +1,282 @@
+//! A Parquet file, read a row group at a time.
+
+use super::{claims, int96};
+use crate::error::{Error, Result, ensure, error};
+use crate::expr::Restriction;
+use crate::expr::eval::ordinals;
+use crate::schema::{Column, Kind};
+use crate::tables::arrow::{convert, damaged, decoding};
+use crate::tables::fetch::Fetch;
+use crate::tables::scan::spans;
+use crate::tables::text::Parser;
+use arrow_array::RecordBatch;
+use arrow_buffer::Buffer;
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use bytes::{Buf, Bytes};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct RowGroups {
+    file: Arc<dyn Fetch>,
+    footer: ArrowReaderMetadata,
+}
+
+impl RowGroups {
+    /// Reads the footer alone. Columns will have the types that the file gives them.
+    pub fn as_stored(file: Arc<dyn Fetch>) -> Result<Self> {
+        let footer = decoding(|| {
+            let footer = ParquetMetaDataReader::decode_metadata(&footer(&*file)?);
+            let footer = Arc::new(footer.map_err(damaged)?);
+            ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new()).map_err(damaged)
+        })?;
+        let is_sound = |group: &RowGroupMetaData| u32::try_from(group.num_rows()).is_ok();
+        ensure!(
+            footer.metadata().row_groups().iter().all(is_sound),
+            Format,
+            "a row group promises an impossible number of rows"
+        );
+        Ok(Self { file, footer })
+    }
+
+    /// Like [`as_stored`](Self::as_stored), but text is decoded straight into the views that
+    /// columns hold.
+    pub fn open(file: Arc<dyn Fetch>) -> Result<Self> {
+        let Self { file, footer } = Self::as_stored(file)?;
+        let as_view = |field: &Arc<Field>| match field.data_type() {
+            DataType::Utf8 | DataType::LargeUtf8 => {
+                Field::clone(field).with_data_type(DataType::Utf8View)
+            }
+            _ => Field::clone(field),
+        };
+        let schema = Schema::new(Vec::from_iter(footer.schema().fields().iter().map(as_view)));
+        let options = ArrowReaderOptions::new().with_schema(schema.into());
+        let viewed = || ArrowReaderMetadata::try_new(footer.metadata().clone(), options);
+        Ok(Self { file, footer: decoding(|| viewed().map_err(damaged))? })
+    }
+
+    pub fn schema(&self) -> &SchemaRef {
+        self.footer.schema()
+    }
+
+    pub fn sizes(&self) -> impl Iterator<Item = usize> {
+        self.footer.metadata().row_groups().iter().map(|group| group.num_rows() as usize)
+    }
+
+    /// The parts of a row group that hold a column.
+    fn chunks(&self, group: usize, column: usize) -> impl Iterator<Item = &ColumnChunkMetaData> {
+        let (schema, group) =
+            (self.footer.parquet_schema(), self.footer.metadata().row_group(group));
+        let chunks = group.columns().iter().enumerate();
+        chunks.filter(move |(leaf, _)| schema.get_column_root_idx(*leaf) == column).map(|it| it.1)
+    }
+
+    pub fn may_have_nulls(&self, column: usize) -> bool {
+        let mut chunks = (0..self.sizes().count()).flat_map(|group| self.chunks(group, column));
+        self.schema().field(column).is_nullable()
+            && chunks.any(|chunk| chunk.statistics().and_then(|it| it.null_count_opt()) != Some(0))
+    }
+
+    /// The chunks of a row group that `mask` picks, each with the field that it is part of.
+    fn picked(
+        &self,
+        group: usize,
+        mask: &ProjectionMask,
+    ) -> impl Iterator<Item = (&Field, &ColumnChunkMetaData)> {
+        let chunks = self.footer.metadata().row_group(group).columns().iter().enumerate();
+        let field =
+            |leaf| self.schema().field(self.footer.parquet_schema().get_column_root_idx(leaf));
+        chunks.filter(|it| mask.leaf_included(it.0)).map(move |(leaf, chunk)| (field(leaf), chunk))
+    }
+
+    fn mask(&self, columns: &[usize]) -> ProjectionMask {
+        ProjectionMask::roots(self.footer.parquet_schema(), columns.iter().copied())
+    }
+
+    /// Fetches those chunks, and checks what the decoder would not.
+    fn fetch(&self, group: usize, mask: &ProjectionMask) -> Result<Chunks> {
+        self.file.check()?;
+        let (mut chunks, rows) = (Vec::new(), self.footer.metadata().row_group(group).num_rows());
+        for (field, chunk) in self.picked(group, mask) {
+            let (range, with_context) = (place(chunk), |error: Error| error.in_field(field.name()));
+            let own = (range.start, fetch(&*self.file, range)?);
+            // With no rows, a chunk's place may be any, and nothing is read from it.
+            if rows > 0 {
+                claims::check_pages(&own.1, chunk.compression()).map_err(with_context)?;
+            }
+            let is_int96 = chunk.column_type() == Type::INT96;
+            if rows > 0 && is_int96 && int96::has_nanoseconds(field.data_type()) {
+                let alone = Arc::new(Chunks(vec![own.clone()]));
+                int96::check_range(alone, chunk, rows as usize).map_err(with_context)?;
+            }
+            chunks.push(own);
+        }
+        chunks.sort_by_key(|(start, bytes)| (*start, bytes.len()));
+        Ok(Chunks(chunks))
+    }
+
+    /// These columns of every row group, in the file's order.
+    pub fn read_all(&self, columns: &[usize], batch_rows: usize) -> Result<Vec<RecordBatch>> {
+        let (groups, mask) = (0..self.sizes().count(), self.mask(columns));
+        let chunks = groups.clone().flat_map(|group| self.picked(group, &mask));
+        self.file.foresee(decoding(|| Ok(chunks.map(|it| place(it.1)).collect()))?);
+        let mut batches = Vec::new();
+        for group in groups {
+            for batch in self.read(group, columns, batch_rows)? {
+                batches.push(batch?);
+            }
+        }
+        Ok(batches)
+    }
+
+    /// These columns of one row group, in the file's order.
+    pub fn read(
+        &self,
+        group: usize,
+        columns: &[usize],
+        batch_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
+        let mut reader = decoding(|| {
+            let mask = self.mask(columns);
+            let chunks = self.fetch(group, &mask)?;
+            ParquetRecordBatchReaderBuilder::new_with_metadata(chunks, self.footer.clone())
+                .with_row_groups(vec![group])
+                .with_projection(mask)
+                .with_batch_size(batch_rows)
+                .build()
+                .map_err(damaged)
+        })?;
+        let (promised, mut found) = (self.footer.metadata().row_group(group).num_rows(), 0);
+        let mut next = move || {
+            let batch = decoding(|| reader.next().transpose().map_err(damaged))?;
+            found += batch.as_ref().map_or(0, |batch| batch.num_rows() as i64);
+            ensure!(
+                found == promised || (found < promised && batch.is_some()),
+                Format,
+                "a row group promises {promised} rows, and holds {found}"
+            );
+            Ok(batch)
+        };
+        Ok(std::iter::from_fn(move || next().transpose()))
+    }
+
+    /// False only if the footer shows that no value of the column meets `restriction`.
+    pub fn may_hold(
+        &self,
+        group: usize,
+        column: usize,
+        restriction: &Restriction,
+        parser: &Parser,
+    ) -> bool {
+        let decide = || match self.extremes(group, column, &restriction.values.kind, parser)? {
+            Some([least, most]) => spans(&least, &most, restriction),
+            None => Ok(true),
+        };
+        // Statistics that do not fit the field say nothing, and reading reports any real fault.
+        decoding(decide).unwrap_or(true)
+    }
+
+    fn extremes(
+        &self,
+        group: usize,
+        column: usize,
+        kind: &Kind,
+        parser: &Parser,
+    ) -> Result<Option<[Column; 2]>> {
+        let field = self.schema().field(column);
+        let keeps_order = match kind {
+            Kind::Text => *field.data_type() == DataType::Utf8View,
+            Kind::Number(_) | Kind::Date | Kind::Timestamp => field.data_type().is_primitive(),
+            _ => false,
+        };
+        // Old writers ordered text and unsigned numbers as if they were signed.
+        let is_current = |chunk: &ColumnChunkMetaData| {
+            chunk.statistics().is_some_and(|it| !it.is_min_max_deprecated())
+        };
+        if !keeps_order || !self.chunks(group, column).all(is_current) {
+            return Ok(None);
+        }
+        let statistics =
+            StatisticsConverter::try_new(field.name(), self.schema(), self.footer.parquet_schema());
+        let (statistics, group) =
+            (statistics.map_err(damaged)?, self.footer.metadata().row_group(group));
+        let least = convert(&statistics.row_group_mins([group]).map_err(damaged)?, kind, parser)?;
+        let most = convert(&statistics.row_group_maxes([group]).map_err(damaged)?, kind, parser)?;
+        for extreme in [&least, &most] {
+            if extreme.is_null(0) || (kind.is_float() && ordinals(extreme, 0)?.value(0) == 0) {
+                return Ok(None);
+            }
+        }
+        Ok(Some([least, most]))
+    }
+}
+
+/// The footer, once it is safe to decode.
+fn footer(file: &dyn Fetch) -> Result<Bytes> {
+    let unsound = || error!(Format, "the file is cut short, or is not Parquet");
+    let end = file.len().checked_sub(8).ok_or_else(unsound)?;
+    let tail = file.fetch(end..file.len())?;
+    ensure!(!tail.ends_with(b"PARE"), Unsupported, "the file is encrypted");
+    let len = tail.strip_suffix(b"PAR1").and_then(<[u8]>::first_chunk).ok_or_else(unsound)?;
+    let start = end.checked_sub(u32::from_le_bytes(*len).into()).ok_or_else(unsound)?;
+    let footer = fetch(file, start..end)?;
+    claims::check_footer(&footer).map(|()| footer)
+}
+
+fn place(chunk: &ColumnChunkMetaData) -> Range<u64> {
+    let (start, len) = chunk.byte_range();
+    start..start.saturating_add(len)
+}
+
+fn fetch(file: &dyn Fetch, range: Range<u64>) -> Result<Bytes> {
+    struct Owner(Buffer);
+    impl AsRef<[u8]> for Owner {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
+    }
+    let (end, len) = (range.end, file.len());
+    ensure!(end <= len, Format, "the file ends at byte {len}, before {end}");
+    Ok(Bytes::from_owner(Owner(file.fetch(range)?)))
+}
+
+/// The column chunks that are to be decoded, each after its start in the file, in that order.
+struct Chunks(Vec<(u64, Bytes)>);
+
+impl Chunks {
+    /// From `start` to the end of its chunk, which is at least `len` bytes on.
+    fn from(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
+        let chunk = self.0[..self.0.partition_point(|chunk| chunk.0 <= start)].last();
+        let rest = chunk.and_then(|(first, bytes)| {
+            let skipped = usize::try_from(start - first).ok()?;
+            (skipped.checked_add(len)? <= bytes.len()).then(|| bytes.slice(skipped..))
+        });
+        rest.ok_or_else(|| ParquetError::EOF("a page runs past its column".into()))
+    }
+}
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.0.last().map_or(0, |(start, bytes)| start + bytes.len() as u64)
+    }
+}
+
+impl ChunkReader for Chunks {
+    type T = bytes::buf::Reader<Bytes>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(self.from(start, 0)?.reader())
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        Ok(self.from(start, length)?.slice(..length))
+    }
+}

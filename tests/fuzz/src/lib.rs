@@ -1,0 +1,19 @@
+//! What the fuzz targets do with their input. `tests/fuzz/run` runs them.
+//!
+//! Any input may be refused. A finding is a panic, a hang, an allocation far beyond the input's
+//! size, an error that does not name the file, or two reads that disagree.
+
+#![cfg(feature = "targets")]
+
+mod allocator;
+mod arrays;
+mod harness;
+mod mutate;
+pub mod parts;
+mod stored;
+mod tables;
+
+pub use arrays::{array_file, miniseed, vorbis, zarr};
+pub use mutate::mutate_parts;
+pub use stored::{manifest, saved};
+pub use tables::table;
