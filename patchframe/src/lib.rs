@@ -119,7 +119,9 @@ pub use datafusion;
 
 pub use dataset::{Dataset, Deferred};
 pub use deferred::{Chain, Context, Operator, Registry, bundle};
-pub use dims::{Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y};
+pub use dims::{
+    Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y, Z,
+};
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
 #[cfg(feature = "cloud")]

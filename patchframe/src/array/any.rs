@@ -121,6 +121,18 @@ impl AnyArray {
         Strided::c_order(self.bytes(), &self.shape, self.dtype)
     }
 
+    /// Its elements, with a dimension of length 1 standing for any length.
+    pub(crate) fn broadcast(&self) -> Strided<'_> {
+        let mut strided = self.strided();
+        let single = strided.strides.iter_mut().zip(&self.shape).filter(|(_, len)| **len == 1);
+        single.for_each(|(stride, _)| *stride = 0);
+        strided
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        size_of_val(&self.words[..])
+    }
+
     pub(crate) fn target(&mut self) -> Target<'_> {
         let (shape, dtype) = (self.shape.clone(), self.dtype);
         Target::new(self.bytes_mut(), &shape, dtype)

@@ -135,6 +135,7 @@ macro_rules! dimensions {
 }
 dimensions! {
     Band: "A raster band. Rasters are `(Band, Y, X)`.",
+    Z: "A plane of a volume. Volumes are `(Band, Z, Y, X)` or `(Z, Y, X)`.",
     Y: "A pixel row.",
     X: "A pixel column.",
     Channel: "An audio or seismic channel. Audio is `(Channel, Time)`.",

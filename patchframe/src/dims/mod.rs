@@ -14,7 +14,7 @@ pub(crate) use axes::distinct_dims;
 pub use axes::{Among, Axes, Dims, Within};
 pub(crate) use axis::{Axis, Ticks, Unit};
 pub use coordinate::{
-    Band, Channel, Coordinate, Dimension, Distance, Metres, Position, Seconds, Time, Utc, X, Y,
+    Band, Channel, Coordinate, Dimension, Distance, Metres, Position, Seconds, Time, Utc, X, Y, Z,
 };
 pub use rate::Rate;
 pub(crate) use rate::Scale;

@@ -53,6 +53,16 @@ impl Rate {
         Self::new(self.samples, self.units.saturating_mul(step as u64))
     }
 
+    pub(crate) fn times(self, ratio: Self) -> Result<Self> {
+        let (a, b) = (Self::new(self.samples, ratio.units)?, Self::new(ratio.samples, self.units)?);
+        match a.samples.checked_mul(b.samples).zip(a.units.checked_mul(b.units)) {
+            Some((samples, units)) if samples.max(units) <= LARGEST_TERM => {
+                Self::new(samples, units)
+            }
+            _ => (self.to_f64() * ratio.to_f64()).try_into(),
+        }
+    }
+
     /// The nearest float.
     pub fn to_f64(self) -> f64 {
         self.samples as f64 / self.units as f64

@@ -6,11 +6,15 @@ use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Scale};
 use crate::error::{Result, ensure};
 use crate::io::remote::Wanted;
-use crate::source::{ArrayInfo, ChunkUse, ReadContext, Reader, VisitFile};
+use crate::source::{
+    ArrayInfo, ChunkUse, Item, KnownMeaning, Mask, Meaning, Placement, ReadContext, Reader,
+    VisitFile,
+};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,16 +44,26 @@ pub struct Described {
     /// As bits, since JSON has no NaN.
     nodata: Option<u64>,
     attributes: BTreeMap<String, serde_json::Value>,
+    /// Absent where the attributes tell it all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    meaning: Option<Meaning>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    placement: Option<Arc<Placement>>,
 }
 
 impl Described {
     pub fn of(info: &ArrayInfo) -> Self {
-        let ArrayInfo { dims, scales, geotransform, epsg, nodata, attributes, .. } = info.clone();
-        Self { dims, scales, geotransform, epsg, nodata: nodata.map(f64::to_bits), attributes }
+        let ArrayInfo { dims, scales, geotransform, epsg, nodata, attributes, placement, .. } =
+            info.clone();
+        let told = ArrayInfo { meaning: KnownMeaning::default(), ..info.clone() };
+        let meaning = Some(info.meaning()).filter(|own| *own != told.meaning()).cloned();
+        let nodata = nodata.map(f64::to_bits);
+        Self { dims, scales, geotransform, epsg, nodata, attributes, meaning, placement }
     }
 
     fn over(&self, found: &ArrayInfo) -> Result<ArrayInfo> {
-        let Self { dims, scales, geotransform, epsg, nodata, attributes } = self.clone();
+        let Self { dims, scales, geotransform, epsg, nodata, attributes, meaning, placement } =
+            self.clone();
         let fits =
             dims.len() == found.dims.len() && scales.iter().all(|scale| scale.0 < dims.len());
         ensure!(fits, Changed, "the array no longer has the dimensions ({})", dims.join(", "));
@@ -62,6 +76,8 @@ impl Described {
             epsg,
             nodata,
             attributes,
+            meaning: meaning.map(Into::into).unwrap_or_default(),
+            placement,
             ..found.clone()
         })
     }
@@ -119,6 +135,19 @@ impl Reader for Renamed {
 
     fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
         self.1.inner_files(region, visit)
+    }
+
+    fn mask(&self) -> Option<&Item> {
+        self.1.mask()
+    }
+
+    fn read_masked(
+        &self,
+        region: &[Run],
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Option<Result<Mask>> {
+        self.1.read_masked(region, out, context)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

@@ -64,10 +64,10 @@ impl Statistics {
     }
 
     fn of(cell: &AnyLazy, dim: &str) -> Result<Self> {
-        let (axis, nodata) = (cell.info()?.dim(dim)?, cell.info()?.nodata);
+        let axis = cell.info()?.dim(dim)?;
         let mut total = Vec::new();
         cell.for_each_piece(&mut |first, piece| {
-            let counts = |value: &f64| !value.is_nan() && Some(*value) != nodata;
+            let counts = |value: &f64| !value.is_nan();
             let end = first[axis] + piece.shape()[axis];
             total.resize(total.len().max(end), Summary::of(std::iter::empty()));
             let bands = piece.axis_iter(ndarray::Axis(axis));

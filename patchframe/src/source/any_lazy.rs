@@ -185,6 +185,20 @@ impl AnyLazy {
         out: &mut Target<'_>,
         context: &ReadContext<'_>,
     ) -> Result {
+        let context = self.begin_read(resolved, out, context)?;
+        if resolved.region.iter().any(|run| run.len == 0) {
+            return Ok(());
+        }
+        self.item.read(&resolved.region, &mut out.part(resolved.real()), &context)
+    }
+
+    /// Writes the padding, and gives the context in which to read the rest.
+    pub(super) fn begin_read<'a>(
+        &'a self,
+        resolved: &Resolved,
+        out: &mut Target<'_>,
+        context: &ReadContext<'a>,
+    ) -> Result<ReadContext<'a>> {
         self.check_cut()?;
         if resolved.is_padded() || self.padding.fill.is_some() {
             let fill = self.padding.fill.unwrap_or(0.into()).encode(out.dtype());
@@ -193,12 +207,7 @@ impl AnyLazy {
                 out.fill(&fill);
             }
         }
-        if resolved.region.iter().any(|run| run.len == 0) {
-            return Ok(());
-        }
-        let mut context = *context;
-        context.gap_fill = self.padding.fill.as_ref();
-        self.item.read(&resolved.region, &mut out.part(resolved.real()), &context)
+        Ok(ReadContext { gap_fill: self.padding.fill.as_ref().or(context.gap_fill), ..*context })
     }
 
     /// Names each chunk that [`read_into`](Self::read_into) would need.

@@ -1,6 +1,6 @@
 //! What is known of an array before any of it is read.
 
-use super::Discontinuity;
+use super::{Discontinuity, KnownMeaning, Placement};
 use crate::array::{DType, Shape};
 use crate::dims::{Axis, Rate, Scale, Unit};
 use crate::error::{Result, Warning, WarningKind, bail, ensure, error};
@@ -9,6 +9,7 @@ use crate::time::Timestamp;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 /// An array's shape, element type, rates and attributes, as its header gives them.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +29,9 @@ pub struct ArrayInfo {
     pub(crate) epsg: Option<u32>,
     pub(crate) nodata: Option<f64>,
     pub(crate) attributes: BTreeMap<String, serde_json::Value>,
+    pub(crate) meaning: KnownMeaning,
+    /// Absent if it lies as its file does.
+    pub(crate) placement: Option<Arc<Placement>>,
     pub(crate) condition: Condition,
 }
 
@@ -71,6 +75,8 @@ impl ArrayInfo {
             epsg: None,
             nodata: None,
             attributes: BTreeMap::new(),
+            meaning: KnownMeaning::default(),
+            placement: None,
             condition: Condition::default(),
         }
     }

@@ -89,6 +89,7 @@ impl<D: Dims> ItemInfo<D> {
     /// Anything else worth recording.
     pub fn attribute(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.0.attributes.insert(name.to_owned(), value.into());
+        self.0.meaning = Default::default();
         self
     }
 

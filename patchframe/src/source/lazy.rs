@@ -83,6 +83,16 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         self.0.info()
     }
 
+    /// The header of the part in view, as if that were an array of its own: its shape, rates,
+    /// start time and geotransform.
+    ///
+    /// # Errors
+    /// As for [`shape`](Self::shape).
+    pub fn view_info(&self) -> Result<ArrayInfo> {
+        self.info()?;
+        self.0.view_info()
+    }
+
     /// The shape that [`load`](Self::load) gives.
     ///
     /// # Errors

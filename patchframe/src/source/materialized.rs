@@ -1,7 +1,9 @@
 //! The part of an item that a cell views, held in memory.
 
-use super::{AnyLazy, ArrayInfo, Descriptor, Item, ItemKey, Opener, Reach, ReadContext, Reader};
-use crate::array::{AnyArray, Run, Runs, Shape, Target};
+use super::{
+    AnyLazy, ArrayInfo, Descriptor, Item, ItemKey, Mask, Opener, Reach, ReadContext, Reader,
+};
+use crate::array::{AnyArray, Run, Runs, ScratchArray, Shape, Target};
 use crate::error::Result;
 use std::sync::{Arc, LazyLock};
 
@@ -14,6 +16,7 @@ struct Contents {
     info: ArrayInfo,
     region: Runs,
     elements: AnyArray,
+    valid: Option<AnyArray>,
 }
 
 impl AnyLazy {
@@ -23,13 +26,20 @@ impl AnyLazy {
         let shape: Shape = region.iter().map(|run| run.len).collect();
         let mut elements =
             AnyArray::zeros(&shape, info.dtype).map_err(|e| self.item.with_context(e))?;
+        let mut valid = None;
         if !shape.contains(&0) {
             let context =
                 ReadContext { gap_fill: self.padding.fill.as_ref(), ..ReadContext::default() };
-            self.item.read(&region, &mut elements.target(), &context)?;
+            let mask = self.item.read_masked(&region, &mut elements.target(), &context)?;
+            valid = mask.map(|flags| flags.clone());
         }
-        let part =
-            Materialized(Arc::new(Contents { whole: self.item.clone(), info, region, elements }));
+        let part = Materialized(Arc::new(Contents {
+            whole: self.item.clone(),
+            info,
+            region,
+            elements,
+            valid,
+        }));
         Ok(Self { item: Item::new(Arc::new(part), self.item.key().clone()), ..self.clone() })
     }
 }
@@ -55,14 +65,37 @@ fn inside(wanted: Run, held: Run) -> Option<Run> {
         .then_some(run)
 }
 
+impl Materialized {
+    fn held(&self, region: &[Run]) -> Option<Runs> {
+        region.iter().zip(&self.0.region).map(|(&wanted, &held)| inside(wanted, held)).collect()
+    }
+}
+
 impl Reader for Materialized {
     fn info(&self) -> &ArrayInfo {
         &self.0.info
     }
 
+    fn read_masked(
+        &self,
+        region: &[Run],
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Option<Result<Mask>> {
+        let Some(held) = self.held(region) else {
+            return Some(self.0.whole.read_masked(region, out, context));
+        };
+        out.copy_from(&self.0.elements.strided().select(&held));
+        let part_of = |valid: &AnyArray| {
+            let mut part = ScratchArray::new(out.shape(), valid.dtype())?;
+            part.target().copy_from(&valid.strided().select(&held));
+            Ok(part)
+        };
+        Some(self.0.valid.as_ref().map(part_of).transpose())
+    }
+
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
-        let held = region.iter().zip(&self.0.region).map(|(&wanted, &held)| inside(wanted, held));
-        match held.collect::<Option<Runs>>() {
+        match self.held(region) {
             Some(held) => out.copy_from(&self.0.elements.strided().select(&held)),
             // A slice of a slice in seconds can round one sample further than its parent.
             None => self.0.whole.read(region, out, context)?,

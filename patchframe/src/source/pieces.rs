@@ -1,19 +1,32 @@
 //! Reads a view of any size as floats, a bounded piece at a time.
 
-use super::{AnyLazy, ReadContext};
-use crate::array::{AnyArray, DType, Run, Runs, Shape};
-use crate::error::{Result, bail};
+use super::{AnyLazy, Block, ReadContext};
+use crate::array::{AnyArray, Run, Runs, ScratchArray, Shape, Working};
+use crate::error::{Result, ensure};
 use ndarray::ArrayD;
-use num_traits::AsPrimitive;
 
 const PIECE_ELEMENTS: usize = 1 << 21;
 /// A dimension this short, such as that of bands, is usually stored together.
 const SHORT: usize = 16;
 
 impl AnyLazy {
+    /// Like [`for_each_block`](Self::for_each_block), with NaN for each invalid element.
+    pub(crate) fn for_each_piece(&self, visit: &mut dyn FnMut(&[usize], ArrayD<f64>)) -> Result {
+        self.for_each_block(&mut |first, Block { values, valid }| {
+            let mut floats = values.to_floats().map_err(|error| self.item.with_context(error))?;
+            let flagged = floats.iter_mut().zip(valid.iter().flat_map(|valid| valid.bytes()));
+            flagged.filter(|(_, valid)| **valid == 0).for_each(|(float, _)| *float = f64::NAN);
+            visit(first, floats);
+            Ok(())
+        })
+    }
+
     /// Gives `visit` pieces that together are the real part of the view, without its padding, each
     /// with the index of its first element in that part. A chunk is decoded once for all of them.
-    pub(crate) fn for_each_piece(&self, visit: &mut dyn FnMut(&[usize], ArrayD<f64>)) -> Result {
+    pub(crate) fn for_each_block(
+        &self,
+        visit: &mut dyn FnMut(&[usize], Block) -> Result,
+    ) -> Result {
         self.check_cut()?;
         let (reader, whole) = (self.item.reader()?, self.resolve()?.region);
         let (dtype, unit) = (reader.info().dtype, reader.decode_unit().or(reader.info().chunks()));
@@ -32,11 +45,11 @@ impl AnyLazy {
                     pending.push(part);
                 }
             } else if elements > 0 {
-                let mut piece = AnyArray::zeros(&shape, dtype)?;
-                self.item.read(&region, &mut piece.target(), &context)?;
+                let mut values = ScratchArray::new(&shape, dtype)?;
+                let valid = self.item.read_masked(&region, &mut values.target(), &context)?;
                 let index = |(part, all): (&Run, &Run)| (part.start - all.start) / all.step;
                 let first: Shape = region.iter().zip(&whole).map(index).collect();
-                visit(&first, piece.to_floats().map_err(|error| self.item.with_context(error))?);
+                visit(&first, Block { values, valid })?;
             }
         }
         Ok(())
@@ -60,18 +73,12 @@ fn cut(region: &[Run], unit: &[usize]) -> (usize, usize) {
 
 impl AnyArray {
     pub(crate) fn to_floats(&self) -> Result<ArrayD<f64>> {
-        macro_rules! convert {
-            ($($variant:ident $ty:ty),*) => {
-                match self.dtype() {
-                    DType::Bool => self.to_array::<bool>()?.mapv(f64::from),
-                    DType::F16 => self.to_array::<half::f16>()?.mapv(f64::from),
-                    $(DType::$variant => self.to_array::<$ty>()?.mapv(AsPrimitive::as_),)*
-                    DType::C64 | DType::C128 => bail!(Unsupported, "the array holds complex numbers"),
-                }
-            };
+        ensure!(!self.dtype().is_complex(), Unsupported, "the array holds complex numbers");
+        if self.dtype() == crate::array::DType::Bool {
+            return Ok(self.to_array::<bool>()?.mapv(f64::from));
         }
-        Ok(
-            convert!(I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64, F32 f32, F64 f64),
-        )
+        let mut floats = vec![0.0; self.shape().iter().product()];
+        f64::load(self.dtype(), self.bytes(), &mut floats);
+        Ok(ArrayD::from_shape_vec(self.shape(), floats)?)
     }
 }

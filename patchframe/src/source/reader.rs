@@ -1,6 +1,6 @@
 //! The untyped interface that every format, and every user's source, is read through.
 
-use super::{ArrayInfo, ChunkUse, ReadContext};
+use super::{ArrayInfo, ChunkUse, Item, Mask, ReadContext};
 use crate::array::{Run, Target};
 use crate::error::Result;
 use crate::io::remote::Wanted;
@@ -56,6 +56,23 @@ pub trait Reader: Send + Sync {
     /// and together. The region may cross blocks. A guess does no harm: reads fetch what is missing.
     fn want(&self, _region: &[Run], _wanted: &mut Wanted) -> Result {
         Ok(())
+    }
+
+    /// The file's own mask: bytes that are zero where an element is hidden. It has the item's
+    /// shape, or a length of 1 along a dimension that it does not vary in.
+    fn mask(&self) -> Option<&Item> {
+        None
+    }
+
+    /// For a reader that knows more of its elements' validity than the header tells: reads as
+    /// [`read`](Self::read) does, into an `out` with no gaps, and gives the mask.
+    fn read_masked(
+        &self,
+        _region: &[Run],
+        _out: &mut Target<'_>,
+        _context: &ReadContext<'_>,
+    ) -> Option<Result<Mask>> {
+        None
     }
 
     /// Writes every element of `out`, which has the item's type and the shape of `region`.

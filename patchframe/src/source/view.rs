@@ -1,6 +1,6 @@
 //! Resolves the slices on a cell to samples of its item.
 
-use super::ArrayInfo;
+use super::{ArrayInfo, Role};
 use crate::array::{Fill, Run, Runs, Shape};
 use crate::dims::{AnySlice, Axis, Rate, Span};
 use crate::error::{Result, bail, error};
@@ -21,7 +21,7 @@ pub enum OutOfBounds {
     Pad,
 }
 
-/// A cell's answer to missing elements, and to a missing slice.
+/// A cell's answer to missing elements and to a missing slice, and what it is declared to hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Padding {
     pub outside: OutOfBounds,
@@ -30,9 +30,20 @@ pub struct Padding {
     /// Whether its row has a window that has not cut it yet. Its samples are then refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_window: bool,
+    /// What the user has declared its values to be.
+    #[serde(default, skip_serializing_if = "is_unstated")]
+    pub role: Role,
+    /// Whether augmentations pass it by.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unaugmented: bool,
+}
+
+fn is_unstated(role: &Role) -> bool {
+    *role == Role::Unstated
 }
 
 /// Where a view's elements come from.
+#[derive(Clone)]
 pub struct Resolved {
     /// The bounded span of each dimension, in samples.
     pub spans: SmallVec<[Span; 4]>,
@@ -118,6 +129,19 @@ impl Resolved {
         self.shape[dim] = part.len();
         let at = |index: usize| span.start.saturating_add((index as i64).saturating_mul(span.step));
         *span = span.cut(Span::new(at(part.start), at(part.end)));
+    }
+
+    /// A box of what is read. Its `spans` are not kept up.
+    pub fn part(&self, runs: &[Run]) -> Self {
+        let mut part = self.clone();
+        for (dim, (wanted, real)) in runs.iter().zip(self.real()).enumerate() {
+            let (place, inside) = wanted.within(real).unwrap_or((0..0, Run::whole(0)));
+            let run = self.region[dim];
+            let step = if inside.len > 1 { run.step * inside.step } else { 1 };
+            part.region[dim] = Run { start: run.at(inside.start), len: inside.len, step };
+            (part.lead[dim], part.shape[dim]) = (place.start, wanted.len);
+        }
+        part
     }
 
     /// The rate of what is read along a dimension whose own samples have the rate `whole`.

@@ -124,7 +124,7 @@ pub fn missing_share(column: &Column, marker: Option<Fill>) -> Result<Column> {
                 element.bytes_mut().copy_from_slice(&marker.encode(info.dtype)?);
                 element.to_floats()?.first().copied()
             }
-            None => info.nodata,
+            None => None,
         };
         let mut present = 0;
         cell.for_each_piece(&mut |_, piece| {

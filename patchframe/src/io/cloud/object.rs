@@ -81,6 +81,10 @@ impl Object {
             let mine = own.iter().find(|flight| flight.blocks.contains(&block)).cloned();
             if mine.is_some() || !cache.read(key, inside, &mut out[..count])? {
                 let Some(flight) = mine.or_else(|| cache.flight(key)) else {
+                    // Its flight has landed since the look at the cache.
+                    if cache.holds(key) {
+                        continue;
+                    }
                     let blocks = self.with_read_ahead(self.blocks(at..end));
                     self.request(blocks, &|| false, &mut |flight| own.push(Arc::clone(flight)));
                     continue;
