@@ -37,10 +37,11 @@ impl<F: Format, T: Element, D: Dims> Files<F, T, D> {
         Self::default().cell(path.as_ref())
     }
 
-    fn recipe(&self) -> Recipe {
+    pub(super) fn recipe(&self) -> Recipe {
         let dims = D::axes().into_iter().map(|axis| axis.dim).collect();
-        let declared = Some(Declared { dtype: T::DTYPE, dims });
-        Recipe { options: self.options.clone(), declared, described: None }
+        let mut recipe = Recipe::new(self.options.clone(), F::OPTIONS);
+        recipe.declared = Some(Declared { dtype: T::DTYPE, dims });
+        recipe
     }
 
     fn cell(&self, path: &Path) -> Result<Lazy<T, D>> {
@@ -87,9 +88,9 @@ impl<F: Format, T: Element, D: Dims> Serialize for Files<F, T, D> {
 
 impl<'de, F: Format, T: Element, D: Dims> Deserialize<'de> for Files<F, T, D> {
     fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
-        let Recipe { options, declared, .. } = Recipe::deserialize(deserializer)?;
-        let files = Self::with(options);
-        match declared {
+        let recipe = Recipe::deserialize(deserializer)?;
+        let files = Self::with(recipe.options::<F>());
+        match recipe.declared {
             Some(saved) if Some(&saved) != files.recipe().declared.as_ref() => {
                 let (dtype, dims) = (saved.dtype, saved.dims.join(", "));
                 Err(I::Error::custom(format!("the source was saved as {dtype} along ({dims})")))

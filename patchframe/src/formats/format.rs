@@ -8,6 +8,9 @@ use crate::util::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+/// The option of every format that has an orientation.
+pub(super) const IGNORE_ORIENTATION: &str = "ignore_orientation";
+
 /// A built-in file format. Sealed: a format of your own is a [`Source`](crate::Source).
 pub trait Format: Sealed + Send + Sync + 'static {
     /// Its name in saved files and on the command line.
@@ -53,6 +56,8 @@ pub struct OpenOptions {
     pub(crate) overview: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) strict: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) ignore_orientation: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) overlap: Overlap,
     #[serde(skip_serializing_if = "is_default")]
@@ -109,6 +114,12 @@ impl OpenOptions {
         Self { overview: level, ..self }
     }
 
+    /// Whether a JPEG, PNG or TIFF keeps its pixels in their stored order. By default it is turned
+    /// as its EXIF orientation says, unless it is georeferenced.
+    pub fn ignore_orientation(self, ignore: bool) -> Self {
+        Self { ignore_orientation: ignore, ..self }
+    }
+
     /// Whether a Zarr chunk that was never written is an error, and not the fill value.
     ///
     /// This finds a store that was copied in part. Most writers leave out a chunk that holds only
@@ -125,6 +136,7 @@ impl OpenOptions {
             dialect,
             overview,
             strict,
+            ignore_orientation,
             overlap,
             febus_trim,
             febus_stamped_row,
@@ -134,6 +146,7 @@ impl OpenOptions {
             ("dialect", dialect.is_some()),
             ("overview", *overview != 0),
             ("strict", *strict),
+            (IGNORE_ORIENTATION, *ignore_orientation),
             ("overlap", !is_default(overlap)),
             ("febus_trim", febus_trim.is_some()),
             ("febus_stamped_row", febus_stamped_row.is_some()),

@@ -13,6 +13,8 @@ mod flac;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+#[cfg(any(feature = "jpeg", feature = "png"))]
+mod inner;
 #[cfg(feature = "jpeg")]
 mod jpeg;
 pub(crate) mod listing;
@@ -29,6 +31,8 @@ mod npz;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod number;
 #[cfg(any(feature = "jpeg", feature = "png"))]
+mod orientation;
+#[cfg(feature = "image")]
 mod picture;
 #[cfg(feature = "png")]
 mod png;
@@ -50,6 +54,10 @@ mod variables;
 mod vorbis;
 #[cfg(feature = "wav")]
 mod wav;
+#[cfg(any(feature = "jpeg", feature = "png"))]
+mod whole;
+#[cfg(any(feature = "jpeg", feature = "png"))]
+mod world_file;
 #[cfg(feature = "zarr")]
 mod zarr;
 
@@ -73,6 +81,8 @@ pub(crate) use npy::npy_header;
 pub use npy::{Npy, NpyFormat, write_npy};
 #[cfg(feature = "npz")]
 pub use npz::{Npz, NpzFormat};
+#[cfg(feature = "image")]
+pub use picture::Picture;
 #[cfg(feature = "png")]
 pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;

@@ -1,6 +1,6 @@
 //! How a built-in format's files are opened: all that its descriptor records.
 
-use super::format::is_default;
+use super::format::{IGNORE_ORIENTATION, is_default};
 use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Scale};
@@ -20,7 +20,11 @@ use std::sync::Arc;
 #[serde(default, deny_unknown_fields)]
 pub struct Recipe {
     #[serde(skip_serializing_if = "is_default")]
-    pub options: OpenOptions,
+    options: OpenOptions,
+    /// Stands in for the option `ignore_orientation`, since a saved recipe that says nothing of
+    /// orientation is of pixels as they are stored.
+    #[serde(skip_serializing_if = "is_default")]
+    upright: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub declared: Option<Declared>,
     #[serde(skip_serializing_if = "is_default")]
@@ -84,11 +88,26 @@ impl Described {
 }
 
 impl Recipe {
+    /// For a format that takes the options named in `taken`.
+    pub fn new(mut options: OpenOptions, taken: &[&str]) -> Self {
+        let upright =
+            taken.contains(&IGNORE_ORIENTATION) && !std::mem::take(&mut options.ignore_orientation);
+        Self { options, upright, ..Self::default() }
+    }
+
+    /// The options that it was made from.
+    pub fn options<F: Format>(&self) -> OpenOptions {
+        match F::OPTIONS.contains(&IGNORE_ORIENTATION) {
+            true => self.options.clone().ignore_orientation(!self.upright),
+            false => self.options.clone(),
+        }
+    }
+
     pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {
         self.options.check(F::NAME, F::OPTIONS)?;
         // Offloading writes every chunk, so one that is absent has been lost.
         let is_strict = self.options.strict || self.described.is_some();
-        let mut reader = F::open(path, &self.options.clone().strict(is_strict))?;
+        let mut reader = F::open(path, &self.options::<F>().strict(is_strict))?;
         if let Some(described) = &self.described {
             reader = Box::new(Renamed(described.over(reader.info())?, reader));
         }
@@ -115,6 +134,10 @@ impl Reader for Renamed {
 
     fn decode_unit(&self) -> Option<&[usize]> {
         self.1.decode_unit()
+    }
+
+    fn reads_parts(&self) -> bool {
+        self.1.reads_parts()
     }
 
     fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {

@@ -46,6 +46,12 @@ const BUILT: &[BuiltIn] = &[
     BuiltIn::of::<super::mp3::Mp3Format>(),
 ];
 
+/// Sources that a saved dataset may name, and that are never picked for a file.
+const MIXED: &[BuiltIn] = &[
+    #[cfg(feature = "image")]
+    BuiltIn::of::<super::picture::PictureFormat>(),
+];
+
 /// Each format's cargo feature, which is also its name, and its usual suffixes.
 const FEATURES: &[(&str, &[&str])] = &[
     ("flac", &["flac"]),
@@ -70,6 +76,7 @@ const HEAD_BYTES: u64 = 4096;
 struct BuiltIn {
     name: &'static str,
     suffixes: &'static [&'static str],
+    options: &'static [&'static str],
     recognises: fn(&[u8]) -> bool,
     recognises_folder: fn(&Path) -> bool,
     variables: fn(&Path) -> Result<Vec<String>>,
@@ -81,11 +88,16 @@ impl BuiltIn {
         Self {
             name: F::NAME,
             suffixes: F::SUFFIXES,
+            options: F::OPTIONS,
             recognises: F::recognises,
             recognises_folder: F::recognises_folder,
             variables: F::variables,
             open: Recipe::open::<F>,
         }
+    }
+
+    fn named(name: &str) -> Option<&'static Self> {
+        BUILT.iter().chain(MIXED).find(|format| format.name == name)
     }
 
     /// Content outranks the suffix, since files are often misnamed.
@@ -139,7 +151,7 @@ pub fn has_array_suffix(path: &Path) -> bool {
 
 /// The suffixes of the built-in format with this name.
 pub fn suffixes_of(name: &str) -> Option<&'static [&'static str]> {
-    BUILT.iter().find(|format| format.name == name).map(|format| format.suffixes)
+    BuiltIn::named(name).map(|format| format.suffixes)
 }
 
 pub fn needs_feature(feature: &str) -> Error {
@@ -309,8 +321,8 @@ impl Formats {
     /// The source that reads `path`.
     pub(crate) fn opener_for(&self, path: &Path, options: &OpenOptions) -> Result<Arc<dyn Opener>> {
         let Some(Registered { source, .. }) = self.registered_for(path) else {
-            let recipe = Recipe { options: options.clone(), ..Recipe::default() };
-            return BuiltIn::pick(path)?.opener(recipe);
+            let format = BuiltIn::pick(path)?;
+            return format.opener(Recipe::new(options.clone(), format.options));
         };
         options.check(source.descriptor().name(), &[])?;
         Ok(Arc::clone(source))
@@ -323,13 +335,14 @@ impl Formats {
         if let Some(same) = namesakes.clone().find(|r| r.source.descriptor() == descriptor) {
             return Ok(Arc::clone(&same.source));
         }
-        if let Some(format) = BUILT.iter().find(|format| format.name == name) {
+        if let Some(format) = BuiltIn::named(name) {
             let recipe = Recipe::deserialize(descriptor.recipe()?);
             return format.opener(recipe.map_err(|cause| Error::caused(ErrorKind::Format, cause))?);
         }
         match namesakes.next() {
             Some(registered) => (registered.reopen)(descriptor),
             None if FEATURES.iter().any(|known| known.0 == name) => Err(needs_feature(name)),
+            None if name == "picture" => Err(needs_feature("image")),
             None => bail!(Unsupported, "the source `{name}` is not registered"),
         }
     }
@@ -342,8 +355,9 @@ impl Formats {
 /// The array in a file that was just written, with all that `info` says of it.
 #[cfg(any(feature = "npy", feature = "zarr"))]
 pub fn open_described(path: &Path, info: &crate::source::ArrayInfo) -> Result<AnyLazy> {
-    let described = Some(super::recipe::Described::of(info));
-    opened(BuiltIn::pick(path)?.opener(Recipe { described, ..Recipe::default() })?, path)
+    let mut recipe = Recipe::default();
+    recipe.described = Some(super::recipe::Described::of(info));
+    opened(BuiltIn::pick(path)?.opener(recipe)?, path)
 }
 
 fn opened(source: Arc<dyn Opener>, path: &Path) -> Result<AnyLazy> {

@@ -225,7 +225,7 @@ impl Item {
     }
 
     fn chunked<'a>(&self, reader: &'a dyn Reader, unit: &'a [usize]) -> Chunked<'a> {
-        Chunked { item: self.0.serial, reader, unit, reads_parts: false }
+        Chunked { item: self.0.serial, reader, unit, reads_parts: reader.reads_parts() }
     }
 
     /// Names the bytes of objects that [`read`](Self::read) would need for `region`.

@@ -21,6 +21,11 @@ pub trait Reader: Send + Sync {
         None
     }
 
+    /// Whether [`read`](Self::read) can also be asked for a part of a block, and then does less.
+    fn reads_parts(&self) -> bool {
+        false
+    }
+
     /// Looks at a large block before memory is set aside for it, if opening the item could not.
     /// Refuses one that is too short for its size. For one that was never written, fills `out`,
     /// which stands for any part of it, and returns true.

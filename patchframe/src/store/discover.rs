@@ -90,6 +90,7 @@ pub struct Discover {
     options: OpenOptions,
     suffixes: Vec<String>,
     keeps_suffixes: bool,
+    keeps_suffixes_of_namesakes: bool,
     keeps_spelling: bool,
     progress: bool,
 }
@@ -110,6 +111,7 @@ impl Discover {
             options: OpenOptions::new(),
             suffixes: Vec::new(),
             keeps_suffixes: false,
+            keeps_suffixes_of_namesakes: false,
             keeps_spelling: false,
             progress: false,
         }
@@ -133,6 +135,12 @@ impl Discover {
     /// Leaves each file's suffix on its name, so that `a.wav` and `a.flac` can both be rows.
     pub fn keep_suffixes(self, keep: bool) -> Self {
         Self { keeps_suffixes: keep, ..self }
+    }
+
+    /// Leaves a suffix only on the names that would otherwise be equal.
+    #[cfg(feature = "image")]
+    pub(super) fn keep_suffixes_of_namesakes(self) -> Self {
+        Self { keeps_suffixes_of_namesakes: true, ..self }
     }
 
     /// Leaves each name's accents as the file system has them, to join to a table that was made from
@@ -216,23 +224,33 @@ impl Discover {
             false => has_suffix(path, &self.suffixes),
         };
         let Listing { root, paths, mut unreadable } = list_readable(&self.pattern, &is_wanted)?;
-        let name = |path: &PathBuf| {
+        let name = |path: &PathBuf, keeps_suffix: bool| {
             let below = path.strip_prefix(&root).unwrap_or(path);
-            let below =
-                if self.keeps_suffixes { below.to_owned() } else { below.with_extension("") };
+            let below = if keeps_suffix { below.to_owned() } else { below.with_extension("") };
             let name = below.iter().map(|it| it.to_string_lossy()).collect::<Vec<_>>().join("/");
             if self.keeps_spelling { name } else { composed(&name).into_owned() }
         };
         let mut named = Vec::new();
         for path in paths {
             if path.to_str().is_some() {
-                named.push((name(&path), path));
+                named.push((name(&path, self.keeps_suffixes), path));
             } else {
                 let error = error!(Unsupported, "its path is not valid Unicode; rename it");
                 unreadable.push((path.clone(), error.in_file(path)));
             }
         }
         named.sort_unstable();
+        // A name with its suffix may in turn be another's without, as `a.jpg` is of `a.jpg.png`.
+        let mut is_renamed = self.keeps_suffixes_of_namesakes;
+        while std::mem::take(&mut is_renamed) {
+            let namesakes = named.chunk_by_mut(|a, b| a.0 == b.0).filter(|all| all.len() > 1);
+            for (short, path) in namesakes.flatten() {
+                let full = name(path, true);
+                is_renamed |= *short != full;
+                *short = full;
+            }
+            named.sort_unstable();
+        }
         if let Some([(name, a), (_, b)]) = named.array_windows().find(|[a, b]| a.0 == b.0) {
             let cure =
                 if a.extension() == b.extension() { "keep_spelling" } else { "keep_suffixes" };

@@ -4,6 +4,8 @@
 mod array_stores;
 mod discover;
 pub(crate) mod offload;
+#[cfg(feature = "image")]
+mod photos;
 #[cfg(feature = "parquet")]
 pub(crate) mod saved;
 mod upsert;
@@ -21,6 +23,8 @@ pub use array_stores::NpyStore;
 pub use array_stores::ZarrStore;
 pub use discover::{Discover, Discovery, File, Unreadable};
 pub use offload::{ArrayStore, PortableStore};
+#[cfg(feature = "image")]
+pub use photos::Photo;
 #[cfg(feature = "parquet")]
 pub use saved::{FolderStore, MetadataStore, Saved, SavedField};
 pub use upsert::{Upsert, Upserted, WriteBack};

@@ -2,6 +2,10 @@
 
 mod jpeg;
 #[cfg(feature = "png")]
+mod orientation;
+#[cfg(feature = "image")]
+mod pictures;
+#[cfg(feature = "png")]
 mod png;
 mod tiff;
 pub mod tiff_writer;
@@ -138,6 +142,25 @@ fn jpeg(pixels: &[u8], [bands, rows, columns]: [usize; 3], progressive: bool) ->
     let colours = if bands == 1 { ColorType::Luma } else { ColorType::Rgb };
     encoder.encode(pixels, columns as u16, rows as u16, colours).unwrap();
     bytes
+}
+
+/// Encodes bands, rows and columns.
+fn jpeg_of(picture: &ArrayD<u64>, progressive: bool) -> Vec<u8> {
+    let pixels = picture.view().permuted_axes(&[1, 2, 0][..]);
+    let pixels: Vec<u8> = pixels.iter().map(|&value| value as u8).collect();
+    jpeg(&pixels, picture.shape().try_into().unwrap(), progressive)
+}
+
+/// Writes a file, and the folders above it.
+fn put(folder: impl AsRef<Path>, name: &str, bytes: impl AsRef<[u8]>) -> std::path::PathBuf {
+    let path = folder.as_ref().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, bytes).unwrap();
+    path
+}
+
+fn values(cell: &AnyLazy) -> ArrayD<u64> {
+    cell.load().unwrap().to_array::<u8>().unwrap().mapv(u64::from)
 }
 
 #[track_caller]

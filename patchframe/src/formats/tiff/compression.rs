@@ -10,13 +10,14 @@ use crate::formats::jpeg::{Colours, Stream};
 use std::io::Cursor;
 use weezl::{BitOrder, LzwStatus};
 
-const COMPRESSION: Tag = Tag(259, "Compression");
-const PHOTOMETRIC: Tag = Tag(262, "PhotometricInterpretation");
+pub const COMPRESSION: Tag = Tag(259, "Compression");
+pub const PHOTOMETRIC: Tag = Tag(262, "PhotometricInterpretation");
 const FILL_ORDER: Tag = Tag(266, "FillOrder");
 const JPEG_TABLES: Tag = Tag(347, "JPEGTables");
 const SUBSAMPLING: Tag = Tag(530, "YCbCrSubSampling");
 
-const YCBCR: u64 = 6;
+pub const JPEG: u64 = 7;
+pub const YCBCR: u64 = 6;
 
 pub struct Compression {
     codec: Codec,
@@ -38,11 +39,11 @@ impl Compression {
         ensure!(!reversed, Unsupported, "reversed bits (FillOrder 2) are not supported");
         let number = directory.integer(COMPRESSION)?.unwrap_or(1);
         let ycbcr = directory.integer(PHOTOMETRIC)? == Some(YCBCR);
-        let converts = ycbcr && number == 7 && bands == 3;
+        let converts = ycbcr && number == JPEG && bands == 3;
         let codec = match number {
             1 => None,
             5 => Some(Codec::Lzw),
-            7 => {
+            JPEG => {
                 let bits = samples.bits;
                 ensure!(bits == 8, Unsupported, "{bits}-bit JPEG is not supported");
                 let colours = if converts { Colours::FromYCbCr } else { Colours::AsStored };

@@ -161,6 +161,10 @@ impl Directory<'_> {
         Ok((bytes.map_err(|error| error.about(format_args!("the tag {name}")))?, size))
     }
 
+    pub fn has(&self, tag: Tag) -> bool {
+        self.entry(tag).is_some()
+    }
+
     pub fn file_len(&self) -> u64 {
         self.file.len()
     }

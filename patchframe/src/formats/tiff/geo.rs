@@ -8,17 +8,17 @@ use std::str::FromStr;
 const PIXEL_SCALE: Tag = Tag(33550, "ModelPixelScale");
 const TIEPOINT: Tag = Tag(33922, "ModelTiepoint");
 const TRANSFORMATION: Tag = Tag(34264, "ModelTransformation");
-const GEO_KEYS: Tag = Tag(34735, "GeoKeyDirectory");
+pub const GEO_KEYS: Tag = Tag(34735, "GeoKeyDirectory");
 const NODATA: Tag = Tag(42113, "GDAL_NODATA");
 
-const MODEL_TYPE: u64 = 1024;
+pub const MODEL_TYPE: u64 = 1024;
 const RASTER_TYPE: u64 = 1025;
-const GEOGRAPHIC_CRS: u64 = 2048;
+pub const GEOGRAPHIC_CRS: u64 = 2048;
 const PROJECTED_CRS: u64 = 3072;
 
 const MODEL_IS_GEOGRAPHIC: u64 = 2;
 const PIXEL_IS_POINT: u64 = 2;
-const USER_DEFINED: u64 = 32767;
+pub const USER_DEFINED: u64 = 32767;
 
 /// The value of a key that the key directory holds itself.
 fn key(directory: &Directory<'_>, wanted: u64) -> Result<Option<u64>> {
@@ -34,12 +34,12 @@ pub fn epsg(directory: &Directory<'_>) -> Result<Option<u32>> {
     Ok(code.filter(|code| (1..USER_DEFINED).contains(code)).map(|code| code as u32))
 }
 
-/// For a copy of the image whose pixels are `wider` and `taller` times the size.
-pub fn geotransform(
-    directory: &Directory<'_>,
-    wider: f64,
-    taller: f64,
-) -> Result<Option<[f64; 6]>> {
+/// Whether any of its pixels are tied to the ground, even with no geotransform.
+pub fn has_tiepoints(directory: &Directory<'_>) -> bool {
+    directory.has(TIEPOINT)
+}
+
+pub fn geotransform(directory: &Directory<'_>) -> Result<Option<[f64; 6]>> {
     let (scale, tiepoint) = (directory.doubles(PIXEL_SCALE)?, directory.doubles(TIEPOINT)?);
     let matrix = directory.doubles(TRANSFORMATION)?;
     let mut map = match (&scale[..], &tiepoint[..], &matrix[..]) {
@@ -50,13 +50,10 @@ pub fn geotransform(
         (_, _, &[a, b, _, x, c, d, _, y, ..]) => [x, a, b, y, c, d],
         _ => return Ok(None),
     };
-    let from_centre = key(directory, RASTER_TYPE)? == Some(PIXEL_IS_POINT);
-    for [origin, per_column, per_row] in map.as_chunks_mut().0 {
-        if from_centre {
+    if key(directory, RASTER_TYPE)? == Some(PIXEL_IS_POINT) {
+        for [origin, per_column, per_row] in map.as_chunks_mut().0 {
             *origin -= (*per_column + *per_row) / 2.0;
         }
-        *per_column *= wider;
-        *per_row *= taller;
     }
     Ok(Some(map))
 }

@@ -26,6 +26,11 @@ pub fn shape(directory: &Directory<'_>) -> Result<[usize; 3]> {
     Ok([bands, required(directory, HEIGHT)?, required(directory, WIDTH)?])
 }
 
+/// Whether each band has blocks of its own.
+pub fn is_planar(directory: &Directory<'_>) -> Result<bool> {
+    Ok(directory.integer(PLANAR)? == Some(2))
+}
+
 fn length(directory: &Directory<'_>, tag: Tag) -> Result<Option<usize>> {
     let Some(value) = directory.single(tag)? else { return Ok(None) };
     ensure!((1..=u32::MAX.into()).contains(&value), Format, "the tag {} is {value}", tag.1);
@@ -52,7 +57,7 @@ impl Layout {
         let shape @ [bands, height, width] = shape(directory)?;
         let volume = directory.single(DEPTH)?.is_some_and(|depth| depth > 1);
         ensure!(!volume, Unsupported, "volumes (ImageDepth) are not supported");
-        let bands = if directory.integer(PLANAR)? == Some(2) { 1 } else { bands };
+        let bands = if is_planar(directory)? { 1 } else { bands };
         let tile_width = length(directory, TILE_WIDTH)?;
         let (block, offsets, lengths) = match tile_width {
             Some(columns) => {

@@ -1,30 +1,34 @@
 //! TIFF, BigTIFF and GeoTIFF: <https://www.itu.int/itudoc/itu-t/com16/tiff-fx/docs/tiff6.pdf>.
 
+mod colours;
 mod compression;
+mod crs;
 mod directory;
+mod gdal_metadata;
 mod geo;
+mod images;
 mod layout;
+mod mask;
 mod places;
 mod reader;
 mod samples;
 
+use super::format::IGNORE_ORIENTATION;
+use super::orientation::{self, Orientation};
 use super::{Files, Format, OpenOptions};
 use crate::dims::{Band, X, Y};
-use crate::error::{ErrorKind, Result, error};
-use crate::io::file::DataFile;
-use crate::source::{ArrayInfo, Reader};
+use crate::error::Result;
+use crate::io::file::{DataFile, OpenFile};
+use crate::source::Reader;
 use crate::util::sealed::Sealed;
-use compression::Compression;
-use directory::{Directories, Directory, Encoding, Tag};
-use layout::Layout;
+use directory::{Encoding, Tag};
+use images::Images;
+use mask::FileMask;
 use reader::TiffReader;
-use samples::Samples;
 use std::path::Path;
+use std::sync::Arc;
 
-const SUBFILE_TYPE: Tag = Tag(254, "NewSubfileType");
-const DESCRIPTION: Tag = Tag(270, "ImageDescription");
-const REDUCED: u64 = 1;
-const MASK: u64 = 4;
+const ORIENTATION: Tag = Tag(orientation::TAG, "Orientation");
 
 /// TIFF files with samples of type `T`: plain, GeoTIFF, cloud-optimised or BigTIFF.
 ///
@@ -46,7 +50,7 @@ impl Sealed for TiffFormat {}
 impl Format for TiffFormat {
     const NAME: &'static str = "tiff";
     const SUFFIXES: &'static [&'static str] = &["tif", "tiff"];
-    const OPTIONS: &'static [&'static str] = &["overview"];
+    const OPTIONS: &'static [&'static str] = &["overview", IGNORE_ORIENTATION];
 
     fn recognises(head: &[u8]) -> bool {
         Encoding::of(head).is_some()
@@ -55,95 +59,22 @@ impl Format for TiffFormat {
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
         let open = file.acquire()?;
-        let images = Images::find(Directories::new(&open)?)?;
-        let chosen = images.level(options.overview)?;
-        let (layout, samples) = (Layout::read(chosen)?, Samples::read(chosen)?);
-        let compression = Compression::read(chosen, samples, layout.block[0])?;
-        let info = images.describe(path, &layout, samples)?;
-        let fill = geo::exact_nodata(&images.full)?.unwrap_or(0.into());
-        Ok(Box::new(TiffReader::new(file, info, layout, samples, compression, fill)?))
+        reader(file, &open, options)
     }
 }
 
-/// ImageJ gives a stack of over 4 GiB one directory, and counts its pages only in words.
-fn imagej_pages(directory: &Directory<'_>) -> Option<usize> {
-    // The count is on the second line, and other writers put megabytes here.
-    let description = directory.first_bytes(DESCRIPTION, 256).ok()?;
-    let description = String::from_utf8_lossy(description.strip_prefix(b"ImageJ=")?);
-    description.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok())
-}
-
-/// A file's first image, its reduced copies, and what else the file holds.
-struct Images<'a> {
-    full: Directory<'a>,
-    /// The bands, rows and columns of `full`.
-    shape: [usize; 3],
-    /// The largest first, each with its width.
-    overviews: Vec<(usize, Directory<'a>)>,
-    pages: usize,
-    /// Why the directories after these cannot be read.
-    damage: Option<crate::Error>,
-}
-
-impl<'a> Images<'a> {
-    fn find(mut directories: Directories<'a>) -> Result<Self> {
-        let full =
-            directories.next().ok_or_else(|| error!(Format, "the TIFF holds no image"))??;
-        let shape = layout::shape(&full)?;
-        let mut images = Self { full, shape, overviews: Vec::new(), pages: 1, damage: None };
-        images.damage = directories.try_for_each(|directory| images.add(directory?)).err();
-        // A directory that could not be fetched may be sound.
-        if let Some(error) =
-            images.damage.take_if(|it| matches!(it.kind(), ErrorKind::Io | ErrorKind::Changed))
-        {
-            return Err(error);
-        }
-        images.overviews.sort_by_key(|(width, _)| std::cmp::Reverse(*width));
-        images.pages = images.pages.max(imagej_pages(&images.full).unwrap_or(1));
-        Ok(images)
+pub fn reader(file: DataFile, open: &OpenFile, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+    let (file, images) = (Arc::new(file), Images::find(open)?);
+    let chosen = images.level(options.overview)?;
+    let fill = geo::exact_nodata(&images.full)?.unwrap_or(0.into());
+    let mut reader = TiffReader::new(Arc::clone(&file), chosen, fill)?;
+    images.describe(file.path(), chosen, &mut reader.info)?;
+    reader.mask = Some(FileMask { is_inside: !images.masks.is_empty(), ..FileMask::default() });
+    // As in GDAL, coordinates are those of the pixels as stored.
+    let is_placed = reader.info.geotransform.is_some() || geo::has_tiepoints(&images.full);
+    if options.ignore_orientation || is_placed {
+        return Ok(Box::new(reader));
     }
-
-    fn add(&mut self, directory: Directory<'a>) -> Result {
-        match directory.single(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK) {
-            0 => self.pages += 1,
-            REDUCED if self.pages == 1 => {
-                let [bands, _, width] = layout::shape(&directory)?;
-                if bands == self.shape[0] {
-                    self.overviews.push((width, directory));
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn level(&self, level: usize) -> Result<&Directory<'a>> {
-        let Some(index) = level.checked_sub(1) else { return Ok(&self.full) };
-        let (_, overview) = self.overviews.get(index).ok_or_else(|| {
-            let count = self.overviews.len();
-            let absent =
-                || error!(InvalidArgument, "there is no overview {level}; the file has {count}");
-            self.damage.clone().unwrap_or_else(absent)
-        })?;
-        Ok(overview)
-    }
-
-    fn describe(&self, path: &Path, layout: &Layout, samples: Samples) -> Result<ArrayInfo> {
-        let mut info = ArrayInfo::new(["band", "y", "x"], &layout.shape, samples.dtype);
-        let reduction = |axis: usize| self.shape[axis] as f64 / layout.shape[axis] as f64;
-        info.chunks = Some(layout.block[..].into());
-        info.geotransform = geo::geotransform(&self.full, reduction(2), reduction(1))?;
-        info.epsg = geo::epsg(&self.full)?;
-        info.nodata = geo::nodata(&self.full, samples.dtype)?;
-        if !self.overviews.is_empty() {
-            info.attributes.insert("overviews".into(), self.overviews.len().into());
-        }
-        if self.pages > 1 {
-            info.warn(path, format_args!("only the first of its {} pages is read", self.pages));
-        }
-        if let Some(damage) = &self.damage {
-            info.warn(path, format_args!("a later directory cannot be read: {}", damage.message()));
-        }
-        Ok(info)
-    }
+    let number = images.full.single(ORIENTATION).ok().flatten();
+    Orientation::numbered(number.unwrap_or(1)).apply(file.path(), Box::new(reader))
 }

@@ -1,7 +1,9 @@
 //! Reads windows of one image.
 
 use super::compression::Compression;
+use super::directory::Directory;
 use super::layout::Layout;
+use super::mask::FileMask;
 use super::samples::{Predictor, Samples, restore_floats};
 use crate::array::{Fill, Run, Shape, Strided, Target, for_each_block, vector};
 use crate::codec::scratch::{Scratch, Spare, chunk_bytes};
@@ -9,12 +11,15 @@ use crate::error::{Result, ensure};
 use crate::formats::raw::RawArray;
 use crate::io::file::{DataFile, OpenFile};
 use crate::io::remote::Wanted;
-use crate::source::{ArrayInfo, ReadContext, Reader};
+use crate::source::{ArrayInfo, Item, ReadContext, Reader};
 use std::ops::Range;
+use std::sync::Arc;
 
 pub struct TiffReader {
-    file: DataFile,
-    info: ArrayInfo,
+    file: Arc<DataFile>,
+    pub info: ArrayInfo,
+    /// Absent if this image is itself a mask.
+    pub mask: Option<FileMask>,
     layout: Layout,
     samples: Samples,
     compression: Option<Compression>,
@@ -25,14 +30,11 @@ pub struct TiffReader {
 }
 
 impl TiffReader {
-    pub fn new(
-        file: DataFile,
-        info: ArrayInfo,
-        mut layout: Layout,
-        samples: Samples,
-        compression: Option<Compression>,
-        fill: Fill,
-    ) -> Result<Self> {
+    pub fn new(file: Arc<DataFile>, directory: &Directory<'_>, fill: Fill) -> Result<Self> {
+        let (mut layout, samples) = (Layout::read(directory)?, Samples::read(directory)?);
+        let compression = Compression::read(directory, samples, layout.block[0])?;
+        let mut info = ArrayInfo::new(["band", "y", "x"], &layout.shape, samples.dtype);
+        info.chunks = Some(layout.block[..].into());
         let [bands, _, columns] = layout.block;
         chunk_bytes(&[bands, 1, columns], samples.dtype.size())?;
         let row_bytes = ((bands * columns) as u64 * samples.bits as u64).div_ceil(8);
@@ -46,7 +48,7 @@ impl TiffReader {
             None => layout.join_strips(row_bytes, file.len()),
         }
         let (layout, row_bytes) = (layout.paged(), row_bytes as usize);
-        Ok(Self { file, info, layout, samples, compression, fill, row_bytes })
+        Ok(Self { file, info, mask: None, layout, samples, compression, fill, row_bytes })
     }
 
     /// Fills `out` with `part` of the block at `index` in the grid of blocks.
@@ -161,6 +163,10 @@ impl Reader for TiffReader {
 
     fn check(&self, _: &[Run]) -> Result {
         self.file.check()
+    }
+
+    fn mask(&self) -> Option<&Item> {
+        self.mask.as_ref()?.get(&self.file, self.layout.shape)
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

@@ -4,7 +4,7 @@ use super::directory::{Directory, Tag};
 use crate::array::{DType, vector};
 use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail};
-use crate::formats::picture::unpack;
+use crate::formats::whole::unpack;
 
 const BITS: Tag = Tag(258, "BitsPerSample");
 const PREDICTOR: Tag = Tag(317, "Predictor");
