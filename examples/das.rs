@@ -4,9 +4,9 @@
 //! What is left out is made up. It needs the feature `hdf5`, and with `plot` it also draws.
 
 use patchframe::array::{DType, Element};
-use patchframe::loader::ConvertsTo;
 use patchframe::prelude::*;
 use patchframe::tiles::{Scan, TileArray};
+use patchframe::transform::ConvertsTo;
 use patchframe::{Error, Timestamp};
 use rust_hdf5::H5File;
 use std::path::{Path, PathBuf};

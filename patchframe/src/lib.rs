@@ -78,6 +78,7 @@ extern crate self as patchframe;
 #[doc(hidden)]
 pub mod __private;
 pub mod array;
+mod batch;
 #[cfg(feature = "burn")]
 mod bridge;
 #[cfg(feature = "cluster")]
@@ -106,6 +107,7 @@ mod task;
 pub mod testing;
 pub mod tiles;
 mod time;
+pub mod transform;
 mod util;
 
 // Not `serde` and `serde_json`: their names would make rustc spell out `String` and `Value` in full
@@ -130,13 +132,18 @@ pub use job::Job;
 pub use ops::{Cut, Grid, JoinPlan, WindowPlan, collision, join};
 pub use patchframe_derive::{Dimension, Schema, Value};
 pub use schema::{Aligned, Batch, Erased, Exploded, Ref, Schema, Value, With};
-pub use source::{Lazy, OutOfBounds, Source};
+pub use source::{Classes, Lazy, OutOfBounds, Source};
 pub use store::Load;
 pub use time::{Date, Interval, Timestamp, Zone};
+pub use transform::Transform;
 
 /// The everyday names. This list is fixed, so a glob import never gains a clash.
 pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
+    pub use crate::loader::Augment as _;
+    #[cfg(feature = "image")]
+    pub use crate::transform::ImageSteps as _;
+    pub use crate::transform::Steps as _;
     pub use crate::{
         Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
         Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Load, OutOfBounds, Ref, Result, Schema,

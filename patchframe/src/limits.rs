@@ -29,6 +29,12 @@ pub const EXPRESSION_DEPTH: usize = 512;
 pub const CHOICE_LEVELS: usize = 10;
 /// The most operations in an expression, counting a reused part each time it is used.
 pub const EXPRESSION_SIZE: usize = 100_000;
+/// The most steps in a row that make an array, those of augmentation included.
+pub const STEP_DEPTH: usize = 100;
+/// The most steps that make an array, counting a reused result each time it is used.
+pub const STEPS: usize = 100_000;
+/// The largest standard deviation of a blur, in pixels.
+pub const BLUR_SIGMA: f64 = 256.0;
 /// The most frames in a block of the resampler: twice either term of the ratio of the two rates.
 pub const RESAMPLING_BLOCK: u64 = 1 << 21;
 /// The most columns in a table of text, or from a pivot.

@@ -19,6 +19,7 @@ pub trait Element:
     + Into<Fill>
     + bytemuck::NoUninit
     + bytemuck::Zeroable
+    + bytemuck::CheckedBitPattern
     + Default
     + PartialEq
     + fmt::Debug

@@ -26,6 +26,22 @@ impl Fill {
         Self(Number::Float { real: real.to_bits(), imaginary: imaginary.to_bits() })
     }
 
+    /// The nearest real number.
+    pub(crate) fn to_f64(self) -> f64 {
+        match self.0 {
+            Number::Integer(value) => value as f64,
+            Number::Float { real, .. } => f64::from_bits(real),
+        }
+    }
+
+    /// The nearest integer toward zero.
+    pub(crate) fn to_i128(self) -> i128 {
+        match self.0 {
+            Number::Integer(value) => value,
+            Number::Float { .. } => self.to_f64() as i128,
+        }
+    }
+
     /// One element of `dtype`, in native byte order.
     pub(crate) fn encode(self, dtype: DType) -> Result<Vec<u8>> {
         let (real, imaginary) = match self.0 {

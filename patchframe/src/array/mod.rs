@@ -17,7 +17,7 @@ pub(crate) use any::{byte_size, zeroed};
 pub(crate) use element::with_element;
 pub use element::{DType, Element};
 pub use fill::Fill;
-pub(crate) use numbers::Working;
+pub(crate) use numbers::{Working, store_nearest};
 pub(crate) use pages::{check_room, keep_freed_blocks, ready_batch, roomy, zeros};
 pub(crate) use region::{Run, Runs, Shape, describe_shape, for_each_block, for_each_index};
 pub(crate) use scratch::ScratchArray;

@@ -24,7 +24,7 @@ macro_rules! with_real {
     };
 }
 
-/// `f32`, `f64` or `i128`.
+/// A type that kernels compute in.
 pub trait Working:
     num_traits::Signed + PartialOrd + Copy + Default + std::fmt::Debug + 'static
 {
@@ -73,7 +73,39 @@ macro_rules! working {
         }
     )*};
 }
-working!(f32, f64, i128);
+working!(f32, f64, i32, i64, i128);
+
+/// Stores each number as the nearest value of `dtype`.
+pub fn store_nearest<W: Working + num_traits::Float>(
+    from: &mut [W],
+    dtype: DType,
+    bytes: &mut [u8],
+) {
+    if !dtype.is_exact() {
+        return W::store(from, dtype, bytes);
+    }
+    if dtype != DType::U8 {
+        let [low, high] = dtype.range().map(W::from_f64);
+        from.iter_mut().for_each(|it| {
+            *it = W::from_f64(Working::to_f64(*it).round_ties_even()).max(low).min(high)
+        });
+        return W::store(from, dtype, bytes);
+    }
+    // Adding 2²³ leaves the rounded integer in the lowest bits, and runs on vectors as `as` does not.
+    let nearest = |it: f32| {
+        (if it > 0.0 { if it < 255.0 { it } else { 255.0 } } else { 0.0 } + 8_388_608.0).to_bits()
+            as u8
+    };
+    vectorized(
+        #[inline(always)]
+        || {
+            bytes
+                .iter_mut()
+                .zip(&*from)
+                .for_each(|(byte, it)| *byte = nearest(Working::to_f64(*it) as f32))
+        },
+    );
+}
 
 impl DType {
     /// Whether it is an integer or `bool`.

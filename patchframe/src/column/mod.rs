@@ -223,7 +223,11 @@ impl Column {
 
     /// One cell of an array column, or `None` if it is null or this is no array column.
     pub fn cell(&self, row: usize) -> Option<AnyLazy> {
-        self.as_arrays().ok()?.get(row)
+        let mut cell = self.as_arrays().ok()?.get(row)?;
+        if matches!(&self.kind, Kind::Array(Some(declared)) if declared.holds_classes) {
+            cell.padding.role = crate::source::Role::Classes;
+        }
+        Some(cell)
     }
 
     /// One value. A null is an error unless `T` is an `Option`.

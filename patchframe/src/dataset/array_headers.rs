@@ -23,7 +23,7 @@ impl Frame {
     ///
     /// Every header that is open is checked, and the first of each source that has none open.
     pub fn check_arrays(&self, field: usize, declared: &Kind) -> Result {
-        let (Kind::Array(Some(ArrayType { dtype, dims })), Kind::Array(None)) =
+        let (Kind::Array(Some(ArrayType { dtype, dims, .. })), Kind::Array(None)) =
             (declared, &self.columns[field].kind)
         else {
             return Ok(());

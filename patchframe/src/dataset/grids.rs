@@ -1,7 +1,9 @@
 //! Finds the arrays that one slice cuts, which must lie on one grid.
 
 use super::{Coupling, Frame};
+use crate::dims::{Dimension, Distance, Time, X, Y, Z};
 use crate::expr::{Func, Node};
+use crate::source::derived::{Along, AnyStep};
 
 impl Frame {
     /// The coupled arrays whose grids may be compared with another when `nodes` are read.
@@ -27,6 +29,8 @@ fn cuts(mut node: &Node) -> Option<(usize, Vec<&Node>)> {
             (Func::Slice { any_grid: false }, [_, slice]) => slices.push(slice),
             (Func::Slice { .. } | Func::OutOfBounds(_) | Func::Fill(_) | Func::Materialize, _) => {}
             (Func::Required(_) | Func::SliceRelative | Func::Uncut, _) => {}
+            (Func::Declare(_) | Func::Unaugmented | Func::Padded(_), _) => {}
+            (Func::Step(step, _), _) if slices.is_empty() || keeps_grid(step) => {}
             _ => return None,
         }
         node = node.inputs().first()?;
@@ -56,4 +60,10 @@ pub fn sharing_grids(nodes: &[Node], couplings: &[Coupling]) -> Vec<Node> {
         shared.ok()
     };
     nodes.iter().map(|node| share(node).unwrap_or_else(|| node.clone())).collect()
+}
+
+/// Whether a slice of the step's result falls where it would on its input.
+fn keeps_grid(step: &AnyStep) -> bool {
+    let dims = [Z::NAME, Y::NAME, X::NAME, Time::NAME, Distance::NAME];
+    dims.into_iter().all(|dim| matches!(step.along(dim), Along::Near(_)))
 }

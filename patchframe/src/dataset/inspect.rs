@@ -58,8 +58,10 @@ impl<S: Schema> Dataset<S> {
     /// The sources behind the array fields, each once. A filter keeps them all.
     pub fn sources(&self) -> Vec<Descriptor> {
         let arrays = self.frame().columns.iter().filter_map(|column| column.as_arrays().ok());
-        let all =
-            arrays.flat_map(|arrays| arrays.items.pool.iter()).map(|entry| entry.item.descriptor());
+        let all = arrays
+            .flat_map(|arrays| arrays.items.pool.iter())
+            .flat_map(|entry| entry.item.origins())
+            .map(|item| item.descriptor());
         let mut seen = HashSet::new();
         all.filter(|source| seen.insert(source.id())).cloned().collect()
     }

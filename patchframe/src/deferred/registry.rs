@@ -9,8 +9,10 @@ use crate::formats::Formats;
 use crate::formats::references::{Guard, check_saved};
 use crate::io::storage::Recorded;
 use crate::schema::Value;
+use crate::source::derived::AnyStep;
 use crate::source::{Descriptor, Handle, ItemKey, Opener, Portable, Reader, Source};
 use crate::tiles::{self, TileArray};
+use crate::transform::{self, Transform};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
@@ -54,6 +56,7 @@ impl Opener for Guarded {
 pub struct Registry {
     formats: Formats,
     sources: Vec<(&'static str, Reopen)>,
+    steps: Vec<(&'static str, transform::Reopen)>,
     functions: BTreeMap<&'static str, Computed>,
     guard: Option<Guard>,
     operators: BTreeMap<&'static str, Vec<ReopenOperator>>,
@@ -69,6 +72,27 @@ impl Registry {
     pub fn source<S: Source<Capability = Portable>>(mut self) -> Self {
         self.sources.push((S::NAME, |it| Ok(Handle::new(it.reopen::<S>()?)?.opener())));
         self
+    }
+
+    /// Adds a step of your own. Add a generic one for each type that it is used with, each under a
+    /// name of its own.
+    pub fn transform<T: Transform<Capability = Portable>>(mut self) -> Self {
+        self.steps.push((T::NAME, transform::reopen::<T>));
+        self
+    }
+
+    pub(crate) fn step(&self, descriptor: &Descriptor) -> Result<AnyStep> {
+        let name = descriptor.name();
+        match self.steps.iter().rev().chain(transform::BUILT_IN).find(|(own, _)| *own == name) {
+            Some((_, reopen)) => reopen(descriptor),
+            None if name.starts_with("patchframe.") => {
+                bail!(
+                    Unsupported,
+                    "the step `{name}` needs the feature `image` or `resample`, or a later release"
+                )
+            }
+            None => bail!(Unsupported, "the step `{name}` is not registered"),
+        }
     }
 
     /// Adds the sources of `formats`, in place of any formats given before.
@@ -133,6 +157,7 @@ impl fmt::Debug for Registry {
         f.debug_struct("Registry")
             .field("formats", &self.formats)
             .field("sources", &self.sources.iter().map(|(name, _)| name).collect::<Vec<_>>())
+            .field("steps", &self.steps.iter().map(|(name, _)| name).collect::<Vec<_>>())
             .field("functions", &self.functions.keys())
             .field("operators", &self.operators.keys())
             .finish()

@@ -32,6 +32,7 @@ pub(crate) struct Details {
     line: Option<u64>,
     /// Where the row is among those being worked on, until a caller that knows its label names it.
     position: Option<usize>,
+    inputs: Option<[usize; 2]>,
     row: Option<String>,
     field: Option<String>,
     #[serde(skip)]
@@ -92,6 +93,7 @@ impl Error {
             file: None,
             line: None,
             position: None,
+            inputs: None,
             row: None,
             field: None,
             cause: None,
@@ -177,6 +179,21 @@ impl Error {
     pub(crate) fn at_row(mut self, label: impl fmt::Display) -> Self {
         self.0.position = None;
         self.0.row.get_or_insert_with(|| label.to_string());
+        self
+    }
+
+    /// Notes which two inputs of a step disagree, so that they can be named.
+    pub(crate) fn between(mut self, inputs: [usize; 2]) -> Self {
+        self.0.inputs = Some(inputs);
+        self
+    }
+
+    pub(crate) fn takes_two(&self) -> Option<[usize; 2]> {
+        self.0.inputs
+    }
+
+    pub(crate) fn without_inputs(mut self) -> Self {
+        self.0.inputs = None;
         self
     }
 

@@ -7,10 +7,10 @@ use crate::error::bail;
 use crate::schema::checks::CutBy;
 use crate::schema::internal::{Layout, Slot};
 use crate::schema::{ArrayValue, Like, Present, Propagate, Value, Windowing};
-use crate::source::{AnyLazy, Lazy, OutOfBounds};
+use crate::source::{AnyLazy, Classes, Lazy, OutOfBounds};
 use crate::util::sealed::Seal;
 
-/// A [`Lazy`] or an [`AnyLazy`]. Sealed.
+/// A [`Lazy`], a [`Classes`] or an [`AnyLazy`]. Sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Lazy` array")]
 pub trait LazyValue: Present {
     #[doc(hidden)]
@@ -20,6 +20,11 @@ pub trait LazyValue: Present {
 }
 
 impl<T: crate::array::Element, D: Dims> LazyValue for Lazy<T, D> {
+    const SEAL: Seal = Seal(());
+    type Fill = T;
+}
+
+impl<T: crate::array::Element, D: Dims> LazyValue for Classes<T, D> {
     const SEAL: Seal = Seal(());
     type Fill = T;
 }
@@ -135,7 +140,7 @@ impl<T: Value> Expr<T> {
         self.then(Func::Fill(value.into()))
     }
 
-    /// The share of the elements in view that are the file's nodata value, NaN or padding, from 0
+    /// The share of the elements in view that are not [`valid`](crate::transform::Steps::valid), from 0
     /// to 1. It reads the array: `.filter(|c| c.image.nodata_share().lt(0.5))`.
     pub fn nodata_share(self) -> Expr<Like<T, f64>>
     where
@@ -150,6 +155,14 @@ impl<T: Value> Expr<T> {
         T: Value<Present = A>,
     {
         self.then(Func::MissingShare(Some(nodata.into())))
+    }
+
+    /// The array as it is, whatever augmentations the loader has.
+    pub fn unaugmented(self) -> Self
+    where
+        T::Present: LazyValue,
+    {
+        self.then(Func::Unaugmented)
     }
 
     /// The same array, read into memory. It keeps its coordinates.

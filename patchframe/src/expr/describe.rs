@@ -28,7 +28,13 @@ fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
         Func::Field(at) | Func::Stored(at) => {
             fields.get(*at).map_or_else(|| format!("#{at}"), |field| field.name.to_string())
         }
-        Func::Literal(values) | Func::Values(values) => format!("{values:?}"),
+        Func::Literal(values) | Func::Values(values) => {
+            let cell = (values.len() == 1).then(|| values.cell(0)).flatten();
+            let number = cell.filter(|cell| cell.item.is_constant()).and_then(|it| it.padding.fill);
+            number.map_or_else(|| format!("{values:?}"), |number| number.to_string())
+        }
+        Func::Step(step, _) => call(step.label()),
+        Func::Declare(_) | Func::Unaugmented | Func::Padded(_) => inputs.concat(),
         Func::Compare(how) => infix(["==", "!=", "<", "<=", ">", ">="][*how as usize]),
         Func::Arithmetic(how) => infix(how.symbol()),
         Func::And => infix("&"),

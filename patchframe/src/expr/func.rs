@@ -4,9 +4,11 @@ use super::Computed;
 use super::eval::{ListFunc, Maths, TextFunc, TimeFunc, WindowFunc};
 use crate::array::{DType, Fill};
 use crate::dims::Axis;
-use crate::schema::Column;
-use crate::source::OutOfBounds;
+use crate::schema::{Column, Kind};
+use crate::source::derived::AnyStep;
+use crate::source::{OutOfBounds, Reduction, Role};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +81,16 @@ pub enum Func {
     Materialize,
     /// The share of elements that are missing or, if one is given, have this value.
     MissingShare(Option<Fill>),
+    /// A step on arrays and numbers, with the kind of its result.
+    Step(AnyStep, Kind),
+    /// The array, declared to hold classes or quantities.
+    Declare(Role),
+    /// The array, which augmentations pass by.
+    Unaugmented,
+    /// The array as it is. A batch pads it along this dimension.
+    Padded(Cow<'static, str>),
+    /// One number from all the valid elements.
+    Reduce(Reduction),
     Computed(Computed),
 
     Aggregate(Aggregate),

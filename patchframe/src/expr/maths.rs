@@ -3,6 +3,7 @@
 use super::eval::Maths;
 use super::scalar::PropagateBoth;
 use super::{Expr, Func, Level, Operand};
+use crate::array::Element;
 use crate::schema::{Like, Number, Propagate, Scalar, Value};
 
 macro_rules! of_floats {
@@ -26,6 +27,16 @@ impl<T: Value<Present = N>, N: Number, L: Level> Expr<T, L> {
         asin Asin "The arcsine, in radians.",
         acos Acos "The arccosine, in radians.",
         atan Atan "The arctangent, in radians.",
+    }
+
+    /// The magnitude.
+    pub fn abs(self) -> Self {
+        self.then(Func::Abs)
+    }
+
+    /// The square root.
+    pub fn sqrt(self) -> Expr<Like<T, N::Float>, L> {
+        self.then::<(), L>(Func::Cast(N::Float::DTYPE)).then(Func::Sqrt)
     }
 
     /// The angle of the point `(x, self)`, in radians from −π to π.

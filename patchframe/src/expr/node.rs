@@ -94,7 +94,10 @@ impl Node {
     /// Whether evaluating it reads samples or runs the user's code.
     pub fn is_costly(&self) -> bool {
         self.walk().any(|node| {
-            matches!(node.func(), Func::Computed(_) | Func::Materialize | Func::MissingShare(_))
+            matches!(
+                node.func(),
+                Func::Computed(_) | Func::Materialize | Func::MissingShare(_) | Func::Reduce(_)
+            )
         })
     }
 

@@ -1,7 +1,6 @@
 //! Comparisons, null handling, choices, casts and references.
 
 use super::{Castable, Comparison, Condition, Expr, Func, Level, Operand, Order, arena};
-use crate::array::Element;
 use crate::error::{Result, bail};
 use crate::schema::checks::NullFits;
 use crate::schema::internal::Slot;
@@ -97,7 +96,6 @@ macro_rules! comparisons {
         #[doc = concat!("`self ", $symbol, " other`; null if either is.")]
         pub fn $name<R>(self, other: R) -> Expr<Propagate<T, R::Null, bool>, L>
         where
-            T::Present: Scalar,
             R: Operand<T::Present, L>,
         {
             Expr::call(Func::Compare(Comparison::$how), &[self.0, other.slot()])
@@ -106,9 +104,11 @@ macro_rules! comparisons {
 }
 
 #[allow(clippy::should_implement_trait, clippy::wrong_self_convention)]
-impl<T: Value, L: Level> Expr<T, L> {
+impl<T: Value<Present: Scalar>, L: Level> Expr<T, L> {
     comparisons!(eq Eq "==", ne Ne "!=", lt Lt "<", le Le "<=", gt Gt ">", ge Ge ">=");
+}
 
+impl<T: Value, L: Level> Expr<T, L> {
     /// `low <= self <= high`: both ends count.
     pub fn between<A, B>(self, low: A, high: B) -> Expr<PropagateBoth<T, A::Null, B::Null, bool>, L>
     where
@@ -182,22 +182,6 @@ impl<T: Value, L: Level> Expr<T, L> {
         T::Present: Castable,
     {
         self.then(Func::Cast(U::DTYPE))
-    }
-
-    /// The magnitude.
-    pub fn abs(self) -> Self
-    where
-        T::Present: Number,
-    {
-        self.then(Func::Abs)
-    }
-
-    /// The square root.
-    pub fn sqrt<N: Number>(self) -> Expr<Like<T, N::Float>, L>
-    where
-        T: Value<Present = N>,
-    {
-        self.then::<(), L>(Func::Cast(N::Float::DTYPE)).then(Func::Sqrt)
     }
 
     /// The label that a reference points at.

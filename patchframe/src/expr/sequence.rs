@@ -45,7 +45,7 @@ impl<T: Value<Present = S>, S: Sequence, L: Level> Expr<T, L> {
 }
 
 impl<T: Value<Present = Vec<I>>, I: Value, L: Level> Expr<T, L> {
-    fn reduce<U>(self, which: Aggregate) -> Expr<U, L> {
+    fn reduce_items<U>(self, which: Aggregate) -> Expr<U, L> {
         self.then(Func::List(ListFunc::Reduce(which)))
     }
 
@@ -80,7 +80,7 @@ impl<T: Value<Present = Vec<I>>, I: Value, L: Level> Expr<T, L> {
     where
         I: Value<Present = N>,
     {
-        self.reduce(Aggregate::Sum)
+        self.reduce_items(Aggregate::Sum)
     }
 
     /// The mean of each list, or null if it has no values.
@@ -88,7 +88,7 @@ impl<T: Value<Present = Vec<I>>, I: Value, L: Level> Expr<T, L> {
     where
         I: Value<Present = N>,
     {
-        self.reduce(Aggregate::Mean)
+        self.reduce_items(Aggregate::Mean)
     }
 
     /// The smallest item of each list, or null if it has no values.
@@ -96,7 +96,7 @@ impl<T: Value<Present = Vec<I>>, I: Value, L: Level> Expr<T, L> {
     where
         I::Present: Scalar,
     {
-        self.reduce(Aggregate::Min)
+        self.reduce_items(Aggregate::Min)
     }
 
     /// The largest item of each list, or null if it has no values.
@@ -104,6 +104,6 @@ impl<T: Value<Present = Vec<I>>, I: Value, L: Level> Expr<T, L> {
     where
         I::Present: Scalar,
     {
-        self.reduce(Aggregate::Max)
+        self.reduce_items(Aggregate::Max)
     }
 }

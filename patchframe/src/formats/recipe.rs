@@ -160,6 +160,10 @@ impl Reader for Renamed {
         self.1.inner_files(region, visit)
     }
 
+    fn first_input(&self, region: &[Run]) -> Result<Option<(Item, crate::array::Runs)>> {
+        self.1.first_input(region)
+    }
+
     fn mask(&self) -> Option<&Item> {
         self.1.mask()
     }

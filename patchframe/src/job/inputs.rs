@@ -54,7 +54,7 @@ pub fn versions(task: &Task) -> Result<Vec<String>> {
     // Any expression may look at a header.
     items.iter().filter(|it| is_composite(it)).for_each(|item| note(item.files(None, &mut add)));
     let cells = if composite.is_empty() { Vec::new() } else { cells(task, &items) };
-    for cell in cells.iter().filter(|cell| is_composite(&cell.item)) {
+    for cell in cells.iter().filter(|cell| cell.item.origins().any(is_composite)) {
         note(cell.resolve().and_then(|view| cell.item.files(Some(&view.region), &mut add)));
     }
     let paths: Vec<_> = paths.into_iter().collect();

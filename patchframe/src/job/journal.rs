@@ -10,6 +10,7 @@ use crate::formats::references::References;
 use crate::io::atomic::{Staged, disk};
 use crate::io::place;
 use crate::io::storage::Stamp;
+use crate::source::derived::AnyStep;
 use crate::task::{Done, Task};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -42,7 +43,16 @@ impl Entry {
     pub fn of(task: &Task, folder: &Path, code_version: Option<&str>) -> Result<Self> {
         let mut digest = Sha256::new_with_prefix(pack(task)?);
         let mut nodes = task.nodes.iter().flat_map(Node::walk);
-        if nodes.any(|node| matches!(node.func(), Func::Computed(_))) {
+        let is_own = |step: &AnyStep| !step.descriptor().name().starts_with("patchframe.");
+        let calls = |node: &Node| match node.func() {
+            Func::Step(step, _) => is_own(step),
+            func => matches!(func, Func::Computed(_)),
+        };
+        let pools = task.columns.iter().filter_map(|column| Some(&column.as_arrays().ok()?.items));
+        let mut cells = pools.flat_map(|items| {
+            (0..items.at.len()).filter_map(|row| Some(&items.pool[items.get(row)?].item))
+        });
+        if nodes.any(calls) || cells.any(|item| item.is_made_by(&is_own)) {
             digest.update(code_version.unwrap_or_else(|| this_build()));
         }
         inputs::versions(task)?.iter().for_each(|line| digest.update(line));

@@ -23,7 +23,8 @@ impl<S: Schema> Dataset<S> {
     ) -> Result<Self> {
         let destination =
             Destination { store, recipe: StoreRecipe::of(store)?, registry: T::registry() };
-        let put = |bound| job.run(self.frame(), bound, Some(&destination));
-        offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
+        let (rows, fields) = self.with_selected(fields)?;
+        let put = |bound| job.run(rows.frame(), bound, Some(&destination));
+        offloaded(rows.frame(), fields, put).map(Self::from_frame)
     }
 }

@@ -111,8 +111,8 @@ impl<T: Value> Collate for T {
     type Batch = T::Batch;
 
     fn collate(rows: Vec<T>, stacker: &mut Stacker) -> Result<T::Batch> {
-        // The row's crops and flips are behind it.
-        stacker.moves.clear();
+        // The row's crops are behind it.
+        stacker.shortfalls.clear();
         BatchReader::new(&[], &[Column::of(rows)?], stacker).take::<T>()
     }
 }

@@ -2,12 +2,11 @@
 
 use super::Draw;
 use super::fingerprint::Fingerprint;
-use super::prepared::padded_dim;
 use super::worker::{Make, Worker};
 use crate::column::{Arrays, Data};
 use crate::dataset::{Bound, Dataset, Frame};
 use crate::error::{Result, bail};
-use crate::expr::{Cols, Selection};
+use crate::expr::{Cols, Func, Selection};
 use crate::schema::internal::BatchReader;
 use crate::schema::{Column, Kind, Labels, Schema};
 use std::sync::Arc;
@@ -87,8 +86,13 @@ impl Inputs {
 
     /// Whether any field is `padded` along this dimension.
     pub fn pads(&self, dim: &str) -> bool {
-        let nodes = self.parts.iter().take(1).flat_map(|part| &part.selected.nodes);
-        nodes.filter_map(padded_dim).any(|padded| padded == dim)
+        let mut nodes = self.parts.iter().take(1).flat_map(|part| &part.selected.nodes);
+        nodes.any(|node| matches!(node.func(), Func::Padded(own) if own == dim))
+    }
+
+    /// What errors call a selected column.
+    pub fn name(&self, column: usize) -> &str {
+        self.parts[0].selected.fields.get(column).map_or("", |field| field.name())
     }
 
     pub fn fingerprint(&self) -> Fingerprint {

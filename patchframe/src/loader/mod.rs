@@ -2,19 +2,20 @@
 //!
 //! Start with [`Dataset::batches`](crate::Dataset::batches).
 
+mod augment;
 mod batches;
 mod checkpoint;
 mod collate;
 mod counters;
+mod each_row;
 mod epoch;
 mod fingerprint;
 mod inputs;
-mod items;
 pub(crate) mod order;
 mod ordering;
 mod pool;
 mod prefetcher;
-mod prepared;
+mod ragged;
 mod sampler;
 mod setup;
 mod skipped;
@@ -27,13 +28,14 @@ mod worker;
 pub use crate::bridge::IntoTensors;
 pub use crate::source::ChunkCache;
 pub use crate::util::random::Rng;
+pub use augment::{Augment, Augmentation, Row};
 pub use batches::Batches;
 pub use checkpoint::Checkpoint;
 pub use collate::{Collate, Listed, PadLast, Unstack};
 pub use counters::Counters;
 pub use epoch::Epoch;
 pub use order::{Draw, Uneven};
-pub use prepared::{AsList, AsPadded, AsStack, ConvertsTo, Float, Form, Padded, Prepared};
+pub use ragged::{AsList, AsPadded, Padded, Ragged};
 pub use sampler::Sampler;
 pub use skipped::Skipped;
 pub use statistics::Statistics;

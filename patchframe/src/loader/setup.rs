@@ -4,13 +4,12 @@ use super::fingerprint::Fingerprint;
 use super::inputs::Inputs;
 use super::order::{ChunkMap, Order, Shuffle};
 use super::pool::Ahead;
-use super::{Counters, Skipped};
+use super::{Augmentation, Counters, Draw, Rng, Skipped};
 use crate::error::{Error, Result};
-use crate::schema::internal::{Buffers, Move, Stacker};
+use crate::schema::internal::{Buffers, Stacker};
 use crate::source::ChunkCache;
 use crate::util::process::PerProcess;
 use parking_lot::Mutex;
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -22,10 +21,7 @@ const MOST_DEFAULT_WORKERS: usize = 16;
 pub struct Setup {
     pub inputs: Arc<Inputs>,
     pub order: Order,
-    /// Each row gets these, with random amounts.
-    pub moves: Vec<Move>,
-    /// The dimensions that are moved, and that some field is `padded` along.
-    pub padded_dims: Vec<Cow<'static, str>>,
+    pub augmentation: Augmentation,
     pub transforms: usize,
     pub workers: usize,
     pub prefetch: Option<usize>,
@@ -61,8 +57,7 @@ impl Setup {
         Self {
             order: Order::new(inputs.len(), batch_size),
             inputs: Arc::new(inputs),
-            moves: Vec::new(),
-            padded_dims: Vec::new(),
+            augmentation: Augmentation::new(),
             transforms: 0,
             workers: cores.min(MOST_DEFAULT_WORKERS),
             prefetch: None,
@@ -78,6 +73,16 @@ impl Setup {
 
     pub fn check(&self) -> Result {
         self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn rng(&self, epoch: u64, purpose: &str, draw: Draw) -> Rng {
+        let rng = |purpose: &str| {
+            Rng::new(self.order.seed, epoch, purpose, &self.inputs.subject(draw.row))
+        };
+        match draw.number {
+            0 => rng(purpose),
+            number => rng(&format!("{purpose}, draw {number}")),
+        }
     }
 
     pub fn ahead(&self) -> Ahead {

@@ -110,7 +110,7 @@ impl Statistics {
 
 impl<S: Schema> Dataset<S> {
     /// The mean, deviation and range at each position along one dimension of an array field, for
-    /// [`normalize`](super::Prepared::normalize).
+    /// [`normalize`](crate::transform::Steps::normalize).
     ///
     /// It reads every array once, on all cores and in pieces of bounded size. Null arrays, padding,
     /// NaN and a file's own nodata value are left out.

@@ -4,12 +4,11 @@ use super::order::Schedule;
 use super::prefetcher::Prefetcher;
 use super::setup::Setup;
 use super::{Counters, Draw, Rng, Skipped};
-use crate::array::keep_freed_blocks;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result};
 use crate::io::place;
 use crate::io::remote::Wanted;
 use crate::schema::Column;
-use crate::schema::internal::{Move, Moves, Stacker};
+use crate::schema::internal::Stacker;
 use crate::source::{AnyLazy, ChunkUse, Item, ReadPlan, Resolved};
 use crate::util::parallel::Pooled;
 use rayon::prelude::*;
@@ -39,7 +38,6 @@ pub struct EpochState {
 
 impl EpochState {
     pub fn new(setup: Setup, epoch: u64, batches: usize) -> Self {
-        keep_freed_blocks();
         let (plan, schedule) = (setup.cache().plan(), OnceLock::new());
         Self {
             setup,
@@ -91,8 +89,7 @@ impl Drop for Reading<'_> {
 impl Worker {
     pub fn new(run: Arc<EpochState>) -> Self {
         let (cache, buffers) = (run.plan.cache().clone(), Arc::clone(&run.setup.buffers));
-        let mut stacker = Stacker::new(cache, buffers, run.stop());
-        stacker.padded_dims.clone_from(&run.setup.padded_dims);
+        let stacker = Stacker::new(cache, buffers, run.stop());
         Self { stacker, run }
     }
 
@@ -148,10 +145,11 @@ impl Worker {
         draws: &[Draw],
         stack: impl FnOnce(&[Column], &mut Stacker) -> Result<B>,
     ) -> Result<B> {
-        self.stacker.moves = self.moves(draws);
-        let batch = self.run.setup.inputs.evaluate(&rows(draws)).and_then(|columns| {
-            check_crops(&columns, &self.stacker.moves)?;
-            stack(&columns, &mut self.stacker)
+        let EpochState { setup, epoch, .. } = &*self.run;
+        let batch = setup.inputs.evaluate(&rows(draws)).and_then(|columns| {
+            let augmented = setup.augmented(columns, *epoch, draws)?;
+            self.stacker.shortfalls = augmented.shortfalls;
+            stack(&augmented.columns, &mut self.stacker)
         });
         batch.map_err(|error| self.with_context(error, draws))
     }
@@ -165,33 +163,7 @@ impl Worker {
     }
 
     pub fn rng(&self, purpose: &str, draw: Draw) -> Rng {
-        let EpochState { setup, epoch, .. } = &*self.run;
-        let rng = |purpose: &str| {
-            Rng::new(setup.order.seed, *epoch, purpose, &setup.inputs.subject(draw.row))
-        };
-        match draw.number {
-            0 => rng(purpose),
-            number => rng(&format!("{purpose}, draw {number}")),
-        }
-    }
-
-    fn moves(&self, draws: &[Draw]) -> Vec<Moves> {
-        let of_row = |&draw: &Draw| {
-            let (mut moves, mut rng) = (self.run.setup.moves.clone(), self.rng("moves", draw));
-            for step in &mut moves {
-                match step {
-                    Move::Crop { place, .. } => *place = rng.bits(),
-                    Move::Flip { flipped, .. } => *flipped = rng.chance(0.5),
-                    Move::Turn { quarters, .. } => *quarters = rng.below(4) as u8,
-                }
-            }
-            Moves(moves)
-        };
-        if self.run.setup.moves.is_empty() {
-            Vec::new()
-        } else {
-            draws.iter().map(of_row).collect()
-        }
+        self.run.setup.rng(self.run.epoch, purpose, draw)
     }
 
     /// Tells the cache which chunks the coming batches need.
@@ -229,29 +201,38 @@ impl Worker {
         note: impl Fn(&AnyLazy, &Resolved, &mut T) -> Result + Sync,
         join: fn(&mut T, T),
     ) -> Result<T> {
-        let (moves, still, mut all) = (self.moves(draws), Moves::default(), T::default());
-        let visit = |row: usize, cell: &AnyLazy, notes: &mut T| {
-            let resolved = moves.get(row).unwrap_or(&still).crop(cell, true);
-            resolved.map_or(Ok(()), |resolved| note(cell, &resolved, notes))
+        let EpochState { setup, epoch, .. } = &*self.run;
+        // A failure is met again, and reported, when the row is read.
+        let visit = |cell: &AnyLazy, notes: &mut T| {
+            cell.resolve().map_or(Ok(()), |view| note(cell, &view, notes))
         };
-        let mut remote = Vec::new();
-        for column in self.run.setup.inputs.arrays(&rows(draws))? {
-            for (row, cell) in (0..draws.len()).filter_map(|row| Some((row, column.cell(row)?))) {
-                self.stacker.check_stop()?;
-                if cell.item.may_be_remote() {
-                    remote.push((row, cell));
-                } else if matters(&cell.item) {
-                    visit(row, &cell, &mut all)?;
-                }
+        let columns = setup.inputs.arrays(&rows(draws))?;
+        let of_row = |row: usize, notes: &mut T| {
+            self.stacker.check_stop()?;
+            let cells =
+                setup.augmented_arrays(&columns, row, *epoch, draws[row]).unwrap_or_default();
+            cells
+                .iter()
+                .flatten()
+                .filter(|cell| matters(&cell.item))
+                .try_for_each(|cell| visit(cell, notes))
+        };
+        let (mut all, mut remote) = (T::default(), Vec::new());
+        for row in 0..draws.len() {
+            let is_remote =
+                |column: &Column| column.cell(row).is_some_and(|it| it.item.may_be_remote());
+            match Item::any_is_remote() && columns.iter().any(is_remote) {
+                true => remote.push(row),
+                false => of_row(row, &mut all)?,
             }
         }
         if remote.is_empty() {
             return Ok(all);
         }
         // Opening an object is mostly waiting, so many are opened at once.
-        let apart = |(row, cell): &(usize, AnyLazy)| {
+        let apart = |row: &usize| {
             let mut notes = T::default();
-            visit(*row, cell, &mut notes).map(|()| notes)
+            of_row(*row, &mut notes).map(|()| notes)
         };
         let each =
             || remote.par_iter().with_max_len(1).pooled().map(apart).collect::<Result<Vec<_>>>();
@@ -262,33 +243,4 @@ impl Worker {
 
 fn rows(draws: &[Draw]) -> Vec<u32> {
     draws.iter().map(|draw| draw.row).collect()
-}
-
-/// One crop falls on the same place in two arrays only if they are equally long.
-fn check_crops(columns: &[Column], moves: &[Moves]) -> Result {
-    for (row, Moves(moves)) in moves.iter().enumerate() {
-        for step in moves {
-            let Move::Crop { axis, .. } = step else { continue };
-            // An array that cannot be measured fails when it is read, with its field's name.
-            let mut measured = columns.iter().filter_map(|column| {
-                let cell = column.cell(row)?;
-                Some((
-                    cell.resolve().ok()?.shape[cell.info().ok()?.dim(&axis.dim).ok()?],
-                    cell.item,
-                ))
-            });
-            if let Some((len, item)) = measured.next()
-                && let Some((other_len, other)) = measured.find(|other| other.0 != len)
-            {
-                let unequal = error!(
-                    Shape,
-                    "one random crop cannot align {len} elements of {item} with {other_len} of \
-                     {other} along `{}`",
-                    axis.dim
-                );
-                return Err(unequal.at_position(row));
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Verbs that set fields, tie them to others, and settle those ties.
 
 use crate::dataset::{Coupling, CouplingInfo, Dataset, Frame, Mode, Op, check_positions};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::expr::{Cols, Func, Node, Rules, Selection, SelfContained, with_cols};
 use crate::schema::{Column, Kind, Schema};
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// Runs the couplings behind these fields on all cores, stores the results and removes those
-    /// couplings. Arrays stay lazy.
+    /// couplings. Arrays stay lazy. Steps and slices that are written on an array field are applied
+    /// to it, and must keep its type.
     ///
     /// # Errors
     /// If a coupling fails on a row.
@@ -54,7 +55,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         &self,
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
     ) -> Result<Self> {
-        self.derive(SetFields::Consume { fields: self.selected_fields(fields)?, reads: false }, &[])
+        let (rows, fields) = self.with_selected(fields)?;
+        rows.derive(SetFields::Consume { fields, reads: false }, &[])
     }
 
     /// Like [`consume`](Self::consume), and also reads the arrays among these fields into memory.
@@ -65,7 +67,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         &self,
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
     ) -> Result<Self> {
-        self.derive(SetFields::Consume { fields: self.selected_fields(fields)?, reads: true }, &[])
+        let (rows, fields) = self.with_selected(fields)?;
+        rows.derive(SetFields::Consume { fields, reads: true }, &[])
     }
 
     pub(super) fn rules<R: Rules>(
@@ -77,13 +80,58 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         Ok(listed.into_iter().map(|(output, rule)| Coupling { output, rule }).collect())
     }
 
-    pub(crate) fn selected_fields<F: Selection>(
+    /// The fields that a closure selects, and these rows with any steps that it wrote on them.
+    pub(crate) fn with_selected<F: Selection>(
         &self,
         fields: impl FnOnce(Cols<S>) -> F,
-    ) -> Result<Vec<usize>> {
+    ) -> Result<(Self, Vec<usize>)> {
         let nodes = with_cols::<S, _, _>(self.fields(), fields, F::selected)?;
-        Ok(nodes.iter().flat_map(Node::fields).collect())
+        let (mut fields, mut rules) = (Vec::new(), Vec::new());
+        for node in nodes {
+            let is_array = |at: &usize| matches!(self.fields()[*at].kind, Kind::Array(_));
+            let Some(field) = node.as_handle().or(stepped_field(&node).filter(is_array)) else {
+                let expression = node.describe(self.fields());
+                bail!(
+                    InvalidArgument,
+                    "`{expression}` is not a field, or steps on an array field; make it a field with `extend` first"
+                );
+            };
+            let is_stepped = |rule: &Coupling| rule.output == field;
+            let is_once = !fields.contains(&field)
+                || (node.as_handle().is_some() && !rules.iter().any(is_stepped));
+            ensure!(
+                is_once,
+                InvalidArgument,
+                "`{}` is selected in two ways",
+                self.fields()[field].name
+            );
+            fields.push(field);
+            rules.extend(
+                node.as_handle().is_none().then_some(Coupling { output: field, rule: node }),
+            );
+        }
+        if rules.is_empty() {
+            return Ok((self.clone(), fields));
+        }
+        let advice = "; make the result a field with `extend` or `project` first";
+        let coupled =
+            self.derive(SetFields::Couple(rules), &[]).map_err(|error| match error.kind() {
+                crate::ErrorKind::SchemaMismatch => {
+                    crate::Error::new(error.kind(), format!("{error}{advice}"))
+                }
+                _ => error,
+            });
+        Ok((coupled?, fields))
     }
+}
+
+/// The field that an expression applies its steps and slices to.
+fn stepped_field(mut node: &Node) -> Option<usize> {
+    while node.as_field().is_none() {
+        let is_other = matches!(node.func(), Func::Computed(_) | Func::When);
+        node = node.inputs().first().filter(|_| !is_other)?;
+    }
+    node.as_field()
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,13 +1,13 @@
 //! Slices and lazy arrays as fields.
 
-use super::stack::{Recipe, Stacker};
 use super::value::{Storable, for_each_row, present};
 use super::{ArrayType, Column, Kind, Present, Required, Value};
 use crate::array::{AnyArray, Element};
+use crate::batch::Stacker;
 use crate::column::{Arrays, Data, Slices};
 use crate::dims::{AnySlice, Axes, Dims, Slice};
 use crate::error::Result;
-use crate::source::{AnyLazy, Lazy, Loaded, Stacked};
+use crate::source::{AnyLazy, Classes, Lazy, Loaded, Stacked};
 use crate::util::sealed::Sealed;
 
 /// A [`Slice`] of any axes. Sealed.
@@ -67,44 +67,55 @@ pub trait ArrayValue: Sealed + Present {
     type Dims: Dims;
 }
 
-impl<T: Element, D: Dims> Sealed for Lazy<T, D> {}
-impl<T: Element, D: Dims> ArrayValue for Lazy<T, D> {
-    type Element = T;
-    type Dims = D;
+macro_rules! typed_arrays {
+    ($($array:ident: $holds_classes:literal, $from_lazy:expr;)*) => {$(
+        impl<T: Element, D: Dims> Sealed for $array<T, D> {}
+        impl<T: Element, D: Dims> ArrayValue for $array<T, D> {
+            type Element = T;
+            type Dims = D;
+        }
+
+        impl<T: Element, D: Dims> Storable for $array<T, D> {}
+        impl<T: Element, D: Dims> Present for $array<T, D> {}
+        impl<T: Element, D: Dims> Value for $array<T, D> {
+            type Present = Self;
+            type Null = Required;
+            type Loaded = Loaded<T, D>;
+            type Batch = Stacked<T, D>;
+
+            fn kind() -> Kind {
+                let (dtype, dims) = (T::DTYPE, D::axes().into());
+                Kind::Array(Some(ArrayType { dtype, dims, holds_classes: $holds_classes }))
+            }
+
+            fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+                let column = AnyLazy::collect(values.map(|value| value.map(|lazy| lazy.erase())))?;
+                Ok(Column { kind: Self::kind(), ..column })
+            }
+
+            fn read(column: &Column, row: usize) -> Result<Self> {
+                AnyLazy::read(column, row).map(Lazy::<T, D>::assume).map($from_lazy)
+            }
+
+            fn load(column: &Column, row: usize) -> Result<Loaded<T, D>> {
+                Lazy::<T, D>::read(column, row)?.load()
+            }
+
+            fn stack(column: &Column, stacker: &mut Stacker) -> Result<Stacked<T, D>> {
+                let cells: Vec<_> = for_each_row(column, |row| AnyLazy::read(column, row))?;
+                Ok(stacker.stack::<T>(&cells, &D::axes(), None)?.0.into_dimensionality()?)
+            }
+
+            fn load_listed(column: &Column, row: usize, stacker: &mut Stacker) -> Result<Loaded<T, D>> {
+                let cell = AnyLazy::read(column, row)?;
+                Ok(stacker.load::<T>(&cell, &D::axes())?.into_dimensionality()?)
+            }
+        }
+    )*};
 }
-
-impl<T: Element, D: Dims> Storable for Lazy<T, D> {}
-impl<T: Element, D: Dims> Present for Lazy<T, D> {}
-impl<T: Element, D: Dims> Value for Lazy<T, D> {
-    type Present = Self;
-    type Null = Required;
-    type Loaded = Loaded<T, D>;
-    type Batch = Stacked<T, D>;
-
-    fn kind() -> Kind {
-        Kind::Array(Some(ArrayType { dtype: T::DTYPE, dims: D::axes().into() }))
-    }
-
-    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
-        let column = AnyLazy::collect(values.map(|value| value.map(|lazy| lazy.0)))?;
-        Ok(Column { kind: Self::kind(), ..column })
-    }
-
-    fn read(column: &Column, row: usize) -> Result<Self> {
-        AnyLazy::read(column, row).map(Self::assume)
-    }
-
-    fn load(column: &Column, row: usize) -> Result<Loaded<T, D>> {
-        Self::read(column, row)?.load()
-    }
-
-    fn stack(column: &Column, stacker: &mut Stacker) -> Result<Stacked<T, D>> {
-        Ok(stacker.stack::<T>(column, &D::axes(), &Recipe::default())?.0.into_dimensionality()?)
-    }
-
-    fn load_listed(column: &Column, row: usize, stacker: &mut Stacker) -> Result<Loaded<T, D>> {
-        Ok(stacker.load::<T>(column, row, &D::axes(), &Recipe::listed())?.into_dimensionality()?)
-    }
+typed_arrays! {
+    Lazy: false, |lazy| lazy;
+    Classes: true, |lazy| lazy.classes();
 }
 
 impl Storable for AnyLazy {}
@@ -133,10 +144,10 @@ impl Value for AnyLazy {
     }
 
     fn stack(column: &Column, stacker: &mut Stacker) -> Result<Vec<AnyArray>> {
-        for_each_row(column, |row| stacker.load_any(column, row))
+        for_each_row(column, |row| stacker.load_any(&Self::read(column, row)?))
     }
 
     fn load_listed(column: &Column, row: usize, stacker: &mut Stacker) -> Result<AnyArray> {
-        stacker.load_any(column, row)
+        stacker.load_any(&Self::read(column, row)?)
     }
 }

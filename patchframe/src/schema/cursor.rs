@@ -1,8 +1,8 @@
 //! Walks a table's fields in order, on behalf of derived code.
 
 use super::record::View;
-use super::stack::Stacker;
 use super::{Column, FieldInfo, Nullability, Record, Schema, Value};
+use crate::batch::Stacker;
 use crate::error::Result;
 use std::any::Any;
 use std::ops::Range;
@@ -163,6 +163,7 @@ impl<'a> BatchReader<'a> {
         stack: impl FnOnce(&Column, &mut Stacker) -> Result<B>,
     ) -> Result<B> {
         self.at += 1;
+        self.stacker.begin_column(self.at - 1);
         stack(&self.columns[self.at - 1], self.stacker)
             .map_err(|e| named(e, self.fields, self.at - 1))
     }

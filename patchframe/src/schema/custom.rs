@@ -1,8 +1,8 @@
 //! Users' own types as fields.
 
-use super::stack::Stacker;
 use super::value::{Storable, load_all};
 use super::{Column, Key, Kind, ListItem, Present, Required, Scalar, Value};
+use crate::batch::Stacker;
 use crate::error::{Error, Result, error};
 use arrow_array::UInt32Array;
 use ndarray::Array1;

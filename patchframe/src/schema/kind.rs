@@ -44,6 +44,8 @@ pub enum Kind {
 pub struct ArrayType {
     pub dtype: DType,
     pub dims: Arc<[Axis]>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_classes: bool,
 }
 
 impl Kind {
@@ -139,8 +141,9 @@ impl fmt::Display for Kind {
             Self::Slice(axes) if axes.is_empty() => f.write_str("AnySlice"),
             Self::Slice(axes) => write!(f, "Slice<{}>", list(axes)),
             Self::Array(None) => f.write_str("AnyLazy"),
-            Self::Array(Some(ArrayType { dtype, dims })) => {
-                write!(f, "Lazy<{}, ({})>", rust_name(*dtype), list(dims))
+            Self::Array(Some(ArrayType { dtype, dims, holds_classes })) => {
+                f.write_str(if *holds_classes { "Classes" } else { "Lazy" })?;
+                write!(f, "<{}, ({})>", rust_name(*dtype), list(dims))
             }
             Self::Other(data_type) => data_type.fmt(f),
             Self::Any => f.write_str("AnyValue"),

@@ -18,7 +18,6 @@ mod record;
 mod reference;
 mod scalars;
 mod signature;
-mod stack;
 mod value;
 
 pub(crate) use crate::column::Column;
@@ -47,6 +46,6 @@ pub(crate) mod internal {
     pub use super::layout::{Layout, Validator};
     pub use super::pair::PlanWins;
     pub use super::record::{Derived, View};
-    pub use super::stack::{Buffers, Move, Moves, Recipe, Scaling, Stacker};
     pub(crate) use super::value::{Storable, for_each_row, load_all, present};
+    pub use crate::batch::{Buffers, Stacker};
 }

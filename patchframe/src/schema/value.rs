@@ -1,8 +1,8 @@
 //! What a cell can hold, and how nulls show in types.
 
-use super::stack::Stacker;
 use super::{Column, Kind};
 use crate::array::Element;
+use crate::batch::Stacker;
 use crate::error::Result;
 use crate::util::names::{Found, MakeNull};
 use crate::util::sealed::Sealed;

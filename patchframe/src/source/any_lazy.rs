@@ -173,6 +173,16 @@ impl AnyLazy {
             .map_err(|error| self.item.with_context(error))
     }
 
+    /// The same cell, with this view of its item.
+    pub(crate) fn with_view(&self, view: &Resolved) -> Result<Self> {
+        let info = self.info()?;
+        let is_cut = |axis: &usize| view.spans[*axis] != Span::new(0, info.shape[*axis] as i64);
+        let cuts = || (0..view.spans.len()).filter(is_cut);
+        let axes = cuts().map(|axis| Axis::samples(info.dims[axis].clone())).collect();
+        let view = AnySlice { axes, spans: cuts().map(|axis| view.spans[axis]).collect() };
+        Ok(Self { view, item: self.item.clone(), padding: self.padding })
+    }
+
     pub(crate) fn extent_along(&self, axis: &Axis) -> Result<Span> {
         view::extent(&self.view, self.padding.outside, self.info()?, axis)
             .map_err(|error| self.item.with_context(error))

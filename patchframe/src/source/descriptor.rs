@@ -34,6 +34,11 @@ impl Descriptor {
         Ok(Self::new(S::NAME, S::Capability::REACH, S::Capability::recipe(source)?))
     }
 
+    /// The step that it describes, made again.
+    pub(crate) fn remake<T, C: Capability<T>>(&self) -> Result<T> {
+        C::from_recipe(self.recipe()?)
+    }
+
     pub(crate) fn new(name: &str, reach: Reach, mut recipe: Option<Value>) -> Self {
         static LIVE_SOURCES: AtomicU64 = AtomicU64::new(0);
         let distinction = match &mut recipe {
@@ -69,7 +74,7 @@ impl Descriptor {
         ensure!(
             *reach == Reach::Portable,
             Unsaveable,
-            "the source `{name}` declares `{reach:?}`, and only a `Portable` one can be saved or sent"
+            "`{name}` declares `{reach:?}`, and only a `Portable` source or step can be saved or sent"
         );
         Ok(recipe)
     }

@@ -20,7 +20,7 @@ impl AnyLazy {
 
     pub(crate) fn info_of(&self, view: &Resolved) -> Result<ArrayInfo> {
         let mut info = self.info()?.clone();
-        if self.padding.role != Role::Unstated && !info.holds_classes() {
+        if self.padding.role != Role::Unstated {
             info.meaning_mut().role = self.padding.role;
         }
         for (axis, (span, &len)) in view.spans.iter().zip(&view.shape).enumerate() {
@@ -49,14 +49,12 @@ impl ArrayInfo {
         Ok(self.shape[self.dim(dim)?])
     }
 
-    /// An array in the same place, of new quantities: nothing is said of what they mean.
+    /// An array in the same place, of new values: nothing is said of what they mean.
     #[must_use]
     pub fn computed(&self, dtype: DType) -> Self {
         let mut info = Self { dtype, nodata: None, ..self.clone() };
         let Meaning { band_names, .. } = self.meaning().clone();
-        info.meaning =
-            Meaning { band_names, is_altered: true, role: Role::Quantities, ..Meaning::default() }
-                .into();
+        info.meaning = Meaning { band_names, is_altered: true, ..Meaning::default() }.into();
         info
     }
 

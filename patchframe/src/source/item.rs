@@ -96,6 +96,10 @@ pub trait Opener: Send + Sync {
     fn descriptor(&self) -> &Descriptor;
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>>;
 
+    fn derived(&self) -> Option<&super::derived::Derived> {
+        None
+    }
+
     /// What the file at `path` was like when it was saved, if this source was loaded with it.
     fn recorded(&self, _path: &Path) -> Option<Recorded> {
         None

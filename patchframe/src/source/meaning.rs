@@ -3,6 +3,7 @@
 use super::ArrayInfo;
 use crate::array::DType;
 use crate::dims::{Band, Channel, Dimension};
+use crate::error::{Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -36,6 +37,8 @@ pub mod attribute {
 pub enum Role {
     #[default]
     Unstated,
+    /// Floats that were made from integers of which nothing was stated.
+    Converted,
     Quantities,
     Classes,
 }
@@ -60,6 +63,8 @@ pub struct Meaning {
     /// Whether steps have changed the values, so that `coding` tells only what they came from.
     pub is_altered: bool,
     pub role: Role,
+    /// Whether `rgb` or `grey` has made it.
+    pub is_picture: bool,
     pub unit: Option<String>,
     pub band_names: Vec<String>,
     pub alpha_band: Option<usize>,
@@ -99,9 +104,8 @@ impl Coding {
         if self.white_is_zero != other.white_is_zero {
             return Some(("white is zero in only one of them".into(), "`rgb()` or `grey()`"));
         }
-        (self.palette != other.palette).then(|| {
-            ("their palettes differ".into(), "`rgb()` of pictures, or `classes()` of masks,")
-        })
+        (self.palette != other.palette)
+            .then(|| ("their palettes differ".into(), "`rgb()` or, if they are masks, `classes()`"))
     }
 }
 
@@ -134,6 +138,7 @@ impl Meaning {
         Self {
             coding,
             is_altered: false,
+            is_picture: false,
             role: if is_measured { Role::Quantities } else { Role::Unstated },
             unit: texts(UNIT).next(),
             band_names: texts(if list(BAND_NAMES).is_empty() { CHANNELS } else { BAND_NAMES })
@@ -223,6 +228,19 @@ impl ArrayInfo {
             DType::U16 => Some([0.0, u16::MAX.into()]),
             _ => None,
         })
+    }
+
+    /// Refuses to mix two arrays whose stored values stand for true ones in different ways.
+    pub(crate) fn check_alike(&self, other: &Self) -> Result {
+        let are_classes = self.holds_classes() || other.holds_classes();
+        let (own, theirs) = (&self.meaning().coding, &other.meaning().coding);
+        match theirs.difference(own).filter(|_| !are_classes) {
+            Some((how, cure)) => bail!(
+                Conflict,
+                "{how}, so their stored values cannot be mixed; take {cure} of each first"
+            ),
+            None => Ok(()),
+        }
     }
 
     fn coding(&self) -> Option<&Coding> {

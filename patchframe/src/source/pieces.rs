@@ -13,10 +13,8 @@ impl AnyLazy {
     /// Like [`for_each_block`](Self::for_each_block), with NaN for each invalid element.
     pub(crate) fn for_each_piece(&self, visit: &mut dyn FnMut(&[usize], ArrayD<f64>)) -> Result {
         self.for_each_block(&mut |first, Block { values, valid }| {
-            let mut floats = values.to_floats().map_err(|error| self.item.with_context(error))?;
-            let flagged = floats.iter_mut().zip(valid.iter().flat_map(|valid| valid.bytes()));
-            flagged.filter(|(_, valid)| **valid == 0).for_each(|(float, _)| *float = f64::NAN);
-            visit(first, floats);
+            let floats = values.to_floats_or_nan(valid.as_deref().map(AnyArray::bytes));
+            visit(first, floats.map_err(|error| self.item.with_context(error))?);
             Ok(())
         })
     }
@@ -72,6 +70,14 @@ fn cut(region: &[Run], unit: &[usize]) -> (usize, usize) {
 }
 
 impl AnyArray {
+    /// With NaN wherever `valid` is zero.
+    pub(crate) fn to_floats_or_nan(&self, valid: Option<&[u8]>) -> Result<ArrayD<f64>> {
+        let mut floats = self.to_floats()?;
+        let flagged = floats.iter_mut().zip(valid.unwrap_or_default());
+        flagged.filter(|(_, valid)| **valid == 0).for_each(|(float, _)| *float = f64::NAN);
+        Ok(floats)
+    }
+
     pub(crate) fn to_floats(&self) -> Result<ArrayD<f64>> {
         ensure!(!self.dtype().is_complex(), Unsupported, "the array holds complex numbers");
         if self.dtype() == crate::array::DType::Bool {

@@ -1,7 +1,7 @@
 //! The untyped interface that every format, and every user's source, is read through.
 
 use super::{ArrayInfo, ChunkUse, Item, Mask, ReadContext};
-use crate::array::{Run, Target};
+use crate::array::{Run, Runs, Target};
 use crate::error::Result;
 use crate::io::remote::Wanted;
 use std::path::Path;
@@ -61,6 +61,11 @@ pub trait Reader: Send + Sync {
     /// and together. The region may cross blocks. A guess does no harm: reads fetch what is missing.
     fn want(&self, _region: &[Run], _wanted: &mut Wanted) -> Result {
         Ok(())
+    }
+
+    /// For a derived array: the first item that `region` is made from, and the part of it.
+    fn first_input(&self, _region: &[Run]) -> Result<Option<(Item, Runs)>> {
+        Ok(None)
     }
 
     /// The file's own mask: bytes that are zero where an element is hidden. It has the item's

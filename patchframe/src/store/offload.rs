@@ -1,12 +1,14 @@
 //! Writes a field's arrays to a store, and leaves lazy cells in their place.
 
+use crate::array::{AnyArray, DType};
 use crate::dataset::{Bound, Dataset, Frame};
 use crate::deferred::Registry;
-use crate::dims::{Rate, Unit};
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::expr::{Cols, Node, Selection, SelfContained};
 use crate::schema::{Column, Identity, Kind, Schema};
-use crate::source::{AnyLazy, ArrayInfo};
+use crate::source::{AnyLazy, ArrayInfo, Mask, ReadContext};
+use crate::transform::Steps;
+use crate::transform::validity::unmarked;
 use crate::util::parallel::Pooled;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -94,7 +96,7 @@ impl Stores {
 }
 
 impl<S: Schema> Dataset<S> {
-    /// Writes the arrays of these fields, sliced or computed as their couplings say, to `store`.
+    /// Writes the arrays of these fields, with their couplings and any steps written here, to `store`.
     /// The fields then read from there, and lose their couplings.
     ///
     /// It runs on all cores, with one array in memory on each. Nothing in the store is overwritten.
@@ -124,8 +126,9 @@ impl<S: Schema> Dataset<S> {
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,
         store: &dyn ArrayStore,
     ) -> Result<Self> {
-        let put = |bound| Ok(put_all(self.frame(), &bound, store)?.0);
-        offloaded(self.frame(), self.selected_fields(fields)?, put).map(Self::from_frame)
+        let (rows, fields) = self.with_selected(fields)?;
+        let put = |bound| Ok(put_all(rows.frame(), &bound, store)?.0);
+        offloaded(rows.frame(), fields, put).map(Self::from_frame)
     }
 }
 
@@ -207,9 +210,18 @@ impl Offload<'_> {
     }
 
     fn put(&self, name: String, cell: &AnyLazy) -> Result<AnyLazy> {
-        let array = detached(cell)?;
-        self.names.lock().push(name.clone());
-        let stored = self.store.put(&name, &array)?;
+        let (values, valid) = detached(cell)?;
+        let mut stored = self.put_whole(&name, &values)?;
+        if let Some(valid) = valid {
+            stored = stored.valid_where(self.put_whole(&format!("{name}-valid"), &valid)?)?;
+        }
+        stored.padding.is_unaugmented = cell.padding.is_unaugmented;
+        Ok(if values.info()?.holds_classes() { stored.classes() } else { stored })
+    }
+
+    fn put_whole(&self, name: &str, array: &AnyLazy) -> Result<AnyLazy> {
+        self.names.lock().push(name.to_owned());
+        let stored = self.store.put(name, array)?;
         let (given, kept) = (array.info()?, stored.info()?);
         let same = given.dtype == kept.dtype
             && given.dims == kept.dims
@@ -225,25 +237,25 @@ impl Offload<'_> {
     }
 }
 
-/// The part in view as a whole array in memory, with its own rates, start time and georeferencing.
-fn detached(cell: &AnyLazy) -> Result<AnyLazy> {
-    let (array, resolved, whole) = (cell.load()?, cell.resolve()?, cell.info()?);
-    let mut info = ArrayInfo { shape: array.shape().into(), chunks: None, ..whole.clone() };
+/// The part in view as a whole array in memory, with its own place and meaning. With it comes its
+/// mask, if its values and its header do not tell which elements are valid.
+fn detached(cell: &AnyLazy) -> Result<(AnyLazy, Option<AnyLazy>)> {
+    let view = cell.resolve()?;
+    let mut info = ArrayInfo { chunks: None, ..cell.info_of(&view)? };
     (info.gaps, info.overlaps) = Default::default();
-    for (dim, scale) in &mut info.scales {
-        let span = resolved.spans[*dim];
-        if scale.unit != Unit::SECONDS {
-            scale.origin = scale.position(span.start)?;
-        }
-        let units = scale.rate.units().saturating_mul(span.step as u64);
-        scale.rate = Rate::new(scale.rate.samples(), units)?;
+    let values = AnyArray::zeros(&view.shape, info.dtype);
+    let mut values = values.map_err(|error| cell.item.with_context(error))?;
+    let valid = cell.read_masked(&view, &mut values.target(), true, &ReadContext::default())?;
+    let plain = AnyLazy::in_memory(values, info.clone());
+    let told = match valid.is_some() || cell.item.derived().is_some() {
+        true => plain.read_block(&plain.resolve()?, true, &ReadContext::default())?.valid,
+        false => None,
+    };
+    let flags = |mask: &Mask| mask.as_deref().filter(|it| it.bytes().contains(&0)).cloned();
+    if flags(&valid) == flags(&told) {
+        return Ok((plain, None));
     }
-    if let (Some(t), Ok(y), Ok(x)) = (&mut info.geotransform, whole.dim("y"), whole.dim("x")) {
-        let (y, x) = (resolved.spans[y], resolved.spans[x]);
-        for [origin, per_x, per_y] in t.as_chunks_mut().0 {
-            *origin += x.start as f64 * *per_x + y.start as f64 * *per_y;
-            (*per_x, *per_y) = (*per_x * x.step as f64, *per_y * y.step as f64);
-        }
-    }
-    Ok(AnyLazy::in_memory(array, info))
+    let mask = ArrayInfo::new(info.dims.clone(), &info.shape, DType::Bool);
+    let valid = flags(&valid).map(|valid| AnyLazy::in_memory(valid, mask));
+    Ok((AnyLazy::in_memory(plain.load()?, unmarked(&info)), valid))
 }

@@ -14,6 +14,8 @@ pub use fastest::running_sum;
 pub use fastest::{prefetch, split, vectorized};
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
+#[cfg(feature = "image")]
+pub use {fastest::transpose, portable::transpose as transpose_any};
 
 /// A line of pixels whose bands lie side by side, and where [`split`] puts each band.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,23 @@ mod tests {
                     assert!(fast == expected && plain == expected, "{line:?}");
                 }
             }
+        }
+    }
+
+    #[cfg(feature = "image")]
+    #[test]
+    fn transposes_agree_with_indexing() {
+        for [rows, columns] in [[1, 1], [7, 9], [8, 8], [16, 35], [27, 16]] {
+            let (from_stride, to_stride) = (columns + 2, rows + 1);
+            let from: Vec<_> = (0..rows * from_stride).map(|at| at as f32).collect();
+            let mut expected = vec![-1.0; columns * to_stride];
+            let (mut fast, mut plain) = (expected.clone(), expected.clone());
+            for (row, column) in (0..rows * columns).map(|at| (at / columns, at % columns)) {
+                expected[column * to_stride + row] = from[row * from_stride + column];
+            }
+            transpose(&from, from_stride, &mut fast, to_stride, [rows, columns]);
+            transpose_any(&from, from_stride, &mut plain, to_stride, [rows, columns]);
+            assert!(fast == expected && plain == expected, "{rows} by {columns}");
         }
     }
 

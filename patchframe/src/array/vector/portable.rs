@@ -102,3 +102,19 @@ pub fn prefetch(_bytes: &[u8]) {}
 pub fn vectorized(work: impl FnOnce()) {
     work();
 }
+
+/// Turns `rows` lines of `columns` on their side. Each stride is the distance between lines.
+#[cfg(feature = "image")]
+pub fn transpose<T: Copy>(
+    from: &[T],
+    from_stride: usize,
+    to: &mut [T],
+    to_stride: usize,
+    [rows, columns]: [usize; 2],
+) {
+    for row in 0..rows {
+        for (column, &value) in from[row * from_stride..][..columns].iter().enumerate() {
+            to[column * to_stride + row] = value;
+        }
+    }
+}

@@ -30,9 +30,9 @@ fn split_avx2(line: Interleaved, from: &[u8], to: &mut [u8]) {
         (2, _) if line.is_dense() => shuffle::<2>(line, from, to),
         (3, _) if line.is_dense() => shuffle::<3>(line, from, to),
         (4, _) if line.is_dense() => shuffle::<4>(line, from, to),
-        (_, 1) => transpose::<16>(line, from, to),
-        (_, 2) => transpose::<8>(line, from, to),
-        (_, 4) => transpose::<4>(line, from, to),
+        (_, 1) => transpose_bytes::<16>(line, from, to),
+        (_, 2) => transpose_bytes::<8>(line, from, to),
+        (_, 4) => transpose_bytes::<4>(line, from, to),
         _ => portable::split(line, from, to),
     }
 }
@@ -87,7 +87,7 @@ fn shuffle<const BANDS: usize>(line: Interleaved, from: &[u8], to: &mut [u8]) {
 
 /// Splits any number of bands, by transposing two squares of `SIDE` pixels and bands at a time.
 #[target_feature(enable = "avx2")]
-fn transpose<const SIDE: usize>(line: Interleaved, from: &[u8], to: &mut [u8]) {
+fn transpose_bytes<const SIDE: usize>(line: Interleaved, from: &[u8], to: &mut [u8]) {
     let Interleaved { bands, size, pixel_stride, band_stride, .. } = line;
     // A load may run past a pixel's last band, so the last pixels are left to the plain loop.
     let loadable = from.len().saturating_sub(bands.div_ceil(SIDE) * 16) / pixel_stride + 1;
@@ -184,5 +184,65 @@ pub fn vectorized(work: impl FnOnce()) {
         unsafe { wide(work) }
     } else {
         work();
+    }
+}
+
+/// Turns `rows` lines of `columns` on their side. Each stride is the distance between lines.
+#[cfg(feature = "image")]
+pub fn transpose(
+    from: &[f32],
+    from_stride: usize,
+    to: &mut [f32],
+    to_stride: usize,
+    shape: [usize; 2],
+) {
+    if shape[0].min(shape[1]) >= 8 && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        unsafe { transpose_avx2(from, from_stride, to, to_stride, shape) }
+    } else {
+        portable::transpose(from, from_stride, to, to_stride, shape);
+    }
+}
+
+/// In squares of eight. The last of each line overlaps the one before it.
+#[cfg(feature = "image")]
+#[target_feature(enable = "avx2")]
+fn transpose_avx2(
+    from: &[f32],
+    from_stride: usize,
+    to: &mut [f32],
+    to_stride: usize,
+    [rows, columns]: [usize; 2],
+) {
+    for row in (0..rows).step_by(8).map(|row| row.min(rows - 8)) {
+        for column in (0..columns).step_by(8).map(|column| column.min(columns - 8)) {
+            let from = &from[row * from_stride + column..][..7 * from_stride + 8];
+            let line = |at: usize| -> __m256 {
+                bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[at * from_stride..][..8]))
+            };
+            let quarter = |first: usize| {
+                let (a, b, c, d) = (line(first), line(first + 1), line(first + 2), line(first + 3));
+                let (low, high) = (
+                    [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)],
+                    [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)],
+                );
+                [
+                    _mm256_shuffle_ps::<0x44>(low[0], low[1]),
+                    _mm256_shuffle_ps::<0xee>(low[0], low[1]),
+                    _mm256_shuffle_ps::<0x44>(high[0], high[1]),
+                    _mm256_shuffle_ps::<0xee>(high[0], high[1]),
+                ]
+            };
+            let (upper, lower) = (quarter(0), quarter(4));
+            let to = &mut to[column * to_stride + row..][..7 * to_stride + 8];
+            for at in 0..4 {
+                let left: [f32; 8] =
+                    bytemuck::cast(_mm256_permute2f128_ps::<0x20>(upper[at], lower[at]));
+                let right: [f32; 8] =
+                    bytemuck::cast(_mm256_permute2f128_ps::<0x31>(upper[at], lower[at]));
+                to[at * to_stride..][..8].copy_from_slice(&left);
+                to[(at + 4) * to_stride..][..8].copy_from_slice(&right);
+            }
+        }
     }
 }

@@ -37,10 +37,11 @@ struct Opening {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Naming {
+pub enum Naming {
     Path,
     Text,
     Number,
+    Derived,
 }
 
 /// Items that no row uses are left out, so they need not be portable.
@@ -53,7 +54,7 @@ pub fn write(Arrays { items, view }: &Arrays) -> Result<(ArrayRef, Catalogue)> {
         }
         let Entry { item, padding } = &items.pool[at as usize];
         let source = source_number(item).map_err(|error| error.at_position(row))?;
-        let (naming, name) = name(item.key()).map_err(|error| error.at_position(row))?;
+        let (naming, name) = name(item).map_err(|error| error.at_position(row))?;
         let opening = Opening { source, item: naming, padding: *padding };
         opening_of.push(*numbers.entry(opening).or_insert_with(|| {
             openings.push(opening);
@@ -73,11 +74,11 @@ pub fn write(Arrays { items, view }: &Arrays) -> Result<(ArrayRef, Catalogue)> {
     Ok((gather(members, rows.nulls().cloned())?, Catalogue { openings, view }))
 }
 
-fn source_number(item: &Item) -> Result<usize> {
+pub fn source_number(item: &Item) -> Result<usize> {
     let source = item.descriptor();
     source.recipe()?;
     Ok(session::with(|session| {
-        session.written.push(item.clone());
+        session.written.extend(item.derived().is_none().then(|| item.clone()));
         *session.numbers.entry(source.id()).or_insert_with(|| {
             session.sources.push(source.clone());
             session.sources.len() - 1
@@ -90,8 +91,9 @@ fn relocated(path: &std::path::Path) -> std::path::PathBuf {
     relocate.map_or_else(|| path.to_owned(), |relocate| relocate(path))
 }
 
-fn name(key: &ItemKey) -> Result<(Naming, Cow<'_, str>)> {
-    Ok(match key {
+pub fn name(item: &Item) -> Result<(Naming, Cow<'_, str>)> {
+    Ok(match item.key() {
+        _ if item.derived().is_some() => (Naming::Derived, super::derived::write(item)?.into()),
         ItemKey::Path(path) => {
             let text = relocated(path).into_os_string().into_string();
             let refusal = |_| error!(Unsaveable, "its path is not Unicode").in_file(path);
@@ -114,7 +116,10 @@ pub fn read(array: &ArrayRef, Catalogue { openings, view }: &Catalogue) -> Resul
         }
         let missing = || error!(Format, "there is no opening number {number}").at_position(row);
         let opening = openings.get(number as usize).ok_or_else(missing)?;
-        pool.push(Entry { item: item(opening, name)?, padding: opening.padding });
+        pool.push(Entry {
+            item: item(opening.source, opening.item, name)?,
+            padding: opening.padding,
+        });
         known.insert((number, name), pool.len() as u32 - 1);
         Ok(pool.len() as u32 - 1)
     };
@@ -124,8 +129,9 @@ pub fn read(array: &ArrayRef, Catalogue { openings, view }: &Catalogue) -> Resul
     Ok(Arrays { items: Pooled { at, pool: Arc::new(pool) }, view })
 }
 
-fn item(&Opening { source, item, .. }: &Opening, name: &str) -> Result<Item> {
-    let key = match item {
+pub fn item(source: usize, naming: Naming, name: &str) -> Result<Item> {
+    let key = match naming {
+        Naming::Derived => return super::derived::read(name),
         Naming::Path => ItemKey::Path(relocated(name.as_ref())),
         Naming::Text => ItemKey::Text(name.into()),
         Naming::Number => {

@@ -6,6 +6,7 @@
 
 mod arrays;
 mod column;
+mod derived;
 mod frame;
 mod inline;
 pub mod message;

@@ -24,6 +24,7 @@ pub struct Session {
     pub sources: Vec<Descriptor>,
     pub numbers: HashMap<SourceId, usize>,
     pub openers: HashMap<usize, Arc<dyn Opener>>,
+    pub steps: HashMap<usize, crate::source::derived::AnyStep>,
     /// So that columns which shared an item share it again.
     pub items: HashMap<(usize, ItemKey), Item>,
     /// The items that have been written, once for each column that has them.

@@ -18,8 +18,8 @@ fn each_cell<T>(
     column: &Column,
     work: impl Fn(usize, AnyLazy) -> Result<T>,
 ) -> Result<Vec<Option<T>>> {
-    let arrays = column.as_arrays()?;
-    let result = |row| arrays.get(row).map(|cell| work(row, cell).map_err(|e| e.at_position(row)));
+    column.as_arrays()?;
+    let result = |row| column.cell(row).map(|cell| work(row, cell).map_err(|e| e.at_position(row)));
     (0..column.len()).map(|row| result(row).transpose()).collect()
 }
 
@@ -113,6 +113,10 @@ pub fn fill(column: &Column, fill: Fill) -> Result<Column> {
 
 pub fn materialize(column: &Column) -> Result<Column> {
     Ok(like(column, Arrays::collect(&each_cell(column, |_, cell| cell.materialized())?)))
+}
+
+pub fn reduce(column: &Column, how: crate::source::Reduction) -> Result<Column> {
+    Column::of(each_cell(column, |_, cell| cell.reduced(how))?)
 }
 
 pub fn missing_share(column: &Column, marker: Option<Fill>) -> Result<Column> {

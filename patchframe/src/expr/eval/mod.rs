@@ -12,6 +12,7 @@ mod ordinals;
 mod rolling;
 mod slices;
 mod statistics;
+mod steps;
 mod text;
 mod time;
 mod window;
@@ -267,6 +268,11 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::OutOfBounds(outside), [array]) => arrays::out_of_bounds(array, *outside),
         (Func::Fill(fill), [array]) => arrays::fill(array, *fill),
         (Func::MissingShare(value), [array]) => arrays::missing_share(array, *value),
+        (Func::Step(step, kind), [_, ..]) => steps::apply(step, kind, inputs),
+        (Func::Declare(role), [array]) => steps::declare(array, *role),
+        (Func::Unaugmented, [array]) => steps::unaugmented(array),
+        (Func::Padded(_), [array]) => Ok(array.clone()),
+        (Func::Reduce(how), [array]) => arrays::reduce(array, *how),
         (Func::Materialize, [array]) => arrays::materialize(array),
         (Func::Aggregate(_) | Func::Over, _) => {
             bail!(InvalidArgument, "an aggregate needs a whole dataset, and cannot be used here")

@@ -24,7 +24,7 @@ pub fn digest(arrays: &Arrays) -> Result<u64> {
     let count = len.min(ROWS);
     let rows =
         (0..count).map(|at| (at as u64 * (len as u64 - 1) / (count as u64 - 1).max(1)) as usize);
-    for item in rows.filter_map(|row| Some(&arrays.entry(row)?.item)) {
+    for item in rows.filter_map(|row| arrays.entry(row)?.item.origins().next()) {
         if !known.contains_key(&item.address()) {
             known.insert(item.address(), of_item(item)?);
         }

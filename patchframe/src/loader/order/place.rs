@@ -54,9 +54,15 @@ impl Place {
     }
 
     fn locate(&mut self, array: &AnyLazy, resolved: &Resolved) -> Result {
-        let unit = array.item.reader()?.decode_unit().or(array.info()?.chunks());
-        self.item = Some(array.item.serial());
-        for (slot, (axis, run)) in resolved.region.iter().enumerate().rev().take(AXES).enumerate() {
+        let (mut item, mut region) = (array.item.clone(), resolved.region.clone());
+        while region.iter().all(|run| run.len > 0)
+            && let Some(input) = item.reader()?.first_input(&region)?
+        {
+            (item, region) = input;
+        }
+        let unit = item.reader()?.decode_unit().or(item.info()?.chunks());
+        self.item = Some(item.serial());
+        for (slot, (axis, run)) in region.iter().enumerate().rev().take(AXES).enumerate() {
             let chunk = unit.map_or(1, |unit| unit[axis].max(1));
             (self.start[slot], self.size[slot]) =
                 (run.start, run.bounds().len().next_multiple_of(chunk));

@@ -1,0 +1,7 @@
+//! Reads arrays into one batch, each straight into its slot.
+
+mod buffers;
+mod stacker;
+
+pub use buffers::Buffers;
+pub use stacker::{Shortfall, Stacker};

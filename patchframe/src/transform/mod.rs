@@ -1,0 +1,120 @@
+//! Steps on lazy arrays. Each gives a lazy array that still knows where it lies and what its
+//! values mean, and computes only the part that is read.
+//!
+//! [`Steps`] has those that suit any array, as methods of a [`Lazy`](crate::Lazy) and of an
+//! expression. The feature `image` adds those for pictures. [`Transform`] makes one of your own.
+//!
+//! ```
+//! use patchframe::ndarray::array;
+//! use patchframe::prelude::*;
+//!
+//! #[derive(Schema)]
+//! struct Scene { red: Lazy<u16, X>, nir: Lazy<u16, X> }
+//!
+//! let [red, nir] = [array![1, 2], array![3, 2]].map(Lazy::from_array);
+//! let ndvi = Dataset::from_rows([Scene { red, nir }])?.column(|c| {
+//!     let (red, nir) = (c.red.convert::<f32>(), c.nir.convert::<f32>());
+//!     (nir - red) / (nir + red)
+//! })?;
+//! assert_eq!(ndvi, array![[0.5, 0.0]]);
+//! # Ok::<(), patchframe::Error>(())
+//! ```
+
+/// The items of a built-in step's `impl Transform` that they all share.
+macro_rules! built_in {
+    ($name:literal, $input:ty) => {
+        const NAME: &'static str = concat!("patchframe.", $name);
+        type Capability = $crate::source::Portable;
+        type Input = $input;
+        type Output = $crate::source::AnyLazy;
+    };
+}
+
+mod affine;
+mod blocks;
+mod closures;
+mod concat;
+mod convert;
+mod definition;
+mod elementwise;
+pub(crate) mod erase;
+mod gather;
+pub(crate) mod holder;
+#[cfg(feature = "image")]
+pub(crate) mod image;
+mod lines;
+pub(crate) mod noise;
+mod normalize;
+mod one_hot;
+mod operators;
+mod pad;
+mod rearrange;
+mod reduce;
+mod remap;
+pub(crate) mod reorient;
+mod scaled;
+mod signal;
+mod standardize;
+mod steps;
+mod take;
+mod types;
+pub(crate) mod validity;
+
+pub use crate::source::derived::{Along, Needs};
+pub use crate::source::reduction::Reduction;
+pub use blocks::{Input, Output};
+pub use definition::Transform;
+pub(crate) use definition::{Reopen, erased, reopen};
+pub use holder::{Argument, Holder};
+#[cfg(feature = "image")]
+pub use image::{Affine, Filter, ImageSteps};
+pub use pad::Border;
+pub use steps::Steps;
+#[cfg(feature = "image")]
+pub(crate) use steps::counts;
+pub use types::{
+    Converts, ConvertsTo, Drops, Gains, Gives, LazyArray, Quantities, Real, StepInput,
+};
+
+use crate::source::derived::Constant;
+
+const fn entry<T: Transform>() -> (&'static str, Reopen) {
+    (T::NAME, reopen::<T>)
+}
+
+/// The steps that any saved dataset or chain may name.
+pub(crate) const BUILT_IN: &[(&str, Reopen)] = &[
+    (Constant::NAME, Constant::reopen),
+    entry::<concat::Concat>(),
+    entry::<convert::Convert>(),
+    entry::<elementwise::Elementwise>(),
+    entry::<erase::Erase>(),
+    entry::<noise::Noise>(),
+    entry::<normalize::Normalize>(),
+    entry::<one_hot::OneHot>(),
+    entry::<pad::Pad>(),
+    entry::<rearrange::Rearrange>(),
+    entry::<reduce::Reduce>(),
+    entry::<remap::Remap>(),
+    entry::<reorient::Reorient>(),
+    entry::<scaled::Scaled>(),
+    entry::<signal::MixDown>(),
+    #[cfg(feature = "resample")]
+    entry::<signal::Resample>(),
+    entry::<standardize::Standardize>(),
+    entry::<take::Take>(),
+    entry::<validity::FillInvalid>(),
+    entry::<validity::KeepWhere>(),
+    entry::<validity::Valid>(),
+    entry::<validity::ValidWhere>(),
+    #[cfg(feature = "image")]
+    entry::<image::Blur>(),
+    #[cfg(feature = "image")]
+    entry::<image::Colours>(),
+    #[cfg(feature = "image")]
+    entry::<image::Jitter>(),
+    #[cfg(feature = "image")]
+    entry::<image::Resize>(),
+    #[cfg(feature = "image")]
+    entry::<image::Warp>(),
+];

@@ -1,0 +1,185 @@
+//! Changes the rate along time, with no delay and with frequencies above the new limit removed.
+
+use crate::array::{DType, Fill, ScratchArray, Working};
+use crate::dims::{Axis, Dimension, Rate, Scale, Seconds, Span, Time};
+use crate::error::{Error, Result, ensure};
+use crate::limits;
+use crate::source::{AnyLazy, ArrayInfo, Role};
+use crate::transform::convert::converted;
+use crate::transform::definition::check_not_classes;
+use crate::transform::lines::single;
+use crate::transform::validity::unmarked;
+use crate::transform::{Along, Input, Needs, Output, Transform};
+use bytemuck::cast_slice_mut;
+use ndarray::ArrayViewMut;
+use rubato::audioadapter_buffers::direct::SequentialSlice;
+use rubato::{Fft, FixedSync, Resampler as _};
+use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::ops::Range;
+
+/// The fewest frames, at the lower of the two rates, that are filtered at once.
+const BLOCK: u64 = 512;
+const FILTERS_KEPT: usize = 16;
+
+thread_local! {
+    /// Filters are dear to make, so those of the latest ratios are kept.
+    static FILTERS: RefCell<Vec<(Blocks, Fft<f32>)>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Resample {
+    pub hertz: u32,
+}
+
+/// The frames that the filter takes and gives at once. Blocks count from the item's first sample,
+/// so a part is filtered exactly as it is in the whole.
+#[derive(Clone, Copy, PartialEq)]
+struct Blocks {
+    taken: usize,
+    given: usize,
+}
+
+impl Blocks {
+    /// Those that go into the frames `wanted` of the result, which the filter delays by half a block.
+    fn behind(self, wanted: &Range<usize>) -> Range<i64> {
+        let block = |frame: usize| ((frame + self.given / 2) / self.given) as i64;
+        block(wanted.start) - 1..block(wanted.end - 1) + 1
+    }
+
+    fn with_filter(self, work: impl FnOnce(&mut Fft<f32>) -> Result) -> Result {
+        FILTERS.with_borrow_mut(|filters| {
+            if !filters.iter().any(|(known, _)| *known == self) {
+                let filter = Fft::new(self.taken, self.given, self.taken, 1, FixedSync::Both);
+                filters.truncate(FILTERS_KEPT - 1);
+                filters.insert(0, (self, filter.map_err(Error::other)?));
+            }
+            filters
+                .iter_mut()
+                .find(|(known, _)| *known == self)
+                .map_or(Ok(()), |(_, filter)| work(filter))
+        })
+    }
+}
+
+impl Resample {
+    fn blocks(&self, input: &ArrayInfo) -> Result<Blocks> {
+        let (from, to) = (input.scale(&Axis::of::<Seconds>())?.rate, self.hertz);
+        let ratio = Rate::new(from.samples(), from.units().saturating_mul(to.into()))?;
+        let (taken, given) = (ratio.samples(), ratio.units());
+        // The delay is a whole number of frames if the block is even.
+        let periods = BLOCK.div_ceil(taken.min(given)).next_multiple_of(2);
+        ensure!(
+            taken.max(given).saturating_mul(periods) <= limits::RESAMPLING_BLOCK,
+            Limit,
+            "the rates {from} and {to} are in too awkward a ratio to resample"
+        );
+        Ok(Blocks { taken: (taken * periods) as usize, given: (given * periods) as usize })
+    }
+}
+
+impl Transform for Resample {
+    built_in!("resample", AnyLazy);
+
+    fn check(&self) -> Result {
+        Rate::try_from(self.hertz).map(drop)
+    }
+
+    fn along(&self, dim: &str) -> Along {
+        if dim == Time::NAME { Along::Stretched } else { Along::Near(0) }
+    }
+
+    fn info(&self, inputs: &[ArrayInfo]) -> Result<ArrayInfo> {
+        let input = &inputs[0];
+        check_not_classes(input, "resample")?;
+        let (Blocks { taken, given }, clock) =
+            (self.blocks(input)?, input.scale(&Axis::of::<Seconds>())?);
+        let duration = Span::new(clock.origin, clock.position(input.length(Time::NAME)? as i64)?);
+        let len = Scale { rate: self.hertz.try_into()?, ..clock.clone() }
+            .to_samples(duration, 0)?
+            .stop as usize;
+        let mut info = unmarked(&converted(input, single(input.dtype)));
+        info.meaning_mut().role = Role::Quantities;
+        // Labels in seconds stay where they are, so this is no move.
+        info.follow(crate::source::Motion::Line {
+            dim: Time::NAME.into(),
+            start: 0,
+            more: given as i64,
+            fewer: taken as u64,
+            len,
+        })?;
+        Ok(info)
+    }
+
+    fn needs(&self, needs: &mut Needs<'_>) -> Result {
+        let (blocks, wanted) = (self.blocks(&needs.inputs()[0])?, needs.wanted(Time::NAME)?);
+        let (Range { start, end }, taken) = (blocks.behind(&wanted), blocks.taken as i64);
+        let same = wanted.start as i64..wanted.end as i64;
+        needs.read(
+            0,
+            Time::NAME,
+            if blocks.taken == blocks.given { same } else { start * taken..end * taken },
+        )
+    }
+
+    fn run(&self, input: Input<'_, AnyLazy>, output: Output<'_, AnyLazy>) -> Result {
+        let (block, blocks) = (&input.0[0], self.blocks(input.info())?);
+        let (held, wanted, Output(output, _)) =
+            (input.range(Time::NAME)?, output.range(Time::NAME)?, output);
+        let mut floats = ScratchArray::new(block.values.shape(), DType::F32)?;
+        let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
+        f32::load(block.info.dtype, block.values.bytes(), floats);
+        if blocks.taken == blocks.given {
+            f32::store(floats, output.dtype(), output.bytes);
+            return Ok(());
+        }
+        // What is not data must not ring into the samples beside it.
+        let flagged = floats.iter_mut().zip(block.flags().unwrap_or_default());
+        flagged.filter(|(_, valid)| **valid == 0).for_each(|(sample, _)| *sample = 0.0);
+
+        let (numbers, time) = (blocks.behind(&wanted), ndarray::Axis(block.info.dim(Time::NAME)?));
+        let count = (numbers.end - numbers.start) as usize;
+        let (mut taken, mut given) =
+            (vec![0.0; count * blocks.taken], vec![0.0; count * blocks.given]);
+        let lead = (held.start as i64 - numbers.start * blocks.taken as i64)
+            .clamp(0, taken.len() as i64) as usize;
+        let skipped = ((wanted.start + blocks.given / 2) as i64
+            - numbers.start * blocks.given as i64) as usize;
+        let mut results = ScratchArray::new(&output.shape, DType::F32)?;
+        let results = cast_slice_mut::<_, f32>(results.bytes_mut());
+        let (from, mut to) = (
+            ArrayViewMut::from_shape(block.values.shape(), floats)?,
+            ArrayViewMut::from_shape(&output.shape[..], &mut *results)?,
+        );
+        blocks.with_filter(|filter| {
+            for (from, mut to) in from.lanes(time).into_iter().zip(to.lanes_mut(time)) {
+                taken[lead..].iter_mut().zip(from).for_each(|(slot, sample)| *slot = *sample);
+                filter.reset();
+                for (taken, given) in
+                    taken.chunks_exact(blocks.taken).zip(given.chunks_exact_mut(blocks.given))
+                {
+                    let taken =
+                        SequentialSlice::new(taken, 1, blocks.taken).map_err(Error::other)?;
+                    let mut given =
+                        SequentialSlice::new_mut(given, 1, blocks.given).map_err(Error::other)?;
+                    filter.process_into_buffer(&taken, &mut given, None).map_err(Error::other)?;
+                }
+                to.iter_mut().zip(&given[skipped..]).for_each(|(slot, sample)| *slot = *sample);
+            }
+            Ok(())
+        })?;
+        f32::store(results, output.dtype(), output.bytes);
+        Ok(())
+    }
+
+    fn fill(&self, given: &[Option<Fill>]) -> Option<Fill> {
+        given[0]
+    }
+
+    fn is_identity(&self, inputs: &[ArrayInfo], result: &ArrayInfo) -> bool {
+        inputs[0].dtype == result.dtype
+            && inputs[0].sample_rate() == result.sample_rate()
+            && inputs[0].shape == result.shape
+    }
+}
