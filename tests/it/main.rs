@@ -2,6 +2,7 @@
 
 mod array_files;
 mod array_headers;
+mod batch_memory;
 mod changed_files;
 #[cfg(feature = "cloud")]
 mod cloud;

@@ -3,11 +3,9 @@
 mod any;
 mod element;
 mod fill;
-#[cfg(target_os = "linux")]
-mod huge_pages;
 mod numbers;
-mod pages;
 mod region;
+mod room;
 mod scratch;
 mod strided;
 pub(crate) mod vector;
@@ -18,7 +16,7 @@ pub(crate) use element::with_element;
 pub use element::{DType, Element};
 pub use fill::Fill;
 pub(crate) use numbers::{Working, store_nearest};
-pub(crate) use pages::{check_room, keep_freed_blocks, ready_batch, roomy, zeros};
 pub(crate) use region::{Run, Runs, Shape, describe_shape, for_each_block, for_each_index};
+pub(crate) use room::check_room;
 pub(crate) use scratch::ScratchArray;
 pub(crate) use strided::{Strided, Target};

@@ -3,5 +3,5 @@
 mod buffers;
 mod stacker;
 
-pub use buffers::Buffers;
+pub use buffers::{Buffers, Footprint};
 pub use stacker::{Shortfall, Stacker};

@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use crate::array::roomy;
 use crate::error::Result;
 use crate::util::parallel::Pooled;
 use arrow_array::cast::AsArray;
@@ -62,7 +61,7 @@ pub fn map_rows<T: ArrowNativeType>(
     if rows.len() < 2 * TASK {
         return rows.iter().copied().map(value).collect();
     }
-    let mut taken = roomy(rows.len());
+    let mut taken = Vec::with_capacity(rows.len());
     let tasks = taken.spare_capacity_mut()[..rows.len()].par_chunks_mut(TASK);
     tasks
         .zip(rows.par_chunks(TASK))

@@ -162,13 +162,11 @@ impl<B: Send + 'static> Batches<B> {
 
     /// Hands back an array or a tuple from a batch, so that a later batch reuses its memory.
     ///
-    /// This is optional. It saves the system's work of providing fresh memory.
+    /// A batch that is dropped before the next is asked for is usually reused without this. It pays
+    /// for arrays of over 32 MiB, which glibc gives back to the system as soon as they are freed.
     pub fn recycle(&self, used: impl Unstack) {
         let fields = self.setup.inputs.array_fields();
-        used.recycle(
-            &self.setup.buffers,
-            (self.setup.ahead().usually.saturating_add(2)).saturating_mul(fields),
-        );
+        used.recycle(&self.setup.buffers, self.setup.spare_batches().saturating_mul(fields));
     }
 
     /// Counters over all epochs so far.

@@ -4,6 +4,7 @@ use super::pool::Pool;
 use super::setup::Setup;
 use super::worker::{Delivery, EpochState, Worker};
 use super::{Batches, Checkpoint, Counters};
+use crate::batch::Footprint;
 use crate::error::{Error, Result, error};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt;
@@ -23,10 +24,14 @@ pub struct Epoch<B> {
     run: Arc<EpochState>,
     /// The batches not yet delivered. An epoch that could not start has one: its error.
     left: Range<usize>,
-    pool: Result<Pool<Delivery<B>>>,
+    pool: Result<Pool<Made<B>>>,
+    /// Of the batch that was delivered last.
+    delivered: Footprint,
     bar: Option<ProgressBar>,
     asked_at: Option<Instant>,
 }
+
+type Made<B> = (Delivery<B>, Footprint);
 
 impl<B: Send + 'static> Epoch<B> {
     pub(crate) fn start(loader: &Batches<B>, number: u64, first: usize) -> Self {
@@ -35,7 +40,7 @@ impl<B: Send + 'static> Epoch<B> {
         let run = Arc::new(EpochState::new(setup.clone(), number, jobs.end));
         let worker = |_| {
             let (mut worker, make) = (Worker::new(Arc::clone(&run)), Arc::clone(&loader.make));
-            move |batch| worker.deliver(batch, &make)
+            move |batch| Footprint::of(|| worker.deliver(batch, &make))
         };
         let workers = (0..setup.workers).map(worker);
         let pool =
@@ -45,6 +50,7 @@ impl<B: Send + 'static> Epoch<B> {
             run,
             left: if pool.is_ok() { jobs } else { first..first + 1 },
             pool,
+            delivered: Footprint::default(),
             bar,
             asked_at: None,
         }
@@ -75,8 +81,11 @@ impl<B: Send + 'static> Epoch<B> {
 
     fn advance(
         &mut self,
-        take: impl FnOnce(&mut Pool<Delivery<B>>) -> Poll<std::thread::Result<Delivery<B>>>,
+        take: impl FnOnce(&mut Pool<Made<B>>) -> Poll<std::thread::Result<Made<B>>>,
     ) -> Poll<Option<Result<B>>> {
+        // Also after the last batch, so that the next epoch begins with this one's memory.
+        let setup = &self.run.setup;
+        setup.buffers.renew(std::mem::take(&mut self.delivered), setup.spare_batches());
         if self.left.is_empty() {
             return Poll::Ready(None);
         }
@@ -88,10 +97,12 @@ impl<B: Send + 'static> Epoch<B> {
         let asked_at = *self.asked_at.get_or_insert_with(Instant::now);
         let outcome = match &mut self.pool {
             Ok(pool) => std::task::ready!(take(pool)),
-            Err(fault) => Ok(Delivery::failed(Error::clone(fault))),
+            Err(fault) => Ok((Delivery::failed(Error::clone(fault)), Footprint::default())),
         };
         (self.left.start, self.asked_at) = (self.left.start + 1, None);
-        let delivery = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let (delivery, footprint) =
+            outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        self.delivered = footprint;
         Poll::Ready(Some(self.record(delivery, asked_at.elapsed())))
     }
 

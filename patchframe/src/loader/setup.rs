@@ -90,6 +90,11 @@ impl Setup {
         Ahead { usually: each(2), while_quick: each(32) }
     }
 
+    /// The most batches whose memory is kept for reuse.
+    pub fn spare_batches(&self) -> usize {
+        self.ahead().usually.saturating_add(2)
+    }
+
     pub fn cache(&self) -> &ChunkCache {
         let own = || match self.order.shuffle {
             // The rest is for the batches in flight where one stretch of the shuffle meets the next.

@@ -6,7 +6,6 @@
 
 use super::chunk_map::ChunkMap;
 use super::place::AXES;
-use crate::array::{roomy, zeros};
 use crate::loader::Rng;
 
 /// How many lines of cells a sweep should cover in one stretch. The last stays for the next.
@@ -36,7 +35,7 @@ impl ChunkMap {
         let mut places = vec![0; self.cells.len()];
         rows.iter().for_each(|&row| places[self.cell(row)] += 1);
         cells.iter().fold(0, |start, &cell| start + std::mem::replace(&mut places[cell], start));
-        let mut sorted = zeros(rows.len());
+        let mut sorted = vec![0_u32; rows.len()];
         for &row in &*rows {
             let place = &mut places[self.cell(row)];
             sorted[*place] = row;
@@ -54,7 +53,7 @@ impl ChunkMap {
     pub fn mix(&self, sorted: &[u32], rng: &mut Rng) -> Vec<u32> {
         let length = sorted.len().div_ceil(self.sweeps(sorted));
         let across = |step| sorted[step..].iter().step_by(length).copied();
-        let mut rows = roomy(sorted.len());
+        let mut rows = Vec::with_capacity(sorted.len());
         (0..length).flat_map(across).for_each(|row| rows.push(row));
         let mut cuts = self.stretches(&rows);
         // A short last stretch would mix poorly, so it shares the rows of the one before.

@@ -1,7 +1,6 @@
 //! The rows of a loader, grouped by where they lie in their files.
 
 use super::place::{AXES, Place};
-use crate::array::roomy;
 use crate::error::Result;
 use crate::io::place;
 use crate::loader::inputs::Inputs;
@@ -40,7 +39,7 @@ impl ChunkMap {
         let (mut items, mut cells) = (HashMap::new(), HashMap::new());
         let (mut chunks, mut listed) = (HashMap::<ChunkKey, u32>::new(), HashSet::new());
         let task_rows = (inputs.len() / (16 * TASKS_AT_ONCE)).clamp(256, 4096);
-        chunk_map.cell_of_row = roomy(inputs.len());
+        chunk_map.cell_of_row = Vec::with_capacity(inputs.len());
         for first in (0..inputs.len()).step_by(task_rows * TASKS_AT_ONCE) {
             stacker.check_stop()?;
             let end = inputs.len().min(first + task_rows * TASKS_AT_ONCE);

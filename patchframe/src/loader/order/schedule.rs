@@ -2,7 +2,6 @@
 
 use super::bucket::{bucket, bucket_for_ranks};
 use super::{ChunkMap, Draw, Order, Shuffle, Steps, Strata, Uneven};
-use crate::array::zeros;
 use crate::loader::Rng;
 
 /// This rank's rows in one epoch.
@@ -48,7 +47,7 @@ impl Order {
         let repeat = self.repeat(&all, shared_lengths.is_some());
 
         // Draws are numbered as they come, but rank by rank where each rank orders its own.
-        let mut draws = DrawCounts(zeros(if self.is_sampled() { self.rows } else { 0 }));
+        let mut draws = DrawCounts(vec![0_u32; if self.is_sampled() { self.rows } else { 0 }]);
         let is_reordered = chunk_map.is_some() || own_lengths.is_some();
         let mut numbers = Vec::new();
         if self.is_sampled() && !is_reordered {

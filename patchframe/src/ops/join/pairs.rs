@@ -1,6 +1,6 @@
 //! Runs a search over all left rows on all cores, and lays out its pairs in order.
 
-use crate::array::{check_room, zeros};
+use crate::array::check_room;
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Column;
@@ -127,7 +127,7 @@ fn check_size(pairs: u64) -> Result {
 
 /// All matches, in order. Once they far outnumber the rows, the rest are counted before any more
 /// are held, so a join past the limit is refused without the memory for it.
-fn search_all(search: &dyn Search, [left, right]: [usize; 2]) -> Result<Vec<Matches>> {
+pub fn search_all(search: &dyn Search, [left, right]: [usize; 2]) -> Result<Vec<Matches>> {
     let mut tasks: Vec<_> = tasks(left).into_iter().map(|rows| (rows, Vec::new())).collect();
     let pairs = AtomicU64::new(0);
     let fill = |tasks: &mut Vec<(Range<usize>, Vec<Matches>)>, most: u64| {
@@ -174,7 +174,7 @@ impl Pairs {
         let len = pieces.iter().map(size).sum::<usize>() + lonely.len();
         check_size(len as u64)?;
 
-        let (mut left, mut right) = (zeros(len), zeros(len));
+        let (mut left, mut right) = (vec![0_u32; len], vec![0_u32; len]);
         let (mut left_rest, mut right_rest) = (&mut left[..], &mut right[..]);
         let mut places = Vec::new();
         for piece in &pieces {

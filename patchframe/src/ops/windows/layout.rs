@@ -1,7 +1,7 @@
 //! The windows of a grid over every row, numbered but not yet written out.
 
 use super::extents::Extents;
-use crate::array::{check_room, roomy};
+use crate::array::check_room;
 use crate::column::{Slices, Spans};
 use crate::dataset::Frame;
 use crate::dims::{Edge, RunWindows, Span, Tiling};
@@ -76,7 +76,7 @@ impl Layout {
         let len = (numbers.end - numbers.start) as usize;
         let bounds = self.tilings.iter().map(|tiling| if tiling.edge == Edge::Pad { 3 } else { 2 });
         check_room(len, size_of::<u32>() + bounds.sum::<usize>() * size_of::<i64>(), "windows")?;
-        let mut source = roomy(len);
+        let mut source = Vec::with_capacity(len);
         for ((row, _), own) in self.parts(&numbers) {
             source.extend(repeat_n(*row, (own.end - own.start) as usize));
         }
@@ -109,7 +109,7 @@ impl Layout {
         axis: usize,
         pick: impl Fn(Span) -> i64,
     ) -> ScalarBuffer<i64> {
-        let mut values = roomy((numbers.end - numbers.start) as usize);
+        let mut values = Vec::with_capacity((numbers.end - numbers.start) as usize);
         for ((_, windows), Range { mut start, end }) in self.parts(numbers) {
             let (own, repeats) = (&windows[axis], product(&windows[axis + 1..]));
             let (mut number, mut due) = (start / repeats % own.len(), repeats - start % repeats);

@@ -3,7 +3,6 @@
 use super::errors::caught;
 use super::memory::{DEFAULT_LIMIT, runtime, spill_settings};
 use super::spilling::{Strategy, WholeSorts};
-use crate::array::keep_freed_blocks;
 use crate::error::Result;
 use crate::query::Engine;
 use crate::tables::scan::PIECE_ROWS;
@@ -19,7 +18,6 @@ const ROOM_FOR_A_ROW: usize = 16 << 10;
 pub fn session(engine: &Engine, strategy: Strategy) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
     let threads = parallel::threads();
-    keep_freed_blocks();
     let runtime = runtime(memory, engine.settings.spill_folder.as_deref()).map_err(caught)?;
     // A merge of spills holds a batch of each, so little memory calls for small batches.
     let batch_rows = (memory / threads / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);

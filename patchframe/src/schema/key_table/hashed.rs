@@ -2,7 +2,6 @@
 //! depend on how many.
 
 use super::NO_ROW;
-use crate::array::{roomy, zeros};
 use crate::schema::keys::{Keys, hash_row};
 use crate::util::parallel::Pooled;
 use rayon::prelude::*;
@@ -24,7 +23,7 @@ pub struct Hashed {
 impl Hashed {
     pub fn new(keys: Vec<Keys>) -> Self {
         let len = keys[0].len();
-        let mut slots = roomy(2 * len + 1);
+        let mut slots = Vec::with_capacity(2 * len + 1);
         slots.resize_with(2 * len + 1, AtomicU64::default);
         let table = Self { keys, slots, has_repeats: false };
         let insert_batch = |batch: usize| {
@@ -42,7 +41,7 @@ impl Hashed {
     }
 
     pub fn find(&self, keys: &[Keys]) -> Vec<u32> {
-        let mut found = zeros(keys[0].len());
+        let mut found = vec![0_u32; keys[0].len()];
         found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().pooled().for_each(
             |(batch, found)| {
                 let first = batch * BATCH;
