@@ -112,7 +112,7 @@ mod util;
 
 // Not `serde` and `serde_json`: their names would make rustc spell out `String` and `Value` in full
 // in every message. Both are at 1.0, so a user's own copy is this one.
-pub use {arrow_array, arrow_schema, half, ndarray, num_complex};
+pub use {arrow_array, arrow_schema, half, ndarray, num_complex, rand_chacha::rand_core};
 
 #[cfg(feature = "burn")]
 pub use burn;

@@ -46,6 +46,7 @@ mod plans;
 #[cfg(feature = "plot")]
 mod plot;
 mod query;
+mod random;
 mod rasters;
 mod recordings;
 mod references;

@@ -1,14 +1,15 @@
 //! Random numbers that are the same on every platform and in every release.
 
 use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng as _, SeedableRng};
+use rand_chacha::rand_core::{Infallible, Rng as _, SeedableRng, TryRng};
 use sha2::{Digest, Sha256};
 use std::ops::Range;
 
 /// The random numbers of one draw of a row; see [`Batches::transform`](crate::loader::Batches::transform).
 ///
 /// They depend only on the loader's seed, the epoch, the row's label and which draw of that row
-/// in the epoch it is.
+/// in the epoch it is. It implements [`rand_core::Rng`](crate::rand_core::Rng), so the distributions of
+/// `rand` 0.10 can draw from it.
 #[derive(Clone, Debug)]
 pub struct Rng(ChaCha8Rng);
 
@@ -54,6 +55,20 @@ impl Rng {
         range.start + fraction * (range.end - range.start)
     }
 
+    /// A number from the normal distribution of mean 0 and deviation 1.
+    pub fn normal(&mut self) -> f64 {
+        // Kinderman and Monahan's ratio of uniforms. The result is a plain quotient, so it does not
+        // depend on how a platform rounds its logarithm.
+        let reach = (2.0 / std::f64::consts::E).sqrt();
+        loop {
+            let height = 1.0 - self.uniform(0.0..1.0);
+            let value = self.uniform(-reach..reach) / height;
+            if value * value <= -4.0 * height.ln() {
+                return value;
+            }
+        }
+    }
+
     /// True with this probability.
     pub fn chance(&mut self, probability: f64) -> bool {
         self.uniform(0.0..1.0) < probability
@@ -71,5 +86,21 @@ impl Rng {
         let mut numbers: Vec<_> = (0..count as u32).collect();
         self.shuffle(&mut numbers);
         numbers
+    }
+}
+
+impl TryRng for Rng {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.0.try_next_u32()
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.0.try_next_u64()
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.0.try_fill_bytes(bytes)
     }
 }
