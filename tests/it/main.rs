@@ -59,6 +59,7 @@ mod shared_grids;
 mod slices;
 mod source_contract;
 mod splits;
+mod statistics;
 mod support;
 mod table_changes;
 mod tables;

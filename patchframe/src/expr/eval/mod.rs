@@ -26,7 +26,7 @@ pub use numbers::cast;
 #[cfg(feature = "query")]
 pub use ordinals::float_at;
 pub use ordinals::ordinals;
-pub use statistics::Moments;
+pub use statistics::{Moments, check_quantile};
 pub use text::{Pattern, TextFunc};
 pub use time::{Part, TimeFunc};
 pub use window::WindowFunc;
