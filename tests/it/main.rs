@@ -34,6 +34,7 @@ mod loader;
 mod lossy_audio;
 #[cfg(feature = "miniseed")]
 mod miniseed;
+mod mixing;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;

@@ -4,7 +4,7 @@
 use super::devices::Share;
 use crate::error::{Result, bail, ensure};
 use crate::loader::order::Steps;
-use crate::loader::{Batches, Epoch, Padded};
+use crate::loader::{Batches, Epoch, Mixed, Padded};
 use crate::util::sealed::{Seal, for_tuples};
 use ::burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
 use ::burn::data::dataset::DatasetError;
@@ -104,6 +104,17 @@ impl<A: IntoTensors> IntoTensors for Padded<A> {
     fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
         let Self { values, lengths, starts, axis } = self;
         Ok(Padded { values: values.into_tensors(device)?, lengths, starts, axis })
+    }
+}
+
+impl<A: IntoTensors, T: IntoTensors> IntoTensors for Mixed<A, T> {
+    type Tensors = Mixed<A::Tensors, T::Tensors>;
+    const SEAL: Seal = Seal(());
+
+    fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
+        let Self { inputs, targets, partners, weights } = self;
+        let (inputs, targets) = (inputs.into_tensors(device)?, targets.into_tensors(device)?);
+        Ok(Mixed { inputs, targets, partners, weights })
     }
 }
 

@@ -95,6 +95,14 @@ impl Inputs {
         self.parts[0].selected.fields.get(column).map_or("", |field| field.name())
     }
 
+    /// The dimensions of the first array, if its type shows them.
+    pub fn first_dims(&self) -> Option<&[crate::dims::Axis]> {
+        match self.arrays.first()? {
+            Kind::Array(Some(array)) => Some(&array.dims),
+            _ => None,
+        }
+    }
+
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint::of(self.parts.iter().map(|part| (&*part.frame, &part.selected)))
     }
