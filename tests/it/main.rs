@@ -2,6 +2,7 @@
 
 mod array_files;
 mod array_headers;
+mod attach;
 mod batch_memory;
 mod changed_files;
 #[cfg(feature = "cloud")]

@@ -1,8 +1,9 @@
 //! The untyped dataset, on which all the work is done.
 
+use super::cell::Contents;
 use super::{Built, Couplings, Provenance, check_positions};
 use crate::array::check_room;
-use crate::column::{Data, Nested};
+use crate::column::Data;
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
@@ -10,7 +11,6 @@ use crate::util::parallel::Pooled;
 use arrow_array::{Array, UInt32Array};
 use hashbrown::HashSet;
 use rayon::prelude::*;
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -96,16 +96,12 @@ impl Frame {
         Signature { fields: self.fields.clone(), index: self.index }
     }
 
-    /// The dataset in a cell.
-    pub fn in_cell(cell: &Arc<dyn Nested>) -> Arc<Self> {
-        let cell: Arc<dyn Any + Send + Sync> = cell.clone();
-        cell.downcast().expect("only a frame is `Nested`")
-    }
-
     /// Whether `identity` is its own, or that of a dataset in one of its cells.
     pub fn holds(&self, identity: Identity) -> bool {
         let in_cells = |column: &Column| match &column.data {
-            Data::Datasets(cells) => cells.pool.iter().any(|at| Self::in_cell(at).holds(identity)),
+            Data::Datasets(cells) => {
+                cells.pool.iter().any(|at| Contents::of(at).frame.holds(identity))
+            }
             _ => false,
         };
         self.identity() == identity || self.columns.iter().any(in_cells)
@@ -247,11 +243,5 @@ impl Frame {
     /// The position of the one field called `name`.
     pub fn position(&self, name: &str) -> Result<usize> {
         FieldInfo::find(&self.fields, name)
-    }
-}
-
-impl Nested for Frame {
-    fn summary(&self) -> String {
-        format!("[{} {}]", self.len(), if self.len() == 1 { "row" } else { "rows" })
     }
 }

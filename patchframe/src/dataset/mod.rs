@@ -3,6 +3,7 @@
 mod access;
 mod array_headers;
 mod binding;
+pub(crate) mod cell;
 mod coupling;
 mod create;
 mod frame;

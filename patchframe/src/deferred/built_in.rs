@@ -45,6 +45,7 @@ macro_rules! recordable {
 recordable! {
     "aggregate" (1) => ops::aggregate::Aggregation,
     "annotate" (1) => ops::annotate::Annotate,
+    "attach" (2) => ops::join::attach::Attach,
     "choose_rows" (1) => ops::rows::ChooseRows,
     "concat_columns" (2) => ops::concat_columns::ConcatColumns,
     "concat_rows" (1..) => ops::concat_rows::ConcatRows,

@@ -1,7 +1,7 @@
 //! Bundles: datasets whose cells are datasets.
 
-use super::cell::{cell, column_of};
 use super::each::known;
+use crate::dataset::cell::{cell, column_of};
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::error::{Result, ensure};
 use crate::expr::{Agg, Aggregate, Aggs, Cols, Expr, Func, GroupKey, Handles, Node, PerGroup};

@@ -1,6 +1,6 @@
 //! Runs a chain of verbs inside each cell of a bundle.
 
-use super::cell::{cell, column_of};
+use crate::dataset::cell::{cell, column_of};
 use crate::dataset::{Dataset, Deferred, Frame, Op, Program, Recordable, State};
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::expr::eval::Evaluator;

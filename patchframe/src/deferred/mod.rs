@@ -3,7 +3,6 @@
 pub(crate) mod applied;
 mod built_in;
 mod bundle;
-pub(crate) mod cell;
 mod chain;
 mod context;
 mod each;

@@ -2,8 +2,8 @@
 
 use crate::column::Data;
 use crate::dataset::Frame;
+use crate::dataset::cell::cell;
 use crate::deferred::Effect;
-use crate::deferred::cell::cell;
 use crate::error::{Result, bail, ensure};
 use crate::schema::{Column, Kind};
 

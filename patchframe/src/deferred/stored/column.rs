@@ -2,10 +2,11 @@
 
 use super::arrays::{self, Catalogue};
 use super::slices::{self, Bounds, as_struct, gather};
+use super::subsets;
 use super::values::{self, unexpected};
 use crate::column::{Data, Slices};
 use crate::dataset::Frame;
-use crate::deferred::cell::column_of;
+use crate::dataset::cell::{Contents, column_of};
 use crate::dims::Span;
 use crate::error::{Result, ensure, error};
 use crate::schema::{ArrayType, Column, Identity, Kind, Labels, Signature};
@@ -37,6 +38,11 @@ pub enum Form {
         signature: Option<Arc<Signature>>,
         cells: Vec<Arc<Frame>>,
     },
+    /// The array holds lists: a position among the frames, and then those of the cell's rows in it.
+    Subsets {
+        signature: Option<Arc<Signature>>,
+        frames: Vec<Arc<Frame>>,
+    },
 }
 
 impl Form {
@@ -62,11 +68,17 @@ impl Form {
                 let (array, catalogue) = arrays::write(cells)?;
                 (array, Self::Arrays { declared: declared.clone(), catalogue })
             }
+            (Data::Datasets(all), Kind::Dataset(signature))
+                if all.pool.iter().any(|cell| Contents::of(cell).rows.is_some()) =>
+            {
+                let (array, frames) = subsets::write(column)?;
+                (array, Self::Subsets { signature: signature.clone(), frames })
+            }
             (Data::Datasets(all), Kind::Dataset(signature)) => {
                 let (mut cells, mut known) = (Vec::new(), HashMap::new());
                 let mut place = |at: u32| {
                     *known.entry(at).or_insert_with(|| {
-                        cells.push(Frame::in_cell(&all.pool[at as usize]));
+                        cells.push(Contents::of(&all.pool[at as usize]).frame);
                         cells.len() as u32 - 1
                     })
                 };
@@ -107,6 +119,9 @@ impl Form {
                 };
                 let cells = at.iter().map(|at| at.map(cell).transpose());
                 column_of(cells.collect::<Result<Vec<_>>>()?, signature.clone())
+            }
+            Self::Subsets { signature, frames } => {
+                Column { kind: Kind::Dataset(signature.clone()), ..subsets::read(array, frames)? }
             }
         })
     }

@@ -15,6 +15,7 @@ mod packed;
 mod program;
 pub mod session;
 mod slices;
+mod subsets;
 mod values;
 
 pub use packed::{Description, describe};

@@ -1,14 +1,15 @@
 //! Digests of a table's values, however they are pooled in memory. No file is opened.
 
 use super::Digest;
-use crate::column::{Data, Pooled, Slices};
-use crate::dataset::Frame;
+use crate::column::{Data, Nested, Pooled, Slices};
+use crate::dataset::cell::Contents;
 use crate::dims::Span;
 use crate::schema::{Column, Kind, Labels};
 use crate::source::{Item, ItemKey};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
+use std::sync::Arc;
 
 const NULL: u64 = 0x6e75_6c6c_6e75_6c6c;
 
@@ -52,12 +53,24 @@ fn words(column: &Column, trim: Trim) -> Words<'_> {
             let (name, view) = (pooled(&arrays.items, names), spans(&arrays.view));
             Box::new(move |row| Digest(name(row)).word(view(row)).0)
         }
-        Data::Datasets(cells) => {
-            let of_cell =
-                |cell| Digest::default().set(Frame::in_cell(cell).columns.iter().map(digest)).0;
-            pooled(cells, cells.pool.iter().map(of_cell).collect())
-        }
+        Data::Datasets(cells) => pooled(cells, datasets(&cells.pool)),
     }
+}
+
+/// A word for each cell. A frame that neighbouring cells share is gone through once.
+fn datasets(cells: &[Arc<dyn Nested>]) -> Vec<u64> {
+    let (cells, mut digests) = (cells.iter().map(Contents::of).collect::<Vec<_>>(), Vec::new());
+    for run in cells.chunk_by(|a, b| Arc::ptr_eq(&a.frame, &b.frame)) {
+        let columns = run[0].frame.columns.iter();
+        let columns: Vec<Vec<_>> = columns.map(|it| all_words(it, file_name).collect()).collect();
+        digests.extend(run.iter().map(|cell| {
+            let of_column = |words: &Vec<u64>| {
+                Digest::default().words(cell.positions().map(|row| words[row as usize])).0
+            };
+            Digest::default().set(columns.iter().map(of_column)).0
+        }));
+    }
+    digests
 }
 
 fn pooled<P>(rows: &Pooled<P>, pool: Vec<u64>) -> Words<'_> {

@@ -11,6 +11,7 @@
 //! | [`using`] | by your own [`Strategy`] | `score` |
 //! | [`all_pairs`] | by a test of every pair | |
 
+pub(crate) mod attach;
 mod bounds;
 mod candidates;
 mod leaf;
@@ -26,6 +27,7 @@ mod terms;
 mod tree;
 mod verbs;
 
+pub use attach::Attached;
 pub use on::{ByDistance, ByLabel, ByOverlap, ByRank, ByStrategy, ByTest, JoinOn, Measurable, On};
 pub use on::{Overlap, Rank, Score, Separation};
 pub use on::{all_pairs, nearest, overlap, same_label, top_k, using};

@@ -159,6 +159,10 @@ impl Matching {
         Ok(())
     }
 
+    pub(super) fn search<'a>(&'a self, sides: Sides<'a>) -> Result<Box<dyn Search + 'a>> {
+        self.method.search(sides, self.terms(sides)?)
+    }
+
     fn terms<'a>(&self, sides: Sides<'a>) -> Result<Terms<'a>> {
         self.refuse_self_comparison(sides)?;
         let mut terms = Terms::new(sides, &self.conditions)?;
@@ -239,7 +243,7 @@ pub struct SemiJoin {
 impl Op for SemiJoin {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let (sides, left) = (Sides([inputs[LEFT], inputs[RIGHT]]), inputs[LEFT]);
-        let search = self.matching.method.search(sides, self.matching.terms(sides)?)?;
+        let search = self.matching.search(sides)?;
         let matched = matched(&*search, left.len()).map_err(|error| left.name_row(error, None))?;
         let kept = (0..left.len() as u32).filter(|&row| matched[row as usize] == self.matched);
         left.take(&kept.collect::<Vec<_>>().into())

@@ -143,7 +143,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 }
 
-fn matching<L: Schema, R: Schema, C: JoinOn<L::Index, R::Index>>(
+pub(super) fn matching<L: Schema, R: Schema, C: JoinOn<L::Index, R::Index>>(
     left: &[FieldInfo],
     right: &[FieldInfo],
     on: impl FnOnce(Cols<L>, Cols<R>) -> C,
