@@ -109,3 +109,37 @@ fn measurements_are_not_counted_as_classes() -> Result {
     fails(many.class_counts(|c| c.image), ErrorKind::Limit, &["65536", "`image`"]);
     Ok(())
 }
+
+#[test]
+fn steps_keep_their_padding_out_of_the_classes() -> Result {
+    let masks = scenes([array![[0_u8, 9, 2]]])?;
+    let padded =
+        |c: Cols<Scene<u8>>| c.image.classes().pad(X(2), X(1), patchframe::transform::Border::Fill);
+    assert_eq!(masks.class_counts(padded)?, [(0, 1), (2, 1), (9, 1)].into());
+    assert_eq!(
+        masks.class_counts(|c| c.image.classes().remap([(2, 1)]))?,
+        [(0, 1), (1, 1), (9, 1)].into()
+    );
+    Ok(())
+}
+
+#[test]
+fn values_of_unlike_scales_share_no_statistic() -> Result {
+    let scene = |scale: f64| {
+        let info = ItemInfo::new([1, 1]).attribute("scale_factor", scale);
+        Ok(Scene {
+            image: Handle::new(InMemory::new().with_info(array![[8_i16]], info)?)?.item(0_u64),
+        })
+    };
+    let scenes =
+        Dataset::from_rows([0.5, 0.25].map(scene).into_iter().collect::<Result<Vec<_>>>()?)?;
+    fails(
+        scenes.statistics(|c| c.image, Band),
+        ErrorKind::Conflict,
+        &["row 1", "0.25", "`scaled()`"],
+    );
+    fails(scenes.quantiles(|c| c.image, Band, [0.5]), ErrorKind::Conflict, &["row 1"]);
+    assert_eq!(scenes.statistics(|c| c.image.scaled(), Band)?.means(), [3.0]);
+    assert_eq!(scenes.quantiles(|c| c.image.scaled(), Band, [0.0])?, [[2.0]]);
+    Ok(())
+}
