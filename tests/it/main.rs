@@ -27,6 +27,7 @@ mod inference;
 mod instrument_files;
 mod jobs;
 mod joins;
+mod labels;
 mod large_chunks;
 mod layers;
 mod limits;

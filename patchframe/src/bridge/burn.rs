@@ -4,7 +4,7 @@
 use super::devices::Share;
 use crate::error::{Result, bail, ensure};
 use crate::loader::order::Steps;
-use crate::loader::{Batches, Epoch, Mixed, Padded};
+use crate::loader::{Annotations, Batches, Epoch, Mixed, Padded};
 use crate::util::sealed::{Seal, for_tuples};
 use ::burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
 use ::burn::data::dataset::DatasetError;
@@ -115,6 +115,26 @@ impl<A: IntoTensors, T: IntoTensors> IntoTensors for Mixed<A, T> {
         let Self { inputs, targets, partners, weights } = self;
         let (inputs, targets) = (inputs.into_tensors(device)?, targets.into_tensors(device)?);
         Ok(Mixed { inputs, targets, partners, weights })
+    }
+}
+
+impl<V: IntoTensors> IntoTensors for Annotations<V> {
+    type Tensors = Annotations<V::Tensors, Tensor<3>, Tensor<2, Bool>>;
+    const SEAL: Seal = Seal(());
+
+    fn into_tensors(self, device: &Device) -> Result<Self::Tensors> {
+        let Self { coordinates, visible, values, counts } = self;
+        let (coordinates, visible, values) = (coordinates, visible, values).into_tensors(device)?;
+        Ok(Annotations { coordinates, visible, values, counts })
+    }
+}
+
+impl IntoTensors for () {
+    type Tensors = ();
+    const SEAL: Seal = Seal(());
+
+    fn into_tensors(self, _: &Device) -> Result {
+        Ok(())
     }
 }
 

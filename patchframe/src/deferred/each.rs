@@ -49,7 +49,7 @@ fn record<T>(cells: &[Slot], chain: impl FnOnce(&[State]) -> Result<State>) -> E
 }
 
 /// The fields of the datasets that `node` gives, in the verb whose closure is running.
-fn signature_of(node: &Node) -> Result<Arc<Signature>> {
+pub fn signature_of(node: &Node) -> Result<Arc<Signature>> {
     let columns: Vec<_> = arena::kinds().iter().map(|kind| Column::nulls(kind, 0)).collect();
     known(&Evaluator::new(&columns, None, 0).evaluate(node)?.kind).cloned()
 }

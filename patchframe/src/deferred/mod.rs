@@ -15,6 +15,7 @@ mod transitions;
 pub use bundle::{Group, bundle};
 pub use chain::Chain;
 pub use context::Context;
+pub(crate) use each::signature_of;
 pub use operator::{Datasets, Inputs, Many, Operator, Two};
 pub use registry::Registry;
 pub use transitions::{Effect, Family, Transitions};

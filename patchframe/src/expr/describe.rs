@@ -34,7 +34,7 @@ fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
             number.map_or_else(|| format!("{values:?}"), |number| number.to_string())
         }
         Func::Step(step, _) => call(step.label()),
-        Func::Declare(_) | Func::Unaugmented | Func::Padded(_) => inputs.concat(),
+        Func::Declare(_) | Func::Unaugmented | Func::Padded(_) | Func::Unread => inputs.concat(),
         Func::Compare(how) => infix(["==", "!=", "<", "<=", ">", ">="][*how as usize]),
         Func::Arithmetic(how) => infix(how.symbol()),
         Func::And => infix("&"),

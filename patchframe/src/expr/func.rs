@@ -89,6 +89,8 @@ pub enum Func {
     Unaugmented,
     /// The array as it is. A batch pads it along this dimension.
     Padded(Cow<'static, str>),
+    /// The array as it is. A batch needs only its header.
+    Unread,
     /// One number from all the valid elements.
     Reduce(Reduction),
     Computed(Computed),

@@ -3,12 +3,13 @@
 use super::Draw;
 use super::fingerprint::Fingerprint;
 use super::worker::{Make, Worker};
-use crate::column::{Arrays, Data};
+use crate::column::{Arrays, Data, Pooled};
 use crate::dataset::{Bound, Dataset, Frame};
+use crate::dims::Axis;
 use crate::error::{Result, bail};
 use crate::expr::{Cols, Func, Selection};
 use crate::schema::internal::BatchReader;
-use crate::schema::{Column, Kind, Labels, Schema};
+use crate::schema::{Column, Kind, Labels, Schema, Windowing};
 use std::sync::Arc;
 
 /// One or more datasets, whose rows are counted end to end.
@@ -17,6 +18,8 @@ pub struct Inputs {
     parts: Vec<Input>,
     /// The kind of each column that holds arrays.
     arrays: Vec<Kind>,
+    /// The array columns that only tell labels where they lie.
+    unread: Vec<usize>,
 }
 
 struct Input {
@@ -54,10 +57,11 @@ impl Inputs {
         let is_array = |kind: &Kind| matches!(kind, Kind::Array(_));
         let is_cheap =
             |at: usize| bound.iter().all(|(_, selected)| !selected.nodes[at].is_costly());
-        let cheap: Vec<_> =
-            (0..kinds.len()).filter(|&at| is_array(&kinds[at]) && is_cheap(at)).collect();
-        let mut inputs =
-            Self { parts: Vec::new(), arrays: kinds.into_iter().filter(is_array).collect() };
+        let is_unread = |at: &usize| *selected.nodes[*at].func() == Func::Unread;
+        let (unread, mut cheap): (_, Vec<_>) = (0..kinds.len()).partition(is_unread);
+        cheap.retain(|&at| is_array(&kinds[at]) && is_cheap(at));
+        let arrays = kinds.into_iter().filter(is_array).collect();
+        let mut inputs = Self { parts: Vec::new(), arrays, unread };
         for (frame, selected) in bound {
             Labels::check_count(inputs.len() + frame.len())?;
             let column = |&at: &usize| (selected.nodes[at].clone(), selected.fields[at].clone());
@@ -90,13 +94,25 @@ impl Inputs {
         nodes.any(|node| matches!(node.func(), Func::Padded(own) if own == dim))
     }
 
+    pub fn unread(&self) -> &[usize] {
+        &self.unread
+    }
+
+    /// Whether a selected column is the rows' planned window, or is made from it.
+    pub fn is_planned(&self, column: usize) -> bool {
+        self.parts.iter().any(|Input { frame, selected, .. }| {
+            frame.windowing(&selected.fields[column], &selected.nodes[column])
+                == Some(Windowing::Planned)
+        })
+    }
+
     /// What errors call a selected column.
     pub fn name(&self, column: usize) -> &str {
         self.parts[0].selected.fields.get(column).map_or("", |field| field.name())
     }
 
     /// The dimensions of the first array, if its type shows them.
-    pub fn first_dims(&self) -> Option<&[crate::dims::Axis]> {
+    pub fn first_dims(&self) -> Option<&[Axis]> {
         match self.arrays.first()? {
             Kind::Array(Some(array)) => Some(&array.dims),
             _ => None,
@@ -165,7 +181,23 @@ impl Inputs {
 
 /// The same values, pointing at no more items than they use, so that joining them is cheap.
 fn without_catalogue(column: &Column) -> Column {
-    let Data::Arrays(_) = column.data else { return column.clone() };
-    let cells: Vec<_> = (0..column.len()).map(|row| column.cell(row)).collect();
-    Column { kind: column.kind.clone(), data: Data::Arrays(Arrays::collect(&cells)) }
+    let data = match &column.data {
+        Data::Arrays(_) => {
+            let cells: Vec<_> = (0..column.len()).map(|row| column.cell(row)).collect();
+            Data::Arrays(Arrays::collect(&cells))
+        }
+        Data::Datasets(Pooled { at, pool }) => {
+            let mut used = Vec::new();
+            let mut key = |at: u32| {
+                used.push(pool[at as usize].clone());
+                used.len() as u32 - 1
+            };
+            Data::Datasets(Pooled {
+                at: at.iter().map(|at| at.map(&mut key)).collect(),
+                pool: used.into(),
+            })
+        }
+        _ => return column.clone(),
+    };
+    Column { kind: column.kind.clone(), data }
 }

@@ -2,6 +2,7 @@
 //!
 //! Start with [`Dataset::batches`](crate::Dataset::batches).
 
+mod annotations;
 mod augment;
 mod batches;
 mod checkpoint;
@@ -29,6 +30,7 @@ mod worker;
 pub use crate::bridge::IntoTensors;
 pub use crate::source::ChunkCache;
 pub use crate::util::random::Rng;
+pub use annotations::{Annotations, LabelValues, PerLabel, Place, Placed, RowAnnotations};
 pub use augment::{Augment, Augmentation, Row};
 pub use batches::Batches;
 pub use checkpoint::Checkpoint;

@@ -19,5 +19,7 @@ mod signals;
 
 pub use counts::counts;
 pub use picture::Picture;
-pub use rasters::{patches, patches_with_masks, plan};
+pub use rasters::{
+    patches, patches_with_boxes, patches_with_masks, patches_with_masks_and_boxes, plan,
+};
 pub use signals::{spectrogram, waterfall, waveform};

@@ -7,11 +7,13 @@ use crate::array::{AnyArray, DType, Element};
 use crate::dims::{AnySlice, Slice, X, Y};
 use crate::error::{Result, ensure};
 use crate::formats::Raster;
-use ndarray::{Array3, Array4, ArrayRef4, ArrayView3, Axis, s};
+use crate::loader::Annotations;
+use ndarray::{Array3, Array4, ArrayRef4, ArrayView3, Axis, aview1, s};
 use plotters::prelude::{Color, RGBColor, Rectangle};
 use std::ops::Range;
 
 const SCENE_SIDE: usize = 1000;
+const OUTLINE: [u8; 3] = [255, 220, 0];
 /// One for each class of a mask after 0, and round again.
 const CLASS_COLOURS: [[u8; 3]; 5] =
     [[255, 40, 40], [40, 220, 255], [255, 220, 0], [220, 60, 255], [60, 255, 90]];
@@ -68,6 +70,71 @@ pub fn patches_with_masks<T: Element, M: Element>(
     images: &ArrayRef4<T>,
     masks: &ArrayRef4<M>,
 ) -> Result<Picture> {
+    sheet(&tinted(images, masks)?)
+}
+
+/// Like [`patches`], with the outline of each box, or a cross at each point that is visible.
+///
+/// # Errors
+/// Also if the labels are those of another number of rows.
+pub fn patches_with_boxes<T: Element, V>(
+    images: &ArrayRef4<T>,
+    boxes: &Annotations<V>,
+) -> Result<Picture> {
+    sheet(&outlined(tiles(images)?, boxes)?)
+}
+
+/// Both [`patches_with_masks`] and [`patches_with_boxes`].
+///
+/// # Errors
+/// As for those.
+pub fn patches_with_masks_and_boxes<T: Element, M: Element, V>(
+    images: &ArrayRef4<T>,
+    masks: &ArrayRef4<M>,
+    boxes: &Annotations<V>,
+) -> Result<Picture> {
+    sheet(&outlined(tinted(images, masks)?, boxes)?)
+}
+
+fn outlined<V>(mut tiles: Vec<Picture>, labels: &Annotations<V>) -> Result<Vec<Picture>> {
+    let ((rows, most, width), images) = (labels.coordinates.dim(), tiles.len());
+    let fit = rows == images && labels.visible.dim() == (rows, most) && [2, 4].contains(&width);
+    ensure!(fit, Shape, "labels of {:?} do not fit {images} images", labels.coordinates.shape());
+    for ((row, at), _) in labels.visible.indexed_iter().filter(|(_, visible)| **visible) {
+        let (tile, place) = (&mut tiles[row], labels.coordinates.slice(s![row, at, ..]));
+        // The pixels that it touches. A box may end on the far border of its last.
+        let pixels = |axis: usize, len: usize| {
+            let first = (place[axis] as usize).min(len - 1);
+            [
+                first,
+                (place[axis + width - 2].ceil() as usize).saturating_sub(1).clamp(first, len - 1),
+            ]
+        };
+        let ([left, right], [top, bottom]) = (pixels(0, tile.width()), pixels(1, tile.height()));
+        let lines = match width {
+            2 => vec![
+                [top.saturating_sub(2), top + 2, left, left],
+                [top, top, left.saturating_sub(2), left + 2],
+            ],
+            _ => vec![
+                [top, top, left, right],
+                [bottom, bottom, left, right],
+                [top, bottom, left, left],
+                [top, bottom, right, right],
+            ],
+        };
+        for [top, bottom, left, right] in lines {
+            let (bottom, right) = (bottom.min(tile.height() - 1), right.min(tile.width() - 1));
+            tile.rgb.slice_mut(s![top..=bottom, left..=right, ..]).assign(&aview1(&OUTLINE));
+        }
+    }
+    Ok(tiles)
+}
+
+fn tinted<T: Element, M: Element>(
+    images: &ArrayRef4<T>,
+    masks: &ArrayRef4<M>,
+) -> Result<Vec<Picture>> {
     let (mut tiles, masks) = (tiles(images)?, floats(masks)?);
     let (masks, (count, _, height, width)) = (masks.index_axis(Axis(1), 0), images.dim());
     let fit = masks.dim() == (count, height, width);
@@ -79,7 +146,7 @@ pub fn patches_with_masks<T: Element, M: Element>(
             *level = ((3 * u16::from(*level) + 2 * u16::from(tint)) / 5) as u8;
         }
     }
-    sheet(&tiles)
+    Ok(tiles)
 }
 
 /// The part of `scene` in view, with the outline of each window. A large scene is thinned.
@@ -110,8 +177,11 @@ pub fn plan<T: Element>(
             let ((Y(top), X(left)), (Y(bottom), X(right))) = (window.start(), window.end());
             let corners =
                 [(pixel(left, x), pixel(top, y)), (pixel(right, x) - 1, pixel(bottom, y) - 1)];
-            area.draw(&Rectangle::new(corners, RGBColor(255, 220, 0).stroke_width(1)))
-                .map_err(failed)
+            area.draw(&Rectangle::new(
+                corners,
+                RGBColor(OUTLINE[0], OUTLINE[1], OUTLINE[2]).stroke_width(1),
+            ))
+            .map_err(failed)
         })
     })
 }

@@ -28,10 +28,28 @@ pub struct Placement {
     pub is_moved: bool,
 }
 
+impl Motion {
+    pub fn moves(&self, along: &str) -> bool {
+        match self {
+            Self::Line { dim, .. } => dim == along,
+            Self::Plane { dims, .. } => dims.iter().any(|dim| dim == along),
+        }
+    }
+}
+
+/// What an array shows of a box.
+pub struct Seen {
+    /// The smallest box that holds it.
+    pub sides: Vec<[f64; 2]>,
+    /// Of the box's volume.
+    pub share: f64,
+}
+
 /// What is left of a box: a range along each dimension, and a convex outline in one plane.
 struct Remains<'a> {
     ranges: Vec<(&'a str, [f64; 2])>,
     outline: Option<([&'a str; 2], Vec<[f64; 2]>)>,
+    share: f64,
 }
 
 /// Stands for a bound that was left out, and stays finite through any motion.
@@ -56,11 +74,11 @@ impl<'a> Remains<'a> {
                     && let Some(at) = dims.iter().position(|own| own == dim)
                 {
                     corners.iter_mut().for_each(|corner| corner[at] = moved(corner[at]));
-                    return cut_outline(corners, at, *len);
+                    return cut_outline(corners, at, *len).map(|share| self.share *= share);
                 }
                 if self.ranges.iter().any(|(own, _)| own == dim) {
                     let [a, b] = self.range(dim).map(moved);
-                    *self.range(dim) = cut_range([a.min(b), a.max(b)], *len)?;
+                    self.cut(dim, [a.min(b), a.max(b)], *len)?;
                 }
             }
             Motion::Plane { dims: [first, second], matrix, lens } => {
@@ -77,10 +95,16 @@ impl<'a> Remains<'a> {
                 for corner in corners.iter_mut() {
                     *corner = matrix.map(|[p, q, r]| p * corner[0] + q * corner[1] + r);
                 }
-                cut_outline(corners, 0, lens[0])?;
-                cut_outline(corners, 1, lens[1])?;
+                self.share *= cut_outline(corners, 0, lens[0])? * cut_outline(corners, 1, lens[1])?;
             }
         }
+        Some(())
+    }
+
+    fn cut(&mut self, dim: &'a str, range: [f64; 2], len: usize) -> Option<()> {
+        let left = cut_range(range, len)?;
+        self.share *= share_of(left[1] - left[0], range[1] - range[0]);
+        *self.range(dim) = left;
         Some(())
     }
 
@@ -96,15 +120,31 @@ fn span_of(corners: &[[f64; 2]], at: usize) -> [f64; 2] {
     corners.iter().fold([f64::MAX, f64::MIN], |[low, high], it| [low.min(it[at]), high.max(it[at])])
 }
 
+/// What has no size is all there, or gone.
+fn share_of(part: f64, whole: f64) -> f64 {
+    if whole > SLACK { (part / whole).min(1.0) } else { 1.0 }
+}
+
+fn area(corners: &[[f64; 2]]) -> f64 {
+    let from_first = |corner: &[f64; 2]| [0, 1].map(|at| corner[at] - corners[0][at]);
+    let triangle = |pair: &[[f64; 2]]| {
+        let ([a, b], [c, d]) = (from_first(&pair[0]), from_first(&pair[1]));
+        (a * d - b * c) / 2.0
+    };
+    corners.windows(2).map(triangle).sum::<f64>().abs()
+}
+
 /// A range that only touches the array is gone, and a point on its border stays.
 fn cut_range([start, stop]: [f64; 2], len: usize) -> Option<[f64; 2]> {
     let (len, least) = (len as f64, if stop - start > SLACK { SLACK } else { -SLACK });
     (stop >= least && start <= len - least).then(|| [start.clamp(0.0, len), stop.clamp(0.0, len)])
 }
 
-/// Sutherland and Hodgman's clipping, by the two borders along one dimension.
-fn cut_outline(corners: &mut Vec<[f64; 2]>, at: usize, len: usize) -> Option<()> {
+/// Sutherland and Hodgman's clipping, by the two borders along one dimension. Gives the share of
+/// the area that is left.
+fn cut_outline(corners: &mut Vec<[f64; 2]>, at: usize, len: usize) -> Option<f64> {
     cut_range(span_of(corners, at), len)?;
+    let whole = area(corners);
     for (border, inward) in [(0.0, 1.0), (len as f64, -1.0)] {
         let depth = |corner: [f64; 2]| (corner[at] - border) * inward + 2.0 * SLACK;
         let mut kept = Vec::with_capacity(corners.len() + 1);
@@ -119,10 +159,18 @@ fn cut_outline(corners: &mut Vec<[f64; 2]>, at: usize, len: usize) -> Option<()>
         }
         *corners = kept;
     }
-    (!corners.is_empty()).then_some(())
+    (!corners.is_empty()).then(|| share_of(area(corners), whole))
 }
 
 impl ArrayInfo {
+    /// How a unit maps to the samples of the file that this array was made from.
+    pub(crate) fn file_scale(&self, axis: &Axis) -> Result<&Scale> {
+        let Some(placement) = &self.placement else { return self.scale(axis) };
+        let found =
+            placement.scales.iter().find(|(dim, it)| *dim == axis.dim && it.unit == axis.unit);
+        Ok(&found.ok_or_else(|| error!(SchemaMismatch, "the array is not measured in `{axis}`"))?.1)
+    }
+
     /// Where a position lies among the samples of the file that this array was made from.
     pub(crate) fn file_samples(&self, axis: &Axis, ticks: i64) -> Result<f64> {
         if ticks == i64::MIN || ticks == i64::MAX {
@@ -131,33 +179,26 @@ impl ArrayInfo {
         if axis.unit.is_samples() {
             return Ok(ticks as f64);
         }
-        let scale = match &self.placement {
-            None => self.scale(axis)?,
-            Some(placement) => {
-                let mut scales = placement.scales.iter();
-                let found = scales.find(|(dim, it)| *dim == axis.dim && it.unit == axis.unit);
-                &found
-                    .ok_or_else(|| error!(SchemaMismatch, "the array is not measured in `{axis}`"))?
-                    .1
-            }
-        };
+        let scale = self.file_scale(axis)?;
         let apart = (i128::from(ticks) - i128::from(scale.origin)) as f64;
         Ok(apart * scale.rate.to_f64() / scale.unit.ticks.per_unit() as f64)
     }
 
-    /// The smallest box of this array that holds what it shows of a box in its file's samples, or
-    /// `None` if it shows nothing of it. A point is a box of no size. Dimensions that this array
-    /// lacks stay as they are.
-    pub(crate) fn place_box(&self, sides: &[(&str, [f64; 2])]) -> Option<Vec<[f64; 2]>> {
-        let mut remains = Remains { ranges: sides.to_vec(), outline: None };
+    /// What this array shows of a box in its file's samples, or `None` if nothing. A point is a box
+    /// of no size. Dimensions that this array lacks stay as they are.
+    pub(crate) fn place_box(&self, sides: &[(&str, [f64; 2])]) -> Option<Seen> {
+        let mut remains = Remains { ranges: sides.to_vec(), outline: None, share: 1.0 };
         for motion in self.placement.iter().flat_map(|placement| &placement.motions) {
             remains.follow(motion)?;
         }
         remains.flatten();
-        let side = |&(dim, _): &(_, _)| {
-            let range = *remains.range(dim);
-            self.axis(dim).map_or(Some(range), |axis| cut_range(range, self.shape[axis]))
-        };
-        sides.iter().map(side).collect()
+        for &(dim, _) in sides {
+            if let Some(axis) = self.axis(dim) {
+                let range = *remains.range(dim);
+                remains.cut(dim, range, self.shape[axis])?;
+            }
+        }
+        let sides = sides.iter().map(|&(dim, _)| *remains.range(dim)).collect();
+        Some(Seen { sides, share: remains.share })
     }
 }

@@ -271,7 +271,7 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Step(step, kind), [_, ..]) => steps::apply(step, kind, inputs),
         (Func::Declare(role), [array]) => steps::declare(array, *role),
         (Func::Unaugmented, [array]) => steps::unaugmented(array),
-        (Func::Padded(_), [array]) => Ok(array.clone()),
+        (Func::Padded(_) | Func::Unread, [array]) => Ok(array.clone()),
         (Func::Reduce(how), [array]) => arrays::reduce(array, *how),
         (Func::Materialize, [array]) => arrays::materialize(array),
         (Func::Aggregate(_) | Func::Over, _) => {

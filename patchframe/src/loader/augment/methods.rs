@@ -94,7 +94,7 @@ pub trait Augment: Sized {
         self,
         change: impl Fn(&mut Row<'_>, &mut Rng) -> Result + Send + Sync + 'static,
     ) -> Self {
-        self.then(Augmentation::of(&[], Ok(()), change))
+        self.then(Augmentation { has_own: true, ..Augmentation::of(&[], Ok(()), change) })
     }
 
     /// Applies `augmentation` to each row with this chance.
@@ -105,11 +105,13 @@ pub trait Augment: Sized {
         });
         let (dims, check) =
             (augmentation.dims.clone(), augmentation.fault.clone().map_or(check, Err));
-        self.then(Augmentation::of(&dims, check, move |row, rng| {
+        let has_own = augmentation.has_own;
+        let chanced = Augmentation::of(&dims, check, move |row, rng| {
             let happens = rng.chance(chance);
             row.note("sometimes", happens.into());
             if happens { augmentation.apply(row, rng) } else { Ok(()) }
-        }))
+        });
+        self.then(Augmentation { has_own, ..chanced })
     }
 
     /// Applies one of `choices` to each row, each as often as the others.
@@ -121,11 +123,12 @@ pub trait Augment: Sized {
             ensure!(!choices.is_empty(), InvalidArgument, "`one_of` has nothing to choose from");
             all.fault.clone().map_or(Ok(()), Err)
         };
-        self.then(Augmentation::of(&all.dims, check(), move |row, rng| {
+        let chosen = Augmentation::of(&all.dims, check(), move |row, rng| {
             let choice = rng.below(choices.len());
             row.note("one of", choice as f64);
             choices[choice].apply(row, rng)
-        }))
+        });
+        self.then(Augmentation { has_own: all.has_own, ..chosen })
     }
 
     /// Cuts a random part of this size from each row: `(Y(224), X(224))`, or `Seconds(1.0)`.

@@ -1,5 +1,6 @@
 //! Augmentation: steps with drawn parameters, which the loader adds to the arrays of each row.
 
+mod anchor;
 mod crop;
 mod labels;
 mod methods;
@@ -30,6 +31,8 @@ pub struct Augmentation {
     changes: Vec<Arc<Change>>,
     /// Those that some array of the batch must have.
     dims: Vec<&'static str>,
+    /// Whether any is the user's own, which may move any dimension.
+    has_own: bool,
     /// The first parameter that made no sense.
     fault: Option<Error>,
 }
@@ -46,7 +49,12 @@ impl Augmentation {
         check: Result,
         change: impl Fn(&mut Row<'_>, &mut Rng) -> Result + Send + Sync + 'static,
     ) -> Self {
-        Self { changes: vec![Arc::new(change)], dims: dims.to_vec(), fault: check.err() }
+        Self {
+            changes: vec![Arc::new(change)],
+            dims: dims.to_vec(),
+            has_own: false,
+            fault: check.err(),
+        }
     }
 
     fn apply(&self, row: &mut Row<'_>, rng: &mut Rng) -> Result {
@@ -60,6 +68,7 @@ impl Augment for Augmentation {
     fn then(mut self, next: Augmentation) -> Self {
         self.changes.extend(next.changes);
         self.dims.extend(next.dims);
+        self.has_own |= next.has_own;
         Self { fault: self.fault.or(next.fault), ..self }
     }
 }
@@ -99,7 +108,7 @@ impl<B: Send + 'static> Batches<B> {
             inputs.len()
         );
         let columns = inputs.evaluate(&[draw.row])?;
-        let row = self.setup.augmented_row(&columns, 0, epoch, draw);
+        let row = self.setup.augmented_row(&columns, inputs.unread(), 0, epoch, draw);
         Ok(row.map_err(|error| error.at_row(inputs.quoted(draw.row)))?.drawn)
     }
 }
@@ -111,15 +120,16 @@ pub struct Augmented {
 }
 
 impl Setup {
-    fn augmented_row(
-        &self,
+    fn augmented_row<'a>(
+        &'a self,
         columns: &[Column],
+        unread: &'a [usize],
         at: usize,
         epoch: u64,
         draw: Draw,
-    ) -> Result<Row<'_>> {
-        let mut row =
-            Row::new(columns.iter().map(|column| column.cell(at)).collect(), &self.inputs);
+    ) -> Result<Row<'a>> {
+        let arrays = columns.iter().map(|column| column.cell(at)).collect();
+        let mut row = Row::new(arrays, unread, &self.inputs);
         self.augmentation.apply(&mut row, &mut self.rng(epoch, "moves", draw))?;
         Ok(row)
     }
@@ -134,7 +144,7 @@ impl Setup {
     ) -> Result<Vec<Option<crate::source::AnyLazy>>> {
         match self.augmentation.changes.is_empty() {
             true => Ok(columns.iter().map(|column| column.cell(at)).collect()),
-            false => Ok(self.augmented_row(columns, at, epoch, draw)?.arrays),
+            false => Ok(self.augmented_row(columns, &[], at, epoch, draw)?.arrays),
         }
     }
 
@@ -143,7 +153,7 @@ impl Setup {
         let (mut columns, mut shortfalls, mut rows) = (before.clone(), Vec::new(), Vec::new());
         if !self.augmentation.changes.is_empty() {
             for (at, &draw) in draws.iter().enumerate() {
-                let row = self.augmented_row(&before, at, epoch, draw);
+                let row = self.augmented_row(&before, self.inputs.unread(), at, epoch, draw);
                 let mut row = row.map_err(|error| error.at_position(at))?;
                 let placed = |it: Shortfall| Shortfall { error: it.error.at_position(at), ..it };
                 shortfalls.extend(row.shortfalls.drain(..).map(placed));
@@ -157,7 +167,7 @@ impl Setup {
                 }
             }
         }
-        labels::follow(&self.inputs, &self.augmentation.dims, &rows, &before, &mut columns)?;
+        labels::follow(&self.inputs, &self.augmentation, &rows, &before, &mut columns)?;
         Ok(Augmented { columns, shortfalls })
     }
 }

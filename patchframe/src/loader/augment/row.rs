@@ -17,6 +17,8 @@ pub struct Row<'a> {
     pub(super) shortfalls: Vec<Shortfall>,
     /// The dimensions along which it has been cropped or moved.
     pub(super) moved: Vec<String>,
+    /// The columns that move with the others, and whose values nobody sees.
+    unread: &'a [usize],
     inputs: &'a Inputs,
 }
 
@@ -27,8 +29,19 @@ const KNOWN_DIMS: [&str; 7] =
     [Band::NAME, Z::NAME, Y::NAME, X::NAME, Channel::NAME, Time::NAME, Distance::NAME];
 
 impl<'a> Row<'a> {
-    pub(super) fn new(arrays: Vec<Option<AnyLazy>>, inputs: &'a Inputs) -> Self {
-        Self { arrays, drawn: Vec::new(), shortfalls: Vec::new(), moved: Vec::new(), inputs }
+    pub(super) fn new(
+        arrays: Vec<Option<AnyLazy>>,
+        unread: &'a [usize],
+        inputs: &'a Inputs,
+    ) -> Self {
+        Self {
+            arrays,
+            drawn: Vec::new(),
+            shortfalls: Vec::new(),
+            moved: Vec::new(),
+            unread,
+            inputs,
+        }
     }
 
     /// The length in view along a dimension, of the first array that has it. `None` if none does.
@@ -109,7 +122,8 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn input_columns(&self) -> Result<Vec<usize>> {
-        let headers = self.headers()?;
+        let mut headers = self.headers()?;
+        headers.retain(|(column, _)| !self.unread.contains(column));
         let pictures: Vec<_> = headers
             .iter()
             .filter(|(_, info)| info.meaning().is_picture && !info.holds_classes())
