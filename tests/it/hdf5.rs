@@ -288,3 +288,28 @@ fn an_evenly_spaced_time_coordinate_gives_a_rate_and_a_start() {
         assert_eq!(found.map(|(rate, start)| (rate.to_string(), start.to_string())), expected);
     }
 }
+
+#[test]
+fn unsigned_bytes_are_read_as_such_unless_an_earlier_release_saved_them() -> Result {
+    let folder = Folder::new();
+    let path = write(&folder, LibverBound::V18, |file| {
+        let cover = file.new_dataset::<i8>().shape([3]).create("cover").unwrap();
+        cover.write_raw(&[5_i8, -56, -1]).unwrap();
+        let byte = |name: &str| cover.new_attr::<i8>().shape(()).create(name).unwrap();
+        byte("_FillValue").write_numeric(&-1_i8).unwrap();
+        byte("missing_value").write_numeric(&-2_i8).unwrap();
+        let note = cover.new_attr::<VarLenUnicode>().shape(()).create("_Unsigned").unwrap();
+        note.write_string("true").unwrap();
+        let peak = cover.new_attr::<f32>().shape(()).create("peak").unwrap();
+        peak.write_numeric(&f32::INFINITY).unwrap();
+    });
+    let cell = Hdf5::<u8, X>::open(&path)?;
+    assert_eq!((cell.load()?, cell.info()?.nodata()), (array![5, 200, 255], Some(255.0)));
+    assert_eq!(cell.info()?.attributes()["missing_value"], 254);
+    assert_eq!(cell.info()?.attributes()["peak"], "Infinity");
+
+    let released = r#"{"id": 1, "name": "hdf5", "reach": "Portable", "recipe": {}}"#;
+    let released = Formats::new().reopen(&serde_json::from_str(released).unwrap(), &path)?;
+    assert_eq!(released.load()?, array![5_i8, -56, -1].into());
+    Ok(())
+}

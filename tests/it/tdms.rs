@@ -12,6 +12,7 @@ const START: &str = "2024-03-01T00:00:00.250Z";
 #[derive(Clone, Copy)]
 enum Property {
     Number(f64),
+    Text(&'static str),
     /// [`START`]
     Start,
 }
@@ -64,6 +65,7 @@ impl Writer {
         for (name, property) in properties {
             let (kind, value) = match property {
                 Property::Number(number) => (0x0a, self.number(number.to_bits().into(), 8)),
+                Property::Text(text) => (0x20, self.text(text)),
                 Property::Start => (0x44, self.number(3_792_096_000 << 64 | 1 << 62, 16)),
             };
             bytes.extend([self.text(name), self.number(kind, 4), value].concat());
@@ -266,4 +268,49 @@ fn many_equal_segments_read_the_same_with_no_room_for_their_index() -> patchfram
         assert_reads(&path, OpenOptions::new(), None, &expected.clone().into_dyn());
         crate::indexes::assert_reads_with_no_room(&path, &expected.into_dyn())
     })
+}
+
+#[test]
+fn linear_scales_are_a_scale_and_an_offset_and_others_are_marked() {
+    use Property::{Number, Text};
+    let folder = Folder::new();
+    let info = |segments: &[&[(&str, Property)]]| {
+        let mut writer = Writer::new(1);
+        segments.iter().for_each(|properties| _ = writer.add(PLAIN, properties));
+        let cell = Tdms::<i16>::open(folder.write("scaled.tdms", &writer.bytes)).unwrap();
+        cell.info().unwrap().clone()
+    };
+    let volts = [
+        ("unit_string", Text("V")),
+        ("NI_Scale[0]_Scale_Type", Text("Linear")),
+        ("NI_Scale[0]_Linear_Slope", Number(0.5)),
+        ("NI_Scale[0]_Linear_Y_Intercept", Number(3.0)),
+    ];
+    let then = |square| {
+        let polynomial = [
+            ("NI_Scale[1]_Scale_Type", Text("Polynomial")),
+            ("NI_Scale[1]_Polynomial_Input_Source", Number(0.0)),
+            ("NI_Scale[1]_Polynomial_Coefficients_Size", Number(3.0)),
+            ("NI_Scale[1]_Polynomial_Coefficients[0]", Number(1.0)),
+            ("NI_Scale[1]_Polynomial_Coefficients[1]", Number(10.0)),
+            ("NI_Scale[1]_Polynomial_Coefficients[2]", Number(square)),
+        ];
+        [&volts[..], &polynomial].concat()
+    };
+    let applied = [&volts[..], &[("NI_Scaling_Status", Text("scaled"))]].concat();
+    for (properties, scale) in
+        [(&volts[..], (0.5, 3.0)), (&then(0.0), (5.0, 31.0)), (&applied, (1.0, 0.0))]
+    {
+        let info = info(&[properties]);
+        assert_eq!(
+            (info.scale_and_offset(0), info.unit(), info.warnings()),
+            (scale, Some("V"), &[][..])
+        );
+    }
+    let curved = info(&[&then(0.25)]);
+    let changed = info(&[&volts, &[("NI_Scale[0]_Linear_Slope", Number(2.0))]]);
+    for (info, words) in [(curved, "is not linear"), (changed, "changes between segments")] {
+        assert!(info.attributes().contains_key("unsupported_scale") && info.unit().is_none());
+        assert!(info.warnings()[0].to_string().contains(words), "{:?}", info.warnings());
+    }
 }

@@ -39,7 +39,7 @@ impl<F: Format, T: Element, D: Dims> Files<F, T, D> {
 
     pub(super) fn recipe(&self) -> Recipe {
         let dims = D::axes().into_iter().map(|axis| axis.dim).collect();
-        let mut recipe = Recipe::new(self.options.clone(), F::OPTIONS);
+        let mut recipe = Recipe::new(self.options.clone(), F::NAME, F::OPTIONS);
         recipe.declared = Some(Declared { dtype: T::DTYPE, dims });
         recipe
     }

@@ -64,6 +64,9 @@ pub struct OpenOptions {
     pub(crate) febus_trim: Option<(usize, usize)>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) febus_stamped_row: Option<usize>,
+    /// Set only by a saved recipe that says nothing of the attribute `_Unsigned`.
+    #[serde(skip)]
+    pub(crate) ignore_unsigned: bool,
 }
 
 // Defaults are left out of a recipe, so that adding an option changes no source's id.
@@ -132,6 +135,7 @@ impl OpenOptions {
     pub(crate) fn check(&self, format: &str, taken: &[&str]) -> Result {
         let Self {
             access: _,
+            ignore_unsigned: _,
             variable,
             dialect,
             overview,

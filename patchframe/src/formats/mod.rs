@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 mod audio;
+#[cfg(any(feature = "hdf5", feature = "zarr"))]
+mod conventions;
 mod dialect;
 #[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod fibre;
@@ -105,6 +107,11 @@ pub use zarr::{Zarr, ZarrFormat};
 
 use crate::dims::{Band, Channel, Time, X, Y};
 use crate::source::Lazy;
+
+/// The attribute that lists the unit of each band, where they differ.
+pub(crate) const BAND_UNITS: &str = "band_units";
+/// The attribute that describes a scale which is no factor and offset, such as a sensor's curve.
+pub(crate) const UNSUPPORTED_SCALE: &str = "unsupported_scale";
 
 /// A raster cell.
 pub type Raster<T> = Lazy<T, (Band, Y, X)>;

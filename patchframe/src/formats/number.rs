@@ -47,7 +47,10 @@ impl From<Number> for Value {
         match number {
             Number::Signed(value) => value.into(),
             Number::Unsigned(value) => value.into(),
-            Number::Float(value) => value.into(),
+            Number::Float(value) if value.is_finite() => value.into(),
+            // JSON has no such numbers, and these are Zarr's words for them.
+            Number::Float(value) if value.is_nan() => "NaN".into(),
+            Number::Float(value) => if value > 0.0 { "Infinity" } else { "-Infinity" }.into(),
         }
     }
 }

@@ -13,8 +13,12 @@ use crate::source::{
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::path::Path;
 use std::sync::Arc;
+
+/// The formats that have the attribute `_Unsigned`.
+const WITH_UNSIGNED: [&str; 2] = ["hdf5", "zarr"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +29,9 @@ pub struct Recipe {
     /// orientation is of pixels as they are stored.
     #[serde(skip_serializing_if = "is_default")]
     upright: bool,
+    /// Whether the attribute `_Unsigned` sets the element type, which is recorded for that reason too.
+    #[serde(skip_serializing_if = "is_default")]
+    heeds_unsigned: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub declared: Option<Declared>,
     #[serde(skip_serializing_if = "is_default")]
@@ -88,19 +95,19 @@ impl Described {
 }
 
 impl Recipe {
-    /// For a format that takes the options named in `taken`.
-    pub fn new(mut options: OpenOptions, taken: &[&str]) -> Self {
-        let upright =
-            taken.contains(&IGNORE_ORIENTATION) && !std::mem::take(&mut options.ignore_orientation);
-        Self { options, upright, ..Self::default() }
+    /// For the format of this name, which takes the options named in `taken`.
+    pub fn new(mut options: OpenOptions, format: &str, taken: &[&str]) -> Self {
+        let upright = taken.contains(&IGNORE_ORIENTATION) && !take(&mut options.ignore_orientation);
+        let heeds_unsigned = WITH_UNSIGNED.contains(&format) && !take(&mut options.ignore_unsigned);
+        Self { options, upright, heeds_unsigned, ..Self::default() }
     }
 
     /// The options that it was made from.
     pub fn options<F: Format>(&self) -> OpenOptions {
-        match F::OPTIONS.contains(&IGNORE_ORIENTATION) {
-            true => self.options.clone().ignore_orientation(!self.upright),
-            false => self.options.clone(),
-        }
+        let mut options = self.options.clone();
+        options.ignore_orientation |= F::OPTIONS.contains(&IGNORE_ORIENTATION) && !self.upright;
+        options.ignore_unsigned = WITH_UNSIGNED.contains(&F::NAME) && !self.heeds_unsigned;
+        options
     }
 
     pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {

@@ -322,7 +322,7 @@ impl Formats {
     pub(crate) fn opener_for(&self, path: &Path, options: &OpenOptions) -> Result<Arc<dyn Opener>> {
         let Some(Registered { source, .. }) = self.registered_for(path) else {
             let format = BuiltIn::pick(path)?;
-            return format.opener(Recipe::new(options.clone(), format.options));
+            return format.opener(Recipe::new(options.clone(), format.name, format.options));
         };
         options.check(source.descriptor().name(), &[])?;
         Ok(Arc::clone(source))

@@ -1,6 +1,8 @@
 //! The formats that hold images and grids, each against files that a plain writer here makes.
 
 mod jpeg;
+mod masks;
+mod meaning;
 #[cfg(feature = "png")]
 mod orientation;
 #[cfg(feature = "image")]
@@ -152,14 +154,14 @@ fn jpeg_of(picture: &ArrayD<u64>, progressive: bool) -> Vec<u8> {
 }
 
 /// Writes a file, and the folders above it.
-fn put(folder: impl AsRef<Path>, name: &str, bytes: impl AsRef<[u8]>) -> std::path::PathBuf {
+pub fn put(folder: impl AsRef<Path>, name: &str, bytes: impl AsRef<[u8]>) -> std::path::PathBuf {
     let path = folder.as_ref().join(name);
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(&path, bytes).unwrap();
     path
 }
 
-fn values(cell: &AnyLazy) -> ArrayD<u64> {
+pub fn values(cell: &AnyLazy) -> ArrayD<u64> {
     cell.load().unwrap().to_array::<u8>().unwrap().mapv(u64::from)
 }
 

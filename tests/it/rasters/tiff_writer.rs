@@ -232,3 +232,21 @@ fn without_tables(stream: &[u8], tables: &mut Vec<u8>) -> Vec<u8> {
     tables.extend([0xff, 0xd9]);
     [&picture, rest].concat()
 }
+
+/// A file of one page, with these tags added.
+pub fn tagged(pixels: &ArrayD<u64>, tags: impl IntoIterator<Item = (u16, Values)>) -> Vec<u8> {
+    Writer::default().write(&[(&Page { tags: Vec::from_iter(tags), ..Page::default() }, pixels)])
+}
+
+/// GDAL's metadata, from the band, role and text of each item.
+pub fn gdal_metadata(items: &[(usize, &str, &str)]) -> (u16, Values) {
+    let item = |(band, role, text): &(usize, &str, &str)| {
+        format!(
+            "  <Item name=\"{}\" sample=\"{band}\" role=\"{role}\">{text}</Item>\n",
+            role.to_uppercase()
+        )
+    };
+    let items: String = items.iter().map(item).collect();
+    let xml = format!("<GDALMetadata>\n  <Item name=\"scale\">9</Item>\n{items}</GDALMetadata>\0");
+    (42112, Values::Bytes(xml.into()))
+}

@@ -298,3 +298,45 @@ fn damage_never_panics() {
     assert_damage_is_caught(folder.path(), &folder.path().join("c/0"));
     assert_damage_is_caught(folder.path(), &folder.path().join("zarr.json"));
 }
+
+#[test]
+fn the_fill_value_marks_what_is_missing_only_as_xarray_writes_it() -> Result {
+    let (cell, folder) = described(2, json!({"dtype": "<f4", "fill_value": -9999.9}));
+    assert_eq!(cell?.info()?.nodata(), None);
+    save(&folder.path().join(".zattrs"), r#"{"_ARRAY_DIMENSIONS": ["x"]}"#);
+    assert_eq!(Formats::new().open(&folder)?.info()?.nodata(), Some((-9999.9_f32).into()));
+
+    let nodata = |dtype: &str, attributes: Value| {
+        let changes = json!({"data_type": dtype, "fill_value": 0, "attributes": attributes});
+        described(3, changes).0.unwrap().info().unwrap().nodata()
+    };
+    assert_eq!(nodata("float32", json!({})), None);
+    assert_eq!(nodata("float32", json!({"_FillValue": "AAAAAICHw8A="})), Some(-9999.0));
+    assert!(nodata("float64", json!({"_FillValue": "AAAAAAAA+H8="})).is_some_and(f64::is_nan));
+    assert_eq!(nodata("int16", json!({"_FillValue": -32768})), Some(-32768.0));
+    assert_eq!(nodata("float32", json!({"missing_value": "-Infinity"})), Some(f64::NEG_INFINITY));
+    Ok(())
+}
+
+#[test]
+fn attributes_are_given_in_the_terms_of_the_elements() -> Result {
+    let settled = |attributes: Value| {
+        let changes = json!({"data_type": "int16", "fill_value": 0, "attributes": attributes});
+        let mut found = described(3, changes).0.unwrap().info().unwrap().attributes().clone();
+        found.remove("zarr_format");
+        json!(found)
+    };
+    assert_eq!(settled(json!({"missing_value": "-999"})), json!({"missing_value": -999.0}));
+    assert_eq!(settled(json!({"valid_range": ["-Infinity", 7]})), json!({"valid_max": 7.0}));
+    assert_eq!(
+        settled(json!({"scale_factor": -0.5, "add_offset": 300, "valid_range": [200.0, 350.0]})),
+        json!({"scale_factor": -0.5, "add_offset": 300, "valid_min": -100.0, "valid_max": 200.0})
+    );
+    let stored = json!({"scale_factor": 0.5, "valid_range": [0, 10]});
+    assert_eq!(settled(stored.clone()), stored);
+    assert_eq!(
+        settled(json!({"scale_factor": "NaN"})),
+        json!({"unsupported_scale": {"scale_factor": "NaN"}})
+    );
+    Ok(())
+}

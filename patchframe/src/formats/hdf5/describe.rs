@@ -6,6 +6,7 @@ use super::object::Object;
 use super::stored::Stored;
 use crate::dims::{Dimension, Time};
 use crate::error::Result;
+use crate::formats::conventions::FILL_VALUE;
 use crate::source::ArrayInfo;
 
 /// Attributes that only hold the file's structure together.
@@ -68,7 +69,7 @@ impl Container<'_> {
             }
         }
 
-        info.nodata = attributes.get("_FillValue").and_then(|fill| fill.numbers().pop());
+        info.nodata = attributes.get(FILL_VALUE).and_then(|fill| fill.numbers().pop());
         for (name, values) in attributes.iter().filter(|it| !STRUCTURAL.contains(&&**it.0)) {
             info.attributes.extend(values.to_json(self)?.map(|value| (name.clone(), value)));
         }

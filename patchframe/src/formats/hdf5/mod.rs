@@ -102,7 +102,8 @@ impl Format for Hdf5Format {
             return Err(no_such_variable(&variable, &container.variables()?));
         };
         let stored = Stored::open(&container, &dataset)?;
-        let info = container.describe(&variable, &dataset, &stored)?;
+        let mut info = container.describe(&variable, &dataset, &stored)?;
+        super::conventions::apply(path, options, &mut info);
         Ok(Box::new(DatasetReader { file, stored, info }))
     }
 }

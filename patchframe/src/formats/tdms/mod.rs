@@ -3,6 +3,7 @@
 //! The format is described in NI's note "TDMS File Format Internal Structure".
 
 mod rows;
+mod scales;
 mod segments;
 mod types;
 
@@ -28,7 +29,7 @@ use types::Property;
 const SILIXA_RATE: &str = "SamplingFrequency[Hz]";
 const SILIXA_SPACING: &str = "SpatialResolution[m]";
 
-/// One channel of each TDMS file, as stored and with no scaling.
+/// One channel of each TDMS file, as stored. Its `info()` has its linear scale and its unit.
 ///
 /// If a file has several, [`OpenOptions::variable`] picks one, as `Group/Channel` or as
 /// `/'Group'/'Channel'`.
@@ -128,6 +129,7 @@ fn channel(
     let mut info = ArrayInfo::new([Time::NAME], &[rows.len], rows.dtype);
     let properties = object.properties.iter().map(|(name, value)| (name.clone(), value.to_json()));
     info.attributes.extend(properties.filter(|(_, value)| !value.is_null()));
+    scales::describe(path, objects, object, &mut info);
     // A waveform may run along something else, such as frequency.
     let in_seconds =
         info.attributes.get("wf_xunit_string").is_none_or(|unit| unit == "s" || unit == "");

@@ -1,5 +1,6 @@
 //! Walks a file's segments, each of which changes the list of objects and adds samples.
 
+use super::scales::is_of_scale;
 use super::types::{Property, SampleType, text};
 use crate::error::{Result, bail, ensure};
 use crate::formats::fields::{Fields, bytes_at};
@@ -33,6 +34,8 @@ pub struct Object {
     pub changes_rate: bool,
     /// Whether later samples came with a start of their own.
     pub changes_start: bool,
+    /// Whether later samples came with a scale of their own.
+    pub changes_scale: bool,
     /// Its place in the current list of objects.
     listed: Option<usize>,
 }
@@ -147,6 +150,7 @@ impl Catalogue {
                     && object.properties.get(&name).is_some_and(|old| *old != value);
                 object.changes_rate |= changes && name == INCREMENT;
                 object.changes_start |= changes && (name == START_TIME || name == START_OFFSET);
+                object.changes_scale |= changes && is_of_scale(&name);
                 object.properties.insert(name, value);
             }
         }

@@ -62,7 +62,7 @@ impl SampleType {
 
 #[derive(PartialEq)]
 pub enum Property {
-    /// Null where JSON has no such value.
+    /// Null for a kind of value that JSON does not have.
     Value(Value),
     Instant(Timestamp),
 }

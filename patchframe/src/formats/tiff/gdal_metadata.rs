@@ -2,6 +2,7 @@
 
 use super::directory::{Directory, Tag};
 use crate::error::{Result, error};
+use crate::formats::BAND_UNITS;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute;
 use serde_json::Value;
@@ -60,7 +61,7 @@ pub fn describe(directory: &Directory<'_>, info: &mut ArrayInfo) -> Result {
     }
     match texts("unittype") {
         Some(units) if !are_equal(&units) => {
-            info.attributes.insert("band_units".into(), units.into())
+            info.attributes.insert(BAND_UNITS.into(), units.into())
         }
         Some(units) if !units[0].is_empty() => {
             info.attributes.insert(attribute::UNIT.into(), units[0].as_str().into())

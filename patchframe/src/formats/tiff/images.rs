@@ -108,6 +108,9 @@ impl<'a> Images<'a> {
         if !self.overviews.is_empty() {
             info.attributes.insert("overviews".into(), self.overviews.len().into());
         }
+        if !self.masks.is_empty() {
+            info.attributes.insert("mask".into(), true.into());
+        }
         if self.pages > 1 {
             info.warn(path, format_args!("only the first of its {} pages is read", self.pages));
         }

@@ -2,7 +2,9 @@
 
 use crate::array::{DType, Fill};
 use crate::error::{Error, Result, error};
+use crate::formats::conventions;
 use crate::formats::npy::header::element_type;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use num_complex::Complex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -54,4 +56,10 @@ pub fn fill(value: &Value, dtype: DType) -> Result<Vec<u8>> {
         _ => float(value).map(Fill::from),
     };
     fill.ok_or_else(|| error!(Format, "the fill value {value} is not a number"))?.encode(dtype)
+}
+
+/// A value that marks missing elements. xarray writes a float as its eight bytes in base 64.
+pub fn marker(value: &Value) -> Option<f64> {
+    let bytes = || BASE64_STANDARD.decode(value.as_str()?).ok()?.try_into().ok();
+    conventions::number(value).or_else(|| bytes().map(f64::from_le_bytes))
 }

@@ -5,6 +5,7 @@ use super::element;
 use super::shard::Sharding;
 use crate::array::{DType, Shape};
 use crate::error::{Result, bail, ensure, error};
+use crate::formats::conventions::FILL_VALUE;
 use crate::limits;
 use crate::source::ArrayInfo;
 use serde::Deserialize;
@@ -121,6 +122,18 @@ impl Metadata {
         info.chunks = Some(metadata.chunk.clone());
         if let Value::Object(attributes) = attributes {
             info.attributes.extend(attributes);
+        }
+        // Any array has a fill value. It marks what is missing only where xarray wrote version 2.
+        let marker = (version == 2 && names.is_array()).then(|| &document["fill_value"]);
+        let marker = marker.and_then(element::marker);
+        let marker = marker.or_else(|| element::marker(info.attributes.get(FILL_VALUE)?));
+        info.nodata = marker.map(|marker| info.dtype.nearest(marker));
+        if let Some((value, marker)) = info.attributes.get_mut(FILL_VALUE).zip(marker) {
+            *value = match marker {
+                _ if value.is_number() => value.take(),
+                _ if marker.is_finite() => marker.into(),
+                _ => marker.to_string().replace("inf", "Infinity").into(),
+            };
         }
         info.attributes.insert("zarr_format".into(), version.into());
         if metadata.sharding.is_some() {

@@ -39,6 +39,7 @@ pub struct ZarrReader {
 impl ZarrReader {
     pub fn new(array: Array, options: &OpenOptions) -> Result<Self> {
         let mut metadata = array.metadata()?;
+        crate::formats::conventions::apply(&array.folder, options, &mut metadata.info);
         let census = Census::take(&array.folder, &metadata);
         census.report(&array.folder, metadata.sharding.is_some(), &mut metadata.info);
         Ok(Self {
