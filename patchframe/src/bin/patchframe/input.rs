@@ -20,6 +20,9 @@ pub struct Selection {
     /// A TIFF's reduced copy, where 1 is the largest
     #[arg(long, value_name = "LEVEL")]
     overview: Option<usize>,
+    /// Keep a picture's pixels in their stored order, whatever its EXIF orientation
+    #[arg(long)]
+    ignore_orientation: bool,
     /// Set by the commands that read samples.
     #[arg(skip)]
     pub overlap_in_file: Option<Keep>,
@@ -46,6 +49,7 @@ impl From<Keep> for Overlap {
 impl Selection {
     pub fn options(&self) -> OpenOptions {
         let mut options = OpenOptions::new().overview(self.overview.unwrap_or(0));
+        options = options.ignore_orientation(self.ignore_orientation);
         if let Some(variable) = &self.variable {
             options = options.variable(variable);
         }

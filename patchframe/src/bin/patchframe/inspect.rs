@@ -49,7 +49,7 @@ impl Inspect {
             return print_facts(archive_facts(&archive, self.json)?, self.json);
         }
         let facts = match self.selection.open(&self.path) {
-            Ok(array) => array_facts(array.source().name(), array.info()?),
+            Ok(array) => array_facts(array.source().name(), array.info()?, self.json),
             Err(error) => self.container_facts().ok_or(error)?,
         };
         print_facts(facts, self.json)
@@ -66,7 +66,7 @@ impl Inspect {
 }
 
 fn archive_facts(archive: &TileArray, json: bool) -> Result<Facts> {
-    let mut facts = array_facts("tiles", archive.info()?);
+    let mut facts = array_facts("tiles", archive.info()?, json);
     let volume = archive.volume();
     facts.extend([
         ("tiles".into(), json!(archive.tile_count())),
@@ -79,7 +79,7 @@ fn archive_facts(archive: &TileArray, json: bool) -> Result<Facts> {
     Ok(facts)
 }
 
-fn array_facts(format: &str, info: &ArrayInfo) -> Facts {
+fn array_facts(format: &str, info: &ArrayInfo, json: bool) -> Facts {
     let rate = info.sample_rate().map(|rate| match rate.units() {
         1 => json!(rate.samples()),
         _ => json!(rate.to_f64()),
@@ -102,6 +102,9 @@ fn array_facts(format: &str, info: &ArrayInfo) -> Facts {
     if matches!(format, "miniseed" | "tiles") || info.gaps().len() + info.overlaps().len() > 0 {
         facts.push(("gaps".into(), discontinuities(info, info.gaps())));
         facts.push(("overlaps".into(), discontinuities(info, info.overlaps())));
+    }
+    if let Some(palette) = info.palette().filter(|_| !json) {
+        facts.push(("palette".into(), format!("{} colours", palette.len()).into()));
     }
     for (name, value) in info.attributes() {
         if facts.iter().all(|(taken, _)| taken != name) {

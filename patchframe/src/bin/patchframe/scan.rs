@@ -13,14 +13,14 @@ use std::path::PathBuf;
 /// The most gaps, or overlaps, that are printed. `inspect` lists them all.
 const SHOWN: usize = 20;
 
-/// Joins files into one tile archive, in the order of their own start times or else by name
+/// Joins files into one tile archive, by their own start times or places, or else in the order given
 #[derive(Args)]
 #[command(after_help = "Examples:
   patchframe scan recordings/ --along time --out fibre.tiles
   patchframe scan 'recordings/2024-03-*/*.h5' --along time --out fibre.tiles --add
   patchframe scan parts/ --along dim_0 --out parts.tiles      files that name no dimensions")]
 pub struct Scan {
-    /// Files, folders or globs
+    /// Files, folders or globs. Quote a glob, so that f9 comes before f10
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The dimension to join them along
