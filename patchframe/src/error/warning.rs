@@ -32,6 +32,8 @@ pub enum WarningKind {
     AbsentChunks,
     /// More files have warnings than [are kept](crate::limits::FILE_WARNINGS).
     Unlisted,
+    /// Files were listed in the order of their names as text, which is not that of their numbers.
+    Order,
 }
 
 impl Warning {

@@ -138,7 +138,7 @@ impl TileArray {
         self.shape().iter().map(|&len| len as u64).product::<u64>() * self.dtype().size() as u64
     }
 
-    /// Its rates, start time, gaps and overlaps, and the attributes that all its files share.
+    /// Its rates, start time, place, gaps and overlaps, and the attributes that all its files share.
     ///
     /// # Errors
     /// If its saved manifest is damaged.

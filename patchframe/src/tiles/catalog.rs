@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::kind::Kind;
-use super::record::Record;
+use super::record::{Record, describe};
 use super::rows::{BLOCK, Packed, Rows};
 use super::seen::Seen;
 use crate::dims::Unit;
@@ -104,6 +104,11 @@ impl Catalog {
             ItemKey::Path(path) => Some(below(&self.listing.root, &path)),
             _ => None,
         }))
+    }
+
+    /// How file number `file` is named in a message.
+    pub fn name(&self, file: usize) -> Option<String> {
+        Some(describe(&self.block(file / BLOCK).ok()?.get(file % BLOCK)?.key))
     }
 
     /// The records from number `block * BLOCK` on.

@@ -37,17 +37,20 @@ impl Stretch {
     }
 }
 
+/// The number of a catalog, and of a file in it.
+type Tile = (usize, usize);
+
 /// Why the tiles along a dimension have no positions in some unit.
 enum Unplaced {
     Unmeasured,
-    /// Tiles that lie side by side at this index have different positions.
-    Ambiguous(usize),
+    /// Two tiles that lie side by side at this index have different positions.
+    Ambiguous(usize, [Tile; 2]),
 }
 
 impl Manifest {
     fn stretches(&self, dim: usize, unit: &Unit) -> Result<Result<Vec<Stretch>, Unplaced>> {
         let counts = self.grid.counts();
-        let (mut stretches, mut fault) = (vec![None::<Stretch>; counts[dim]], None);
+        let (mut stretches, mut fault) = (vec![None::<(Stretch, Tile)>; counts[dim]], None);
         let mut blocks: HashMap<_, Vec<_>> = HashMap::default();
         for_each_index(&counts, |index| {
             if fault.is_some() {
@@ -86,12 +89,29 @@ impl Manifest {
                 rate: scale.rate.every(step.unsigned_abs()).unwrap_or(scale.rate),
                 reversed: step < 0,
             };
-            if !stretches[index[dim]].get_or_insert(found).leads_to(&found, unit) {
-                fault = Some(Unplaced::Ambiguous(found.at));
+            let tile = (*catalog, cell.file);
+            let (first, beside) = stretches[index[dim]].get_or_insert((found, tile));
+            if !first.leads_to(&found, unit) {
+                fault = Some(Unplaced::Ambiguous(found.at, [*beside, tile]));
             }
             Ok(())
         })?;
-        Ok(fault.map_or_else(|| Ok(stretches.into_iter().flatten().collect()), Err))
+        Ok(fault.map_or_else(|| Ok(stretches.into_iter().flatten().map(|it| it.0).collect()), Err))
+    }
+
+    /// An index along `dim` at which two tiles are of different times, and their names.
+    pub fn clash_of_clocks(&self, dim: usize) -> Result<Option<(usize, [String; 2])>> {
+        // An even clock vouches for all its tiles.
+        if self.header.scale(dim, &Unit::UTC).is_some() {
+            return Ok(None);
+        }
+        let Err(Unplaced::Ambiguous(at, tiles)) = self.stretches(dim, &Unit::UTC)? else {
+            return Ok(None);
+        };
+        Ok(Some((
+            at,
+            tiles.map(|(catalog, file)| self.catalogs[catalog].name(file).unwrap_or_default()),
+        )))
     }
 
     /// Finds the scales that a spliced dimension has, and breaks it at the `joints` where the
@@ -195,7 +215,7 @@ impl TileArray {
         let (dim, len) = self.dim(&axis.dim)?;
         match self.manifest().stretches(dim, &axis.unit)? {
             Ok(stretches) => Ok(stretches),
-            Err(Unplaced::Ambiguous(at)) => Err(error!(
+            Err(Unplaced::Ambiguous(at, _)) => Err(error!(
                 Conflict,
                 "the tiles at {}={at} lie at different places along `{axis}`", axis.dim
             )),

@@ -1,21 +1,23 @@
 //! Orders the files of a scan, and lays them along one dimension.
 
+use super::bands::Bands;
 use super::catalog::Catalog;
 use super::grid::{Cell, Division, GridBuilder, Walk};
+use super::ground::Ground;
 use super::kind::Kind;
-use super::lost;
 use super::manifest::{Header, Manifest};
+use super::order::{Order, sorted_as_text};
 use super::paths::by_name;
+use super::placing::{Segment, by_place, by_start, end_to_end, resolve};
 use super::record::{Record, describe};
 use super::seen::Seen;
+use super::shared::Shared;
+use super::{lost, meaning};
 use crate::array::{Shape, for_each_index};
-use crate::dims::Scale;
-use crate::error::{Error, Result, Warning, WarningKind, bail, error};
-use crate::source::gaps::Placer;
+use crate::error::{Error, Result, Warning, WarningKind, bail};
 use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
 use crate::util::parallel;
-use std::collections::BinaryHeap;
-use std::ops::Range;
+use foldhash::HashMap;
 use std::sync::Arc;
 
 /// The files found so far, all alike.
@@ -24,17 +26,14 @@ pub struct Joiner {
     pub records: Vec<Record>,
     kinds: Vec<Kind>,
     sources: Vec<Arc<dyn Opener>>,
-    /// What they share, and how the first is named in messages.
-    shared: Option<(Header, String)>,
+    shared: Option<Shared>,
+    /// What each file says of its bands, if they are joined along those.
+    bands: HashMap<ItemKey, Bands>,
+    order: Order,
+    /// Two files that seem to be out of order only because a shell listed them.
+    misordered: Option<[String; 2]>,
     /// The files that are unreadable or cut.
     pub lost: Vec<ItemKey>,
-}
-
-/// The samples of a file that are used, and where the first of them lies. No file is a gap.
-struct Segment {
-    at: usize,
-    file: Option<usize>,
-    used: Range<usize>,
 }
 
 impl Joiner {
@@ -54,11 +53,31 @@ impl Joiner {
             records.extend(catalog.block(block)?);
         }
         let mut header = archive.header.clone();
-        let lost =
+        let lost: Vec<_> =
             header.lost.iter().map(|key| lost::absolute(key, &catalog.listing.root)).collect();
         // A file that is still unreadable is reported again.
         header.warnings.retain(|warning| warning.kind() != WarningKind::LeftOut);
-        Ok(Self { records, kinds, sources, lost, shared: Some((header, "the archive".into())) })
+        let mut bands = HashMap::default();
+        if header.band_axis() == kinds[0].along {
+            let (all, mut first) = (Bands::of(&header.attributes), 0);
+            for record in &records {
+                bands.insert(record.key.clone(), all.after(first));
+                first = first.saturating_add(record.len);
+            }
+        }
+        let order = match kinds[0].timed {
+            true => Order::default(),
+            false => Order::of(&records, &lost, &header.lost_places),
+        };
+        let shared = Some(Shared::new(header, archive.outline(), "the archive".into()));
+        Ok(Self { records, kinds, sources, lost, shared, bands, order, misordered: None })
+    }
+
+    /// Notes the order in which files were listed, and folders that cannot be.
+    pub fn list(&mut self, keys: &[ItemKey]) {
+        let here = self.records.iter().map(|record| &record.key).chain(&self.lost);
+        self.order.extend(here, keys);
+        self.misordered = sorted_as_text(keys).map(|pair| pair.each_ref().map(describe));
     }
 
     pub fn add(
@@ -73,13 +92,20 @@ impl Joiner {
         let along = info.dim(along).map_err(with_context)?;
         let ((found, start), len) =
             (Kind::of(source.descriptor(), info, Some(along)), info.shape[along]);
-        let (header, first) = self.shared.get_or_insert_with(|| (Header::of(info), describe(&key)));
-        self.kinds
-            .first()
-            .unwrap_or(&found)
-            .check_alike(&found, len, first)
-            .map_err(with_context)?;
-        header.keep_shared(info.nodata.map(f64::to_bits), &info.attributes);
+        let first = || Shared::new(Header::of(info), info.clone(), describe(&key));
+        let shared = self.shared.get_or_insert_with(first);
+        let due = self.kinds.first().unwrap_or(&found);
+        due.check_alike(&found, len, &shared.name).map_err(with_context)?;
+        meaning::check_alike([&shared.first, info], along, || {
+            [shared.name.clone(), describe(&key)]
+        })?;
+        let offset = shared.place(&key, info, along)?;
+        let start = offset.filter(|_| found.clock.is_none()).unwrap_or(start);
+        let header = &mut shared.header;
+        header.keep_shared(info.epsg, &info.attributes);
+        if header.band_axis() == Some(along) {
+            self.bands.insert(key.clone(), Bands::of(&info.attributes));
+        }
         info.warnings().iter().for_each(|warning| header.warn(warning));
         self.lost.extend(info.condition.is_cut.then(|| key.clone()));
         let kind = self.kinds.iter().position(|kind| kind.source.id() == found.source.id());
@@ -99,27 +125,39 @@ impl Joiner {
     /// Notes a file that cannot be read. At least one has been added.
     pub fn leave_out(&mut self, key: ItemKey, error: &Error) {
         let warning = Warning::new(WarningKind::LeftOut, format!("left out {error}"));
-        self.shared.iter_mut().for_each(|(header, _)| header.warn(&warning));
+        self.shared.iter_mut().for_each(|shared| shared.header.warn(&warning));
         self.lost.push(key);
     }
 
-    /// Files with no start are ordered by name if `sorts`, and else stay in their order. There is a
-    /// break wherever samples are lost among them.
+    /// Files with no start or place are put in the order of their [`list`](Self::list) if `sorts`, and
+    /// else stay as they were added. There is a break wherever samples are lost among them.
     pub fn finish(self, overlap: Overlap, sorts: bool) -> Result<Manifest> {
-        let Self { mut records, mut kinds, sources, shared, mut lost } = self;
-        lost.sort_by(by_name);
+        let Self { mut records, mut kinds, sources, shared, mut lost, bands, order, misordered } =
+            self;
+        lost.sort_by(|a, b| order.compare(a, b));
         lost.dedup();
-        let (Some((header, _)), Some(kind), Some(first)) = (shared, kinds.first(), records.first())
+        let (Some(Shared { mut header, .. }), Some(kind), Some(first)) =
+            (shared, kinds.first(), records.first())
         else {
             bail!(InvalidArgument, "there are no files to join");
         };
         let (kind, along) = (kind.clone(), kind.along.unwrap_or(0));
-        let timed = kind.timed || records.iter().any(|record| record.start != first.start);
+        let ground = header.geotransform.map(Ground).zip(header.ground_step(along));
+        let timed = kind.timed
+            || (ground.is_some() && kind.clock.is_none())
+            || records.iter().any(|record| record.start != first.start);
         kinds.iter_mut().for_each(|kind| kind.timed = timed);
-        if timed || sorts {
+        if timed {
             parallel::sort_unstable_by(&mut records, |a, b| {
                 a.start.cmp(&b.start).then_with(|| by_name(&a.key, &b.key))
             });
+        } else if sorts {
+            parallel::sort_unstable_by(&mut records, |a, b| order.compare(&a.key, &b.key));
+        }
+        if let Some([one, other]) = misordered.filter(|_| !timed) {
+            let cure = "to order them by their numbers, give their folder or a glob in quotes";
+            let message = format!("{one} is joined before {other}, as they were listed; {cure}");
+            header.warn(&Warning::new(WarningKind::Order, message));
         }
         let origin = records.iter().find(|record| record.len > 0).unwrap_or(&records[0]).start;
         let (mut scales, mut clock) = (kind.scales.clone(), None);
@@ -129,11 +167,25 @@ impl Joiner {
                 clock = timed.then(|| scale.clone());
             }
         }
+        let is_by_place = ground.is_some() && kind.clock.is_none();
+        header.geotransform = match ground {
+            Some((ground, step)) => is_by_place.then(|| ground.moved(step, origin as f64, 1.0).0),
+            None => header.geotransform,
+        };
         lost.retain(|_| clock.is_none());
+        let before = |key| records.partition_point(|it| order.compare(&it.key, key).is_le());
+        let mut lost_places: Vec<_> = lost.iter().filter(|_| !timed).map(before).collect();
         let (places, mut division) = match clock {
             Some(clock) => by_start(&records, clock, overlap)?,
-            None => end_to_end(&records, &lost)?,
+            None if is_by_place => {
+                records
+                    .iter_mut()
+                    .for_each(|record| record.start = record.start.saturating_sub(origin));
+                by_place(&records, overlap, !lost.is_empty())?
+            }
+            None => end_to_end(&records, &lost_places)?,
         };
+        lost_places.retain(|_| !order.is_by_name());
         let segments = resolve(&records, &places, overlap);
         for Segment { at, file, used } in &segments {
             division.edges.push(at + used.len());
@@ -152,6 +204,14 @@ impl Joiner {
                     marks.push(place(flaw.start)..place(flaw.end));
                 }
             }
+        }
+
+        if header.band_axis() == Some(along) {
+            let parts: Vec<_> = records.iter().map(|record| bands[&record.key].clone()).collect();
+            let each = segments
+                .iter()
+                .flat_map(|it| it.used.clone().map(|band| (it.file.unwrap_or(0), band)));
+            header.set_bands(&parts, each)?;
         }
 
         let mut divisions: Vec<_> = kind.shape(0).into_iter().map(Division::whole).collect();
@@ -174,76 +234,9 @@ impl Joiner {
         let catalog = Catalog::pack(&records, kinds, sources)?;
         let lost = lost.iter().map(|key| lost::relative(key, &catalog.listing.root)).collect();
         Ok(Manifest {
-            header: Header { scales, scanned: Some(overlap), lost, ..header },
+            header: Header { scales, scanned: Some(overlap), lost, lost_places, ..header },
             grid: Arc::new(grid.finish()),
             catalogs: vec![Arc::new(catalog)],
         })
-    }
-}
-
-/// Where each file begins, and the marks of a dimension that has no edges but its first.
-type Placing = (Vec<usize>, Division);
-
-fn by_start(records: &[Record], clock: Scale, overlap: Overlap) -> Result<Placing> {
-    let (mut placer, mut places, mut furthest) = (Placer::new(clock), Vec::new(), &records[0]);
-    for record in records {
-        let (reach, with_context) =
-            (placer.end(), |error: crate::Error| error.in_file(describe(&record.key)));
-        let at = match record.len {
-            0 => reach,
-            len => placer.place(record.start, len).map_err(with_context)?.at,
-        };
-        if at < reach && overlap == Overlap::Error {
-            let (shared, other) = (record.len.min(reach - at), describe(&furthest.key));
-            return Err(with_context(error!(
-                Conflict,
-                "it overlaps {other} by {shared} samples; keep the first or the last to allow it"
-            )));
-        }
-        furthest = if placer.end() > reach { record } else { furthest };
-        places.push(at);
-    }
-    let (mut breaks, overlaps) = placer.finish();
-    breaks.retain(Range::is_empty);
-    Ok((places, Division { breaks, overlaps, ..Division::whole(0) }))
-}
-
-fn end_to_end(records: &[Record], lost: &[ItemKey]) -> Result<Placing> {
-    let (mut places, mut end) = (Vec::new(), 0_usize);
-    for record in records {
-        places.push(end);
-        let next = end.checked_add(record.len).filter(|&end| end <= isize::MAX as usize);
-        end = next.ok_or_else(|| error!(Limit, "the tile array would be too long"))?;
-    }
-    let place_of = |key| places.get(records.partition_point(|it| by_name(&it.key, key).is_le()));
-    let breaks = lost.iter().filter_map(place_of).map(|&at| at..at).collect();
-    Ok((places, Division { breaks, ..Division::whole(0) }))
-}
-
-/// Gives every sample to one file or to a gap.
-fn resolve(records: &[Record], places: &[usize], overlap: Overlap) -> Vec<Segment> {
-    let mut coming: Vec<_> = (0..records.len()).filter(|&file| records[file].len > 0).collect();
-    coming.sort_by_key(|&file| places[file]);
-    let mut coming = coming.into_iter().peekable();
-    let end_of = |file: usize| places[file] + records[file].len;
-    // The files that have begun, with the one to keep on top.
-    let mut begun = BinaryHeap::new();
-    let (mut segments, mut at) = (Vec::<Segment>::new(), 0);
-    loop {
-        while let Some(file) = coming.next_if(|&file| places[file] <= at) {
-            begun.push((if overlap == Overlap::Last { file } else { !file }, file));
-        }
-        while begun.peek().is_some_and(|&(_, file)| end_of(file) <= at) {
-            begun.pop();
-        }
-        let file = begun.peek().map(|&(_, file)| file);
-        let ends = file.map(end_of).into_iter().chain(coming.peek().map(|&next| places[next]));
-        let Some(end) = ends.min() else { return segments };
-        let first = file.map_or(0, |file| at - places[file]);
-        match segments.last_mut().filter(|last| last.file == file) {
-            Some(last) => last.used.end += end - at,
-            None => segments.push(Segment { at, file, used: first..first + end - at }),
-        }
-        at = end;
     }
 }

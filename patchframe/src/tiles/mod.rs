@@ -4,6 +4,7 @@
 //! holding its data, and gives the cell that a dataset cuts windows from.
 
 mod array;
+mod bands;
 mod blocks;
 mod body;
 mod catalog;
@@ -11,11 +12,16 @@ mod column;
 mod coordinates;
 mod files;
 mod grid;
+mod ground;
 mod join;
+mod joinable;
 mod kind;
 mod lost;
 mod manifest;
+mod meaning;
+mod order;
 mod paths;
+mod placing;
 mod read;
 mod record;
 mod reduce;
@@ -23,6 +29,7 @@ mod rows;
 mod saved;
 mod scan;
 mod seen;
+mod shared;
 mod splice;
 mod ties;
 mod views;

@@ -2,11 +2,12 @@
 
 use super::grid::Walk;
 use super::manifest::Manifest;
-use crate::array::{AnyArray, Run, Runs, Shape, Strided, Target, for_each_index};
+use crate::array::{AnyArray, Run, Runs, ScratchArray, Shape, Strided, Target, for_each_index};
 use crate::error::Result;
 use crate::io::place;
 use crate::io::remote::Wanted;
-use crate::source::{ArrayInfo, ChunkUse, Item, ReadContext, Reader, VisitFile};
+use crate::source::validity::flags;
+use crate::source::{ArrayInfo, ChunkUse, Item, Mask, ReadContext, Reader, VisitFile};
 use crate::util::parallel::Pooled;
 use crate::util::url::is_url;
 use rayon::prelude::*;
@@ -40,11 +41,32 @@ enum CellPart<'a> {
 impl Manifest {
     /// Writes every element of `out`. The region is in bounds.
     pub fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {
+        self.read_cells(region, out, None, context)
+    }
+
+    /// With a `mask`, also notes there what each tile knows to be invalid, and the gaps.
+    fn read_cells(
+        &self,
+        region: &[Run],
+        out: &mut Target<'_>,
+        mut mask: Option<&mut Mask>,
+        context: &ReadContext<'_>,
+    ) -> Result {
+        let shape = Shape::from(out.shape());
         let mut read = |crossings: &[&Crossing]| {
-            let mut out = out.part(crossings.iter().map(|crossing| crossing.place.clone()));
-            match self.part(crossings)? {
+            let place = || crossings.iter().map(|crossing| crossing.place.clone());
+            let (mut out, part) = (out.part(place()), self.part(crossings)?);
+            if let (CellPart::Gap(_), Some(mask)) = (&part, &mut mask) {
+                flags(mask, &shape)?.target().part(place()).fill(&[0]);
+            }
+            match part {
                 CellPart::Tile { item, region, steps } => {
-                    read_tile(&item, &region, steps, &mut out, context)
+                    let valid =
+                        read_tile(&item, &region, steps, &mut out, mask.is_some(), context)?;
+                    if let Some((mut valid, mask)) = valid.zip(mask.as_mut()) {
+                        lay(&mut valid, steps, &mut flags(mask, &shape)?.target().part(place()));
+                    }
+                    Ok(())
                 }
                 CellPart::Gap(Some(dim)) => {
                     let name = self.header.dim_name(dim);
@@ -148,24 +170,38 @@ fn for_each_cell<'a>(
     })
 }
 
-/// Reads straight into `out` if the tile lies there as in its file, and else through a copy.
+/// Reads straight into `out` if the tile lies there as in its file, and else through a copy. The
+/// mask is in the file's order.
 fn read_tile(
     item: &Item,
     region: &[Run],
     steps: &[Option<(usize, isize)>],
     out: &mut Target<'_>,
+    wants_mask: bool,
     context: &ReadContext<'_>,
-) -> Result {
+) -> Result<Mask> {
     let (shape, dtype) = (region.iter().map(|run| run.len).collect::<Shape>(), item.info()?.dtype);
     crate::error::ensure!(dtype == out.dtype(), SchemaMismatch, "a tile holds {dtype}");
     let upright = |(axis, walk): (usize, &Option<(usize, isize)>)| {
         walk.is_some_and(|(dim, step)| dim == axis && step > 0)
     };
-    if out.shape() == &shape[..] && steps.iter().enumerate().all(upright) {
-        return item.read(region, out, context);
+    let read = |out: &mut Target<'_>| match wants_mask {
+        true => item.read_masked(region, out, context),
+        false => item.read(region, out, context).map(|()| None),
+    };
+    let is_direct = !wants_mask || out.contiguous().is_some();
+    if is_direct && out.shape() == &shape[..] && steps.iter().enumerate().all(upright) {
+        return read(out);
     }
-    let mut tile = AnyArray::zeros(&shape, dtype)?;
-    item.read(region, &mut tile.target(), context)?;
+    let mut tile = ScratchArray::new(&shape, dtype)?;
+    let mask = read(&mut tile.target())?;
+    lay(&mut tile, steps, out);
+    Ok(mask)
+}
+
+/// Copies a part of a file to `out`, the way that its tile lies.
+fn lay(tile: &mut AnyArray, steps: &[Option<(usize, isize)>], out: &mut Target<'_>) {
+    let shape = Shape::from(tile.shape());
     let stored = tile.strided().strides;
     let mut strides: Shape = smallvec![0; out.shape().len()];
     for (axis, walk) in steps.iter().enumerate() {
@@ -176,7 +212,6 @@ fn read_tile(
         }
     }
     out.copy_from(&Strided { bytes: tile.bytes(), strides, swapped: false });
-    Ok(())
 }
 
 /// Reverses a dimension of `len` slabs, each of `slab` bytes, in a C-order array.
@@ -219,6 +254,21 @@ impl Reader for TileReader {
             CellPart::Tile { item, region, .. } => item.want(&region, wanted),
             CellPart::Gap(_) => Ok(()),
         })
+    }
+
+    fn read_masked(
+        &self,
+        region: &[Run],
+        out: &mut Target<'_>,
+        context: &ReadContext<'_>,
+    ) -> Option<Result<Mask>> {
+        let (mut mask, shape) = (None, Shape::from(out.shape()));
+        let read = self.manifest.read_cells(region, out, Some(&mut mask), context).and_then(|()| {
+            // The archive may have been told of markers that its files do not name.
+            let values = out.contiguous().expect("a block is contiguous");
+            self.info.hide_markers(&mut mask, &shape, values)
+        });
+        Some(read.map(|()| mask))
     }
 
     fn read(&self, region: &[Run], out: &mut Target<'_>, context: &ReadContext<'_>) -> Result {

@@ -15,7 +15,7 @@ pub struct Record {
     /// The number of its [`Kind`](super::kind::Kind).
     pub kind: usize,
     pub len: usize,
-    /// In the ticks of its kind's clock.
+    /// In the ticks of its kind's clock or, for a raster that is placed on the ground, in pixels.
     pub start: i64,
     pub seen: Seen,
     /// The file's own gaps, and then its own overlaps.

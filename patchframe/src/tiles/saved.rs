@@ -90,6 +90,7 @@ impl Manifest {
         let (header, rank) = (text.array, grid.layout.axes.len());
         files.expect(at == bytes.len() && text.files.rows.len <= limits::TILES)?;
         files.expect(text.files.kinds.iter().all(Kind::is_sound))?;
+        files.expect(header.dims.as_ref().is_none_or(|dims| dims.len() == rank))?;
         files.expect(header.scales.iter().all(|(dim, _)| *dim < rank))?;
         let sources =
             text.files.kinds.iter().map(|kind| resolve(&kind.source)).collect::<Result<_>>()?;

@@ -2,7 +2,7 @@
 
 use super::TileArray;
 use super::join::Joiner;
-use super::paths::Folders;
+use super::paths::{Folders, by_name};
 use super::record::{Record, describe, text_of};
 use super::seen::Seen;
 use crate::array::Element;
@@ -27,9 +27,10 @@ type SourceOf<'a> = &'a (dyn Fn(&ItemKey, Option<Overlap>) -> Result<Arc<dyn Ope
 
 /// Joins files along one dimension into a [`TileArray`].
 ///
-/// Files lie where their own starts put them, and what no file covers is a gap. Files with no
-/// start are put end to end by name, with numbers compared as numbers. All must agree in element
-/// type, rates and their other dimensions.
+/// Files lie where their own starts or geotransforms put them, and the time that no file covers is a
+/// gap. Other files are put end to end: in the order given, and those of a folder or a glob by name,
+/// with numbers compared as numbers. All must agree in element type, rates, their other dimensions,
+/// and what their values mean, such as scale and nodata.
 ///
 /// ```
 /// use patchframe::formats::write_npy;
@@ -113,7 +114,8 @@ impl Scan {
     /// Keeps the files of `archive`, without opening them again, and adds those that it lacks.
     /// Overlaps are settled as they were there, unless this scan says otherwise.
     ///
-    /// A new file that comes before others moves their samples to higher indexes.
+    /// A new file that comes before others moves their samples to higher indexes. Files with no start
+    /// or place go by name if the archive and the list both do, and else come last.
     pub fn adding_to(self, archive: &TileArray) -> Self {
         Self { archive: Some(archive.clone()), ..self }
     }
@@ -125,13 +127,15 @@ impl Scan {
     /// If a folder or a glob has no files, none can be read, one is listed twice, or they disagree
     /// or overlap.
     pub fn files(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Scanned> {
-        let (mut found, mut unlisted) = (Vec::new(), Vec::new());
+        let (mut keys, mut unlisted) = (Vec::new(), Vec::new());
         for path in paths {
             let listing = list_readable(path.as_ref(), &|path| self.formats.knows_suffix(path))?;
-            found.extend(listing.paths);
+            let first = keys.len();
+            let folders = listing.unreadable.iter().map(|(folder, _)| folder.clone());
+            keys.extend(listing.paths.into_iter().chain(folders).map(PathBuf::into_key));
+            keys[first..].sort_by(by_name);
             unlisted.extend(listing.unreadable.into_iter().map(|(it, why)| (it.into_key(), why)));
         }
-        let keys = found.into_iter().map(PathBuf::into_key).collect();
         self.run(keys, unlisted, &|key, overlap| {
             let options = self.options.clone().overlap(overlap.unwrap_or(self.options.overlap));
             self.formats.opener_for(&key.typed::<PathBuf>()?, &options)
@@ -189,7 +193,7 @@ impl Scan {
         self.overlap.or(earlier).unwrap_or_default()
     }
 
-    /// `unreadable` has the folders that could not be listed.
+    /// `unreadable` has those of `keys` that are folders which could not be listed.
     fn run(
         &self,
         keys: Vec<ItemKey>,
@@ -203,6 +207,9 @@ impl Scan {
         keys.retain(|key| !present.contains(key));
         drop(present);
         unreadable.iter_mut().for_each(|(key, _)| *key = folders.resolve(key.clone()));
+        joiner.list(&keys);
+        let unlisted: HashSet<_> = unreadable.iter().map(|(key, _)| key.clone()).collect();
+        keys.retain(|key| !unlisted.contains(key));
         if !joiner.lost.is_empty() {
             // What was lost before is tried again, if it is listed or holds what is.
             let tried = keys.iter().flat_map(|key| match key {

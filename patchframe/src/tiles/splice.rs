@@ -1,10 +1,12 @@
 //! The two rewrites of a manifest that every view is made of.
 
+use super::bands::Bands;
 use super::catalog::Catalog;
 use super::grid::{Cell, Division, GridBuilder, Walk, cell_count};
+use super::ground::Ground;
 use super::manifest::{Header, Manifest};
 use crate::array::{Run, Shape, for_each_index};
-use crate::dims::{Scale, Unit};
+use crate::dims::{Dimension, Scale, Unit, X, Y};
 use crate::error::{Result, error};
 use foldhash::HashMap;
 use std::ops::Range;
@@ -115,7 +117,7 @@ pub fn splice(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Result<Manif
         grid.push(index, &Cell { walk, file, origin });
         Ok(())
     })?;
-    let (header, grid) = (spliced_header(parts, dim, &pieces), Arc::new(grid.finish()));
+    let (header, grid) = (spliced_header(parts, dim, &pieces)?, Arc::new(grid.finish()));
     Manifest { header, grid, catalogs: catalogs.0 }.with_clocks(dim, &joints)
 }
 
@@ -167,25 +169,30 @@ fn refine(parts: &[&Manifest], dim: usize) -> Result<Division> {
     Ok(all)
 }
 
-fn spliced_header(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Header {
+fn spliced_header(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Result<Header> {
     let mut header = Header { scanned: None, ..parts[0].header.clone() };
     for Manifest { header: other, .. } in parts {
-        header.keep_shared(other.nodata, &other.attributes);
+        header.keep_shared(other.epsg, &other.attributes);
         other.warnings.iter().for_each(|warning| header.warn(warning));
         if header.lost.is_empty() {
             header.lost.clone_from(&other.lost);
         }
         header.dims = header.dims.or_else(|| other.dims.clone());
-        header
-            .scales
-            .retain(|(at, scale)| *at != dim && other.scale(*at, &scale.unit) == Some(scale));
+        header.scales.retain(|(at, scale)| *at != dim && other.scale(*at, &scale.unit).is_some());
     }
-    if header.dims.as_ref().is_some_and(|dims| dims[dim] == "channel") {
-        header.attributes.remove("channels");
+    header.geotransform = ground(parts, dim, pieces).ok().flatten().map(|ground| ground.0);
+    if header.band_axis() == Some(dim) {
+        let described: Vec<_> =
+            parts.iter().map(|part| Bands::of(&part.header.attributes)).collect();
+        let bands = |piece: &Piece| {
+            let Piece { part, run, reversed } = *piece;
+            (0..run.len).map(move |at| (part, run.at(if reversed { run.len - 1 - at } else { at })))
+        };
+        header.set_bands(&described, pieces.iter().flat_map(bands))?;
     }
     let along =
         |piece: &Piece, unit: &Unit| piece.scale(parts[piece.part].header.scale(dim, unit)?);
-    let Some(first) = pieces.first() else { return header };
+    let Some(first) = pieces.first() else { return Ok(header) };
     for (_, scale) in parts[first.part].header.scales.iter().filter(|(at, _)| *at == dim) {
         // Seconds count from the array's own first sample, so they need only an even rate.
         let even = |scale: &Scale| {
@@ -195,7 +202,36 @@ fn spliced_header(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Header {
         };
         header.scales.extend(first.scale(scale).filter(even).map(|scale| (dim, scale)));
     }
-    header
+    Ok(header)
+}
+
+/// The grid that all the pieces lie on once they are spliced, if any has a place. Fails with the
+/// parts of two pieces that do not lie on one.
+pub fn ground(
+    parts: &[&Manifest],
+    dim: usize,
+    pieces: &[Piece],
+) -> Result<Option<Ground>, [usize; 2]> {
+    let (mut whole, mut begin) = (None, 0_i128);
+    for &Piece { part, run, reversed } in pieces.iter().filter(|piece| piece.run.len > 0) {
+        let (header, mut shape) = (&parts[part].header, parts[part].grid.shape());
+        let (step, at) = (header.ground_step(dim), begin);
+        (begin, shape[dim]) = (begin + run.len as i128, run.len);
+        let Some(mut own) = header.geotransform.map(Ground) else { continue };
+        if let Some(step) = step {
+            let size = if run.len > 1 { run.step as f64 } else { 1.0 };
+            own = own.moved(step, run.start as f64, size);
+            own = if reversed { own.moved(step, run.len as f64, -1.0) } else { own };
+        }
+        let from_start = || step.map_or(own, |step| own.moved(step, -(at as f64), 1.0));
+        let (first, whole) = *whole.get_or_insert_with(|| (part, from_start()));
+        let size = [X::NAME, Y::NAME].map(|name| header.axis(name).map_or(1, |axis| shape[axis]));
+        let due = if step.is_some() { at } else { 0 };
+        if whole.offset(own, size, step).map(i128::from) != Some(due) {
+            return Err([first, part]);
+        }
+    }
+    Ok(whole.map(|(_, whole)| whole))
 }
 
 /// Gives the array the dimensions `order`: each an old one, or else a new one of length 1.
@@ -229,6 +265,7 @@ pub fn rearrange(
     })?;
     let scales =
         old.header.scales.iter().filter_map(|(dim, scale)| Some((moved(*dim)?, scale.clone())));
-    let header = Header { dims, scales: scales.collect(), scanned: None, ..old.header.clone() };
+    let header =
+        Header { scales: scales.collect(), scanned: None, ..old.header.renamed(dims, moved)? };
     Ok(Manifest { header, grid: Arc::new(grid.finish()), catalogs: old.catalogs.clone() })
 }

@@ -2,11 +2,12 @@
 
 use super::TileArray;
 use super::grid::cell_count;
-use super::manifest::{Header, Manifest};
+use super::joinable;
+use super::manifest::Manifest;
 use super::splice::{Piece, rearrange, splice};
-use crate::array::{Run, describe_shape};
+use crate::array::Run;
 use crate::dims::{AnyBounds, AnySlice};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::source::{OutOfBounds, Resolved};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -122,10 +123,11 @@ impl TileArray {
     /// Where their clocks do not meet, the result has an empty gap, which no window crosses.
     ///
     /// # Errors
-    /// If there are none, or they differ in element type, dimensions or any other length.
+    /// If there are none, or they differ in element type, dimensions, any other length or start, or
+    /// what their values mean. Rasters must abut in this order, or along bands cover the same ground.
     pub fn concat<'a>(dim: &str, arrays: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         let arrays: Vec<_> = arrays.into_iter().collect();
-        let dim = Self::joinable(&arrays, dim)?;
+        let dim = joinable::dim(&arrays, dim)?;
         let pieces = arrays.iter().enumerate().map(|(at, it)| Piece::of(at, 0..it.shape()[dim]));
         Self::spliced(&arrays, dim, &pieces.collect::<Vec<_>>())
     }
@@ -143,7 +145,7 @@ impl TileArray {
     /// # Errors
     /// As for [`concat`](Self::concat), or if `at` is past the end.
     pub fn insert(&self, dim: &str, at: usize, other: &Self) -> Result<Self> {
-        let number = Self::joinable(&[self, other], dim)?;
+        let number = joinable::dim(&[self, other], dim)?;
         let (len, added) = (self.shape()[number], other.shape()[number]);
         check_range(dim, &(at..at), len)?;
         let pieces = [Piece::of(0, 0..at), Piece::of(1, 0..added), Piece::of(0, at..len)];
@@ -205,8 +207,7 @@ impl TileArray {
     /// # Errors
     /// Unless there is a different name for each.
     pub fn with_dims(&self, dims: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let header =
-            Header { dims: Some(self.one_for_each_dim(dims)?), ..self.manifest().header.clone() };
+        let header = self.manifest().header.renamed(Some(self.one_for_each_dim(dims)?), Some)?;
         Self::new(Manifest { header, ..self.manifest().clone() }, self.fill)
     }
 
@@ -228,7 +229,13 @@ impl TileArray {
             Conflict,
             "the arrays have different fill values"
         );
-        Self::new(splice(&parts, dim, pieces)?, fill)
+        if arrays.len() == 1 {
+            return Self::new(splice(&parts, dim, pieces)?, fill);
+        }
+        joinable::check_headers(arrays, dim, pieces)?;
+        let joined = splice(&parts, dim, pieces)?;
+        joinable::check_clocks(arrays, dim, &joined)?;
+        Self::new(joined, fill)
     }
 
     /// Dimensions keep their names, and a new one is called `new`.
@@ -242,28 +249,6 @@ impl TileArray {
         let (dims, rank) = (distinct(dims)?, self.shape().len());
         ensure!(dims.len() == rank, InvalidArgument, "{dims:?} does not name {rank} dimensions");
         Ok(dims)
-    }
-
-    /// The number of `dim`, if the arrays agree in all else.
-    fn joinable(arrays: &[&Self], dim: &str) -> Result<usize> {
-        let first = arrays.iter().find(|array| array.outline().named).or(arrays.first());
-        let first = first.ok_or_else(|| error!(InvalidArgument, "there are no arrays to join"))?;
-        let (due, number) = (first.outline(), first.dim(dim)?.0);
-        for (at, has) in arrays.iter().map(|array| array.outline()).enumerate() {
-            let describe = |it: &crate::source::ArrayInfo| {
-                format!("{} {} ({})", it.dtype, describe_shape(&it.shape), it.dims.join(", "))
-            };
-            let fits = |other: usize| other == number || has.shape[other] == due.shape[other];
-            let alike = has.dtype == due.dtype && (!has.named || has.dims == due.dims);
-            ensure!(
-                alike && has.shape.len() == due.shape.len() && (0..due.shape.len()).all(fits),
-                Shape,
-                "array {at} is {}, which cannot be joined along `{dim}` to {}",
-                describe(has),
-                describe(due)
-            );
-        }
-        Ok(number)
     }
 }
 

@@ -67,10 +67,18 @@ fn sorting_puts_tiles_back_in_order_and_restores_the_clock() {
 #[test]
 fn tiles_side_by_side_must_agree_on_their_time() {
     let (a, b) = (Folder::counting([0..2, 2..4]), Folder::counting([7..8, 8..11]));
-    let stack = |other: &Folder| TileArray::stack("site", 0, [&a.scan(), &other.scan()]).unwrap();
-    assert_eq!(stack(&a).tie_points(Utc).unwrap().at(3), Some(at_millis(30)));
-    assert_eq!(stack(&b).tie_points(Utc).unwrap_err().kind(), ErrorKind::Conflict);
-    assert_eq!(stack(&b).info().unwrap().start_time(), None);
+    let stack = |one: &TileArray, other: &TileArray| TileArray::stack("site", 0, [one, other]);
+    let (a, b) = (a.scan(), b.scan());
+    assert_eq!(stack(&a, &a).unwrap().tie_points(Utc).unwrap().at(3), Some(at_millis(30)));
+    crate::support::fails(
+        stack(&a, &b),
+        ErrorKind::Conflict,
+        &["array 0", "array 1", "f0.rec", "`time`"],
+    );
+
+    let [a, b] = [a, b].map(|array| array.roll("time", 1).unwrap());
+    assert_eq!(stack(&a, &a).unwrap().tie_points(Utc).unwrap().at(0), Some(at_millis(30)));
+    crate::support::fails(stack(&a, &b), ErrorKind::Conflict, &["f1.rec", "time=0"]);
 }
 
 proptest! {

@@ -4,6 +4,9 @@ mod coordinates;
 #[cfg(feature = "hdf5")]
 mod fibre;
 mod lost;
+mod meaning;
+mod order;
+mod places;
 mod reductions;
 mod saved;
 mod scanning;

@@ -46,9 +46,8 @@ fn files_with_no_start_are_ordered_by_the_numbers_in_their_names() {
     }
     npy(folder.path("day2/.f0.npy"), array![99_u8]);
     fs::write(folder.path("notes.txt"), "not an array").unwrap();
-    let backwards = names.iter().rev().map(|name| folder.path(name)).collect();
-    for paths in [vec![folder.path("")], vec![folder.path("day*/f*")], backwards] {
-        let scanned = Scan::along("dim_0").files(paths).unwrap();
+    for path in [folder.path(""), folder.path("day*/f*")] {
+        let scanned = Scan::along("dim_0").files([path]).unwrap();
         assert!(scanned.unreadable().is_empty());
         let cell = scanned.array().lazy::<u8, Time>().unwrap();
         assert_eq!(cell.load().unwrap(), array![0, 1, 2, 3]);
@@ -250,7 +249,7 @@ fn more_tiles_read_than_stay_open() {
     let count = patchframe::limits::OPEN_TILES as u64 + 50;
     let files = (0..count).fold(InMemory::<u64, Time>::new(), |files, n| files.with(array![n]));
     let source = Handle::new(files).unwrap();
-    let array = Scan::along("time").items(&source, (0..count).rev()).unwrap().into_array();
+    let array = Scan::along("time").items(&source, 0..count).unwrap().into_array();
     let start = array.slice(..Time(100)).unwrap();
     assert_eq!(array.load().unwrap(), Array1::from_iter(0..count).into());
     assert_eq!(start.load().unwrap(), Array1::from_iter(0..100_u64).into());
