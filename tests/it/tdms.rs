@@ -308,6 +308,10 @@ fn linear_scales_are_a_scale_and_an_offset_and_others_are_marked() {
         );
     }
     let curved = info(&[&then(0.25)]);
+    let path = folder.write("curved.tdms", &Writer::new(1).add(PLAIN, &then(0.25)).bytes);
+    let scaled = patchframe::transform::Steps::scaled(&Tdms::<i16>::open(path).unwrap());
+    let scaled = scaled.and_then(|cell| cell.load());
+    crate::support::fails(scaled, ErrorKind::Unsupported, &["curved.tdms", "unsupported_scale"]);
     let changed = info(&[&volts, &[("NI_Scale[0]_Linear_Slope", Number(2.0))]]);
     for (info, words) in [(curved, "is not linear"), (changed, "changes between segments")] {
         assert!(info.attributes().contains_key("unsupported_scale") && info.unit().is_none());

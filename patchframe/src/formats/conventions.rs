@@ -1,11 +1,11 @@
 //! The attributes of netCDF's conventions, which xarray also writes to Zarr:
 //! <https://docs.unidata.ucar.edu/netcdf-c/current/attribute_conventions.html>.
 
-use super::{OpenOptions, UNSUPPORTED_SCALE};
+use super::OpenOptions;
 use crate::array::DType;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute::{
-    MISSING, OFFSET, SCALE, VALID_MAX, VALID_MIN, VALID_RANGE,
+    MISSING, OFFSET, SCALE, UNSUPPORTED_SCALE, VALID_MAX, VALID_MIN, VALID_RANGE,
 };
 use serde_json::{Value, json};
 use std::path::Path;

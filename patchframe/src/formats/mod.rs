@@ -110,8 +110,6 @@ use crate::source::Lazy;
 
 /// The attribute that lists the unit of each band, where they differ.
 pub(crate) const BAND_UNITS: &str = "band_units";
-/// The attribute that describes a scale which is no factor and offset, such as a sensor's curve.
-pub(crate) const UNSUPPORTED_SCALE: &str = "unsupported_scale";
 
 /// A raster cell.
 pub type Raster<T> = Lazy<T, (Band, Y, X)>;

@@ -164,7 +164,8 @@ impl ArrayInfo {
     /// What a derived array keeps of a file's header.
     pub(crate) fn without_storage(mut self) -> Self {
         self.meaning();
-        self.attributes.retain(|name, _| name == attribute::CRS);
+        self.attributes
+            .retain(|name, _| name == attribute::CRS || name == attribute::UNSUPPORTED_SCALE);
         Self { chunks: None, ..self }
     }
 

@@ -14,6 +14,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 pub mod attribute {
     pub const SCALE: &str = "scale_factor";
     pub const OFFSET: &str = "add_offset";
+    /// Describes a scale that is no factor and offset, such as a sensor's curve.
+    pub const UNSUPPORTED_SCALE: &str = "unsupported_scale";
     pub const UNIT: &str = "units";
     pub const MISSING: &str = "missing_value";
     pub const VALID_RANGE: &str = "valid_range";

@@ -1,11 +1,10 @@
 //! Whether the stored values of two tiles mean the same, so that they can be one array.
 
 use crate::error::{Result, bail};
-use crate::formats::UNSUPPORTED_SCALE;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute::{
-    ALPHA_BAND, COLOURS, MISSING, OFFSET, PALETTE, SCALE, VALID_MAX, VALID_MIN, VALID_RANGE, WHITE,
-    WHITE_IS_ZERO,
+    ALPHA_BAND, COLOURS, MISSING, OFFSET, PALETTE, SCALE, UNSUPPORTED_SCALE, VALID_MAX, VALID_MIN,
+    VALID_RANGE, WHITE, WHITE_IS_ZERO,
 };
 
 /// Whether [`check_alike`] vouches for this attribute.

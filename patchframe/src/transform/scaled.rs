@@ -4,6 +4,7 @@ use super::affine::{self, Line};
 use super::definition::check_not_classes;
 use super::{Along, Input, Output, Transform};
 use crate::error::{Result, ensure};
+use crate::source::meaning::attribute::UNSUPPORTED_SCALE;
 use crate::source::{AnyLazy, ArrayInfo};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,11 @@ impl Transform for Scaled {
             !(stored.is_altered && stored.coding.is_scaled()),
             InvalidArgument,
             "the values are no longer the stored ones; take `scaled()` before other steps"
+        );
+        ensure!(
+            stored.is_altered || !input.attributes.contains_key(UNSUPPORTED_SCALE),
+            Unsupported,
+            "its scale is not one factor and offset; the file's attribute `{UNSUPPORTED_SCALE}` describes it, for a step of your own"
         );
         let bands = input.band_axis().map_or(1, |axis| input.shape[axis]);
         for count in [stored.coding.scales.len(), stored.coding.offsets.len()] {

@@ -2,7 +2,6 @@
 
 use super::segments::Object;
 use super::types::Property;
-use crate::formats::UNSUPPORTED_SCALE;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute;
 use serde_json::Value;
@@ -34,7 +33,7 @@ pub fn describe(path: &Path, objects: &[Object], channel: &Object, info: &mut Ar
         let Some([scale, offset]) = linear(owner, last).filter(|_| !owner.changes_scale) else {
             let properties = owner.properties.iter().filter(|(name, _)| is_of_scale(name));
             let scale = properties.map(|(name, value)| (name.clone(), value.to_json())).collect();
-            info.attributes.insert(UNSUPPORTED_SCALE.into(), Value::Object(scale));
+            info.attributes.insert(attribute::UNSUPPORTED_SCALE.into(), Value::Object(scale));
             let how =
                 if owner.changes_scale { "changes between segments" } else { "is not linear" };
             let channel = &channel.path;

@@ -98,7 +98,11 @@ impl Resize {
                 dims.filter_map(|dim| Some((dim, other.length(dim).ok()?))).collect()
             }
             _ => {
-                return Err(error!(InvalidArgument, "`resize` cannot take {} inputs", inputs.len()));
+                return Err(error!(
+                    InvalidArgument,
+                    "`resize` cannot take {} inputs",
+                    inputs.len()
+                ));
             }
         })
     }
