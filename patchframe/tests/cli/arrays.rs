@@ -108,3 +108,19 @@ fn a_failure_leaves_no_file_and_harms_none() -> Result {
     assert_eq!(fs::read_dir(shell.path(""))?.count(), 3);
     Ok(())
 }
+
+#[test]
+fn inspect_tells_what_values_mean() -> Result {
+    let shell = Shell::new();
+    let array = json!({"zarr_format": 2, "shape": [2], "chunks": [2], "dtype": "|u1", "order": "C", "compressor": null, "fill_value": 9});
+    let attributes = json!({"_ARRAY_DIMENSIONS": ["x"], "scale_factor": 0.5, "palette": [[0, 0, 0, 255], [9, 9, 9, 255]]});
+    fs::create_dir(shell.path("a.zarr"))?;
+    fs::write(shell.path("a.zarr/.zarray"), array.to_string())?;
+    fs::write(shell.path("a.zarr/.zattrs"), attributes.to_string())?;
+    let facts = shell.json("inspect a.zarr --json");
+    assert_eq!((&facts["nodata"], &facts["scale_factor"]), (&json!(9.0), &json!(0.5)));
+    assert_eq!(facts["palette"], attributes["palette"]);
+    assert!(shell.succeed("inspect a.zarr").contains(" 2 colours\n"));
+    shell.fail("inspect a.zarr --ignore-orientation", 1, "ignore_orientation");
+    Ok(())
+}

@@ -50,8 +50,11 @@ fn timed_labels_follow_crops_and_flips_in_every_unit() -> Result {
             places.next().map(|start: i64| (start, places.next_back().unwrap_or(start) + 1))
         };
         let overlap_nothing = |slice: Slice<Seconds>| -> Result<bool> {
-            let all = Dataset::from_rows([Recording { heard: seconds(-9.0, 9.0)?, ..recording()?.row(0)? }])?;
- Ok(!all.column(|c| c.heard.overlaps(slice))?[0])
+            let all = Dataset::from_rows([Recording {
+                heard: seconds(-9.0, 9.0)?,
+                ..recording()?.row(0)?
+            }])?;
+            Ok(!all.column(|c| c.heard.overlaps(slice))?[0])
         };
         match find(12, 17) {
             Some((start, end)) => {

@@ -6,6 +6,7 @@ use super::{Dice, gradient, put};
 use crate::support::fails;
 use patchframe::formats::{Formats, OpenOptions};
 use patchframe::ndarray::{ArrayD, Axis, array, concatenate, s};
+use patchframe::prelude::*;
 use patchframe::source::AnyLazy;
 use patchframe::tiles::Scan;
 use patchframe::{ErrorKind, Result};

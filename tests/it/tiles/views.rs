@@ -15,19 +15,18 @@ const GAP: i32 = -1;
 #[derive(Clone)]
 struct Pair(TileArray, ArrayD<i32>);
 
-/// Tiles of these lengths along the middle dimension, each after a gap.
-fn tiled(tiles: &[(usize, usize)], first_value: i32) -> Result<Pair> {
+/// Tiles of these lengths along the middle dimension, each after a gap if they are `timed`.
+fn tiled(tiles: &[(usize, usize)], first_value: i32, timed: bool) -> Result<Pair> {
     let (mut files, mut parts, mut at) =
         (InMemory::<i32, (Channel, Time, Distance)>::new(), Vec::new(), 0);
     let mut values = first_value..;
     for (number, &(gap, len)) in tiles.iter().enumerate() {
-        let gap = if number > 0 { gap } else { 0 };
+        let gap = if number > 0 && timed { gap } else { 0 };
         let tile = ndarray::Array3::from_shape_fn([2, len, 3], |_| values.next().unwrap());
         let start = at_millis((at + gap) as i64 * 10);
-        files = files.with_info(
-            tile.clone(),
-            ItemInfo::new(tile.dim()).rate(100, Seconds)?.origin(start)?,
-        )?;
+        let info = ItemInfo::new(tile.dim());
+        let info = if timed { info.rate(100, Seconds)?.origin(start)? } else { info };
+        files = files.with_info(tile.clone(), info)?;
         parts.extend([ndarray::Array3::from_elem([2, gap, 3], GAP), tile]);
         at += gap + len;
     }
@@ -37,7 +36,13 @@ fn tiled(tiles: &[(usize, usize)], first_value: i32) -> Result<Pair> {
 }
 
 /// Applies view number `which`, with arguments drawn from `picks`.
-fn apply(Pair(tiles, plain): &Pair, which: u8, picks: [usize; 4], fresh: &str) -> Result<Pair> {
+fn apply(
+    Pair(tiles, plain): &Pair,
+    which: u8,
+    picks: [usize; 4],
+    fresh: &str,
+    timed: bool,
+) -> Result<Pair> {
     let (rank, names) = (plain.ndim(), Vec::from_iter(tiles.dims()));
     if which == 0 || rank == 0 {
         let at = picks[0] % (rank + 1);
@@ -54,11 +59,13 @@ fn apply(Pair(tiles, plain): &Pair, which: u8, picks: [usize; 4], fresh: &str) -
         let turned = names[picks[3] % rank];
         let mut plain = plain.clone();
         plain.invert_axis(Axis(picks[3] % rank));
-        if picks[2].is_multiple_of(3) {
+        // Tiles of different times may not lie side by side, so those are only joined end to end.
+        let is_end_to_end = dim == "time" && which != 13;
+        if picks[2].is_multiple_of(3) || (timed && turned == "time" && !is_end_to_end) {
             return Ok(Pair(TileArray::from_array(&plain * 2)?, plain * 2));
         }
         let mut tiles = tiles.flip(turned)?;
-        if rank > 1 && plain.shape()[0] == plain.shape()[1] {
+        if !timed && rank > 1 && plain.shape()[0] == plain.shape()[1] {
             let mut swapped = names.clone();
             swapped.swap(0, 1);
             tiles = tiles.transpose(swapped)?.with_dims(&names)?;
@@ -145,20 +152,21 @@ fn check_reductions(Pair(tiles, plain): &Pair, pick: usize) -> Result {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 100, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
+        cases: 200, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
     })]
 
     #[test]
     fn any_chain_of_views_and_reductions_equals_the_chain_on_an_ndarray(
         tilings in prop::array::uniform2(prop::collection::vec((0..2_usize, 1..5_usize), 1..4)),
         chain in prop::collection::vec((0..15_u8, prop::array::uniform4(0..40_usize)), 1..8),
+        timed: bool,
     ) {
-        let (a, b) = (tiled(&tilings[0], 0)?, tiled(&tilings[1], 1000)?);
+        let (a, b) = (tiled(&tilings[0], 0, timed)?, tiled(&tilings[1], 1000, timed)?);
         let plain = concatenate(Axis(1), &[a.1.view(), b.1.view()])?;
         let mut pair = Pair(TileArray::concat("time", [&a.0, &b.0])?, plain);
         for (number, &(which, picks)) in chain.iter().enumerate() {
             if pair.1.len() < 400 {
-                pair = apply(&pair, which, picks, &format!("new{number}"))?;
+                pair = apply(&pair, which, picks, &format!("new{number}"), timed)?;
                 prop_assert_eq!(pair.0.load()?.to_array::<i32>()?, &pair.1, "after view {}", number);
             }
         }
@@ -193,7 +201,7 @@ fn views_read_nothing() {
     archive.source.source().take_opened();
     let mut pair = Pair(array, ArrayD::zeros(IxDyn(&[10, 1])));
     for which in [0, 1, 5, 7, 8, 10, 11, 12, 13, 14, 9, 3] {
-        pair = apply(&pair, which, [1, 2, 4, 1], &format!("new{which}")).unwrap();
+        pair = apply(&pair, which, [1, 2, 4, 1], &format!("new{which}"), false).unwrap();
     }
     assert_eq!(pair.0.shape(), pair.1.shape());
     assert!(archive.source.source().take_opened().is_empty());
