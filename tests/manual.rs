@@ -19,6 +19,8 @@ pages! {
     audio: "docs/audio.md",
     #[cfg(feature = "hdf5")]
     das: "docs/das.md",
+    steps: "docs/steps.md",
+    transforms: "docs/transforms.md",
     sources: "docs/sources.md",
     operators: "docs/operators.md",
     formats: "docs/formats.md",
@@ -27,6 +29,8 @@ pages! {
     #[cfg(feature = "cluster")]
     scale: "docs/scale.md",
 
+    #[cfg(feature = "image")]
+    augmentation: "docs/reference/augmentation.md",
     #[cfg(all(feature = "cloud", feature = "parquet"))]
     cloud: "docs/reference/cloud.md",
     datasets: "docs/reference/datasets.md",

@@ -14,5 +14,5 @@ pub fn run(bucket: &Path) -> Result<Outcome> {
         tiff_epoch::patches(bucket, tiff_epoch::STRIDE)?.batches(rules().batch, |c| c.image),
     );
     let check = checksum(&limited(loader), Check::AnyOrder)?;
-    Ok(Outcome { time: began.elapsed(), check })
+    Ok(Outcome::new(began.elapsed(), check))
 }

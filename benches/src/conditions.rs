@@ -77,5 +77,5 @@ pub fn single_rows(data: &Path, folder: &str) -> Result<Outcome> {
     for image in open()? {
         black_box(image?);
     }
-    Ok(Outcome { time: began.elapsed(), check })
+    Ok(Outcome::new(began.elapsed(), check))
 }

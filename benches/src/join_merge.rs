@@ -40,5 +40,5 @@ pub fn run(data: &Path) -> Result<Outcome> {
     let time = start.elapsed();
 
     let products = merged.column(|(left, right)| left.left_count0 * right.right_count0)?;
-    Ok(Outcome { time, check: products.sum().into() })
+    Ok(Outcome::new(time, products.sum()))
 }

@@ -52,14 +52,14 @@ pub fn measure<B: Batch>(check: Check, open: impl Fn() -> Result<Batches<B>>) ->
     let open = || open().map(limited);
     let cold = rules().cold.then(|| time(open)).transpose()?;
     let check = checksum(&open()?, check)?;
-    Ok(Outcome { time: cold.map_or_else(|| time(open), Ok)?, check })
+    Ok(Outcome::new(cold.map_or_else(|| time(open), Ok)?, check))
 }
 
-fn time<B: Batch>(open: impl Fn() -> Result<Batches<B>>) -> Result<Duration> {
+pub fn time<B: Send + 'static>(open: impl Fn() -> Result<Batches<B>>) -> Result<Duration> {
     let began = Instant::now();
     let loader = open()?;
     for batch in loader.epoch(0) {
-        loader.recycle(black_box(batch?));
+        black_box(batch?);
     }
     let time = began.elapsed();
     eprintln!("{}", loader.counters());

@@ -6,6 +6,7 @@ mod das_windows;
 mod flac_segments;
 mod inputs;
 mod join_merge;
+mod jpeg_classify;
 mod loading;
 mod manifest_open;
 mod many_windows;
@@ -13,6 +14,7 @@ mod overlap_join;
 #[cfg(feature = "query")]
 mod query;
 mod rules;
+mod sketch;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
@@ -22,6 +24,7 @@ mod zarr_patches;
 
 use patchframe::formats::{Flac, Wav};
 use patchframe::{Error, Result};
+use std::fmt::Debug;
 use std::path::Path;
 use std::time::Duration;
 
@@ -37,6 +40,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("das_windows", das_windows::run),
     ("manifest_open", manifest_open::run),
     ("flac_segments", flac_segments::run),
+    ("jpeg_classify", jpeg_classify::run),
     ("window_explode", window_explode::run),
     ("overlap_join", overlap_join::run),
     ("join_merge", join_merge::run),
@@ -59,7 +63,14 @@ const WORKLOADS: &[(&str, Workload)] = &[
 
 struct Outcome {
     time: Duration,
-    check: i128,
+    /// A number or a list of them, as JSON.
+    check: String,
+}
+
+impl Outcome {
+    fn new(time: Duration, check: impl Debug) -> Self {
+        Self { time, check: format!("{check:?}") }
+    }
 }
 
 fn main() -> Result {

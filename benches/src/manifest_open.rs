@@ -25,5 +25,5 @@ pub fn run(data: &Path) -> Result<Outcome> {
     let window = strain.slice((Time(1500)..Time(1500 + SAMPLES), ..Distance(LOCI)))?.load()?;
     let time = began.elapsed();
     let samples = window.as_slice().expect("a loaded array is contiguous");
-    Ok(Outcome { time, check: crc32fast::hash(bytemuck::cast_slice(samples)).into() })
+    Ok(Outcome::new(time, crc32fast::hash(bytemuck::cast_slice(samples))))
 }

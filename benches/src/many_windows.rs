@@ -23,5 +23,5 @@ pub fn run(data: &Path, shuffled: fn(Loader) -> Loader) -> Result<Outcome> {
     let loader = limited(shuffled(patches.batches(rules().batch, |c| c.image)));
     let mut epoch = loader.epoch(0);
     epoch.next().transpose()?;
-    Ok(Outcome { time: began.elapsed(), check: patches.len() as i128 })
+    Ok(Outcome::new(began.elapsed(), patches.len()))
 }

@@ -30,5 +30,5 @@ pub fn run(data: &Path) -> Result<Outcome> {
     let time = start.elapsed();
 
     let (left, right) = plan.column(|p| (p.left.label(), p.right.label()))?;
-    Ok(Outcome { time, check: (left ^ right).sum().into() })
+    Ok(Outcome::new(time, (left ^ right).sum()))
 }

@@ -28,5 +28,5 @@ pub fn run(data: &Path) -> Result<Outcome> {
         .collect()?;
     let time = start.elapsed();
 
-    Ok(Outcome { time, check: (result.column(|c| c.vwap)?.sum() * 1000.0).round() as i128 })
+    Ok(Outcome::new(time, (result.column(|c| c.vwap)?.sum() * 1000.0).round() as i128))
 }

@@ -31,5 +31,5 @@ pub fn run(data: &Path) -> Result<Outcome> {
     let time = start.elapsed();
 
     let terms = patches.column(|(s, p)| p.window.start(Y) + p.window.end(X) * 2 + s.count0)?;
-    Ok(Outcome { time, check: terms.sum().into() })
+    Ok(Outcome::new(time, terms.sum()))
 }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cluster")]
 pub mod local_cluster;
+#[cfg(feature = "image")]
+pub mod photos;
 pub mod recordings;
 pub mod scenes;
 

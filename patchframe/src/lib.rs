@@ -46,10 +46,11 @@
 //! | To | See |
 //! | --- | --- |
 //! | Open arrays, and read tables | [`formats`], [`Load`] |
+//! | Compute on arrays, and augment them | [`transform`], [`loader::Augment`] |
 //! | See many files as one array | [`tiles`] |
 //! | Query large tables | [`query`] |
 //! | Compute a field from every array | [`Dataset::map_field`], [`Job`] |
-//! | Add a format or a verb | [`Source`], [`Operator`], [`testing`] |
+//! | Add a format, a step or a verb | [`Source`], [`Transform`], [`Operator`], [`testing`] |
 //!
 //! # Features
 //!
@@ -59,6 +60,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `flac`, `mp3`, `vorbis`, `png`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed` | That array format |
+//! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
 //! | `parquet` | Parquet tables and saved datasets |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
 //! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |

@@ -30,7 +30,7 @@ pub const CHOICE_LEVELS: usize = 10;
 /// The most operations in an expression, counting a reused part each time it is used.
 pub const EXPRESSION_SIZE: usize = 100_000;
 /// The most steps in a row that make an array, those of augmentation included.
-pub const STEP_DEPTH: usize = 100;
+pub const STEP_DEPTH: usize = 64;
 /// The most steps that make an array, counting a reused result each time it is used.
 pub const STEPS: usize = 100_000;
 /// The largest standard deviation of a blur, in pixels.

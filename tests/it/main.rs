@@ -63,6 +63,7 @@ mod slices;
 mod source_contract;
 mod splits;
 mod statistics;
+mod steps;
 mod support;
 mod table_changes;
 mod tables;

@@ -4,6 +4,8 @@ mod operator;
 mod operator_rows;
 mod regions;
 mod source;
+mod transform;
 
 pub use operator::assert_operator_contract;
 pub use source::assert_source_contract;
+pub use transform::assert_transform_contract;

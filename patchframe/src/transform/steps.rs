@@ -199,7 +199,8 @@ pub trait Steps: Holder {
         one(self, Valid)
     }
 
-    /// Puts `value` in place of each invalid element, which is then valid.
+    /// Puts `value` in place of each invalid element, which is then valid. It also becomes the
+    /// array's `fill`, which any later padding holds.
     #[doc(alias = "fillna", alias = "nan_to_num")]
     fn fill_invalid(&self, value: FillOf<Self>) -> Same<Self> {
         one(self, FillInvalid(value.into()))

@@ -69,9 +69,11 @@ impl<'a> Needs<'a> {
     }
 }
 
+type Place = SmallVec<[Range<usize>; 4]>;
+
 pub struct Piece {
     /// Where it goes in the region that is read.
-    pub place: SmallVec<[Range<usize>; 4]>,
+    pub place: Place,
     /// What the step writes, which may be more.
     pub area: Runs,
     /// Where it lies in that.
@@ -104,8 +106,21 @@ impl DerivedReader {
 
     /// Every use of the inputs goes through here, so that the cache foresees the very reads made.
     pub fn for_each_piece(&self, region: &[Run], visit: &mut dyn FnMut(Piece) -> Result) -> Result {
-        let mut pending: SmallVec<[SmallVec<[Range<usize>; 4]>; 1]> = SmallVec::new();
+        let mut pending: SmallVec<[Place; 1]> = SmallVec::new();
         pending.push(region.iter().map(|run| 0..run.len).collect());
+        while let Some(piece) = self.next_piece(region, &mut pending)? {
+            visit(piece)?;
+        }
+        Ok(())
+    }
+
+    /// Halves the last of `pending` until it is one piece. This is off the stack while inputs are read.
+    #[inline(never)]
+    fn next_piece(
+        &self,
+        region: &[Run],
+        pending: &mut SmallVec<[Place; 1]>,
+    ) -> Result<Option<Piece>> {
         while let Some(place) = pending.pop() {
             let halves = |axis: usize, at: usize| {
                 [at..place[axis].end, place[axis].start..at].map(|half| {
@@ -141,13 +156,13 @@ impl DerivedReader {
             }
             match smaller {
                 Some(halves) => pending.extend(halves),
-                None => visit(piece)?,
+                None => return Ok(Some(piece)),
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn piece(&self, region: &[Run], place: SmallVec<[Range<usize>; 4]>) -> Result<Piece> {
+    fn piece(&self, region: &[Run], place: Place) -> Result<Piece> {
         let (mut area, mut inside) = (Runs::new(), Runs::new());
         for (axis, (run, place)) in region.iter().zip(&place).enumerate() {
             let step = if place.len() > 1 { run.step } else { 1 };

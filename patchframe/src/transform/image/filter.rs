@@ -47,8 +47,10 @@ impl Filter {
     /// The weight of element number `at`, before the weights are made to sum to 1.
     #[inline]
     pub(super) fn weight(self, at: usize, centre: f64, width: f64) -> f64 {
-        let apart = ((at as f64 + 0.5 - centre) / width).abs();
+        let ahead = (at as f64 - centre + 0.5) * width.recip();
+        let apart = ahead.abs();
         match self {
+            Self::Area if width > 1.0 && (ahead <= -0.5 || ahead > 0.5) => 0.0,
             Self::Nearest | Self::Area => 1.0,
             Self::Bilinear => (1.0 - apart).max(0.0),
             Self::Bicubic if apart < 1.0 => (1.5 * apart - 2.5) * apart * apart + 1.0,

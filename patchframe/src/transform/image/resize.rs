@@ -32,6 +32,9 @@ pub enum Size {
     Like,
 }
 
+/// Along a longer dimension, a small part must not cost a sum over all that lies before it.
+const SUMMED_STEPS: usize = 1 << 15;
+
 /// One dimension, before and after.
 #[derive(Clone, Copy)]
 struct Stretch {
@@ -40,9 +43,24 @@ struct Stretch {
 }
 
 impl Stretch {
-    /// In whole numbers, so that a centre on a border always falls the same way.
-    fn nearest(self, at: usize) -> usize {
-        ((2 * at as u128 + 1) * self.old as u128 / (2 * self.new as u128)) as usize
+    /// The element that holds the centre of one.
+    fn central(self, at: usize) -> usize {
+        (self.place(at).0 as usize).min(self.old - 1)
+    }
+
+    /// What `Filter::Nearest` takes for each of `wanted`. Pillow adds up its steps, and their rounding
+    /// decides where a centre on a border falls.
+    fn nearest(self, wanted: Range<usize>) -> Vec<usize> {
+        if self.new > SUMMED_STEPS {
+            return wanted.map(|at| self.central(at)).collect();
+        }
+        let size = self.old as f64 / self.new as f64;
+        let centres = std::iter::successors(Some(0.5 * size), |centre| Some(centre + size));
+        centres
+            .take(wanted.end)
+            .skip(wanted.start)
+            .map(|it| (it as usize).min(self.old - 1))
+            .collect()
     }
 
     /// An element's centre in the input, and how many elements the filter's unit spans.
@@ -52,12 +70,13 @@ impl Stretch {
     }
 
     fn window(self, filter: Filter, at: usize) -> Range<i64> {
-        let ((centre, width), nearest) = (self.place(at), self.nearest(at) as i64);
-        match filter {
-            Filter::Nearest => nearest..nearest + 1,
-            Filter::Area if self.new >= self.old => nearest..nearest + 1,
-            _ => filter.window(centre, width),
-        }
+        let (centre, width) = self.place(at);
+        let only = match filter {
+            Filter::Nearest => self.nearest(at..at + 1)[0],
+            Filter::Area if self.new >= self.old => self.central(at),
+            _ => return filter.window(centre, width),
+        };
+        only as i64..only as i64 + 1
     }
 }
 
@@ -172,13 +191,8 @@ impl Transform for Resize {
             (self.filter.suiting(block.info)?, Self::stretches(block.info, output.info));
         if filter == Filter::Nearest {
             let picks = |(axis, stretch): (usize, Stretch)| {
-                (
-                    axis,
-                    area[axis]
-                        .bounds()
-                        .map(|at| Some(stretch.nearest(at) - block.area[axis].start))
-                        .collect(),
-                )
+                let nearest = stretch.nearest(area[axis].bounds()).into_iter();
+                (axis, nearest.map(|from| Some(from - block.area[axis].start)).collect())
             };
             return gather(block, &stretches.map(picks).collect::<Vec<_>>(), None, &mut output);
         }
@@ -191,7 +205,7 @@ impl Transform for Resize {
                 axis,
                 area[axis].bounds(),
                 block.area[axis].bounds(),
-                |at| (stretch.window(filter, at), stretch.nearest(at)),
+                |at| (stretch.window(filter, at), stretch.central(at)),
                 weight,
             )
         };

@@ -1,0 +1,62 @@
+//! Photos to a classifier's batches: crop, resize, flip and normalise. `peers/pipelines.py` defines the work.
+
+use crate::Outcome;
+use crate::loading::{limited, time};
+use crate::rules::rules;
+use crate::sketch::Sketch;
+use patchframe::expr::if_else;
+use patchframe::formats::{Picture, Raster};
+use patchframe::loader::Batches;
+use patchframe::ndarray::{Array1, Array4};
+use patchframe::prelude::*;
+use patchframe::source::Handle;
+use patchframe::transform::Filter;
+use std::path::Path;
+
+#[derive(Schema)]
+struct Listed {
+    path: String,
+    label: i64,
+    y: i64,
+    x: i64,
+    height: i64,
+    width: i64,
+    flip: bool,
+}
+
+#[derive(Schema)]
+struct Crop {
+    window: Slice<(Y, X)>,
+    #[patchframe(slice_by = window)]
+    photo: Raster<u8>,
+    flip: bool,
+    label: i64,
+}
+
+fn open(data: &Path) -> Result<Batches<(Array4<f32>, Array1<i64>)>> {
+    let pictures = Handle::new(Picture::default())?;
+    let crop = |Listed { path, label, y, x, height, width, flip }| {
+        let window = Slice::new((Y(y)..Y(y + height), X(x)..X(x + width)))?;
+        Ok(Crop { window, photo: pictures.item(data.join(path)), flip, label })
+    };
+    let listed = Listed::read_parquet(data.join("jpeg_classify.parquet"))?;
+    let crops =
+        Dataset::from_rows(listed.rows()?.map(|row| crop(row?)).collect::<Result<Vec<_>>>()?)?;
+    Ok(limited(crops.batches(rules().batch, |c| {
+        let small = c.photo.rgb().resize((Y(224), X(224)), Filter::Bilinear);
+        (if_else(c.flip, small.flip(X), small).normalize_imagenet(), c.label)
+    })))
+}
+
+pub fn run(data: &Path) -> Result<Outcome> {
+    let mut sketches = [Sketch::default(), Sketch::default()];
+    for batch in open(data)?.epoch(0) {
+        let (images, labels) = batch?;
+        images
+            .outer_iter()
+            .for_each(|image| sketches[0].add_row(image.iter().map(|it| f64::from(*it))));
+        labels.iter().for_each(|label| sketches[1].add_row([*label as f64]));
+    }
+    let check: Vec<_> = sketches.iter().flat_map(Sketch::finish).collect();
+    Ok(Outcome::new(time(|| open(data))?, check))
+}
