@@ -70,6 +70,17 @@ pub struct Mixed<A, T> {
 }
 
 /// A way to mix the rows of a batch `B` rightly. Sealed.
+///
+/// Masks cannot be blended, and no other labels can be mixed at all:
+///
+/// ```compile_fail,E0277
+/// use patchframe::loader::{Batches, MixUp};
+/// use patchframe::ndarray::Array4;
+///
+/// fn blend(loader: Batches<(Array4<f32>, Array4<i64>)>) {
+///     loader.mix_rows(MixUp::new(0.2));
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot mix the rows of `{B}`",
     note = "`MixUp` takes (arrays of floats, soft targets), and `CutMix` also (arrays, masks)",
@@ -86,6 +97,7 @@ pub trait Mixes<B>: Sealed {
 }
 
 impl Sealed for MixUp {}
+#[diagnostic::do_not_recommend]
 impl<T, D, F> Mixes<(Array<T, D>, Array2<F>)> for MixUp
 where
     T: Element + Float,
@@ -106,6 +118,7 @@ where
 }
 
 impl Sealed for CutMix {}
+#[diagnostic::do_not_recommend]
 impl<T, D, F> Mixes<(Array<T, D>, Array2<F>)> for CutMix
 where
     T: Element,
