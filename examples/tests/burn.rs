@@ -3,7 +3,7 @@
 use burn::data::dataloader::DataLoader;
 use burn::data::dataloader::split::split_dataloader;
 use burn::tensor::{DType, Device, Int, Tensor};
-use patchframe::loader::{Batches, IntoTensors};
+use patchframe::loader::{Batches, IntoTensors, MixUp};
 use patchframe::ndarray::{Array1, array, s};
 use patchframe::prelude::*;
 use std::sync::Arc;
@@ -17,6 +17,33 @@ fn tensors_keep_the_values_and_order_of_their_arrays() -> Result {
     assert_eq!((large.dtype(), flags.dims()), (DType::I32, [2]));
     assert_eq!(large.into_data().iter::<i64>().collect::<Vec<_>>(), [7]);
     assert!(array![i64::MAX].into_tensors(&Device::flex()).is_err());
+    Ok(())
+}
+
+#[derive(Schema)]
+struct Scene {
+    id: i64,
+    image: Lazy<f32, (Y, X)>,
+}
+
+#[test]
+fn boxes_and_mixed_rows_become_tensors() -> Result {
+    let scene = |id| Scene { id, image: Lazy::from_array(array![[1.0, 2.0]]) };
+    let (scenes, device) = (Dataset::from_rows([0, 1].map(scene))?, Device::flex());
+    let rows = scenes.attach(&Dataset::from_rows([Row { id: 1 }])?, |a, b| a.id.eq(b.id))?;
+    let loader = rows
+        .batches(1, |c| c.attached.boxes(c.image, |b| ((b.id - 1..b.id, b.id..b.id + 1), b.id)));
+    let batches =
+        loader.epoch(0).map(|batch| batch?.into_tensors(&device)).collect::<Result<Vec<_>>>()?;
+    assert_eq!((batches[0].coordinates.dims(), batches[1].values.dims()), ([1, 0, 4], [1, 1]));
+    assert_eq!(
+        batches[1].coordinates.to_data().iter::<f32>().collect::<Vec<_>>(),
+        [1.0, 0.0, 2.0, 1.0]
+    );
+
+    let loader = scenes.batches(2, |c| (c.image, c.id)).soft_targets(3).mix_rows(MixUp::new(1.0));
+    let mixed = loader.epoch(0).next().unwrap()?.into_tensors(&device)?;
+    assert_eq!((mixed.inputs.dims(), mixed.targets.dims()), ([2, 1, 2], [2, 3]));
     Ok(())
 }
 

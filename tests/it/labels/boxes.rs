@@ -97,6 +97,30 @@ fn boxes_change_nothing_that_is_drawn_for_the_arrays() -> Result {
     Ok(())
 }
 
+#[test]
+fn boxes_of_another_array_than_is_read_must_be_asked_for() -> Result {
+    let rows = labelled(&BOXES)?;
+    let slip = rows.batches(1, |c| (c.image.flip(X), c.attached.boxes(c.image, |b| (b.bbox, ()))));
+    fails(first(&slip, 0), ErrorKind::Shape, &["row 0", "`image`", "`unaugmented()`"]);
+    let meant = rows.batches(1, |c| {
+        (c.image.flip(X), c.attached.boxes(c.image.unaugmented(), |b| (b.bbox, ())))
+    });
+    let (_, boxes) = first(&meant.random_crop((Y(2), X(2))), 0)?;
+    assert_eq!(boxes.coordinates, array![[[1.0, 2.0, 5.0, 4.0], [6.0, 6.0, 10.0, 12.0]]]);
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "image")]
+fn boxes_need_not_repeat_the_steps_that_change_only_values() -> Result {
+    let loader = labelled(&BOXES)?.batches(1, |c| {
+        (c.image.rgb().normalize_imagenet(), c.attached.boxes(c.image, |b| (b.bbox, ())))
+    });
+    let (_, boxes) = first(&loader.random_resized_crop((Y(24), X(24)), 1.0..1.0), 0)?;
+    assert_eq!(boxes.coordinates, array![[[2.0, 4.0, 10.0, 8.0], [12.0, 12.0, 20.0, 24.0]]]);
+    Ok(())
+}
+
 struct HeaderOnly;
 
 impl Source for HeaderOnly {

@@ -11,6 +11,7 @@ use crate::error::{Result, ensure, error};
 use crate::expr::{Cols, Computed, Expr, Func, Origin, Selection, SelfContained, arena, with_cols};
 use crate::schema::internal::{BatchReader, RowReader, Slot, Stacker, for_each_row};
 use crate::schema::{ArrayValue, Column, Kind, Schema};
+use crate::source::Role;
 use crate::util::sealed::{Seal, Sealed};
 use std::fmt;
 use std::marker::PhantomData;
@@ -191,11 +192,10 @@ impl<V: LabelValues, const N: usize> Selection for Placed<V, N> {
             );
             Ok(Func::Literal(Column::of([share])?))
         };
-        out.extend([
-            self.labels,
-            arena::call(constant(), &[]),
-            arena::call(Ok(Func::Unread), &[self.array]),
-        ]);
+        // Its values are never computed, so no step need refuse to interpolate them.
+        let array = arena::call(Ok(Func::Declare(Role::Quantities)), &[self.array]);
+        let array = arena::call(Ok(Func::Unread), &[array]);
+        out.extend([self.labels, arena::call(constant(), &[]), array]);
     }
 
     fn load(row: &mut RowReader<'_>) -> Result<Self::Loaded> {

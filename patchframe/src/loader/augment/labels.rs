@@ -5,8 +5,8 @@ use super::{Augmentation, Row};
 use crate::column::Slices;
 use crate::dataset::cell::{Contents, cell, column_of};
 use crate::dataset::{Frame, Op};
-use crate::dims::{AnySlice, Axis};
-use crate::error::Result;
+use crate::dims::{AnySlice, Axis, Dimension, X, Y};
+use crate::error::{Result, ensure};
 use crate::loader::inputs::Inputs;
 use crate::ops::couple::SetFields;
 use crate::schema::internal::for_each_row;
@@ -22,6 +22,7 @@ pub fn follow(
     before: &[Column],
     after: &mut [Column],
 ) -> Result {
+    inputs.unread().iter().try_for_each(|&number| check_delivered(inputs, before, number))?;
     for (number, column) in before.iter().enumerate() {
         let batch = Batch { inputs, augmentation, rows, before, after };
         let moved = match column.kind {
@@ -34,6 +35,37 @@ pub fn follow(
         }
     }
     Ok(())
+}
+
+/// Refuses boxes or points in the pixels of an array that lies otherwise than all that are read.
+fn check_delivered(inputs: &Inputs, columns: &[Column], number: usize) -> Result {
+    let plane = [Y::NAME, X::NAME];
+    let motions = |cell: AnyLazy| {
+        let info = cell
+            .view_info()
+            .ok()
+            .filter(|info| plane.iter().all(|dim| info.axis(dim).is_some()))?;
+        let all = info.placement.iter().flat_map(|placement| &placement.motions);
+        Some(
+            all.filter(|motion| plane.iter().any(|dim| motion.moves(dim)))
+                .cloned()
+                .collect::<Vec<_>>(),
+        )
+    };
+    let checked = for_each_row(&columns[number], |row| {
+        let own = columns[number].cell(row).filter(|cell| !cell.padding.is_unaugmented);
+        let Some(own) = own.and_then(motions) else { return Ok(()) };
+        let read = (0..columns.len()).filter(|at| !inputs.unread().contains(at));
+        let mut read = read.filter_map(|at| motions(columns[at].cell(row)?)).peekable();
+        ensure!(
+            read.peek().is_none() || read.any(|other| other == own),
+            Shape,
+            "the labels would count other pixels than the batch holds; give `boxes` or `points` the \
+             array with the slices and steps that are read or, to count this one's, say `unaugmented()` of it"
+        );
+        Ok(())
+    });
+    checked.map_err(|error| error.in_field(inputs.name(number)))
 }
 
 /// Its methods give `None` for what stays as it is.
