@@ -15,6 +15,7 @@ pages! {
     readme: "README.md",
     tutorial: "docs/tutorial.md",
     concepts: "docs/concepts.md",
+    #[cfg(feature = "image")]
     images: "docs/images.md",
     audio: "docs/audio.md",
     #[cfg(feature = "hdf5")]
@@ -38,6 +39,7 @@ pages! {
     expressions: "docs/reference/expressions.md",
     groups: "docs/reference/groups.md",
     joins: "docs/reference/joins.md",
+    labels: "docs/reference/labels.md",
     loader: "docs/reference/loader.md",
     saving: "docs/reference/saving.md",
     tables: "docs/reference/tables.md",
