@@ -166,7 +166,7 @@ fn mixed_datasets_keep_their_own_labels() -> Result {
 }
 
 #[test]
-#[cfg(all(feature = "parquet", feature = "npy"))]
+#[cfg(feature = "parquet")]
 fn boxes_stay_on_patches_that_are_offloaded_and_saved() -> Result {
     let folder = tempfile::tempdir()?;
     let patches = labelled(&BOXES)?.cut(|c| c.image, Grid::new((Y(6), X(6))))?;
