@@ -220,6 +220,22 @@ fn a_gap_is_read_only_with_a_fill() {
 }
 
 #[test]
+fn a_gap_enters_no_statistic() -> patchframe::Result {
+    #[derive(patchframe::Schema)]
+    struct Trace {
+        samples: patchframe::Lazy<i32, (patchframe::Channel, Time)>,
+    }
+
+    let folder = Folder::new();
+    let path = write(&folder, &[record(0, [9, 0, 4, 4]), record(60_000, [4, 8])]);
+    let samples = MiniSeed::<i32>::open(&path)?.slice(Time(1)..)?;
+    let traces = patchframe::Dataset::from_rows([Trace { samples }])?;
+    assert_eq!(traces.statistics(|c| c.samples, patchframe::Channel)?.means(), [4.0]);
+    assert_eq!(traces.class_counts(|c| c.samples)?, [(0, 1), (4, 3), (8, 1)].into());
+    Ok(())
+}
+
+#[test]
 fn an_overlap_is_listed_and_read_only_if_one_side_is_kept() {
     let folder = Folder::new();
     let path = write(&folder, &[record(0, [1, 1, 1]), record(20_000, [2, 2, 2])]);

@@ -56,7 +56,9 @@ impl<'a> Pass<'a> {
     /// `None` if it is null or has no elements.
     fn array(&self, row: usize) -> Result<Option<AnyLazy>> {
         let columns = self.frame.evaluate(&self.bound, Some(&[row as u32]))?;
-        let Some(cell) = columns[0].cell(0) else { return Ok(None) };
+        let Some(mut cell) = columns[0].cell(0) else { return Ok(None) };
+        // A gap is read only with a fill, and never counts.
+        cell.padding.fill.get_or_insert(0.into());
         let has_elements = || {
             cell.check(self.dtype, &self.dims)?;
             self.first.iter().try_for_each(|first| cell.check_alike(first))?;
