@@ -124,7 +124,8 @@ pub use datafusion;
 pub use dataset::{Dataset, Deferred};
 pub use deferred::{Chain, Context, Operator, Registry, bundle};
 pub use dims::{
-    Band, Channel, Dimension, Distance, Edge, Metres, Seconds, Slice, Time, Utc, X, Y, Z,
+    Band, Channel, Dimension, Distance, Edge, Frequency, Hertz, Metres, Seconds, Slice, Time, Utc,
+    X, Y, Z,
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use expr::{Agg, Aggs, Cols, Contains, Expr, Function, Selector};
@@ -143,12 +144,16 @@ pub use transform::Transform;
 pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
     pub use crate::loader::Augment as _;
+    #[cfg(feature = "signal")]
+    pub use crate::loader::AugmentSignals as _;
     #[cfg(feature = "image")]
     pub use crate::transform::ImageSteps as _;
+    #[cfg(feature = "signal")]
+    pub use crate::transform::SignalSteps as _;
     pub use crate::transform::Steps as _;
     pub use crate::{
         Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
-        Edge, Erased, Exploded, Expr, Grid, JoinPlan, Lazy, Load, OutOfBounds, Ref, Result, Schema,
-        Seconds, Slice, Source, Time, Value, WindowPlan, With, X, Y,
+        Edge, Erased, Exploded, Expr, Frequency, Grid, Hertz, JoinPlan, Lazy, Load, OutOfBounds,
+        Ref, Result, Schema, Seconds, Slice, Source, Time, Value, WindowPlan, With, X, Y,
     };
 }

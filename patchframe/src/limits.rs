@@ -52,3 +52,11 @@ pub const MESSAGE_BYTES: usize = 1 << 30;
 /// The most levels in a plan that is sent to a cluster. A join or a grouping takes three to five,
 /// and a step that computes from the result of the one before takes one.
 pub const CLUSTER_PLAN_DEPTH: usize = 40;
+/// The most samples in a frame or a hop of a spectrogram.
+pub const FRAME_SAMPLES: usize = 1 << 20;
+/// The most bands of a mel spectrogram.
+pub const MEL_BANDS: usize = 4096;
+/// The highest order of a Butterworth filter.
+pub const FILTER_ORDER: usize = 32;
+/// The largest factor of one decimation.
+pub const DECIMATION: usize = 10_000;

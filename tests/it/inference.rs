@@ -41,7 +41,7 @@ fn windows_that_are_mostly_nodata_can_be_left_out() -> Result {
     assert_eq!(windows.column(|(c, _)| c.image.nodata_share())?, array![1.0, 0.5, 0.0, 0.5]);
     assert_eq!(
         windows.column(|(c, _)| c.image.nodata_share_with(0.0))?,
-        array![0.5, 0.5, 0.5, 0.5]
+        array![1.0, 1.0, 0.5, 0.5]
     );
     assert_eq!(windows.filter(|(c, _)| c.image.nodata_share().lt(0.5))?.len(), 1);
     Ok(())

@@ -59,6 +59,8 @@ mod released;
 mod saved;
 mod schema;
 mod shared_grids;
+#[cfg(feature = "signal")]
+mod signals;
 mod slices;
 mod source_contract;
 mod splits;

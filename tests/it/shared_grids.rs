@@ -39,7 +39,7 @@ fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
         ([32, 32], 500_016.02, 1.0),
         ([32, 32], 500_016.0, 1.02),
     ] {
-        let (rows, words) = (labelled(shape, east, pixel)?, ["item 0", "item 1", "any_grid"]);
+        let (rows, words) = (labelled(shape, east, pixel)?, ["item 0", "item 1", "regrid"]);
         fails(rows.couple(both)?.row(0), Shape, &words);
         fails(rows.assign(both), Shape, &words);
         fails(rows.couple(both)?.consume(|c| c.image), Shape, &words);
@@ -69,7 +69,7 @@ fn arrays_that_share_a_slice_must_share_a_grid() -> Result {
 
 #[test]
 fn a_deferred_column_checks_the_grid_of_arrays_that_it_does_not_read() -> Result {
-    let words = ["item 0", "item 1", "any_grid"];
+    let words = ["item 0", "item 1", "regrid"];
     let one = |east| labelled([32, 32], east, 1.0)?.defer().couple(|c| c.image.slice_by(c.window));
     let both = |east| one(east)?.couple(|c| c.mask.slice_by(c.window));
     fails(both(500_000.0)?.column(|c| c.mask), Shape, &words);

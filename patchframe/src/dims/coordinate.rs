@@ -141,6 +141,7 @@ dimensions! {
     Channel: "An audio or seismic channel. Audio is `(Channel, Time)`.",
     Time: "A sample in time.",
     Distance: "A locus along a fibre. DAS records are `(Time, Distance)`.",
+    Frequency: "A bin or a band of a spectrum. Spectrograms are `(Channel, Frequency, Time)`.",
 }
 
 macro_rules! units {
@@ -168,4 +169,5 @@ units! {
     Seconds(f64) along Time as "s": "Time from an item's first sample, at that item's own rate.",
     Utc(Timestamp) along Time as "utc": "An instant, for items that know when they start.",
     Metres(f64) along Distance as "m": "A place along a fibre.",
+    Hertz(f64) along Frequency as "hz": "A frequency, on linear and on mel scales alike.",
 }

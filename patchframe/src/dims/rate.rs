@@ -1,5 +1,6 @@
 //! Rates as exact fractions, and the rounding between a unit and samples.
 
+use super::Curve;
 use super::{Span, Unit};
 use crate::error::{Error, Result, ensure, error};
 use num_integer::Integer;
@@ -135,6 +136,9 @@ pub struct Scale {
     pub rate: Rate,
     /// Where sample 0 lies, in ticks.
     pub origin: i64,
+    /// Unless it is straight, the rate counts samples in a mel.
+    #[serde(default, skip_serializing_if = "Curve::is_straight")]
+    pub curve: Curve,
 }
 
 fn narrow(value: Option<i128>) -> Result<i64> {
@@ -143,6 +147,18 @@ fn narrow(value: Option<i128>) -> Result<i64> {
 }
 
 impl Scale {
+    pub fn new(unit: Unit, rate: Rate, origin: i64) -> Self {
+        Self { unit, rate, origin, curve: Curve::Straight }
+    }
+
+    /// A position in ticks, on the scale along which samples are evenly spaced.
+    pub fn straightened(&self, ticks: i64) -> i128 {
+        match self.curve {
+            Curve::Straight => ticks.into(),
+            curve => (curve.mels(ticks as f64 / 1e9) * 1e9).round() as i128,
+        }
+    }
+
     /// The ticks in which `rate.samples` samples pass.
     fn period(&self) -> i128 {
         i128::from(self.rate.units) * i128::from(self.unit.ticks.per_unit())
@@ -150,7 +166,8 @@ impl Scale {
 
     /// The samples between two positions, to the nearest. `half` is 1 to round halves up, else 0.
     fn samples_between(&self, from: i64, to: i64, half: i128) -> Result<i64> {
-        let doubled = 2 * (i128::from(to) - i128::from(from)) * i128::from(self.rate.samples);
+        let doubled =
+            2 * (self.straightened(to) - self.straightened(from)) * i128::from(self.rate.samples);
         narrow(Some((doubled + self.period() - 1 + half).div_euclid(2 * self.period())))
     }
 
@@ -170,7 +187,13 @@ impl Scale {
     pub fn position(&self, sample: i64) -> Result<i64> {
         let samples = i128::from(self.rate.samples);
         let doubled = (2 * i128::from(sample)).checked_mul(self.period());
-        narrow(doubled.map(|d| (d + samples).div_euclid(2 * samples) + i128::from(self.origin)))
+        let even =
+            doubled.map(|d| (d + samples).div_euclid(2 * samples) + self.straightened(self.origin));
+        narrow(even.map(|even| match self.curve {
+            Curve::Straight => even,
+            _ if sample == 0 => self.origin.into(),
+            curve => (curve.hertz(even as f64 / 1e9) * 1e9).round() as i128,
+        }))
     }
 
     /// The samples that `span` selects in an item of `len` samples.

@@ -24,8 +24,7 @@ impl Fibre {
             let (Ok(origin), Ok(rate)) = (first.to_ticks(), Rate::try_from(step.recip())) else {
                 return Err(error!(Format, "loci cannot lie every {step} m from {first} m"));
             };
-            info.scales
-                .push((1, Scale { unit: Unit::new(Metres::UNIT, f64::TICKS), rate, origin }));
+            info.scales.push((1, Scale::new(Unit::new(Metres::UNIT, f64::TICKS), rate, origin)));
         }
         info.attributes.insert("dialect".into(), dialect.name().into());
         Ok(info)

@@ -31,6 +31,8 @@ pub use crate::bridge::IntoTensors;
 pub use crate::source::ChunkCache;
 pub use crate::util::random::Rng;
 pub use annotations::{Annotations, LabelValues, PerLabel, Place, Placed, RowAnnotations};
+#[cfg(feature = "signal")]
+pub use augment::AugmentSignals;
 pub use augment::{Augment, Augmentation, Row};
 pub use batches::Batches;
 pub use checkpoint::Checkpoint;

@@ -208,7 +208,7 @@ impl ArrayInfo {
             let origin =
                 if scale.unit == Unit::SECONDS { scale.origin } else { scale.position(start)? };
             let ratio = Rate::new(more.unsigned_abs(), fewer)?;
-            *scale = Scale { origin, rate: scale.rate.times(ratio)?, unit: scale.unit.clone() };
+            *scale = Scale { origin, rate: scale.rate.times(ratio)?, ..scale.clone() };
         }
         let (dim, size) = (self.dims[axis].clone(), fewer as f64 / more as f64);
         self.remap_ground([&dim, ""], [[size, 0.0, start as f64], [0.0, 1.0, 0.0]]);

@@ -67,7 +67,10 @@ impl ArrayInfo {
                     scale.position(len as i64)?.abs_diff(other_scale.position(other_len as i64)?);
                 // At another rate, a length is rounded to whole elements.
                 let is_rounded = len != other_len && scale.rate != other_scale.rate;
+                // Along a curve, an element is no fixed number of ticks.
+                let element = if scale.curve.is_straight() { element } else { 1e9 };
                 if starts as f64 > element * TOLERANCE
+                    || scale.curve != other_scale.curve
                     || ends as f64 > element * if is_rounded { 1.0 } else { TOLERANCE }
                 {
                     return apart(match len == other_len {

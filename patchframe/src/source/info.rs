@@ -83,8 +83,8 @@ impl ArrayInfo {
 
     /// Gives dimension number `dim` a rate in seconds and, if it is known, a starting instant.
     pub(crate) fn set_clock(&mut self, dim: usize, rate: Rate, start: Option<Timestamp>) {
-        self.scales.push((dim, Scale { unit: Unit::SECONDS, rate, origin: 0 }));
-        let utc = start.map(|start| Scale { unit: Unit::UTC, rate, origin: start.unix_nanos() });
+        self.scales.push((dim, Scale::new(Unit::SECONDS, rate, 0)));
+        let utc = start.map(|start| Scale::new(Unit::UTC, rate, start.unix_nanos()));
         self.scales.extend(utc.map(|scale| (dim, scale)));
     }
 

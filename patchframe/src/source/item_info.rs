@@ -41,7 +41,7 @@ impl<D: Dims> ItemInfo<D> {
         let (Axis { dim, unit }, rate) = (Axis::of::<C>(), samples.try_into().map_err(Into::into)?);
         let dim = self.0.dim(&dim)?;
         self.0.scales.retain(|(at, scale)| (*at, &scale.unit) != (dim, &unit));
-        self.0.scales.push((dim, Scale { unit, rate, origin: 0 }));
+        self.0.scales.push((dim, Scale::new(unit, rate, 0)));
         Ok(self)
     }
 
@@ -56,7 +56,7 @@ impl<D: Dims> ItemInfo<D> {
         let rate = self.0.scale(&Axis { dim: dim.clone(), unit: rated })?.rate;
         let (dim, origin) = (self.0.dim(&dim)?, position.get().to_ticks()?);
         self.0.scales.retain(|(at, scale)| (*at, &scale.unit) != (dim, &unit));
-        self.0.scales.push((dim, Scale { unit, rate, origin }));
+        self.0.scales.push((dim, Scale::new(unit, rate, origin)));
         Ok(self)
     }
 

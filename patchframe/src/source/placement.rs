@@ -180,7 +180,7 @@ impl ArrayInfo {
             return Ok(ticks as f64);
         }
         let scale = self.file_scale(axis)?;
-        let apart = (i128::from(ticks) - i128::from(scale.origin)) as f64;
+        let apart = (scale.straightened(ticks) - scale.straightened(scale.origin)) as f64;
         Ok(apart * scale.rate.to_f64() / scale.unit.ticks.per_unit() as f64)
     }
 

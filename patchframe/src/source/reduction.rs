@@ -23,6 +23,10 @@ pub enum Reduction {
     Max,
     /// The middle one, or the mean of the middle two.
     Median,
+    /// The greatest magnitude.
+    Peak,
+    /// The root of the mean square.
+    Rms,
 }
 
 /// The count, the mean and the summed squares about it, of the numbers so far.
@@ -68,6 +72,8 @@ impl Reduction {
             }
             Self::Min => each.fold(f64::INFINITY, f64::min),
             Self::Max => each.fold(f64::NEG_INFINITY, f64::max),
+            Self::Peak => each.fold(0.0, |most, it| it.abs().max(most)),
+            Self::Rms => (each.map(|it| it * it).sum::<f64>() / numbers.len() as f64).sqrt(),
             Self::Median => {
                 let count = numbers.len();
                 let (lower, &mut upper, _) =
@@ -91,9 +97,11 @@ impl AnyLazy {
             numbers.retain(|number| !number.is_nan());
             match how {
                 _ if numbers.is_empty() => {}
-                Reduction::Mean | Reduction::Deviation => spread.add(numbers.iter().copied()),
+                Reduction::Mean | Reduction::Deviation | Reduction::Rms => {
+                    spread.add(numbers.iter().copied())
+                }
                 Reduction::Median => so_far.append(&mut numbers),
-                Reduction::Sum | Reduction::Min | Reduction::Max => {
+                Reduction::Sum | Reduction::Min | Reduction::Max | Reduction::Peak => {
                     so_far.push(how.of(&mut numbers))
                 }
             }
@@ -101,6 +109,7 @@ impl AnyLazy {
         Ok(match how {
             Reduction::Mean if spread.count > 0.0 => spread.mean,
             Reduction::Deviation => spread.deviation(),
+            Reduction::Rms => spread.mean.hypot(spread.deviation()),
             _ => how.of(&mut so_far),
         })
     }

@@ -25,7 +25,7 @@ struct Stretch {
 
 impl Stretch {
     fn scale(&self, unit: &Unit) -> Scale {
-        Scale { unit: unit.clone(), rate: self.rate, origin: self.first }
+        Scale::new(unit.clone(), self.rate, self.first)
     }
 
     /// Whether `next` runs the same way, and lies within half a sample of where this predicts.
@@ -128,7 +128,7 @@ impl Manifest {
             let jumps = jumps(&stretches, &unit, joints);
             if let Some(scale) = even_scale(&stretches, &unit) {
                 if unit == Unit::UTC && self.header.scale(dim, &Unit::SECONDS).is_none() {
-                    let seconds = Scale { unit: Unit::SECONDS, rate: scale.rate, origin: 0 };
+                    let seconds = Scale::new(Unit::SECONDS, scale.rate, 0);
                     self.header.scales.push((dim, seconds));
                 }
                 self.header.scales.push((dim, scale));

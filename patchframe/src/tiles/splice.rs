@@ -43,6 +43,7 @@ impl Piece {
         };
         Some(Scale {
             unit: scale.unit.clone(),
+            curve: scale.curve,
             rate: scale.rate.every(self.run.step).ok()?,
             origin,
         })

@@ -16,8 +16,6 @@ use crate::util::sealed::Seal;
 pub enum Operand {
     Cell(AnyLazy),
     Slot(Slot),
-    /// The array that the step is called on.
-    Own,
 }
 
 /// An array, or an expression that gives one for each row. Sealed.
@@ -78,11 +76,12 @@ fn derive_cell(
         for other in others.drain(..) {
             inputs.push(match other {
                 Operand::Cell(cell) => cell,
-                Operand::Own => inputs[0].clone(),
                 Operand::Slot(_) => bail!(ForeignHandle, "an expression is used outside its verb"),
             });
         }
-        cell = step?.apply(inputs)?;
+        let step = step?;
+        inputs.extend(step.habits().measures_view.then(|| inputs[0].clone()));
+        cell = step.apply(inputs)?;
     }
     Ok(cell)
 }
@@ -112,9 +111,10 @@ fn derive_slot(
         let other = |other| match other {
             Operand::Cell(cell) => arena::call(Column::of([cell]).map(Func::Literal), &[]),
             Operand::Slot(other) => other,
-            Operand::Own => slot,
         };
-        let inputs: Vec<_> = [slot].into_iter().chain(others.drain(..).map(other)).collect();
+        let own = step.as_ref().is_ok_and(|step| step.habits().measures_view).then_some(slot);
+        let inputs: Vec<_> =
+            [slot].into_iter().chain(others.drain(..).map(other)).chain(own).collect();
         let kind = if number == count { kind.clone() } else { Kind::Array(None) };
         slot = arena::call(step.map(|step| Func::Step(step, kind)), &inputs);
     }

@@ -2,7 +2,7 @@
 //! values mean, and computes only the part that is read.
 //!
 //! [`Steps`] has those that suit any array, as methods of a [`Lazy`](crate::Lazy) and of an
-//! expression. The feature `image` adds those for pictures. [`Transform`] makes one of your own.
+//! expression. The feature `image` adds those for pictures, and `signal` those along time. [`Transform`] makes one of your own.
 //!
 //! ```
 //! use patchframe::ndarray::array;
@@ -47,13 +47,13 @@ pub(crate) mod noise;
 mod normalize;
 mod one_hot;
 mod operators;
-mod pad;
+pub(crate) mod pad;
 mod rearrange;
 mod reduce;
 mod remap;
 pub(crate) mod reorient;
 mod scaled;
-mod signal;
+pub(crate) mod signal;
 mod standardize;
 mod steps;
 mod take;
@@ -69,11 +69,13 @@ pub use holder::{Argument, Holder};
 #[cfg(feature = "image")]
 pub use image::{Affine, Filter, ImageSteps};
 pub use pad::Border;
+#[cfg(feature = "signal")]
+pub use signal::{Butterworth, Mel, Pcen, SignalSteps, Stft, Trend};
 pub use steps::Steps;
 #[cfg(feature = "image")]
 pub(crate) use steps::counts;
 pub use types::{
-    Converts, ConvertsTo, Drops, Gains, Gives, LazyArray, Quantities, Real, StepInput,
+    Converts, ConvertsTo, Drops, Framed, Gains, Gives, LazyArray, Quantities, Real, StepInput,
 };
 
 use crate::source::derived::Constant;
@@ -117,4 +119,32 @@ pub(crate) const BUILT_IN: &[(&str, Reopen)] = &[
     entry::<image::Resize>(),
     #[cfg(feature = "image")]
     entry::<image::Warp>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Butterworth>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Cepstrum>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Convolve>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Decimate>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Detrend>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Difference>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Inverse>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Level>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Logarithm>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Mix>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Pcen>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Spectrum>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Speed>(),
+    #[cfg(feature = "signal")]
+    entry::<signal::Taper>(),
 ];

@@ -37,6 +37,13 @@ fn bits(seed: u64, place: u64) -> u64 {
     mixed ^ (mixed >> 31)
 }
 
+/// The standard normal number at this place in a sequence.
+#[inline]
+pub fn normal(seed: u64, place: u64) -> f32 {
+    let (bits, [radii, cosines]) = (bits(seed, place) as usize, &*FACTORS);
+    radii[bits % LEVELS] * cosines[bits / LEVELS % LEVELS]
+}
+
 impl Transform for Noise {
     built_in!("noise", AnyLazy);
 
@@ -59,7 +66,7 @@ impl Transform for Noise {
     }
 
     fn run(&self, input: Input<'_, AnyLazy>, Output(output, _): Output<'_, AnyLazy>) -> Result {
-        let (block, dtype, [radii, cosines]) = (&input.0[0], output.dtype(), &*FACTORS);
+        let (block, dtype) = (&input.0[0], output.dtype());
         let (last, outer) = block
             .area
             .split_last()
@@ -76,9 +83,8 @@ impl Transform for Noise {
                 .enumerate()
                 .filter(|(at, _)| block.flags().is_none_or(|flags| flags[start + at] != 0))
             {
-                let bits = bits(self.seed, (first + last.at(at)) as u64) as usize;
-                *value += self.deviation
-                    * f64::from(radii[bits % LEVELS] * cosines[bits / LEVELS % LEVELS]);
+                *value +=
+                    self.deviation * f64::from(normal(self.seed, (first + last.at(at)) as u64));
             }
             store_nearest(&mut line, dtype, &mut output.bytes[bytes]);
             start += last.len;

@@ -31,6 +31,8 @@ pub enum Extent {
     },
     /// This many, with the view in their middle.
     Centred(usize),
+    /// As many as the view has, which lies so much later in them.
+    Shifted(i64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,7 @@ impl Extent {
                 .checked_add(after)
                 .and_then(|it| it.checked_add(len))
                 .map(|total| (-(before as i128), total)),
+            Self::Shifted(by) => Some((-i128::from(by).clamp(-(len as i128), len as i128), len)),
             Self::Centred(size) => Some(((len as i128 - size as i128) / 2, size)),
         };
         let frame = frame.filter(|&(_, total)| i64::try_from(total).is_ok());

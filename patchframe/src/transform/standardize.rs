@@ -21,7 +21,7 @@ pub struct Standardize {
 
 impl Transform for Standardize {
     built_in!("standardize", (AnyLazy, AnyLazy));
-    const HABITS: Habits = Habits { has_guides: true, ..Habits::USUAL };
+    const HABITS: Habits = Habits::MEASURING;
 
     fn along(&self, dim: &str) -> Along {
         if self.each.as_deref() == Some(dim) { Along::Whole } else { Along::Near(0) }

@@ -174,7 +174,7 @@ pub trait Steps: Holder {
     where
         Arr<Self>: Quantities,
     {
-        self.derive(vec![erased(Standardize { each: None })], vec![Operand::Own])
+        one(self, Standardize { each: None })
     }
 
     /// Like [`standardize`](Self::standardize), for each position along a dimension by itself.
@@ -182,7 +182,7 @@ pub trait Steps: Holder {
     where
         Arr<Self>: Quantities + Has<A>,
     {
-        self.derive(vec![erased(Standardize { each: Some(A::NAME.into()) })], vec![Operand::Own])
+        one(self, Standardize { each: Some(A::NAME.into()) })
     }
 
     /// The physical values, by the file's own scale and offset. Invalid elements become NaN.

@@ -1,7 +1,7 @@
 //! How rustc follows an array's element and dimensions through a step.
 
 use crate::array::Element;
-use crate::dims::{Dimension, Dims};
+use crate::dims::{Dimension, Dims, Frequency, Time};
 use crate::error::{Result, ensure};
 use crate::expr::LazyValue;
 use crate::schema::{ArrayValue, Kind};
@@ -268,6 +268,41 @@ impl<V: LazyArray + ArrayValue<Dims: After<A, All: Dims>>, A> Gains<A> for V {
 
 impl<A> Gains<A> for AnyLazy {
     type Out = Self;
+}
+
+/// An array with `Time`, before which `Frequency` can be put. rustc infers `At`. Sealed.
+pub trait Framed<At>: LazyArray {
+    /// With both.
+    type Out: LazyArray;
+}
+
+impl<V: LazyArray + ArrayValue<Dims: BeforeTime<At, All: Dims>>, At> Framed<At> for V {
+    type Out = V::Along<<V::Dims as BeforeTime<At>>::All>;
+}
+
+impl Framed<Position<0>> for AnyLazy {
+    type Out = Self;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a spectrogram needs the dimension `Time`, and `{Self}` lacks it"
+)]
+pub trait BeforeTime<At> {
+    type All;
+}
+
+macro_rules! before_time {
+    ($($at:literal [$($before:ident)*] [$($after:ident)*],)*) => {$(
+        #[diagnostic::do_not_recommend]
+        #[allow(unused_parens)]
+        impl<$($before,)* $($after,)*> BeforeTime<Position<$at>> for ($($before,)* Time $(, $after)*) {
+            type All = ($($before,)* Frequency, Time, $($after,)*);
+        }
+    )*};
+}
+before_time! {
+    0 [] [], 0 [] [A], 1 [A] [], 0 [] [A B], 1 [A] [B], 2 [A B] [],
+    0 [] [A B C], 1 [A] [B C], 2 [A B] [C], 3 [A B C] [],
 }
 
 pub struct Position<const AT: usize>;

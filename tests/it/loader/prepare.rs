@@ -244,10 +244,10 @@ fn a_value_that_a_conversion_cannot_hold_is_an_error() -> Result {
     assert_eq!(rows.next().unwrap()?, array![f16::ONE, f16::MAX]);
     fails(rows.next().unwrap(), Overflow, &words);
     let scaled = |deviation: f64| {
-        counts.column(|c| c.data.convert::<f16>().normalize(Time, [0], [deviation]))
+        counts.column(|c| c.data.normalize(Time, [0], [deviation]).convert::<f16>())
     };
     assert_eq!(scaled(65_535.0)?[[1, 1]], f16::ONE);
-    fails(scaled(0.5), Overflow, &["row 0", "normalised"]);
+    fails(scaled(0.5), Overflow, &["row 0", "float16"]);
     fails(counts.column(|c| c.data.normalize(Time, [0], [1e-36])), Overflow, &["float32"]);
 
     let wide = of::<f64, (Channel, Time)>([array![[f64::NAN, -1e300]]]);

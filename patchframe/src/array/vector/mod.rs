@@ -11,11 +11,13 @@ use x86 as fastest;
 
 #[cfg(any(feature = "tiff", feature = "zarr"))]
 pub use fastest::running_sum;
+#[cfg(any(feature = "image", feature = "signal"))]
+pub use fastest::transpose;
 pub use fastest::{prefetch, split, vectorized};
+#[cfg(feature = "image")]
+pub use portable::transpose as transpose_any;
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
-#[cfg(feature = "image")]
-pub use {fastest::transpose, portable::transpose as transpose_any};
 
 /// A line of pixels whose bands lie side by side, and where [`split`] puts each band.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +71,7 @@ mod tests {
         }
     }
 
-    #[cfg(feature = "image")]
+    #[cfg(any(feature = "image", feature = "signal"))]
     #[test]
     fn transposes_agree_with_indexing() {
         for [rows, columns] in [[1, 1], [7, 9], [8, 8], [16, 35], [27, 16]] {

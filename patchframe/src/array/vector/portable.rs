@@ -104,7 +104,7 @@ pub fn vectorized(work: impl FnOnce()) {
 }
 
 /// Turns `rows` lines of `columns` on their side. Each stride is the distance between lines.
-#[cfg(feature = "image")]
+#[cfg(any(feature = "image", feature = "signal"))]
 pub fn transpose<T: Copy>(
     from: &[T],
     from_stride: usize,

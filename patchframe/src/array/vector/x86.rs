@@ -188,7 +188,7 @@ pub fn vectorized(work: impl FnOnce()) {
 }
 
 /// Turns `rows` lines of `columns` on their side. Each stride is the distance between lines.
-#[cfg(feature = "image")]
+#[cfg(any(feature = "image", feature = "signal"))]
 pub fn transpose(
     from: &[f32],
     from_stride: usize,
@@ -205,7 +205,7 @@ pub fn transpose(
 }
 
 /// In squares of eight. The last of each line overlaps the one before it.
-#[cfg(feature = "image")]
+#[cfg(any(feature = "image", feature = "signal"))]
 #[target_feature(enable = "avx2")]
 fn transpose_avx2(
     from: &[f32],

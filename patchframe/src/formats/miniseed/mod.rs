@@ -95,7 +95,7 @@ fn read(file: &DataFile, options: &OpenOptions) -> Result<(Channels, ArrayInfo)>
     };
 
     let starts = index.channels.values().flatten().map(|record| record.start);
-    let clock = Scale { unit: Unit::UTC, rate, origin: starts.min().unwrap_or(0) };
+    let clock = Scale::new(Unit::UTC, rate, starts.min().unwrap_or(0));
     let (mut channels, mut placers) = (Vec::new(), Vec::new());
     for (id, records) in index.channels {
         let pieces = records.iter().map(|record| (record.start, record.samples as usize));

@@ -1,6 +1,6 @@
 //! Where a slice of a file falls in an array that is delivered, counted from that array's corner.
 
-use crate::dims::{AnySlice, Axis, Rate, Scale, Span, Unit};
+use crate::dims::{AnySlice, Axis, Hertz, Rate, Scale, Span, Unit};
 use crate::error::{Result, bail};
 use crate::source::{AnyLazy, ArrayInfo, Motion};
 
@@ -70,9 +70,7 @@ impl Anchor {
                 let in_samples = match &axis.unit {
                     unit if unit.is_samples() => Some(span),
                     unit if *unit == Unit::SECONDS => rate_after(&info, at, axis)
-                        .and_then(|rate| {
-                            Scale { unit: unit.clone(), rate, origin: 0 }.to_samples(span, 0)
-                        })
+                        .and_then(|rate| Scale::new(unit.clone(), rate, 0).to_samples(span, 0))
                         .ok(),
                     _ => None,
                 };
@@ -89,10 +87,14 @@ impl Anchor {
             return Ok(Span::new(start, stop));
         }
         let rate = match self.delivered.scale(axis) {
+            // A pitch is the same wherever the array begins.
+            Ok(scale) if *axis == Axis::of::<Hertz>() => {
+                return Ok(Span::new(scale.position(start)?, scale.position(stop)?));
+            }
             Ok(scale) => scale.rate,
             Err(_) => rate_after(&self.delivered, motions(&self.delivered).len(), axis)?,
         };
-        let scale = Scale { unit: axis.unit.clone(), rate, origin: 0 };
+        let scale = Scale::new(axis.unit.clone(), rate, 0);
         Ok(Span::new(scale.position(start)?, scale.position(stop)?))
     }
 

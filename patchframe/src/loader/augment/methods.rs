@@ -15,7 +15,11 @@ use std::ops::Range;
 
 const PLANE: &[&str] = &[Y::NAME, X::NAME];
 
-fn check_range(range: &Range<f64>, allowed: std::ops::RangeInclusive<f64>, what: &str) -> Result {
+pub(super) fn check_range(
+    range: &Range<f64>,
+    allowed: std::ops::RangeInclusive<f64>,
+    what: &str,
+) -> Result {
     let suits =
         allowed.contains(&range.start) && allowed.contains(&range.end) && range.start <= range.end;
     ensure!(suits, InvalidArgument, "{what} cannot be drawn from {range:?}");

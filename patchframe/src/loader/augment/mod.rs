@@ -7,9 +7,15 @@ mod methods;
 #[cfg(feature = "image")]
 mod pictures;
 mod row;
+#[cfg(feature = "signal")]
+mod signals;
+#[cfg(feature = "signal")]
+mod waveform;
 
 pub use methods::Augment;
 pub use row::Row;
+#[cfg(feature = "signal")]
+pub use signals::AugmentSignals;
 
 use super::setup::Setup;
 use super::{Batches, Draw, Rng};

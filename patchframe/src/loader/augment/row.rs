@@ -1,7 +1,7 @@
 //! The arrays of one row, which augmentation changes together.
 
 use crate::batch::Shortfall;
-use crate::dims::{Band, Channel, Dimension, Dims, Distance, Time, X, Y, Z};
+use crate::dims::{Band, Channel, Dimension, Dims, Distance, Frequency, Time, X, Y, Z};
 use crate::error::{Error, Result, bail, error};
 use crate::loader::inputs::Inputs;
 use crate::source::{AnyLazy, ArrayInfo, OutOfBounds};
@@ -25,8 +25,16 @@ pub struct Row<'a> {
 /// An array that a change concerns: its column, and the header of its view.
 pub(super) type Member = (usize, ArrayInfo);
 
-const KNOWN_DIMS: [&str; 7] =
-    [Band::NAME, Z::NAME, Y::NAME, X::NAME, Channel::NAME, Time::NAME, Distance::NAME];
+const KNOWN_DIMS: [&str; 8] = [
+    Frequency::NAME,
+    Band::NAME,
+    Z::NAME,
+    Y::NAME,
+    X::NAME,
+    Channel::NAME,
+    Time::NAME,
+    Distance::NAME,
+];
 
 impl<'a> Row<'a> {
     pub(super) fn new(

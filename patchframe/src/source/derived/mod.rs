@@ -50,10 +50,15 @@ pub struct Habits {
     pub reads_gaps: bool,
     /// Whether the later inputs only guide it, so that their views stay as they are.
     pub has_guides: bool,
+    /// Whether it is given its first input once more, as a last one whose view stays, to measure.
+    pub measures_view: bool,
 }
 
 impl Habits {
-    pub const USUAL: Self = Self { reads_validity: true, reads_gaps: false, has_guides: false };
+    pub const USUAL: Self =
+        Self { reads_validity: true, reads_gaps: false, has_guides: false, measures_view: false };
+    /// Those of a step whose values depend on a measure of the whole view.
+    pub const MEASURING: Self = Self { has_guides: true, measures_view: true, ..Self::USUAL };
     /// Those of a step that only moves elements.
     pub const MOVING: Self = Self { reads_validity: false, ..Self::USUAL };
 }

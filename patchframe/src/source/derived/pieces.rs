@@ -63,6 +63,12 @@ impl<'a> Needs<'a> {
         Ok(())
     }
 
+    /// Reads all of an input.
+    #[cfg(feature = "signal")]
+    pub(crate) fn whole(&mut self, input: usize) {
+        self.parts[input] = self.inputs[input].shape.iter().map(|&len| Run::whole(len)).collect();
+    }
+
     /// Reads nothing of an input.
     pub(crate) fn skip(&mut self, input: usize) {
         self.parts[input].fill(Run::whole(0));
@@ -205,8 +211,12 @@ impl DerivedReader {
         })?;
         for axis in (0..area.len()).filter(|&axis| self.along[axis] == Along::Stretched) {
             let around = stretch(&self.info, axis, area[axis].start);
-            for (input, needs) in
-                self.headers.iter().zip(&mut needs).filter(|it| !it.0.gaps.is_empty())
+            for (input, needs) in self
+                .headers
+                .iter()
+                .zip(&mut needs)
+                .take(self.leaders())
+                .filter(|it| !it.0.gaps.is_empty())
             {
                 let Some(own) = input.axis(&self.info.dims[axis]) else { continue };
                 let middle = (around.start + around.end) as u128 * input.shape[own] as u128

@@ -92,6 +92,11 @@ impl DerivedReader {
         })
     }
 
+    /// How many inputs lie where the result does. The rest only guide the step.
+    pub fn leaders(&self) -> usize {
+        if self.step.habits().has_guides { 1 } else { self.inputs.len() }
+    }
+
     /// Calls `visit` with each part of an input's item that reading `region` needs.
     fn for_each_need(
         &self,
@@ -268,7 +273,10 @@ impl DerivedReader {
         match output.valid.take() {
             _ if !wants_mask => Ok(None),
             Some(own) => Ok(own),
-            None => validity::inherited(&mut inputs, &output, &self.along),
+            None => {
+                inputs.truncate(self.leaders());
+                validity::inherited(&mut inputs, &output, &self.along)
+            }
         }
     }
 }

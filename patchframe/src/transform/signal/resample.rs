@@ -20,7 +20,7 @@ use std::ops::Range;
 
 /// The fewest frames, at the lower of the two rates, that are filtered at once.
 const BLOCK: u64 = 512;
-const FILTERS_KEPT: usize = 16;
+const FILTERS_KEPT: usize = 48;
 
 thread_local! {
     /// Filters are dear to make, so those of the latest ratios are kept.
@@ -36,12 +36,84 @@ pub struct Resample {
 /// The frames that the filter takes and gives at once. Blocks count from the item's first sample,
 /// so a part is filtered exactly as it is in the whole.
 #[derive(Clone, Copy, PartialEq)]
-struct Blocks {
+pub struct Blocks {
     taken: usize,
     given: usize,
 }
 
 impl Blocks {
+    /// For this ratio of the old rate to the new.
+    pub fn of(ratio: Rate) -> Result<Self> {
+        let (taken, given) = (ratio.samples(), ratio.units());
+        // The delay is a whole number of frames if the block is even.
+        let periods = BLOCK.div_ceil(taken.min(given)).next_multiple_of(2);
+        ensure!(
+            taken.max(given).saturating_mul(periods) <= limits::RESAMPLING_BLOCK,
+            Limit,
+            "they are in too awkward a ratio to resample"
+        );
+        Ok(Self { taken: (taken * periods) as usize, given: (given * periods) as usize })
+    }
+
+    pub fn needs(self, needs: &mut Needs<'_>) -> Result {
+        let wanted = needs.wanted(Time::NAME)?;
+        let (Range { start, end }, taken) = (self.behind(&wanted), self.taken as i64);
+        let same = wanted.start as i64..wanted.end as i64;
+        needs.read(
+            0,
+            Time::NAME,
+            if self.taken == self.given { same } else { start * taken..end * taken },
+        )
+    }
+
+    pub fn run(self, input: Input<'_, AnyLazy>, output: Output<'_, AnyLazy>) -> Result {
+        let block = &input.0[0];
+        let (held, wanted, Output(output, _)) =
+            (input.range(Time::NAME)?, output.range(Time::NAME)?, output);
+        let mut floats = ScratchArray::new(block.values.shape(), DType::F32)?;
+        let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
+        f32::load(block.info.dtype, block.values.bytes(), floats);
+        if self.taken == self.given {
+            f32::store(floats, output.dtype(), output.bytes);
+            return Ok(());
+        }
+        // What is not data must not ring into the samples beside it.
+        let flagged = floats.iter_mut().zip(block.flags().unwrap_or_default());
+        flagged.filter(|(_, valid)| **valid == 0).for_each(|(sample, _)| *sample = 0.0);
+
+        let (numbers, time) = (self.behind(&wanted), ndarray::Axis(block.info.dim(Time::NAME)?));
+        let count = (numbers.end - numbers.start) as usize;
+        let (mut taken, mut given) = (vec![0.0; count * self.taken], vec![0.0; count * self.given]);
+        let lead = (held.start as i64 - numbers.start * self.taken as i64)
+            .clamp(0, taken.len() as i64) as usize;
+        let skipped =
+            ((wanted.start + self.given / 2) as i64 - numbers.start * self.given as i64) as usize;
+        let mut results = ScratchArray::new(&output.shape, DType::F32)?;
+        let results = cast_slice_mut::<_, f32>(results.bytes_mut());
+        let (from, mut to) = (
+            ArrayViewMut::from_shape(block.values.shape(), floats)?,
+            ArrayViewMut::from_shape(&output.shape[..], &mut *results)?,
+        );
+        self.with_filter(|filter| {
+            for (from, mut to) in from.lanes(time).into_iter().zip(to.lanes_mut(time)) {
+                taken[lead..].iter_mut().zip(from).for_each(|(slot, sample)| *slot = *sample);
+                filter.reset();
+                for (taken, given) in
+                    taken.chunks_exact(self.taken).zip(given.chunks_exact_mut(self.given))
+                {
+                    let taken = SequentialSlice::new(taken, 1, self.taken).map_err(Error::other)?;
+                    let mut given =
+                        SequentialSlice::new_mut(given, 1, self.given).map_err(Error::other)?;
+                    filter.process_into_buffer(&taken, &mut given, None).map_err(Error::other)?;
+                }
+                to.iter_mut().zip(&given[skipped..]).for_each(|(slot, sample)| *slot = *sample);
+            }
+            Ok(())
+        })?;
+        crate::array::store_nearest(results, output.dtype(), output.bytes);
+        Ok(())
+    }
+
     /// Those that go into the frames `wanted` of the result, which the filter delays by half a block.
     fn behind(self, wanted: &Range<usize>) -> Range<i64> {
         let block = |frame: usize| ((frame + self.given / 2) / self.given) as i64;
@@ -67,15 +139,7 @@ impl Resample {
     fn blocks(&self, input: &ArrayInfo) -> Result<Blocks> {
         let (from, to) = (input.scale(&Axis::of::<Seconds>())?.rate, self.hertz);
         let ratio = Rate::new(from.samples(), from.units().saturating_mul(to.into()))?;
-        let (taken, given) = (ratio.samples(), ratio.units());
-        // The delay is a whole number of frames if the block is even.
-        let periods = BLOCK.div_ceil(taken.min(given)).next_multiple_of(2);
-        ensure!(
-            taken.max(given).saturating_mul(periods) <= limits::RESAMPLING_BLOCK,
-            Limit,
-            "the rates {from} and {to} are in too awkward a ratio to resample"
-        );
-        Ok(Blocks { taken: (taken * periods) as usize, given: (given * periods) as usize })
+        Blocks::of(ratio).map_err(|error| error.about(format_args!("the rates {from} and {to}")))
     }
 }
 
@@ -113,64 +177,11 @@ impl Transform for Resample {
     }
 
     fn needs(&self, needs: &mut Needs<'_>) -> Result {
-        let (blocks, wanted) = (self.blocks(&needs.inputs()[0])?, needs.wanted(Time::NAME)?);
-        let (Range { start, end }, taken) = (blocks.behind(&wanted), blocks.taken as i64);
-        let same = wanted.start as i64..wanted.end as i64;
-        needs.read(
-            0,
-            Time::NAME,
-            if blocks.taken == blocks.given { same } else { start * taken..end * taken },
-        )
+        self.blocks(&needs.inputs()[0])?.needs(needs)
     }
 
     fn run(&self, input: Input<'_, AnyLazy>, output: Output<'_, AnyLazy>) -> Result {
-        let (block, blocks) = (&input.0[0], self.blocks(input.info())?);
-        let (held, wanted, Output(output, _)) =
-            (input.range(Time::NAME)?, output.range(Time::NAME)?, output);
-        let mut floats = ScratchArray::new(block.values.shape(), DType::F32)?;
-        let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
-        f32::load(block.info.dtype, block.values.bytes(), floats);
-        if blocks.taken == blocks.given {
-            f32::store(floats, output.dtype(), output.bytes);
-            return Ok(());
-        }
-        // What is not data must not ring into the samples beside it.
-        let flagged = floats.iter_mut().zip(block.flags().unwrap_or_default());
-        flagged.filter(|(_, valid)| **valid == 0).for_each(|(sample, _)| *sample = 0.0);
-
-        let (numbers, time) = (blocks.behind(&wanted), ndarray::Axis(block.info.dim(Time::NAME)?));
-        let count = (numbers.end - numbers.start) as usize;
-        let (mut taken, mut given) =
-            (vec![0.0; count * blocks.taken], vec![0.0; count * blocks.given]);
-        let lead = (held.start as i64 - numbers.start * blocks.taken as i64)
-            .clamp(0, taken.len() as i64) as usize;
-        let skipped = ((wanted.start + blocks.given / 2) as i64
-            - numbers.start * blocks.given as i64) as usize;
-        let mut results = ScratchArray::new(&output.shape, DType::F32)?;
-        let results = cast_slice_mut::<_, f32>(results.bytes_mut());
-        let (from, mut to) = (
-            ArrayViewMut::from_shape(block.values.shape(), floats)?,
-            ArrayViewMut::from_shape(&output.shape[..], &mut *results)?,
-        );
-        blocks.with_filter(|filter| {
-            for (from, mut to) in from.lanes(time).into_iter().zip(to.lanes_mut(time)) {
-                taken[lead..].iter_mut().zip(from).for_each(|(slot, sample)| *slot = *sample);
-                filter.reset();
-                for (taken, given) in
-                    taken.chunks_exact(blocks.taken).zip(given.chunks_exact_mut(blocks.given))
-                {
-                    let taken =
-                        SequentialSlice::new(taken, 1, blocks.taken).map_err(Error::other)?;
-                    let mut given =
-                        SequentialSlice::new_mut(given, 1, blocks.given).map_err(Error::other)?;
-                    filter.process_into_buffer(&taken, &mut given, None).map_err(Error::other)?;
-                }
-                to.iter_mut().zip(&given[skipped..]).for_each(|(slot, sample)| *slot = *sample);
-            }
-            Ok(())
-        })?;
-        f32::store(results, output.dtype(), output.bytes);
-        Ok(())
+        self.blocks(input.info())?.run(input, output)
     }
 
     fn fill(&self, given: &[Option<Fill>]) -> Option<Fill> {

@@ -68,7 +68,7 @@ pub fn open(file: DataFile, header: &Header<'_>, options: &OpenOptions) -> Resul
     let stamps = header.array(&stamps_path)?.1;
     let one_each = stamps.shape[..] == [blocks] && blocks as u64 <= file.len();
     ensure!(one_each, Format, "{stamps_path:?} lacks a stamp for each of {blocks} blocks");
-    let clock = |origin| Scale { unit: Unit::UTC, rate, origin };
+    let clock = |origin| Scale::new(Unit::UTC, rate, origin);
     let start =
         |seconds| clock(unix_time(seconds)?.unix_nanos()).position(skipped as i64 - stamped as i64);
     let starts = stamps.numbers(header.container.file, 0, blocks)?.into_iter().map(start);

@@ -1,0 +1,184 @@
+//! The steps along time, as methods.
+
+use super::{
+    Butterworth, Cepstrum, Convolve, Decimate, Detrend, Difference, Inverse, Level, Logarithm, Mel,
+    Pcen, Spectrum, Stft, Taper, Trend,
+};
+use crate::dims::{Frequency, Time};
+use crate::source::{AnyLazy, Reduction};
+use crate::transform::holder::operands;
+use crate::transform::steps::one;
+use crate::transform::types::Has;
+use crate::transform::{Argument, Drops, Framed, Holder, LazyArray, Quantities, erased};
+use num_complex::Complex32;
+
+type Arr<H> = <H as Holder>::Array;
+type Single<H> = <H as Holder>::With<<Arr<H> as Quantities>::Single>;
+type Spectra<H, At, U> = <H as Holder>::With<<<Arr<H> as Framed<At>>::Out as LazyArray>::Plain<U>>;
+
+/// That of Kaldi's MFCCs.
+const LIFTER: f64 = 22.0;
+
+/// The steps on any array with `Time`: sound, seismic traces or DAS. It is in the prelude, and needs
+/// the feature `signal`. See [`Steps`](crate::transform::Steps).
+///
+/// A spectrogram has `Frequency` just before `Time`. It is measured in `Hertz` and in `Seconds`.
+///
+/// ```
+/// use patchframe::formats::Audio;
+/// use patchframe::ndarray::Array2;
+/// use patchframe::prelude::*;
+/// use patchframe::transform::{Butterworth, Mel};
+///
+/// let tone = Array2::from_shape_fn((1, 32_000), |(_, at)| (at as f32).sin());
+/// let sound = Audio::from_array_with_rate(tone, 16_000, Seconds)?;
+/// let mel = sound.filtered(Butterworth::high_pass(Hertz(50.0)))?.log_mel(Mel::new(80))?;
+/// assert_eq!(mel.slice(Seconds(0.5)..Seconds(1.5))?.load()?.dim(), (1, 80, 100));
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub trait SignalSteps: Holder {
+    /// The short-time Fourier transform.
+    fn stft<At>(&self, frames: Stft) -> Spectra<Self, At, Complex32>
+    where
+        Arr<Self>: Quantities + Framed<At>,
+    {
+        one(self, Spectrum::Complex(frames))
+    }
+
+    /// The signal back from what [`stft`](Self::stft) gave with these frames. It has a hop of samples for
+    /// each frame, so it may end a little later than the first did.
+    fn istft<At>(
+        &self,
+        frames: Stft,
+    ) -> Self::With<<<Arr<Self> as Drops<Frequency, At>>::Out as LazyArray>::Plain<f32>>
+    where
+        Arr<Self>: Drops<Frequency, At> + Has<Time>,
+    {
+        one(self, Inverse(frames))
+    }
+
+    /// The power in each bin of each frame: the squared magnitude of [`stft`](Self::stft).
+    fn spectrogram<At>(&self, frames: Stft) -> Spectra<Self, At, f32>
+    where
+        Arr<Self>: Quantities + Framed<At>,
+    {
+        one(self, Spectrum::Power(frames))
+    }
+
+    /// The power in each mel band of each frame.
+    fn mel_spectrogram<At>(&self, mel: Mel) -> Spectra<Self, At, f32>
+    where
+        Arr<Self>: Quantities + Framed<At>,
+    {
+        one(self, Spectrum::Mel(mel))
+    }
+
+    /// The logarithm of [`mel_spectrogram`](Self::mel_spectrogram), as the preset takes it.
+    #[doc(alias = "fbank")]
+    fn log_mel<At>(&self, mel: Mel) -> Spectra<Self, At, f32>
+    where
+        Arr<Self>: Quantities + Framed<At>,
+    {
+        self.derive(vec![erased(Spectrum::Mel(mel)), erased(mel.logarithm())], Vec::new())
+    }
+
+    /// The first `count` coefficients of the orthonormal cosine transform of [`log_mel`](Self::log_mel),
+    /// along `Frequency`. Kaldi's are liftered, as there.
+    fn mfcc<At>(&self, mel: Mel, count: usize) -> Spectra<Self, At, f32>
+    where
+        Arr<Self>: Quantities + Framed<At>,
+    {
+        let cepstrum = Cepstrum { count, lifter: mel.is_kaldi().then_some(LIFTER) };
+        self.derive(
+            vec![erased(Spectrum::Mel(mel)), erased(mel.logarithm()), erased(cepstrum)],
+            Vec::new(),
+        )
+    }
+
+    /// Powers as decibels from 1, and no fewer than −100.
+    #[doc(alias = "power_to_db")]
+    fn decibels(&self) -> Self::With<<Arr<Self> as LazyArray>::Plain<f32>>
+    where
+        Arr<Self>: Quantities,
+    {
+        one(self, Logarithm::DECIBELS)
+    }
+
+    /// Per-channel energy normalisation of a spectrogram, in place of a logarithm.
+    fn pcen(&self, parameters: Pcen) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<(Frequency, Time)>,
+    {
+        one(self, parameters)
+    }
+
+    /// The signal through a filter. A window reads as much around it as the filter remembers.
+    #[doc(alias = "bandpass", alias = "lowpass", alias = "highpass")]
+    fn filtered(&self, filter: Butterworth) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, filter)
+    }
+
+    /// One sample in `factor`, after a low-pass filter that delays nothing.
+    fn decimate(&self, factor: usize) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, Decimate(factor))
+    }
+
+    /// Takes from each channel its own trend over the view.
+    #[doc(alias = "demean")]
+    fn detrend(&self, trend: Trend) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, Detrend(trend))
+    }
+
+    /// Fades this share of the view in at its start, and out at its end, along half a cosine.
+    #[doc(alias = "tukey")]
+    fn taper(&self, share: f64) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, Taper(share))
+    }
+
+    /// Each sample less this share of the one before it, which is usually 0.97.
+    fn pre_emphasis(&self, share: f64) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, Difference { share, starts_level: false })
+    }
+
+    /// Each sample less the one before it. A recording's first is 0.
+    #[doc(alias = "diff")]
+    fn difference(&self) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        one(self, Difference { share: 1.0, starts_level: true })
+    }
+
+    /// Scales the view so that its `Peak`, `Rms` or `Deviation` is `level`. Silence stays silent.
+    fn scale_to(&self, how: Reduction, level: f64) -> Single<Self>
+    where
+        Arr<Self>: Quantities,
+    {
+        one(self, Level { how, level })
+    }
+
+    /// Each channel convolved with a response of one channel at the same rate. The length stays.
+    fn convolve(&self, response: impl Argument<Self, AnyLazy>) -> Single<Self>
+    where
+        Arr<Self>: Quantities + Has<Time>,
+    {
+        self.derive(vec![erased(Convolve { is_aligned: false })], operands(response))
+    }
+}
+
+impl<H: Holder> SignalSteps for H {}
