@@ -16,16 +16,15 @@ use burn::train::{
 };
 use patchframe::Error;
 use patchframe::loader::{Batches, IntoTensors};
-use patchframe::ndarray::{Array1, Array2, Array3, ArrayView1, s};
+use patchframe::ndarray::{Array1, Array3};
 use patchframe::prelude::*;
+use patchframe::transform::{Filter, Mel};
 use patchframe_examples::Input;
 use patchframe_examples::recordings::{self, Clip};
-use realfft::{RealFftPlanner, RealToComplex};
 
 const EPOCHS: usize = 12;
 const BANDS: usize = 32;
 const FRAMES: usize = 32;
-const FRAME_SAMPLES: usize = 256;
 const WIDTH: usize = 64;
 
 fn main() -> Result {
@@ -63,31 +62,12 @@ fn main() -> Result {
     Ok(())
 }
 
-/// The workers turn each clip, whatever its length, into features of one shape.
+/// Each clip, whatever its length and its loudness, becomes features of one shape.
 fn loader(clips: &Dataset<Clip>) -> Batches<(Array3<f32>, Array1<i64>)> {
-    let fft = RealFftPlanner::new().plan_fft_forward(FRAME_SAMPLES);
-    let rows = clips.batches(32, |c| (c.data.mix_down(), c.digit.cast::<i64>()));
-    rows.transform(move |(audio, digit), _| Ok((log_spectra(audio.row(0), &*fft)?, digit)))
-}
-
-/// The energy in bands that widen with frequency, at frames spread evenly over the clip.
-fn log_spectra(samples: ArrayView1<f32>, fft: &dyn RealToComplex<f32>) -> Result<Array2<f32>> {
-    let (mut frame, mut bins) = (fft.make_input_vec(), fft.make_output_vec());
-    let edge = |band: usize| band + band * band * (FRAME_SAMPLES / 2 - BANDS) / (BANDS * BANDS);
-    let mut energies = Array2::<f32>::zeros((BANDS, FRAMES));
-    for (number, mut bands) in energies.columns_mut().into_iter().enumerate() {
-        let start = samples.len().saturating_sub(FRAME_SAMPLES) * number / (FRAMES - 1);
-        frame.fill(0.0);
-        for (at, (out, sample)) in frame.iter_mut().zip(samples.slice(s![start..])).enumerate() {
-            *out = sample * (std::f32::consts::PI * at as f32 / FRAME_SAMPLES as f32).sin().powi(2);
-        }
-        fft.process(&mut frame, &mut bins).map_err(Error::other)?;
-        for (band, energy) in bands.iter_mut().enumerate() {
-            *energy = bins[edge(band)..=edge(band + 1)].iter().map(|bin| bin.norm_sqr()).sum();
-        }
-    }
-    let loudest = energies.fold(f32::MIN_POSITIVE, |most, &energy| most.max(energy));
-    Ok(energies.mapv(|energy| (energy / loudest + 1e-6).log10() / 2.0 + 2.0))
+    clips.batches(32, |c| {
+        let levels = c.data.mix_down().log_mel(Mel::new(BANDS)).squeeze(Channel);
+        (levels.resize(Time(FRAMES as i64), Filter::Bilinear).standardize(), c.digit.cast::<i64>())
+    })
 }
 
 #[derive(Module, Debug)]

@@ -18,9 +18,11 @@ pages! {
     #[cfg(feature = "image")]
     images: "docs/images.md",
     audio: "docs/audio.md",
-    #[cfg(feature = "hdf5")]
+    #[cfg(all(feature = "hdf5", feature = "signal"))]
     das: "docs/das.md",
     steps: "docs/steps.md",
+    #[cfg(feature = "signal")]
+    signals: "docs/signals.md",
     transforms: "docs/transforms.md",
     sources: "docs/sources.md",
     operators: "docs/operators.md",

@@ -15,9 +15,9 @@ from pipeline_data import make
 from sketch import distances
 
 # For each output, the RMS difference per value that is allowed, in that output's units.
-TOLERANCES = {"jpeg_classify": (0.035, 1e-9)}
+TOLERANCES = {"jpeg_classify": (0.035, 1e-9), "log_mel": (1e-4,), "resample_speech": (2e-4, 1e-6)}
 # Times faster than the fastest peer.
-TARGETS = {"jpeg_classify": 1.8}
+TARGETS = {"jpeg_classify": 1.8, "log_mel": 2.5, "resample_speech": 1.5}
 OURS = "patchframe"
 
 

@@ -17,7 +17,8 @@ import torch  # Before PyPI's wheels load a C++ runtime too old for conda-forge'
 # isort: split
 import numpy as np
 import pyarrow.parquet as pq
-from pipeline_data import CROP, Row
+import soundfile
+from pipeline_data import CLIP_SECONDS, CROP, RATE, Row
 from sketch import sketch
 from torch import Tensor
 from torch.utils.data import DataLoader
@@ -87,8 +88,103 @@ def photos_with_opencv(root: Path) -> Load:
     return photos(fill)
 
 
+# log_mel: [80, 1000] f32, as Whisper defines it: centred frames with reflected ends, less the last; a periodic
+# Hann window; Slaney's mel scale and norm; log10 of the power, at least the clip's greatest less 8; (x + 4) / 4.
+
+FFT, HOP, MELS = 400, 160, 80
+
+
+def mels_with_torchaudio(root: Path) -> Load:
+    """A clip at a time stays in the cache, and `MelSpectrogram` would take a square root only to undo it."""
+    from torchaudio.functional import melscale_fbanks
+    from torchaudio.transforms import Spectrogram
+
+    transform = Spectrogram(FFT, hop_length=HOP, power=None)
+    filters = melscale_fbanks(FFT // 2 + 1, 0, RATE / 2, MELS, RATE, norm="slaney", mel_scale="slaney").T
+
+    def load(rows: list[Row]) -> Batch:
+        mels = shared(len(rows), MELS, RATE * CLIP_SECONDS // HOP)
+        for out, row in zip(mels, rows, strict=True):
+            samples, _ = soundfile.read(root / row["path"], dtype="float32")
+            squares = torch.view_as_real(transform(torch.from_numpy(samples))[:, :-1]).square_()
+            torch.matmul(filters, squares[..., 0] + squares[..., 1], out=out).clamp_(min=1e-10).log10_()
+            out.clamp_(min=out.max() - 8).add_(4).div_(4)
+        return (mels,)
+
+    return load
+
+
+def mels_with_lhotse(root: Path) -> Load:
+    from lhotse import AudioSource, CutSet, Recording, WhisperFbank
+    from lhotse.dataset import OnTheFlyFeatures
+
+    features = OnTheFlyFeatures(WhisperFbank(), use_batch_extract=False)
+
+    def recording(path: str) -> Recording:
+        """As a manifest lists it, so that no header is read for it."""
+        source = AudioSource("file", [0], str(root / path))
+        return Recording(path, [source], RATE, RATE * CLIP_SECONDS, CLIP_SECONDS)
+
+    return lambda rows: (features(CutSet([recording(row["path"]).to_cut() for row in rows]))[0].mT,)
+
+
+# resample_speech: [longest] f32 padded with zeros, and a length. Mono is the mean of the channels.
+
+
+def utterances(read: Callable[[Path], Tensor], root: Path) -> Load:
+    def load(rows: list[Row]) -> Batch:
+        sounds = [read(root / row["path"]) for row in rows]
+        lengths = [len(sound) for sound in sounds]
+        padded = shared(len(rows), max(lengths))
+        for out, sound in zip(padded, sounds, strict=True):
+            out[: len(sound)] = sound
+        return padded, torch.tensor(lengths)
+
+    return load
+
+
+def speech_with_soxr(root: Path) -> Load:
+    import soxr
+
+    def read(path: Path) -> Tensor:
+        samples, rate = soundfile.read(path, dtype="float32")
+        mono = samples if samples.ndim == 1 else (samples[:, 0] + samples[:, 1]) / 2
+        return torch.from_numpy(soxr.resample(mono, rate, RATE))
+
+    return utterances(read, root)
+
+
+def speech_with_torchaudio(root: Path) -> Load:
+    import torchaudio
+
+    resampler = cache(lambda rate: torchaudio.transforms.Resample(rate, RATE))
+
+    def read(path: Path) -> Tensor:
+        samples, rate = torchaudio.load(path)
+        return resampler(rate)(samples.mean(0))
+
+    return utterances(read, root)
+
+
+def speech_with_torchcodec(root: Path) -> Load:
+    from torchcodec.decoders import AudioDecoder
+
+    def read(path: Path) -> Tensor:
+        decoder = AudioDecoder(path, sample_rate=RATE, num_channels=1)
+        mono = decoder.get_all_samples().data[0]
+        return mono.div_(decoder.metadata.num_channels**0.5)  # FFmpeg's mix keeps the power, not the mean.
+
+    return utterances(read, root)
+
+
 PEERS: dict[str, dict[str, Peer]] = {
     "jpeg_classify": {"torchvision": photos_with_torchvision, "opencv": photos_with_opencv},
+    "log_mel": {"torchaudio": mels_with_torchaudio, "lhotse": mels_with_lhotse},
+    "resample_speech": {
+        "soundfile-soxr": speech_with_soxr,
+        "torchaudio": speech_with_torchaudio,
+        "torchcodec": speech_with_torchcodec,
+    },
 }
 
 

@@ -15,6 +15,7 @@ mod overlap_join;
 mod query;
 mod rules;
 mod sketch;
+mod speech;
 mod tiff_deflate;
 mod tiff_epoch;
 mod tiff_raw;
@@ -41,6 +42,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("manifest_open", manifest_open::run),
     ("flac_segments", flac_segments::run),
     ("jpeg_classify", jpeg_classify::run),
+    ("log_mel", speech::log_mel),
+    ("resample_speech", speech::resample),
     ("window_explode", window_explode::run),
     ("overlap_join", overlap_join::run),
     ("join_merge", join_merge::run),

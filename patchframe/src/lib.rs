@@ -61,6 +61,7 @@
 //! | --- | --- |
 //! | `flac`, `mp3`, `vorbis`, `png`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed` | That array format |
 //! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
+//! | `signal` | Spectrograms, filters and the augmentation of sound |
 //! | `parquet` | Parquet tables and saved datasets |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
 //! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |

@@ -8,6 +8,8 @@ use std::fmt;
 
 /// How far two grids may lie apart, in elements.
 const TOLERANCE: f64 = 0.01;
+/// Arrays at two rates may end this many of the coarser elements apart.
+const SPARE_ELEMENTS: f64 = 4.0;
 
 /// Why two arrays are not on one grid, with the cure.
 pub struct GridDifference {
@@ -65,13 +67,13 @@ impl ArrayInfo {
                 let starts = scale.position(0)?.abs_diff(other_scale.position(0)?);
                 let ends =
                     scale.position(len as i64)?.abs_diff(other_scale.position(other_len as i64)?);
-                // At another rate, a length is rounded to whole elements.
+                // At another rate, a length is rounded to whole elements, or to the frames that fit.
                 let is_rounded = len != other_len && scale.rate != other_scale.rate;
                 // Along a curve, an element is no fixed number of ticks.
                 let element = if scale.curve.is_straight() { element } else { 1e9 };
                 if starts as f64 > element * TOLERANCE
                     || scale.curve != other_scale.curve
-                    || ends as f64 > element * if is_rounded { 1.0 } else { TOLERANCE }
+                    || ends as f64 > element * if is_rounded { SPARE_ELEMENTS } else { TOLERANCE }
                 {
                     return apart(match len == other_len {
                         true => format!("their rates or origins differ along `{dim}`"),

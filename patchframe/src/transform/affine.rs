@@ -41,6 +41,12 @@ pub fn apply(
             .iter()
             .all(|it| *it == 0.0 || (*it as f32).is_normal())
     };
+    let is_small = |line: &Line| (255.0 + line.mean.abs()) * line.factor.abs() + line.offset.abs() < 1e30;
+    let is_picture = (input.info.dtype, output.dtype()) == (DType::U8, DType::F32) && input.valid.is_none();
+    if is_picture && run > 0 && lines.iter().all(|line| is_plain(line) && is_small(line)) {
+        apply_to_bytes(input.values.bytes(), run, lines, cast_slice_mut(output.bytes));
+        return Ok(());
+    }
     match input.info.dtype.fits_f32() && output.dtype().fits_f32() && lines.iter().all(is_plain) {
         true => apply_in::<f32>(input, DType::F32, run, lines, blank, output),
         false => apply_in::<f64>(input, DType::F64, run, lines, blank, output),
@@ -48,6 +54,19 @@ pub fn apply(
 }
 
 /// Each line holds for `run` elements in turn.
+/// In one pass, since nothing can overflow.
+fn apply_to_bytes(from: &[u8], run: usize, lines: &[Line], to: &mut [f32]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((to, from), line) in to.chunks_mut(run).zip(from.chunks(run)).zip(lines.iter().cycle()) {
+                let (mean, factor, offset) = (line.mean as f32, line.factor as f32, line.offset as f32);
+                to.iter_mut().zip(from).for_each(|(to, &from)| *to = (f32::from(from) - mean) * factor + offset);
+            }
+        },
+    );
+}
+
 fn apply_in<W: Working + Float + Pod>(
     input: &InputBlock<'_>,
     working: DType,

@@ -137,7 +137,7 @@ fn files_and_tile_arrays_reopen_and_arrays_in_memory_are_refused() -> Result {
     let all = [Formats::new().open(&path)?, tiles.erase(), in_memory];
     let all = Dataset::from_rows(all.map(|array| Row { array }))?;
 
-    let error = assert_refused(holding(&all), ErrorKind::Unsaveable, "only a `Portable` one");
+    let error = assert_refused(holding(&all), ErrorKind::Unsaveable, "only a `Portable` source");
     assert_eq!(error.field(), Some("array"));
     let back = held::<Row>(&holding(&all.head(2)?)?, &Registry::new().source::<Ramp>())?;
     assert_eq!(back.row(0)?.array.load()?, array![1.5_f32, 2.5].into());

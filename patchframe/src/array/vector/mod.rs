@@ -3,6 +3,8 @@
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(all(target_arch = "x86_64", feature = "image"))]
+mod x86_pictures;
 
 #[cfg(not(target_arch = "x86_64"))]
 use portable as fastest;
@@ -16,6 +18,10 @@ pub use fastest::transpose;
 pub use fastest::{prefetch, split, vectorized};
 #[cfg(feature = "image")]
 pub use portable::transpose as transpose_any;
+#[cfg(all(not(target_arch = "x86_64"), feature = "image"))]
+pub use portable::{blend, turn_bytes};
+#[cfg(all(target_arch = "x86_64", feature = "image"))]
+pub use x86_pictures::{blend, turn_bytes};
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub use portable::unshuffle;
 
@@ -47,6 +53,24 @@ mod tests {
         (0..len as u32)
             .map(|at| (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 19) as u8)
             .collect()
+    }
+
+    #[cfg(feature = "image")]
+    #[test]
+    fn the_loops_on_pictures_agree_with_their_portable_twins() {
+        for [rows, columns] in [[1, 1], [31, 40], [32, 16], [33, 32], [70, 101]] {
+            let from = noise(rows * columns);
+            let (mut fast, mut plain) = (vec![0; from.len()], vec![0; from.len()]);
+            turn_bytes(&from, &mut fast, [rows, columns]);
+            portable::turn_bytes(&from, &mut plain, [rows, columns]);
+            assert_eq!((&fast, plain[rows - 1]), (&plain, from[(rows - 1) * columns]));
+            for taps in 1..=rows.min(5) {
+                let weights = &[17_000, -3000, 4000, 32_767, -32_768][..taps];
+                blend(&from, weights, 14, &mut fast[..columns]);
+                portable::blend(&from, weights, 14, &mut plain[..columns]);
+                assert_eq!(fast, plain);
+            }
+        }
     }
 
     #[test]

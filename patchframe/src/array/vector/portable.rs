@@ -103,6 +103,23 @@ pub fn vectorized(work: impl FnOnce()) {
     work();
 }
 
+/// Each byte of `to` is the weighted sum of those in its place in lines of `from`, over 2^`shift`.
+#[cfg(feature = "image")]
+pub fn blend(from: &[u8], weights: &[i16], shift: u32, to: &mut [u8]) {
+    let len = to.len();
+    for (at, result) in to.iter_mut().enumerate() {
+        let terms = from[at..].iter().step_by(len).zip(weights);
+        let sum: i32 = terms.map(|(&byte, &weight)| i32::from(byte) * i32::from(weight)).sum();
+        *result = ((sum + (1 << shift >> 1)) >> shift).clamp(0, 255) as u8;
+    }
+}
+
+/// Turns `rows` lines of `columns` bytes on their side.
+#[cfg(feature = "image")]
+pub fn turn_bytes(from: &[u8], to: &mut [u8], [rows, columns]: [usize; 2]) {
+    transpose(from, columns, to, rows, [rows, columns]);
+}
+
 /// Turns `rows` lines of `columns` on their side. Each stride is the distance between lines.
 #[cfg(any(feature = "image", feature = "signal"))]
 pub fn transpose<T: Copy>(

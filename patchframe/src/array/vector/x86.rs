@@ -118,7 +118,7 @@ fn transpose_bytes<const SIDE: usize>(line: Interleaved, from: &[u8], to: &mut [
 /// Alternates the elements of the first half of `rows` with those of the second.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn riffle<const SIDE: usize>(rows: [__m256i; SIDE]) -> [__m256i; SIDE] {
+pub fn riffle<const SIDE: usize>(rows: [__m256i; SIDE]) -> [__m256i; SIDE] {
     let mut mixed = rows;
     for index in 0..SIDE / 2 {
         let (a, b) = (rows[index], rows[index + SIDE / 2]);

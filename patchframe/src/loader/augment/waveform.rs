@@ -34,11 +34,12 @@ fn remade(cell: &AnyLazy, heard: Option<Span>, change: &mut Change<'_>) -> Resul
         ));
     };
     let view = cell.extent_along(&seconds)?;
-    let heard = heard.map_or(view, |it| Span::new(view.start + it.start, view.start + it.stop));
+    let is_cut = cell.view_info()?.length(Time::NAME)? != info.length(Time::NAME)?;
+    let heard = heard.map(|it| Span::new(view.start + it.start, view.start + it.stop)).or(is_cut.then_some(view));
     // Only a step that moves time can have changed what a second means.
     let keeps_seconds = step.along(Time::NAME) != Along::Mapped
         || !info.placement.as_ref().is_some_and(|it| it.is_moved);
-    let first = remade(&inputs[0], keeps_seconds.then_some(heard), change)?;
+    let first = remade(&inputs[0], heard.filter(|_| keeps_seconds), change)?;
     // A step that measures its view has the same item once more.
     let is_again = |input: &AnyLazy| input.item.address() == inputs[0].item.address();
     let again = |input: &AnyLazy| {

@@ -1,6 +1,7 @@
 //! Steps on pictures: arrays with the dimensions `Y` and `X`, and any others.
 
 mod blur;
+mod bytes;
 mod colours;
 mod filter;
 mod jitter;

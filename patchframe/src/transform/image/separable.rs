@@ -1,5 +1,6 @@
 //! Weighted sums along one dimension after another, for resizing and blurring.
 
+use super::bytes::sum_bytes;
 use crate::array::vector::{transpose, vectorized};
 use crate::array::{AnyArray, DType, ScratchArray, Shape, Working, store_nearest};
 use crate::error::Result;
@@ -14,9 +15,12 @@ const LANES: usize = 16;
 /// Less of the weight than this is too little to divide by.
 const LEAST_WEIGHT: f64 = 1e-9;
 
+/// Weights that sum to 1 within this have lost nothing.
+const ROUNDING: f64 = 2e-6;
+
 /// The sums along one axis of a block.
 pub struct Pass {
-    axis: usize,
+    pub axis: usize,
     /// For each element of the result, the first of the block that counts, and how many do.
     windows: Vec<(usize, usize)>,
     weights: Vec<f64>,
@@ -46,6 +50,11 @@ impl Pass {
             pass.weights[known..].iter_mut().for_each(|weight| *weight *= share);
         }
         pass
+    }
+
+    /// For each element of the result, the first of the block that counts, and the weights from there on.
+    pub fn windows(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        self.each(&self.weights)
     }
 
     fn each<'a, W>(&'a self, mut weights: &'a [W]) -> impl Iterator<Item = (usize, &'a [W])> {
@@ -192,6 +201,19 @@ fn sum<W: Lane>(from: &AnyArray, passes: &[Pass], range: Option<[f64; 2]>, to: &
     between.map_or(Ok(()), |between| sum(&between, later, range, to))
 }
 
+/// The sums as elements of the type of `from`, in an array of `shape`.
+fn sum_rounded<W: Lane>(from: &AnyArray, passes: &[Pass], shape: &[usize], to: &mut [u8]) -> Result {
+    let dtype = from.dtype();
+    if dtype == DType::U8 {
+        return sum_bytes(from, passes, to);
+    }
+    let mut sums = ScratchArray::new(shape, W::DTYPE)?;
+    let sums = cast_slice_mut::<_, W>(sums.bytes_mut());
+    sum(from, passes, dtype.is_exact().then(|| dtype.range()), sums)?;
+    store_nearest(sums, dtype, to);
+    Ok(())
+}
+
 /// Writes the weighted sums of the valid elements. An element of the result is valid if that at its
 /// centre is, and otherwise holds that one's value. `passes` are in the order of their axes.
 pub fn convolve(input: &InputBlock<'_>, passes: &[Pass], output: &mut OutputBlock<'_>) -> Result {
@@ -211,13 +233,11 @@ fn convolve_in<W: Lane>(
     if dtype == W::DTYPE && input.valid.is_none() {
         return sum::<W>(&input.values, passes, None, cast_slice_mut(output.bytes));
     }
+    let Some(valid) = &input.valid else {
+        return sum_rounded::<W>(&input.values, passes, &output.shape, output.bytes);
+    };
     let mut sums = ScratchArray::new(&output.shape, W::DTYPE)?;
     let sums = cast_slice_mut::<_, W>(sums.bytes_mut());
-    let Some(valid) = &input.valid else {
-        sum(&input.values, passes, dtype.is_exact().then(|| dtype.range()), sums)?;
-        store_nearest(sums, dtype, output.bytes);
-        return Ok(());
-    };
     let (mut data, mut weights) =
         (ScratchArray::new(valid.shape(), W::DTYPE)?, ScratchArray::new(&output.shape, W::DTYPE)?);
     let (numbers, weights) =
@@ -233,6 +253,16 @@ fn convolve_in<W: Lane>(
     sums.iter_mut().zip(&*weights).for_each(|(sum, weight)| *sum = *sum / *weight);
     let mut means = ScratchArray::new(&output.shape, dtype)?;
     store_nearest(sums, dtype, means.bytes_mut());
+    if dtype.is_exact() {
+        // Away from what is invalid, the rounding must be that of a part that has no mask.
+        let mut plain = ScratchArray::new(&output.shape, dtype)?;
+        let mut zeroed = ScratchArray::new(valid.shape(), dtype)?;
+        W::store(cast_slice(data.bytes()), dtype, zeroed.bytes_mut());
+        sum_rounded::<W>(&zeroed, passes, &output.shape, plain.bytes_mut())?;
+        let pairs = means.bytes_mut().chunks_exact_mut(dtype.size()).zip(plain.bytes().chunks_exact(dtype.size()));
+        let unhidden = pairs.zip(&*weights).filter(|(_, weight)| (Working::to_f64(**weight) - 1.0).abs() < ROUNDING);
+        unhidden.for_each(|((mean, plain), _)| mean.copy_from_slice(plain));
+    }
 
     let centres: Vec<Picks> = passes.iter().map(|pass| (pass.axis, pass.centres.clone())).collect();
     output.wants_mask = true;
