@@ -9,11 +9,13 @@ mod changed_files;
 mod cloud;
 mod couplings;
 mod csv;
+mod csv_folders;
 mod csv_text;
 mod cut;
 #[cfg(feature = "hdf5")]
 mod das_dialects;
 mod deferred;
+mod detections;
 mod discover;
 mod expressions;
 #[cfg(feature = "flac")]
@@ -60,8 +62,11 @@ mod saved;
 mod schema;
 mod shared_grids;
 mod slices;
+mod sounds;
 mod source_contract;
 mod splits;
+#[cfg(feature = "miniseed")]
+mod stations;
 mod statistics;
 mod steps;
 mod support;

@@ -16,25 +16,25 @@ const STEIM1: u8 = 10;
 const STEIM2: u8 = 11;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Form {
+pub enum Form {
     BigEndian,
     LittleEndian,
     Version3,
 }
 
 #[derive(Clone, Debug)]
-struct Record {
-    form: Form,
-    encoding: u8,
-    channel: char,
-    hertz: u16,
+pub struct Record {
+    pub form: Form,
+    pub encoding: u8,
+    pub channel: char,
+    pub hertz: u16,
     /// After 2024-03-01T00:00:00Z, and under a minute.
-    micros: u32,
-    samples: Vec<i32>,
+    pub micros: u32,
+    pub samples: Vec<i32>,
 }
 
 /// At 100 Hz.
-fn record(micros: u32, samples: impl Into<Vec<i32>>) -> Record {
+pub fn record(micros: u32, samples: impl Into<Vec<i32>>) -> Record {
     let (form, samples) = (Form::BigEndian, samples.into());
     Record { form, encoding: STEIM2, channel: 'Z', hertz: 100, micros, samples }
 }
@@ -109,7 +109,7 @@ impl Record {
         }
     }
 
-    fn bytes(&self) -> Vec<u8> {
+    pub fn bytes(&self) -> Vec<u8> {
         let big_endian = self.form == Form::BigEndian;
         let fields = |fields: &[(i64, usize)]| -> Vec<u8> {
             fields.iter().flat_map(|&(value, width)| number(value, width, big_endian)).collect()

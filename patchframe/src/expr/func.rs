@@ -62,6 +62,8 @@ pub enum Func {
     Start(Axis),
     End(Axis),
 
+    /// The array at each path.
+    Open(Box<super::open::Opening>),
     /// An array, a slice, and any other arrays that must share the first one's grid.
     Slice {
         any_grid: bool,

@@ -31,7 +31,6 @@ pub fn deliver(
 }
 
 /// The size of the ID3v2 tag that `head` begins with, or zero.
-#[cfg(any(feature = "flac", feature = "mp3"))]
 pub fn id3_len(head: &[u8]) -> u64 {
     let [b'I', b'D', b'3', _, _, flags, a, b, c, d, ..] = *head else { return 0 };
     let body = [a, b, c, d].iter().fold(0, |size, byte| size << 7 | u64::from(byte & 127));

@@ -4,6 +4,7 @@ use super::Dialect;
 use crate::error::{Result, ensure};
 use crate::io::file::FileAccess;
 use crate::source::{Overlap, Reader};
+use crate::time::Zone;
 use crate::util::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -64,6 +65,10 @@ pub struct OpenOptions {
     pub(crate) febus_trim: Option<(usize, usize)>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) febus_stamped_row: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) zone: Option<Zone>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) time_in_name: Option<String>,
     /// Set only by a saved recipe that says nothing of the attribute `_Unsigned`.
     #[serde(skip)]
     pub(crate) ignore_unsigned: bool,
@@ -131,6 +136,17 @@ impl OpenOptions {
         Self { strict, ..self }
     }
 
+    /// The zone of a `Sound`'s start time, where its header or name states none.
+    pub fn zone(self, zone: Zone) -> Self {
+        Self { zone: Some(zone), ..self }
+    }
+
+    /// Takes a `Sound`'s start time from its file's name, in any part of which it is written as this
+    /// `strftime` pattern says: `%Y%m%d_%H%M%S`. A file with another name needs one in its header.
+    pub fn time_in_name(self, pattern: impl Into<String>) -> Self {
+        Self { time_in_name: Some(pattern.into()), ..self }
+    }
+
     /// Refuses an option that is set, and is not among those that `format` takes.
     pub(crate) fn check(&self, format: &str, taken: &[&str]) -> Result {
         let Self {
@@ -144,6 +160,8 @@ impl OpenOptions {
             overlap,
             febus_trim,
             febus_stamped_row,
+            zone,
+            time_in_name,
         } = self;
         let options = [
             ("variable", variable.is_some()),
@@ -154,6 +172,8 @@ impl OpenOptions {
             ("overlap", !is_default(overlap)),
             ("febus_trim", febus_trim.is_some()),
             ("febus_stamped_row", febus_stamped_row.is_some()),
+            ("zone", zone.is_some()),
+            ("time_in_name", time_in_name.is_some()),
         ];
         for (name, set) in options {
             let suits = !set || taken.contains(&name);

@@ -43,6 +43,10 @@ mod raw;
 mod recipe;
 pub(crate) mod references;
 mod registry;
+#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+mod sound;
+#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+mod start_time;
 mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
@@ -93,6 +97,8 @@ pub(crate) use registry::needs_feature;
 #[cfg(any(feature = "npy", feature = "zarr"))]
 pub(crate) use registry::open_described;
 pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
+#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+pub use sound::{Sound, SoundFormat};
 pub use tables::TableFormat;
 #[cfg(feature = "tdms")]
 pub use tdms::{Silixa, Tdms, TdmsFormat};

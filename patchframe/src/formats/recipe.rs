@@ -131,7 +131,7 @@ impl Recipe {
 }
 
 /// A reader under another header, such as other names for its dimensions.
-struct Renamed(ArrayInfo, Box<dyn Reader>);
+pub struct Renamed(pub ArrayInfo, pub Box<dyn Reader>);
 
 #[deny(clippy::missing_trait_methods)]
 impl Reader for Renamed {

@@ -50,6 +50,8 @@ const BUILT: &[BuiltIn] = &[
 const MIXED: &[BuiltIn] = &[
     #[cfg(feature = "image")]
     BuiltIn::of::<super::picture::PictureFormat>(),
+    #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+    BuiltIn::of::<super::sound::SoundFormat>(),
 ];
 
 /// Each format's cargo feature, which is also its name, and its usual suffixes.
@@ -342,6 +344,7 @@ impl Formats {
         match namesakes.next() {
             Some(registered) => (registered.reopen)(descriptor),
             None if FEATURES.iter().any(|known| known.0 == name) => Err(needs_feature(name)),
+            None if name == "sound" => Err(needs_feature("wav")),
             None if name == "picture" => Err(needs_feature("image")),
             None => bail!(Unsupported, "the source `{name}` is not registered"),
         }

@@ -57,10 +57,22 @@ pub fn versions(task: &Task) -> Result<Vec<String>> {
     for cell in cells.iter().filter(|cell| cell.item.origins().any(is_composite)) {
         note(cell.resolve().and_then(|view| cell.item.files(Some(&view.region), &mut add)));
     }
+    for cell in opened(task) {
+        note(cell.resolve().and_then(|view| cell.item.files(Some(&view.region), &mut add)));
+    }
     let paths: Vec<_> = paths.into_iter().collect();
     let lines = || paths.par_iter().pooled().map(|path| version(path)).collect::<Vec<_>>();
     let lines = place::on_io_threads(paths.iter().any(|path| is_url(path)), lines);
     Ok(lines.into_iter().chain(faults).collect())
+}
+
+/// The arrays that the task makes from paths, which none of its columns holds.
+fn opened(task: &Task) -> Vec<AnyLazy> {
+    let mut evaluator = Evaluator::new(&task.columns, None, task.len());
+    let nodes = task.nodes.iter().flat_map(Node::walk);
+    let nodes = nodes.filter(|node| matches!(node.func(), crate::expr::Func::Open(_)));
+    let columns = nodes.filter_map(|node| evaluator.evaluate(node).ok());
+    columns.flat_map(|column| (0..column.len()).filter_map(move |row| column.cell(row))).collect()
 }
 
 /// The arrays that the task may read. Where that cannot be told, they are all of every item.

@@ -51,6 +51,9 @@ impl PartialEq for Condition {
 }
 
 impl ArrayInfo {
+    /// The attribute that holds a start time whose zone is not known.
+    pub(crate) const LOCAL_START: &str = "local_start_time";
+
     /// An array whose dimensions are `dim_0`, `dim_1` and so on.
     pub(crate) fn unnamed(shape: &[usize], dtype: DType) -> Self {
         let dims = (0..shape.len()).map(|axis| format!("dim_{axis}"));
@@ -130,7 +133,15 @@ impl ArrayInfo {
         found.map(|(_, scale)| scale).ok_or_else(|| {
             let lacks = if axis.unit == Unit::UTC { "start time" } else { "rate" };
             let (dim, unit) = (&axis.dim, &axis.unit.name);
-            error!(SchemaMismatch, "`{dim}` has no {lacks}, so it cannot be measured in `{unit}`")
+            let cure =
+                match axis.unit == Unit::UTC && self.attributes.contains_key(Self::LOCAL_START) {
+                    true => "; its header states no time zone, so set `OpenOptions::zone`",
+                    false => "",
+                };
+            error!(
+                SchemaMismatch,
+                "`{dim}` has no {lacks}, so it cannot be measured in `{unit}`{cure}"
+            )
         })
     }
 

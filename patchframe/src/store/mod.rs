@@ -3,11 +3,14 @@
 #[cfg(any(feature = "npy", feature = "zarr"))]
 mod array_stores;
 mod discover;
+mod label_tables;
 pub(crate) mod offload;
 #[cfg(feature = "image")]
 mod photos;
 #[cfg(feature = "parquet")]
 pub(crate) mod saved;
+#[cfg(feature = "miniseed")]
+mod stations;
 mod upsert;
 #[cfg(feature = "zarr")]
 mod zarr;
@@ -27,4 +30,6 @@ pub use offload::{ArrayStore, PortableStore};
 pub use photos::Photo;
 #[cfg(feature = "parquet")]
 pub use saved::{FolderStore, MetadataStore, Saved, SavedField};
+#[cfg(feature = "miniseed")]
+pub use stations::Station;
 pub use upsert::{Upsert, Upserted, WriteBack};

@@ -1,9 +1,10 @@
 //! Datasets from tables.
 
 use super::origin::Origin;
-use super::{Csv, TableFile, names, table};
+use super::{Csv, TableFile, csv, names, table};
 use crate::dataset::{Dataset, Deferred, Frame};
 use crate::error::{Error, Result};
+use crate::formats::TableFormat;
 use crate::schema::internal::Layout;
 use crate::schema::{Erased, Record, Schema};
 
@@ -40,7 +41,8 @@ pub trait Load: Schema {
     #[doc(hidden)]
     fn layout() -> Result<Option<Layout>>;
 
-    /// Reads a CSV or TSV file.
+    /// Reads a CSV or TSV file, or a folder or glob of them in the order of their names. Among
+    /// several, an empty file has no rows, and [`Csv::file_column`] tells which file a row is from.
     ///
     /// # Errors
     /// If a column is missing, a value does not fit its field, an index label repeats, or the file
@@ -111,6 +113,16 @@ impl Load for Erased {
 /// The table as the struct of `layout`, or else erased.
 pub(crate) fn read(file: &TableFile, layout: Option<Layout>) -> Result<Frame> {
     let attempt = || {
+        let is_text = || matches!(file.format_to_read(), Ok(TableFormat::Csv));
+        if (file.format.is_some() || file.text.options.file_column.is_some())
+            && is_text()
+            && file.text.is_several()
+        {
+            let mut frame = csv::several::read(&file.text, layout)?;
+            // With no version, no row is written back.
+            frame.provenance.push(Origin { version: None, ..Origin::of(file)? }.provenance()?);
+            return Ok(frame);
+        }
         // Taken first, so that a change while the file is being read counts as a change.
         let mut origin = Origin::of(file)?;
         let wants = layout.as_ref().map(|layout| names::wants(&layout.fields)).transpose()?;

@@ -34,7 +34,7 @@ pub struct Key {
     pub name: String,
     pub value: Option<String>,
     /// The type that suits its values in all parts.
-    kind: Kind,
+    pub kind: Kind,
 }
 
 impl Key {
@@ -47,7 +47,17 @@ impl Key {
 }
 
 /// The files of `format`, or of any, in the order of their names.
+#[cfg(feature = "parquet")]
 pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<Part>> {
+    list_named(pattern, format, None)
+}
+
+/// The same, with each file's name as the key `column` if there is one.
+pub fn list_named(
+    pattern: &Path,
+    format: Option<TableFormat>,
+    column: Option<&str>,
+) -> Result<Vec<Part>> {
     let is_table = |path: &Path| {
         let is_named = match TableFormat::by_suffix(path) {
             Some(own) => format.is_none_or(|format| format == own),
@@ -79,7 +89,14 @@ pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<Part>> {
         pattern.display()
     );
     let folders = |path: &PathBuf| below(path.parent().unwrap_or(path));
-    let keys = keys(&Vec::from_iter(paths.iter().map(folders)));
+    let mut keys = keys(&Vec::from_iter(paths.iter().map(folders)));
+    if let Some(name) = column {
+        for (keys, path) in keys.iter_mut().zip(&paths) {
+            let value = listing::composed(&below(&path.with_extension("")).join("/")).into_owned();
+            keys.retain(|key| names::loosely(&key.name) != names::loosely(name));
+            keys.push(Key { name: name.into(), value: Some(value), kind: Kind::Text });
+        }
+    }
     Ok(paths.into_iter().zip(keys).map(|(path, keys)| Part { path, keys }).collect())
 }
 

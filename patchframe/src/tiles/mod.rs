@@ -9,6 +9,8 @@ mod blocks;
 mod body;
 mod catalog;
 mod column;
+#[cfg(feature = "miniseed")]
+mod components;
 mod coordinates;
 mod files;
 mod grid;

@@ -73,6 +73,16 @@ impl Catalogs {
 
 /// Puts `pieces` end to end along `dim`. The parts agree in type and in their other lengths.
 pub fn splice(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Result<Manifest> {
+    let (manifest, joints) = rewritten(parts, dim, pieces)?;
+    manifest.with_clocks(dim, &joints)
+}
+
+/// Like [`splice`], whatever the clocks say. Also gives the positions at which two pieces meet.
+pub fn rewritten(
+    parts: &[&Manifest],
+    dim: usize,
+    pieces: &[Piece],
+) -> Result<(Manifest, Vec<usize>)> {
     let pieces: Vec<_> = pieces.iter().copied().filter(|piece| piece.run.len > 0).collect();
     let (cuts, spliced, joints) = cut(parts, dim, &pieces)?;
     let rank = parts[0].grid.layout.axes.len();
@@ -118,7 +128,7 @@ pub fn splice(parts: &[&Manifest], dim: usize, pieces: &[Piece]) -> Result<Manif
         Ok(())
     })?;
     let (header, grid) = (spliced_header(parts, dim, &pieces)?, Arc::new(grid.finish()));
-    Manifest { header, grid, catalogs: catalogs.0 }.with_clocks(dim, &joints)
+    Ok((Manifest { header, grid, catalogs: catalogs.0 }, joints))
 }
 
 /// The segments of the spliced dimension, and the positions at which two pieces meet.

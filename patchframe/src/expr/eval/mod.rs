@@ -270,6 +270,7 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::MissingShare(value), [array]) => arrays::missing_share(array, *value),
         (Func::Step(step, kind), [_, ..]) => steps::apply(step, kind, inputs),
         (Func::Declare(role), [array]) => steps::declare(array, *role),
+        (Func::Open(opening), [paths]) => opening.apply(paths),
         (Func::Unaugmented, [array]) => steps::unaugmented(array),
         (Func::Padded(_) | Func::Unread, [array]) => Ok(array.clone()),
         (Func::Reduce(how), [array]) => arrays::reduce(array, *how),

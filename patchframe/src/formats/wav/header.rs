@@ -10,6 +10,8 @@ const A_LAW: u16 = 6;
 const MU_LAW: u16 = 7;
 /// The real tag then begins the GUID at byte 24 of the `fmt ` chunk.
 const EXTENSIBLE: u16 = 0xFFFE;
+/// How much of a chunk of notes is read.
+const NOTE_BYTES: u64 = 64 << 10;
 
 pub struct Header {
     pub encoding: Encoding,
@@ -169,4 +171,27 @@ impl Header {
         let is_streamed = matches!(declared, 0x7fff_0000..=0x8000_0000 | 0xffff_0000..=0xffff_ffff);
         Ok(Self { encoding, channels, rate, data_start, frames, declared_frames, is_streamed })
     }
+}
+
+/// Hands `visit` the name and the beginning of each `wanted` chunk, before or after the samples.
+pub fn each_chunk(
+    file: &OpenFile,
+    header: &Header,
+    wanted: &[&[u8; 4]],
+    mut visit: impl FnMut(&[u8; 4], &[u8]),
+) -> Result {
+    let riff = Riff { file, big_endian: header.encoding.big_endian, declared_end: 0 };
+    let mut at = 12;
+    while let Some((name, mut size)) = riff.chunk(at)? {
+        let body = at + 8;
+        if body == header.data_start {
+            size = header.frames * (header.channels * header.encoding.width) as u64;
+        } else if wanted.contains(&&name) {
+            visit(&name, &riff.peek(body, size.min(NOTE_BYTES))?);
+        }
+        // A pad byte is zero, which begins no name.
+        let end = body + size;
+        at = end + u64::from(size % 2 == 1 && riff.peek(end, 1)? == [0]);
+    }
+    Ok(())
 }

@@ -4,8 +4,10 @@
 mod avx2;
 mod header;
 mod samples;
+mod start;
 mod write;
 
+pub use start::stated_start;
 pub use write::write_wav;
 
 use super::{Files, Format, OpenOptions};

@@ -5,6 +5,7 @@ mod header;
 mod mark;
 mod read;
 mod records;
+pub(crate) mod several;
 mod stray_quotes;
 mod titles;
 mod write;
@@ -61,6 +62,8 @@ pub(crate) struct Options {
     pub trusts_quotes: bool,
     pub encoding: Option<String>,
     pub raw_text: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file_column: Option<String>,
 }
 
 impl Options {
@@ -156,6 +159,13 @@ impl Csv {
     /// feature `time-zones`, a name such as `Europe/Oslo`.
     pub fn zone(mut self, zone: impl Into<String>) -> Self {
         self.spelling.zone = Some(zone.into());
+        self
+    }
+
+    /// Adds a column of this name that says which file each row is from, as `discover` names files:
+    /// by the path below the folder or the glob's first wildcard, without its suffix.
+    pub fn file_column(mut self, name: impl Into<String>) -> Self {
+        self.options.file_column = Some(name.into());
         self
     }
 

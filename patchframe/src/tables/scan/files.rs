@@ -33,8 +33,12 @@ pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
         again_if_changed(|| File::open(pattern.at(&path), Vec::clone(&keys)))
             .map_err(|error| error.in_file(&path))
     };
-    let files: Vec<_> =
-        parts::list(pattern.path(), pattern.format)?.into_par_iter().pooled().map(open).collect();
+    let column = pattern.text.options.file_column.as_deref();
+    let files: Vec<_> = parts::list_named(pattern.path(), pattern.format, column)?
+        .into_par_iter()
+        .pooled()
+        .map(open)
+        .collect();
     let files = files.into_iter().collect::<Result<Vec<_>>>()?;
 
     let is_erased = layout.is_none();
