@@ -50,8 +50,12 @@ fn start(name: &str, bytes: &[u8], options: OpenOptions) -> Result<Option<String
 #[test]
 fn headers_give_start_times() -> Result {
     let six = 6 * 3600 * 2;
+    let clip = r#"opso_metadata{"comment": "Recorded at 06:00:00 01/03/2024 (UTC) by AudioMoth",
+        "recording_start_time": "2024-03-01T06:00:07+00:00"}"#;
+    let clip = chunk("LIST", [b"INFO".to_vec(), chunk("ICMT", clip)].concat());
     for (before, after, plain, zoned) in [
         (vec![], vec![], None, None),
+        (clip, vec![], Some("06:00:07"), Some("06:00:07")),
         (moth(""), vec![], Some("06:00:00"), Some("06:00:00")),
         (moth("+1"), vec![], Some("05:00:00"), Some("05:00:00")),
         (moth("-3:30"), vec![], Some("09:30:00"), Some("09:30:00")),
@@ -217,5 +221,27 @@ fn a_saved_chain_opens_paths() -> Result {
     let input = chain.inputs().next().unwrap();
     let clips = chain.bind(input, &lines(&[Some("a.wav")])?)?.replay()?.collect()?;
     assert_eq!(clips.cut(|c| c.audio, Grid::new(Seconds(1.0)))?.len(), 2);
+    Ok(())
+}
+
+#[test]
+fn a_job_that_resumes_sees_a_change_to_a_file_that_it_opens() -> Result {
+    #[derive(Schema)]
+    struct Duration {
+        seconds: Option<f64>,
+    }
+    let (folder, progress) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    for samples in [2, 6] {
+        let audio = Audio::from_array_with_rate(Array2::zeros((1, samples)), 1, Seconds)?;
+        write_wav(fs::File::create(folder.path().join("a.wav"))?, &audio.erase())?;
+        let root = folder.path().to_owned();
+        let measured = lines(&[Some("a.wav")])?.map_field(
+            move |c| Cols::<Duration> {
+                seconds: c.file.open_in(root, Sound::default()).length(Seconds),
+            },
+            &patchframe::Job::new().resume_in(progress.path()),
+        )?;
+        assert_eq!(measured.column(|c| c.seconds)?, [Some(samples as f64)]);
+    }
     Ok(())
 }

@@ -114,3 +114,17 @@ fn faults_are_named() -> Result {
     fails(MiniSeed::<i32>::discover_stations(&root), ErrorKind::SchemaMismatch, &["HHN", "50 Hz"]);
     Ok(())
 }
+
+#[test]
+fn a_model_runs_on_each_side_of_a_gap() -> Result {
+    let root = tempfile::tempdir()?;
+    add(root.path(), "XX.A..HHZ", 0, record(0, [0, 0, 9]))?;
+    add(root.path(), "XX.A..HHZ", 1, record(70_000, [9, 9, 0]))?;
+    let stations = MiniSeed::<i32>::discover_stations(&root)?;
+    let inference = patchframe::loader::Inference::new(Grid::new(Seconds(0.02)).edge(Edge::Pad));
+    let scores = inference.run(&stations, |c| c.data.convert::<f32>(), Ok)?;
+    let picks = scores.events(["P"], 5.0, Seconds(0.0))?;
+    let spans = picks.rows()?.map(|pick| pick.map(|it| (it.span.start().0, it.span.end().0)));
+    assert_eq!(spans.collect::<Result<Vec<_>>>()?, [(0.02, 0.03), (0.07, 0.09)]);
+    Ok(())
+}

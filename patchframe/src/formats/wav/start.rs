@@ -27,6 +27,10 @@ pub fn stated_start(file: &OpenFile) -> Result<Option<Stated>> {
 fn guano(text: &str) -> Option<Stated> {
     let mut fields = text.lines().filter_map(|line| line.split_once(':'));
     let value = fields.find(|(key, _)| key.trim() == "Timestamp")?.1;
+    iso_8601(value)
+}
+
+fn iso_8601(value: &str) -> Option<Stated> {
     let value = value.trim_matches(|c: char| c.is_whitespace() || c == '\0').replacen(' ', "T", 1);
     let (clock, zone) = NaiveDateTime::parse_and_remainder(&value, "%Y-%m-%dT%H:%M:%S%.f").ok()?;
     Some(Stated { clock, zone: if zone.is_empty() { None } else { Some(offset(zone)?) } })
@@ -34,6 +38,10 @@ fn guano(text: &str) -> Option<Stated> {
 
 /// `Recorded at 06:00:00 01/03/2024 (UTC-3:30) by AudioMoth`
 fn audiomoth(text: &str) -> Option<Stated> {
+    // A clip that OpenSoundscape saved quotes the comment of its whole recording, beside its own start.
+    if let Some((_, json)) = text.split_once("opso_metadata{") {
+        return iso_8601(json.split_once("\"recording_start_time\"")?.1.split('"').nth(1)?);
+    }
     let (_, text) = text.split_once("Recorded at ").filter(|it| it.1.contains("AudioMoth"))?;
     let (clock, rest) =
         NaiveDateTime::parse_and_remainder(text, "%H:%M:%S%.f %d/%m/%Y (UTC").ok()?;
