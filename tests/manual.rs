@@ -43,5 +43,6 @@ pages! {
     loader: "docs/reference/loader.md",
     saving: "docs/reference/saving.md",
     tables: "docs/reference/tables.md",
+    targets: "docs/reference/targets.md",
     training: "docs/reference/training.md",
 }

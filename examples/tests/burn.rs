@@ -126,3 +126,21 @@ fn devices_draw_from_one_bucket_at_each_step() {
         assert_eq!((ids().max().unwrap() - ids().min().unwrap() + 1) as usize, ids().count());
     }
 }
+
+#[test]
+fn devices_share_the_steps_of_a_budget() -> Result {
+    let loader = counting(200, 16).bucket_by((0..200).map(|id| 1 + id % 10)).budget(40.0);
+    let whole = loader.into_burn(&Device::flex(), 0)?;
+    let ids = |loader: &Loader| -> Vec<Vec<i64>> {
+        loader.iter().map(|batch| batch.unwrap().into_data().iter().collect()).collect()
+    };
+    let halves = [whole.slice(0, 70), whole.slice(70, 200)];
+    let devices: Vec<_> =
+        split_dataloader(whole.clone(), &vec![Device::flex(); 3]).iter().map(ids).collect();
+    assert!(devices.iter().all(|own| own.len() == devices[0].len()));
+    let mut all = devices.concat().concat();
+    all.sort();
+    assert_eq!(all, (0..200).collect::<Vec<_>>());
+    assert_eq!([ids(&halves[0]), ids(&halves[1])].concat(), ids(&whole));
+    Ok(())
+}

@@ -69,6 +69,7 @@ mod steps;
 mod support;
 mod table_changes;
 mod tables;
+mod targets;
 #[cfg(feature = "tdms")]
 mod tdms;
 mod tiles;

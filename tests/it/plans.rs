@@ -100,7 +100,11 @@ fn a_centred_window_stays_in_its_extent_by_the_edge_policy() -> Result {
     assert_eq!(listed(&around(&rows, 4, Edge::Clip)?)?, "a0..2 b3..7 c7..10");
     assert_eq!(listed(&around(&rows, 4, Edge::Shift)?)?, "a0..4 b3..7 c6..10");
     fails(around(&rows, 11, Edge::Shift), Shape, &[r#"row "a""#]);
-    fails(around(&rows, 4, Edge::Pad), OutOfBounds, &[r#"row "a""#]);
+    assert_eq!(listed(&around(&rows, 4, Edge::Pad)?)?, "a0..4 b3..7 c7..11");
+    let short = rows.explode(&around(&rows.head(1)?, 12, Edge::Pad)?)?;
+    let short = short.column(|(clip, plan)| clip.audio.slice(plan.window).padded(Time))?;
+    assert_eq!(short.values, array![[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 0]]);
+    assert_eq!(short.lengths, array![10]);
     let padded = rows.explode(&around(&rows.tail(2)?, 4, Edge::Pad)?)?;
     assert_eq!(padded.column(|(clip, plan)| clip.audio.slice(plan.window))?, array![[7, 8, 9, 0]]);
     Ok(())

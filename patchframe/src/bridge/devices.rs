@@ -64,6 +64,9 @@ impl Share {
         let (rows, batch_size) = (order.steps().rows_used(), order.batch_size);
         let among = |devices: usize| Some((device(part, rows, devices)?, devices));
         let known = known.and_then(among);
+        if order.budget.is_some() {
+            return budgeted(order, part, known);
+        }
         let split = known.or_else(|| among(rows.checked_div(part.len())?));
         let (fewest, most) = split.map_or((part.len(), part.len()), |(_, devices)| {
             (rows / devices, rows / devices + rows % devices)
@@ -83,6 +86,21 @@ impl Share {
         let steps = Steps { rows: part.len(), count: count.min(part.len()), batch_size };
         Order { part: Some((first, steps)), ..order }
     }
+}
+
+/// Under a budget, a device is a rank of its own, and any other part is that share of the steps.
+fn budgeted(order: Order, part: &Range<usize>, device: Option<(usize, usize)>) -> Order {
+    if let Some((device, devices)) = device.filter(|_| order.part.is_none()) {
+        let (rank, ranks) = (order.rank * devices + device, order.ranks * devices);
+        // Burn cannot train on an empty batch.
+        let uneven = if order.uneven == Uneven::Keep { Uneven::Repeat } else { order.uneven };
+        return Order { rank, ranks, uneven, ..order };
+    }
+    let whole = order.steps();
+    let step = |row: usize| row * whole.count / whole.rows_used().max(1);
+    let first = order.part.map_or(0, |(first, _)| first) + step(part.start);
+    let steps = Steps::spread(part.len(), step(part.end) - step(part.start));
+    Order { part: Some((first, steps)), ..order }
 }
 
 /// Which of several devices Burn gives this part of `rows`, if any.

@@ -142,6 +142,7 @@ dimensions! {
     Time: "A sample in time.",
     Distance: "A locus along a fibre. DAS records are `(Time, Distance)`.",
     Frequency: "A bin or a band of a spectrum. Spectrograms are `(Channel, Frequency, Time)`.",
+    Class: "One of a model's classes. Targets for each frame are `(Class, Time)`.",
 }
 
 macro_rules! units {

@@ -16,8 +16,8 @@ pub(crate) use axes::distinct_dims;
 pub use axes::{Among, Axes, Dims, Within};
 pub(crate) use axis::{Axis, Ticks, Unit};
 pub use coordinate::{
-    Band, Channel, Coordinate, Dimension, Distance, Frequency, Hertz, Metres, Position, Seconds,
-    Time, Utc, X, Y, Z,
+    Band, Channel, Class, Coordinate, Dimension, Distance, Frequency, Hertz, Metres, Position,
+    Seconds, Time, Utc, X, Y, Z,
 };
 pub use rate::Rate;
 pub(crate) use rate::Scale;

@@ -27,6 +27,8 @@ pub enum Origin {
     Named(&'static str),
     /// Verbs that run inside each cell of a bundle.
     Chain(Arc<dyn Verbs>),
+    /// Expressions that run inside each cell, and give one value for it.
+    Gathered(Arc<dyn Verbs>),
 }
 
 pub trait Verbs: Any + fmt::Display + Send + Sync {}
@@ -69,6 +71,7 @@ impl fmt::Display for Computed {
         match &self.origin {
             Origin::Closure(at) => write!(f, "<closure at {}:{}>", at.file(), at.line()),
             Origin::Named(name) => f.write_str(name),
+            Origin::Gathered(gathered) => write!(f, "{gathered}"),
             Origin::Chain(verbs) => write!(f, "each[{verbs}]"),
         }
     }

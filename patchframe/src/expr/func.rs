@@ -43,6 +43,8 @@ pub enum Func {
     When,
     /// Where the value is among these, or null.
     PositionIn(Column),
+    /// Where the value, or each item of the list, is among these. Any other is an error.
+    ClassIn(Column),
     IsIn(Column),
     StartsWith(String),
     Refer,

@@ -1,6 +1,6 @@
 //! The untyped tree behind an expression.
 
-use super::Func;
+use super::{Func, Origin};
 use crate::error::{Result, ensure};
 use crate::limits;
 use hashbrown::{HashMap, HashSet};
@@ -93,11 +93,9 @@ impl Node {
 
     /// Whether evaluating it reads samples or runs the user's code.
     pub fn is_costly(&self) -> bool {
-        self.walk().any(|node| {
-            matches!(
-                node.func(),
-                Func::Computed(_) | Func::Materialize | Func::MissingShare(_) | Func::Reduce(_)
-            )
+        self.walk().any(|node| match node.func() {
+            Func::Computed(code) => !matches!(code.origin, Origin::Gathered(_)),
+            func => matches!(func, Func::Materialize | Func::MissingShare(_) | Func::Reduce(_)),
         })
     }
 

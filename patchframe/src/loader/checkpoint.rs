@@ -102,7 +102,7 @@ impl Checkpoint {
             marked.unwrap_or(&self.digests.order) == order_digest(setup),
             Conflict,
             "the checkpoint is that of another order: the kind of shuffle, its budget or chunks, \
-             the weights, the lengths, `draws`, `uneven` or `drop_last` differ"
+             the weights, the lengths, `budget`, `draws`, `uneven` or `drop_last` differ"
         );
         let batches = self.batches;
         // The first version's ranks went apart. Unless they bucketed, dropped rows or have come to
@@ -148,6 +148,9 @@ fn order_digest(setup: &Setup) -> &str {
         );
         add(&mut digest, order.draws.map(|draws| draws as u64));
         add(&mut digest, order.lengths.iter().flat_map(|all| all.iter().map(|len| len.to_bits())));
+        if let Some(budget) = order.budget {
+            add(&mut digest, [budget.to_bits()]);
+        }
         if let Some(strata) = &order.strata {
             add(&mut digest, strata.members.iter().chain(&strata.ends).map(|&n| n.into()));
             add(&mut digest, strata.weights.iter().map(|weight| weight.to_bits()));

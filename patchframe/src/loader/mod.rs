@@ -23,6 +23,7 @@ mod setup;
 mod skipped;
 mod statistics;
 mod stitch;
+mod targets;
 mod task;
 mod worker;
 
@@ -42,8 +43,9 @@ pub use epoch::Epoch;
 pub use mixing::{CutMix, MixUp, Mixed, Mixes};
 pub use order::{Draw, Uneven};
 pub use ragged::{AsList, AsPadded, Padded, Ragged};
-pub use sampler::Sampler;
+pub use sampler::{ClassKey, Sampler};
 pub use skipped::Skipped;
 pub use statistics::Statistics;
 pub use stitch::{Blend, Stitch};
+pub use targets::{MultiHot, TextLabels, Vocabulary};
 pub use task::Task;

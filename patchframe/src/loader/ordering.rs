@@ -116,6 +116,31 @@ impl<B: Send + 'static> Batches<B> {
     pub fn bucket_by(self, lengths: impl IntoIterator<Item: Number>) -> Self {
         self.reorder(|order| order.bucket_by(floats(lengths).collect()))
     }
+
+    /// Fills each batch until its rows times its greatest length would pass `total`, which is in the
+    /// unit of [`bucket_by`](crate::Dataset::bucket_by). The batch size is then the most rows.
+    ///
+    /// Every epoch has [`batch_count`](Self::batch_count) batches on every rank. A row that is longer
+    /// than `total` is an error.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Clip { seconds: f64 }
+    ///
+    /// let clips = Dataset::from_rows([9.0, 2.0, 2.0, 10.0, 2.0, 2.0].map(|seconds| Clip { seconds }))?;
+    /// let loader = clips.bucket_by(|c| c.seconds).batches(64, |c| c.seconds).budget(20.0);
+    /// let batches = loader.epoch(0).map(|batch| Ok(batch?.to_vec())).collect::<Result<Vec<_>>>()?;
+    /// assert_eq!(batches, [vec![9.0, 10.0], vec![2.0; 4]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    pub fn budget(self, total: f64) -> Self {
+        self.reorder(|order| {
+            order.budget = Some(total);
+            order.check_budget()
+        })
+    }
 }
 
 fn floats(numbers: impl IntoIterator<Item: Number>) -> impl Iterator<Item = f64> {

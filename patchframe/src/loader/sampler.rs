@@ -6,11 +6,12 @@ use super::order::{Order, Strata};
 use crate::array::DType;
 use crate::dataset::Dataset;
 use crate::error::Result;
-use crate::expr::eval::cast;
-use crate::expr::{Cols, Expr, GroupKey, Selection, SelfContained, with_cols};
+use crate::expr::eval::{cast, flattened_items};
+use crate::expr::{Cols, Expr, GroupKey, Node, Selection, SelfContained, with_cols};
 use crate::schema::keys::Groups;
-use crate::schema::{Number, Schema, Value};
+use crate::schema::{Key, ListItem, Number, Schema, Value};
 use crate::util::debug::opaque_debug;
+use crate::util::sealed::Sealed;
 use arrow_array::Float64Array;
 
 /// Inputs, and how to draw them. [`batches`](Self::batches) makes the loader, which also reports any
@@ -34,6 +35,31 @@ pub struct Sampler<S> {
 }
 opaque_debug!(Sampler<S>);
 
+/// What rows can be [`balanced`](Dataset::balanced) by: a key, a tuple of keys, or a list. Sealed.
+#[diagnostic::on_unimplemented(message = "cannot balance by `{Self}`")]
+pub trait ClassKey: Sealed {
+    #[doc(hidden)]
+    fn class_nodes(self) -> Result<Vec<Node>>;
+}
+
+impl<K: GroupKey> ClassKey for K {
+    fn class_nodes(self) -> Result<Vec<Node>> {
+        self.key_nodes()
+    }
+}
+
+impl<T: Value<Present: Key + ListItem>> ClassKey for Expr<Vec<T>> {
+    fn class_nodes(self) -> Result<Vec<Node>> {
+        self.selected()
+    }
+}
+
+impl<T: Value<Present: Key + ListItem>> ClassKey for Expr<Option<Vec<T>>> {
+    fn class_nodes(self) -> Result<Vec<Node>> {
+        self.selected()
+    }
+}
+
 impl<S: Schema> Dataset<S> {
     /// Draws rows in proportion to a weight, in a shuffled order:
     /// `clips.weighted(|c| c.weight).batches(32, |c| c.data)`.
@@ -51,13 +77,23 @@ impl<S: Schema> Dataset<S> {
     /// `clips.balanced(|c| c.class).batches(32, |c| c.data)`.
     ///
     /// Within a class, no row is drawn twice until all have been drawn. Null is a class of its own.
-    pub fn balanced<K: GroupKey>(
+    ///
+    /// With a list, a row belongs to each of its classes, and rows that have none are a class. Each
+    /// class gets an equal share of the draws, and also comes with the rows that others draw.
+    pub fn balanced<K: ClassKey>(
         &self,
         class: impl FnOnce(Cols<S>) -> K + SelfContained,
     ) -> Sampler<S> {
         Sampler::of(vec![self.clone()]).set(|_, order| {
             let frame = self.frame();
-            let keys = frame.compute(&with_cols::<S, _, _>(&frame.fields, class, K::key_nodes)?)?;
+            let keys =
+                frame.compute(&with_cols::<S, _, _>(&frame.fields, class, K::class_nodes)?)?;
+            if let Some((items, rows)) = flattened_items(&keys[0])? {
+                let classes = Groups::new(&[items], rows.len())?.of_row;
+                let pairs = rows.values().iter().copied().zip(classes);
+                order.strata = Some(Strata::shared_classes(pairs, frame.len()).into());
+                return Ok(());
+            }
             order.draw_by(Strata::classes(Groups::new(&keys, frame.len())?.of_row), "classes")
         })
     }

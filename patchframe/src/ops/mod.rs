@@ -9,6 +9,7 @@ pub(crate) mod couple;
 pub(crate) mod erased;
 pub(crate) mod explode;
 mod gaps;
+pub(crate) mod gathered;
 mod grouped;
 pub mod join;
 mod make_plan;

@@ -38,6 +38,7 @@ mod convert;
 mod definition;
 mod elementwise;
 pub(crate) mod erase;
+pub(crate) mod frames;
 mod gather;
 pub(crate) mod holder;
 #[cfg(feature = "image")]
@@ -91,6 +92,7 @@ pub(crate) const BUILT_IN: &[(&str, Reopen)] = &[
     entry::<convert::Convert>(),
     entry::<elementwise::Elementwise>(),
     entry::<erase::Erase>(),
+    entry::<frames::Frames>(),
     entry::<noise::Noise>(),
     entry::<normalize::Normalize>(),
     entry::<one_hot::OneHot>(),

@@ -2,6 +2,7 @@
 
 mod augment;
 mod awaiting;
+mod budget;
 mod cache;
 mod draws;
 mod faults;

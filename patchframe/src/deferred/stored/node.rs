@@ -5,6 +5,7 @@ use super::session::{self, stored_as};
 use crate::deferred::each::{Each, stand_in};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Computed, Func, Node, Origin};
+use crate::ops::gathered::Gathered;
 use crate::schema::Kind;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -64,6 +65,7 @@ stored_as!(Node, Operations);
 enum Code {
     Function { name: String, gives: Kind },
     Each(StoredProgram),
+    Gathered(Gathered),
 }
 
 impl Code {
@@ -78,9 +80,14 @@ impl Code {
             Origin::Named(name) => {
                 Ok(Self::Function { name: (*name).into(), gives: code.kind.clone() })
             }
+            Origin::Gathered(gathered) => {
+                let gathered: &dyn Any = &**gathered;
+                let gathered = gathered.downcast_ref().expect("the origin tells its type");
+                Ok(Self::Gathered(Gathered::clone(gathered)))
+            }
             Origin::Chain(verbs) => {
                 let verbs: &dyn Any = &**verbs;
-                let Each(program) = verbs.downcast_ref().expect("only `Each` is `Verbs`");
+                let Each(program) = verbs.downcast_ref().expect("the origin tells its type");
                 StoredProgram::inline(program).map(Self::Each)
             }
         }
@@ -98,6 +105,7 @@ impl Code {
                 );
                 Ok(function)
             }
+            Self::Gathered(gathered) => gathered.computed(),
             Self::Each(program) => {
                 let (result, cells) = program.read(&mut super::program::no_table, stand_in)?;
                 Ok(Each::computed(&result, &cells))

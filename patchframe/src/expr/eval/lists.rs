@@ -27,9 +27,7 @@ impl ListFunc {
         let (lists, others) = inputs.split_first().ok_or_else(|| malformed(self))?;
         let Kind::List { item, .. } = &lists.kind else { return lists.mismatch("lists") };
         let lists = lists.downcast::<LargeListArray>()?;
-        let items = Column::plain((**item).clone(), lists.values().clone());
-        let most = limits::ROWS;
-        ensure!(items.len() <= most, Limit, "a column's lists hold more than {most} items");
+        let items = items(lists, item)?;
         match (self, others) {
             (Self::Len, []) => map_values(ranges(lists), |range| Ok(range.len() as u64)),
             (Self::Get, [positions]) => {
@@ -78,4 +76,17 @@ fn flattened(lists: &LargeListArray, items: &Column) -> Result<(Column, UInt32Ar
         .flat_map(|(range, row)| range.into_iter().flatten().map(move |item| (item, row)));
     let (positions, rows): (Vec<_>, Vec<_>) = members.unzip();
     Ok((items.take(&positions.into())?, rows.into()))
+}
+
+/// The items of a column of lists, and the row of each. `None` for any other column.
+pub fn flattened_items(column: &Column) -> Result<Option<(Column, UInt32Array)>> {
+    let Kind::List { item, .. } = &column.kind else { return Ok(None) };
+    let lists = column.downcast::<LargeListArray>()?;
+    flattened(lists, &items(lists, item)?).map(Some)
+}
+
+fn items(lists: &LargeListArray, kind: &Kind) -> Result<Column> {
+    let (items, most) = (Column::plain(kind.clone(), lists.values().clone()), limits::ROWS);
+    ensure!(items.len() <= most, Limit, "a column's lists hold more than {most} items");
+    Ok(items)
 }

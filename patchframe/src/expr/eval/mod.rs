@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod arrays;
+mod classes;
 mod compare;
 mod convert;
 mod grid;
@@ -20,7 +21,7 @@ mod window;
 pub use aggregate::per_group;
 pub use compare::{comparator, comparator_of_all};
 pub use convert::to_text;
-pub use lists::ListFunc;
+pub use lists::{ListFunc, flattened_items};
 pub use maths::Maths;
 pub use numbers::cast;
 #[cfg(feature = "query")]
@@ -236,6 +237,7 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
             (Err(error), None) => Err(error),
         },
         (Func::PositionIn(values), [a]) => Column::of(compare::positions(a, values)?),
+        (Func::ClassIn(labels), [a]) => classes::class_in(a, labels),
         (Func::IsIn(values), [a]) => {
             let found = compare::positions(a, values)?.iter().map(Option::is_some).collect();
             Ok(bools(BooleanArray::new(found, a.validity())))

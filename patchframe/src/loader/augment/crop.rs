@@ -100,8 +100,29 @@ impl Row<'_> {
         Ok(Some(Ruler { dim: dim.to_owned(), members, len, period: period.unwrap_or(1) }))
     }
 
+    /// Pads the end of each array that is shorter than `ticks`, as a window's edge is padded.
+    fn pad_to(&mut self, ruler: &Ruler, axis: &Axis, ticks: i64) -> Result {
+        for (member, ((column, info), _)) in ruler.members.iter().enumerate() {
+            let size = ruler
+                .elements(member, axis, ticks)
+                .map_err(|error| self.in_column(error, *column))?;
+            let dim = info.dim(&ruler.dim)?;
+            if size <= info.shape[dim] {
+                continue;
+            }
+            self.change(*column, |cell| {
+                let mut view = cell.resolve()?;
+                let span = view.spans[dim];
+                let stop = span.start.saturating_add((size as i64).saturating_mul(span.step));
+                view.spans[dim] = Span { stop, padding: stop - span.real_stop(), ..span };
+                cell.with_view(&view)
+            })?;
+        }
+        Ok(())
+    }
+
     /// `place` is a fraction of 2⁶⁴ of the way to the far end.
-    pub(super) fn crop_at(&mut self, axis: &Axis, ticks: i64, place: u64) -> Result {
+    pub(super) fn crop_at(&mut self, axis: &Axis, ticks: i64, place: u64, pads: bool) -> Result {
         let Some(ruler) = self.ruler(&axis.dim)? else { return Ok(()) };
         let size = ruler
             .elements(0, axis, ticks)
@@ -109,7 +130,13 @@ impl Row<'_> {
         let places = (ruler.len.saturating_sub(size) / ruler.period) as u128 + 1;
         let start = ((u128::from(place) * places) >> 64) as usize * ruler.period;
         self.note("crop start", start as f64);
-        self.cut(&ruler, start, axis, ticks)
+        let known = self.shortfalls.len();
+        self.cut(&ruler, start, axis, ticks)?;
+        if pads {
+            self.shortfalls.truncate(known);
+            self.pad_to(&ruler, axis, ticks)?;
+        }
+        Ok(())
     }
 
     /// An array that is shorter than the crop stays whole.

@@ -11,7 +11,8 @@ use crate::loader::inputs::Inputs;
 use crate::ops::couple::SetFields;
 use crate::schema::internal::for_each_row;
 use crate::schema::{Column, Kind};
-use crate::source::AnyLazy;
+use crate::source::{AnyLazy, Item};
+use crate::transform::frames::Timeline;
 use std::sync::Arc;
 
 /// `rows` is empty if the loader has no augmentation. An error gives its row's position.
@@ -23,6 +24,7 @@ pub fn follow(
     after: &mut [Column],
 ) -> Result {
     inputs.unread().iter().try_for_each(|&number| check_delivered(inputs, before, number))?;
+    inputs.unread().iter().try_for_each(|&number| check_heard(inputs, before, number))?;
     for (number, column) in before.iter().enumerate() {
         let batch = Batch { inputs, augmentation, rows, before, after };
         let moved = match column.kind {
@@ -62,6 +64,29 @@ fn check_delivered(inputs: &Inputs, columns: &[Column], number: usize) -> Result
             Shape,
             "the labels would count other pixels than the batch holds; give `boxes` or `points` the \
              array with the slices and steps that are read or, to count this one's, say `unaugmented()` of it"
+        );
+        Ok(())
+    });
+    checked.map_err(|error| error.in_field(inputs.name(number)))
+}
+
+/// Refuses events in view of another stretch of a file than any that is read of it.
+fn check_heard(inputs: &Inputs, columns: &[Column], number: usize) -> Result {
+    let file = |cell: &AnyLazy| cell.item.origins().next().map(Item::address);
+    let checked = for_each_row(&columns[number], |row| {
+        let own = columns[number].cell(row).filter(|cell| !cell.padding.is_unaugmented);
+        let own = own.filter(|cell| cell.info().is_ok_and(|info| info.axis(X::NAME).is_none()));
+        let Some((own, Ok(line))) = own.as_ref().map(|own| (own, Timeline::of(own))) else {
+            return Ok(());
+        };
+        let read = (0..columns.len()).filter(|at| !inputs.unread().contains(at));
+        let read = read.filter_map(|at| columns[at].cell(row)).filter(|it| file(it) == file(own));
+        let mut read = read.filter_map(|cell| Timeline::of(&cell).ok()).peekable();
+        ensure!(
+            read.peek().is_none() || read.any(|other| other.agrees_with(&line)),
+            Shape,
+            "the target would count other events than the batch holds; give `multi_hot` the array \
+             with the slices and steps that are read or, to count this one's, say `unaugmented()` of it"
         );
         Ok(())
     });

@@ -42,6 +42,25 @@ pub(super) fn draw_box(
     })
 }
 
+fn crop<A: Axes>(size: A, pads: bool) -> Augmentation {
+    let sizes = size.to_ticks().map(|ticks| A::axes().into_iter().zip(ticks).collect::<Vec<_>>());
+    let check = sizes.clone().and_then(|sizes| {
+        sizes.iter().try_for_each(|(axis, size)| {
+            ensure!(*size > 0, InvalidArgument, "a crop along `{}` must be positive", axis.dim);
+            Ok(())
+        })
+    });
+    let sizes = sizes.unwrap_or_default();
+    let name = |axis: &crate::dims::Axis| match axis.dim {
+        std::borrow::Cow::Borrowed(name) => Some(name),
+        std::borrow::Cow::Owned(_) => None,
+    };
+    let dims: Vec<_> = A::axes().iter().filter_map(name).collect();
+    Augmentation::of(&dims, check, move |row, rng| {
+        sizes.iter().try_for_each(|(axis, size)| row.crop_at(axis, *size, rng.bits(), pads))
+    })
+}
+
 /// The augmentations of a [loader](crate::loader::Batches). It is in the prelude. Sealed.
 ///
 /// They follow the steps of the fields, in the order written. A crop or a move treats every array
@@ -141,23 +160,14 @@ pub trait Augment: Sized {
     /// than the crop is an error, unless its field is padded or listed.
     #[must_use]
     fn random_crop<A: Axes>(self, size: A) -> Self {
-        let sizes =
-            size.to_ticks().map(|ticks| A::axes().into_iter().zip(ticks).collect::<Vec<_>>());
-        let check = sizes.clone().and_then(|sizes| {
-            sizes.iter().try_for_each(|(axis, size)| {
-                ensure!(*size > 0, InvalidArgument, "a crop along `{}` must be positive", axis.dim);
-                Ok(())
-            })
-        });
-        let sizes = sizes.unwrap_or_default();
-        let name = |axis: &crate::dims::Axis| match axis.dim {
-            std::borrow::Cow::Borrowed(name) => Some(name),
-            std::borrow::Cow::Owned(_) => None,
-        };
-        let dims: Vec<_> = A::axes().iter().filter_map(name).collect();
-        self.then(Augmentation::of(&dims, check, move |row, rng| {
-            sizes.iter().try_for_each(|(axis, size)| row.crop_at(axis, *size, rng.bits()))
-        }))
+        self.then(crop(size, false))
+    }
+
+    /// Like [`random_crop`](Self::random_crop), but an array that is too short is padded at its end
+    /// with its `fill`, or else zero. That padding is invalid, and does not count in `lengths`.
+    #[must_use]
+    fn random_crop_or_pad<A: Axes>(self, size: A) -> Self {
+        self.then(crop(size, true))
     }
 
     /// Reverses half of the rows along a dimension.

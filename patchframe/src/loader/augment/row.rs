@@ -1,7 +1,7 @@
 //! The arrays of one row, which augmentation changes together.
 
 use crate::batch::Shortfall;
-use crate::dims::{Band, Channel, Dimension, Dims, Distance, Frequency, Time, X, Y, Z};
+use crate::dims::{Band, Channel, Class, Dimension, Dims, Distance, Frequency, Time, X, Y, Z};
 use crate::error::{Error, Result, bail, error};
 use crate::loader::inputs::Inputs;
 use crate::source::{AnyLazy, ArrayInfo, OutOfBounds};
@@ -25,7 +25,8 @@ pub struct Row<'a> {
 /// An array that a change concerns: its column, and the header of its view.
 pub(super) type Member = (usize, ArrayInfo);
 
-const KNOWN_DIMS: [&str; 8] = [
+const KNOWN_DIMS: [&str; 9] = [
+    Class::NAME,
     Frequency::NAME,
     Band::NAME,
     Z::NAME,

@@ -1,6 +1,7 @@
 //! Which rows an epoch holds, in which order, and which of them fall to this process.
 
 mod bucket;
+mod budget;
 mod by_chunk;
 mod chunk_map;
 mod place;
@@ -71,13 +72,16 @@ pub struct Order {
     pub strata: Option<Arc<Strata>>,
     pub draws: Option<usize>,
     pub lengths: Option<Arc<[f64]>>,
+    /// The most that a batch's rows times its greatest length may be.
+    pub budget: Option<f64>,
     pub rank: usize,
     pub ranks: usize,
     pub uneven: Uneven,
     /// Whether each rank buckets and counts its batches with no regard for the others, as in an
     /// epoch that a checkpoint of the first version resumes.
     pub ranks_apart: bool,
-    /// If only a part of this rank's rows is wanted: its first place, and its batches.
+    /// If only a part of this rank's rows is wanted: its first place or, under a budget, its first
+    /// step, and its batches.
     pub part: Option<(usize, Steps)>,
 }
 
@@ -108,6 +112,7 @@ impl Order {
             strata: None,
             draws: None,
             lengths: None,
+            budget: None,
             rank: 0,
             ranks: 1,
             uneven: Uneven::Keep,
@@ -133,7 +138,7 @@ impl Order {
         }
         self.one_for_each_row(lengths.len(), "lengths")?;
         self.lengths = Some(lengths.into());
-        Ok(())
+        self.check_budget()
     }
 
     fn one_for_each_row(&self, given: usize, what: &str) -> Result {
@@ -144,6 +149,9 @@ impl Order {
 
     /// This rank's batches, of which every rank has as many.
     pub fn steps(&self) -> Steps {
+        if self.budget.is_some() {
+            return self.part.map_or_else(|| self.budgeted_steps(), |(_, steps)| steps);
+        }
         let (rows, batch_size) = (self.share(), self.batch_size);
         let (fewest, most) = match self.uneven == Uneven::Keep && !self.ranks_apart {
             true => (self.total() / self.ranks, self.total().div_ceil(self.ranks)),

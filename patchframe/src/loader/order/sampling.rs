@@ -44,6 +44,23 @@ impl Strata {
         Self { members: sets.concat(), ..Self::runs(sets.iter().map(|set| (set.len(), 1.0))) }
     }
 
+    /// Equal shares for the classes, given as each row with each of its own, in the order of the
+    /// rows. Those of the `count` rows that have none are a class too.
+    pub fn shared_classes(pairs: impl Iterator<Item = (u32, u32)>, count: usize) -> Self {
+        let (mut sets, mut has_class) = (Vec::<Vec<u32>>::new(), vec![false; count]);
+        for (row, class) in pairs {
+            sets.resize_with(sets.len().max(class as usize + 1), Vec::new);
+            let set = &mut sets[class as usize];
+            if set.last() != Some(&row) {
+                set.push(row);
+            }
+            has_class[row as usize] = true;
+        }
+        sets.push((0..count as u32).filter(|&row| !has_class[row as usize]).collect());
+        sets.retain(|set| !set.is_empty());
+        Self { members: sets.concat(), ..Self::runs(sets.iter().map(|set| (set.len(), 1.0))) }
+    }
+
     /// `what` names a set in errors.
     pub fn check(&self, what: impl Fn(usize) -> String) -> Result {
         for (set, &weight) in self.weights.iter().enumerate() {

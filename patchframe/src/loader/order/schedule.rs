@@ -1,6 +1,7 @@
 //! Draws an epoch's rows, and deals this rank its own.
 
 use super::bucket::{bucket, bucket_for_ranks};
+use super::budget::Packing;
 use super::{ChunkMap, Draw, Order, Shuffle, Steps, Strata, Uneven};
 use crate::loader::Rng;
 
@@ -11,9 +12,15 @@ pub struct Schedule {
     numbers: Vec<u32>,
     /// How many of them are not repeats, which come last.
     fresh: usize,
-    steps: Steps,
-    /// The place where the first batch begins.
-    first: usize,
+    cuts: Cuts,
+}
+
+/// Where the batches begin.
+enum Cuts {
+    /// From this place on.
+    Even(usize, Steps),
+    /// At each of these, the last of which ends them.
+    Listed(Vec<usize>),
 }
 
 impl Schedule {
@@ -23,7 +30,10 @@ impl Schedule {
             number: self.numbers.get(at).copied().unwrap_or(0),
             repeat: at >= self.fresh,
         };
-        let start = |step| self.first + self.steps.rows_before(step);
+        let start = |step| match &self.cuts {
+            Cuts::Even(first, steps) => first + steps.rows_before(step),
+            Cuts::Listed(starts) => starts.get(step).copied().unwrap_or(self.rows.len()),
+        };
         (start(step)..start(step + 1)).map(draw).collect()
     }
 }
@@ -31,6 +41,9 @@ impl Schedule {
 impl Order {
     /// `chunk_map` is that of the chunk-aware shuffle, if this is one.
     pub fn schedule(&self, epoch: u64, chunk_map: Option<&ChunkMap>) -> Schedule {
+        if self.budget.is_some() {
+            return self.budgeted(epoch, chunk_map);
+        }
         let rng_of = |purpose, rank: usize| {
             Rng::new(self.seed, epoch, purpose, &(rank as u64).to_le_bytes())
         };
@@ -85,21 +98,68 @@ impl Order {
         }
         rows.shrink_to_fit();
         let first = self.part.map_or(0, |(first, _)| first);
-        Schedule { rows, numbers, fresh: run.len(), steps: self.steps(), first }
+        Schedule { rows, numbers, fresh: run.len(), cuts: Cuts::Even(first, self.steps()) }
+    }
+
+    /// Every rank packs the rows of all, and takes its turns within each step.
+    fn budgeted(&self, epoch: u64, chunk_map: Option<&ChunkMap>) -> Schedule {
+        let rng = |purpose| Rng::new(self.seed, epoch, purpose, &[]);
+        let mut all = self.drawn(epoch, chunk_map);
+        if let Some(chunk_map) = chunk_map {
+            all = chunk_map.mix(&all, &mut rng("mix"));
+        }
+        let mut sorted: Vec<_> = all.iter().map(|&row| self.fitting(row)).zip(0_u32..).collect();
+        sorted.sort_unstable();
+        let (fitting, places): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+        let Packing { mut whole, mut rest } = self.pack(&fitting);
+        match chunk_map.is_none() && (self.is_sampled() || self.shuffle != Shuffle::None) {
+            true => rng("bucket").shuffle(&mut whole),
+            // The steps keep near the order of their rows, and so to the chunks at hand.
+            false => whole.sort_by_key(|step| places[step.start.midpoint(step.end)]),
+        }
+        if self.is_sampled() && !whole.is_empty() {
+            let count = self.budgeted_steps().count;
+            (whole, rest) = (whole.iter().cloned().cycle().take(count).collect(), 0..0);
+        }
+
+        let mut draws = DrawCounts(vec![0; self.rows]);
+        let (mut rows, mut numbers, mut starts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut fresh = usize::MAX;
+        for step in whole.into_iter().chain([rest]).filter(|step| !step.is_empty()) {
+            starts.push(rows.len());
+            let least = if self.uneven == Uneven::Repeat { self.ranks } else { 0 };
+            for turn in 0..step.len().max(least) {
+                let row = all[places[step.start + turn % step.len()] as usize];
+                let number = draws.next(row);
+                if turn % self.ranks == self.rank {
+                    fresh = if turn < step.len() { fresh } else { rows.len() };
+                    rows.push(row);
+                    numbers.push(number);
+                }
+            }
+        }
+        let first = self.part.map_or(0, |(first, _)| first.min(starts.len()));
+        Schedule { rows, numbers, fresh, cuts: Cuts::Listed(starts.split_off(first)) }
     }
 
     fn is_sampled(&self) -> bool {
         self.strata.is_some() || self.draws.is_some()
     }
 
+    /// The rows of all ranks, not yet shuffled.
+    pub(super) fn sampled(&self, epoch: u64) -> Vec<u32> {
+        let rng = &mut Rng::new(self.seed, epoch, "draw", &[]);
+        match (&self.strata, self.draws) {
+            (Some(strata), _) => strata.draw(self.total(), rng),
+            (None, Some(draws)) => Strata::runs([(self.rows, 1.0)]).draw(draws, rng),
+            (None, None) => (0..self.rows as u32).collect(),
+        }
+    }
+
     /// The rows of all ranks.
     fn drawn(&self, epoch: u64, chunk_map: Option<&ChunkMap>) -> Vec<u32> {
         let rng = |purpose| Rng::new(self.seed, epoch, purpose, &[]);
-        let mut all = match (&self.strata, self.draws) {
-            (Some(strata), _) => strata.draw(self.total(), &mut rng("draw")),
-            (None, Some(draws)) => Strata::runs([(self.rows, 1.0)]).draw(draws, &mut rng("draw")),
-            (None, None) => (0..self.rows as u32).collect(),
-        };
+        let mut all = self.sampled(epoch);
         match chunk_map {
             Some(chunk_map) => chunk_map.sort(&mut all, &mut rng("sweep")),
             None if self.is_sampled() || self.shuffle != Shuffle::None => {

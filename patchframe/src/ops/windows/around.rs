@@ -5,7 +5,7 @@ use super::{Extent, Grid, no_windows_yet, with_windows};
 use crate::column::Slices;
 use crate::dataset::{Dataset, Frame, Mode, Op};
 use crate::dims::{Axes, Axis, Edge, Span, Tiling};
-use crate::error::{Result, bail, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::ops::WindowPlan;
 use crate::schema::{Schema, Value};
@@ -44,11 +44,11 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// Like [`windows_around`](Self::windows_around), where the closure gives a target and then the
     /// extent to stay in. `edge` decides on a window that would leave it or cross a gap, and a
-    /// target whose centre is outside gives no window.
+    /// target whose centre is outside gives no window. Under [`Edge::Pad`], a window that would begin
+    /// before its extent begins with it, and what passes the extent's end is padded.
     ///
     /// # Errors
-    /// As for `windows_around`, or if an extent is too small to shift a window into. Under
-    /// [`Edge::Pad`], a window that begins before its extent is an error, as only ends are padded.
+    /// As for `windows_around`, or if an extent is too small to shift a window into.
     pub fn windows_around_within<T, E, A: Axes>(
         &self,
         target_and_extent: impl FnOnce(Cols<S>) -> (Expr<T>, Expr<E>) + SelfContained,
@@ -163,16 +163,11 @@ fn confined(
         _ if inside == window => window,
         Edge::Drop => return Ok(None),
         Edge::Clip => inside,
-        Edge::Pad if inside.start == window.start => {
-            Span { padding: window.stop - run.stop, ..window }
+        // Only an end can be padded, so a window that begins too early moves inward.
+        Edge::Pad => {
+            let stop = inside.start.saturating_add(*size);
+            Span { padding: stop.saturating_sub(run.stop).max(0), ..Span::new(inside.start, stop) }
         }
-        Edge::Pad => bail!(
-            OutOfBounds,
-            "the window {} begins before {}, and only its end can be padded; \
-             use `windows_around`, and pad the array with `out_of_bounds`",
-            axis.describe(window),
-            axis.describe(run)
-        ),
         Edge::Shift => {
             let fits = run.stop.abs_diff(run.start) >= size.unsigned_abs();
             let extent = axis.describe(run);

@@ -21,7 +21,7 @@ use crate::dims::{Among, AnySlice, Axes, Dims, Edge, Slice, Tiling, Within};
 use crate::error::{Result, WarningKind};
 use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value, Windowing};
-use crate::source::{AnyLazy, Lazy};
+use crate::source::{AnyLazy, Classes, Lazy};
 use crate::util::sealed::Seal;
 use extents::extent_node;
 use layout::Layout;
@@ -87,6 +87,10 @@ pub trait Extent<A> {
 }
 
 impl<T: Element, D: Dims, A: Within<D>> Extent<A> for Lazy<T, D> {
+    const SEAL: Seal = Seal(());
+}
+
+impl<T: Element, D: Dims, A: Within<D>> Extent<A> for Classes<T, D> {
     const SEAL: Seal = Seal(());
 }
 
