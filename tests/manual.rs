@@ -47,5 +47,6 @@ pages! {
     recordings: "docs/reference/recordings.md",
     saving: "docs/reference/saving.md",
     tables: "docs/reference/tables.md",
+    targets: "docs/reference/targets.md",
     training: "docs/reference/training.md",
 }
