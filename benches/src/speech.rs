@@ -4,7 +4,7 @@ use crate::Outcome;
 use crate::loading::{limited, time};
 use crate::rules::rules;
 use crate::sketch::Sketch;
-use patchframe::formats::Audio;
+use patchframe::formats::{Audio, Sound};
 use patchframe::prelude::*;
 use patchframe::transform::Mel;
 use std::path::Path;
@@ -21,12 +21,16 @@ struct Utterance {
 
 fn listed(data: &Path, workload: &str) -> Result<Dataset<Utterance>> {
     let table = Listed::read_parquet(data.join(format!("{workload}.parquet")))?;
-    @@OPEN@@
+    table.project(|c| Cols::<Utterance> { sound: c.path.open_in(data, Sound::default()) })
 }
 
 /// FLAC clips to Whisper's log-mel.
 pub fn log_mel(data: &Path) -> Result<Outcome> {
-    let open = || Ok(limited(listed(data, "log_mel")?.batches(rules().batch, |c| c.sound.log_mel(Mel::whisper(80)))));
+    let open = || {
+        Ok(limited(
+            listed(data, "log_mel")?.batches(rules().batch, |c| c.sound.log_mel(Mel::whisper(80))),
+        ))
+    };
     let mut sketch = Sketch::default();
     for batch in open()?.epoch(0) {
         batch?.outer_iter().for_each(|mel| sketch.add_row(mel.iter().map(|it| f64::from(*it))));
@@ -38,12 +42,17 @@ pub fn log_mel(data: &Path) -> Result<Outcome> {
 pub fn resample(data: &Path) -> Result<Outcome> {
     let open = || {
         let utterances = listed(data, "resample_speech")?;
-        Ok(limited(utterances.batches(rules().batch, |c| c.sound.mix_down().resample(16_000).padded(Time))))
+        Ok(limited(
+            utterances.batches(rules().batch, |c| c.sound.mix_down().resample(16_000).padded(Time)),
+        ))
     };
     let mut sketches = [Sketch::default(), Sketch::default()];
     for batch in open()?.epoch(0) {
         let batch = batch?;
-        batch.values.outer_iter().for_each(|sound| sketches[0].add_row(sound.iter().map(|it| f64::from(*it))));
+        batch
+            .values
+            .outer_iter()
+            .for_each(|sound| sketches[0].add_row(sound.iter().map(|it| f64::from(*it))));
         batch.lengths.iter().for_each(|len| sketches[1].add_row([*len as f64]));
     }
     let check: Vec<_> = sketches.iter().flat_map(Sketch::finish).collect();

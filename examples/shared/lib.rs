@@ -6,6 +6,7 @@ pub mod local_cluster;
 pub mod photos;
 pub mod recordings;
 pub mod scenes;
+pub mod stations;
 
 use patchframe::Result;
 use std::path::{Path, PathBuf};

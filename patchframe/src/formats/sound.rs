@@ -91,7 +91,7 @@ impl Format for SoundFormat {
                 "AudioMoth has left out its silences, so it has no clock until it is expanded",
             );
         } else if let Some(start) = stated.instant(options.zone)? {
-            info.scales.push((1, Scale { unit: Unit::UTC, rate, origin: start.unix_nanos() }));
+            info.scales.push((1, Scale::new(Unit::UTC, rate, start.unix_nanos())));
         } else {
             info.attributes.insert(ArrayInfo::LOCAL_START.into(), stated.clock.to_string().into());
         }

@@ -53,8 +53,7 @@ impl Scores {
         let rate = rate.ok_or_else(|| error!(SchemaMismatch, "the scores have no rate"))?;
         // The scores may have been sliced.
         let in_view = self.scores.extent_in(Seconds)?.0.as_ref()[0];
-        let clock =
-            Scale { unit: Unit::SECONDS, rate, origin: whole.start.saturating_add(in_view.start) };
+        let clock = Scale::new(Unit::SECONDS, rate, whole.start.saturating_add(in_view.start));
         let mut events = Vec::new();
         for (class, scores) in classes.iter().zip(scores.rows()) {
             let (scores, mut end) = (scores.to_vec(), 0);

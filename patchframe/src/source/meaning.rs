@@ -56,6 +56,10 @@ pub struct Coding {
     /// Red, green, blue and opacity.
     pub palette: Option<Arc<[[u8; 4]]>>,
     pub white_is_zero: bool,
+    /// The value of white, in a picture of fewer than 8 bits.
+    pub shallow_white: Option<u8>,
+    /// The file's description of a scale that is not a factor and an offset.
+    pub formula: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,6 +110,15 @@ impl Coding {
         if self.white_is_zero != other.white_is_zero {
             return Some(("white is zero in only one of them".into(), "`rgb()` or `grey()`"));
         }
+        if self.formula != other.formula {
+            return Some(("their scales differ, and are not linear".into(), "a step of your own"));
+        }
+        if self.shallow_white != other.shallow_white && self.palette == other.palette {
+            return Some((
+                "their depths differ".into(),
+                "`rgb()` or, if they are masks, `classes()`",
+            ));
+        }
         (self.palette != other.palette)
             .then(|| ("their palettes differ".into(), "`rgb()` or, if they are masks, `classes()`"))
     }
@@ -134,6 +147,11 @@ impl Meaning {
             offsets: unless_all(0.0, OFFSET),
             palette: palette.filter(|palette| !palette.is_empty()),
             white_is_zero: is_set(WHITE_IS_ZERO),
+            shallow_white: numbers(WHITE)
+                .first()
+                .map(|&white| white as u8)
+                .filter(|it| *it < u8::MAX),
+            formula: attributes.get(UNSUPPORTED_SCALE).map(Value::to_string),
         };
         let is_measured = is_set(QUANTITIES) || coding.is_scaled();
         let bound = |name, at| stored(name).first().or(stored(VALID_RANGE).get(at)).copied();

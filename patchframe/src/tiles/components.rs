@@ -49,7 +49,7 @@ impl TileArray {
         }
         let pieces = Vec::from_iter((0..rows.len()).map(|row| Piece::of(row, 0..1)));
         let mut whole = rewritten(&Vec::from_iter(&rows), CHANNEL, &pieces)?.0;
-        let seconds = Scale { unit: Unit::SECONDS, rate: clock.rate, origin: 0 };
+        let seconds = Scale::new(Unit::SECONDS, clock.rate, 0);
         whole.header.scales = vec![(TIME, seconds), (TIME, clock)];
         let names = Value::from_iter(components.iter().map(|(name, _)| name.as_str()));
         whole.header.attributes.insert("channels".into(), names);

@@ -41,8 +41,10 @@ pub fn apply(
             .iter()
             .all(|it| *it == 0.0 || (*it as f32).is_normal())
     };
-    let is_small = |line: &Line| (255.0 + line.mean.abs()) * line.factor.abs() + line.offset.abs() < 1e30;
-    let is_picture = (input.info.dtype, output.dtype()) == (DType::U8, DType::F32) && input.valid.is_none();
+    let is_small =
+        |line: &Line| (255.0 + line.mean.abs()) * line.factor.abs() + line.offset.abs() < 1e30;
+    let is_picture =
+        (input.info.dtype, output.dtype()) == (DType::U8, DType::F32) && input.valid.is_none();
     if is_picture && run > 0 && lines.iter().all(|line| is_plain(line) && is_small(line)) {
         apply_to_bytes(input.values.bytes(), run, lines, cast_slice_mut(output.bytes));
         return Ok(());
@@ -59,9 +61,14 @@ fn apply_to_bytes(from: &[u8], run: usize, lines: &[Line], to: &mut [f32]) {
     vectorized(
         #[inline(always)]
         || {
-            for ((to, from), line) in to.chunks_mut(run).zip(from.chunks(run)).zip(lines.iter().cycle()) {
-                let (mean, factor, offset) = (line.mean as f32, line.factor as f32, line.offset as f32);
-                to.iter_mut().zip(from).for_each(|(to, &from)| *to = (f32::from(from) - mean) * factor + offset);
+            for ((to, from), line) in
+                to.chunks_mut(run).zip(from.chunks(run)).zip(lines.iter().cycle())
+            {
+                let (mean, factor, offset) =
+                    (line.mean as f32, line.factor as f32, line.offset as f32);
+                to.iter_mut()
+                    .zip(from)
+                    .for_each(|(to, &from)| *to = (f32::from(from) - mean) * factor + offset);
             }
         },
     );

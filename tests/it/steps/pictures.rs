@@ -36,7 +36,7 @@ fn every_way_to_store_a_grey_shows_the_same() -> Result {
             .chain(&photos.column(|c| c.data.grey())?)
             .all(|level| *level == 204)
     );
-    for other in &ways[2..4] {
+    for other in &ways[2..5] {
         let pair = Dataset::from_rows([&ways[0], other].map(|data| Photo { data: data.clone() }))?;
         fails(pair.column(|c| c.data), Conflict, &["`rgb()`"]);
     }

@@ -18,12 +18,12 @@ pub use fastest::transpose;
 pub use fastest::{prefetch, split, vectorized};
 #[cfg(feature = "image")]
 pub use portable::transpose as transpose_any;
+#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
+pub use portable::unshuffle;
 #[cfg(all(not(target_arch = "x86_64"), feature = "image"))]
 pub use portable::{blend, turn_bytes};
 #[cfg(all(target_arch = "x86_64", feature = "image"))]
 pub use x86_pictures::{blend, turn_bytes};
-#[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
-pub use portable::unshuffle;
 
 /// A line of pixels whose bands lie side by side, and where [`split`] puts each band.
 #[derive(Clone, Copy, Debug)]

@@ -28,10 +28,14 @@ fn blend_avx2(from: &[u8], weights: &[i16], shift: u32, to: &mut [u8]) {
         let mut sums = [half; 4];
         let mut add = |a, b, pair: [i16; 2]| {
             let weights = _mm256_set1_epi32(cast(pair));
-            for (side, both) in [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)].into_iter().enumerate() {
-                let (low, high) = (_mm256_unpacklo_epi8(both, zero), _mm256_unpackhi_epi8(both, zero));
+            for (side, both) in
+                [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)].into_iter().enumerate()
+            {
+                let (low, high) =
+                    (_mm256_unpacklo_epi8(both, zero), _mm256_unpackhi_epi8(both, zero));
                 sums[2 * side] = _mm256_add_epi32(sums[2 * side], _mm256_madd_epi16(low, weights));
-                sums[2 * side + 1] = _mm256_add_epi32(sums[2 * side + 1], _mm256_madd_epi16(high, weights));
+                sums[2 * side + 1] =
+                    _mm256_add_epi32(sums[2 * side + 1], _mm256_madd_epi16(high, weights));
             }
         };
         for (number, &pair) in pairs.iter().enumerate() {
@@ -40,8 +44,10 @@ fn blend_avx2(from: &[u8], weights: &[i16], shift: u32, to: &mut [u8]) {
         if let &[last] = odd {
             add(load(2 * pairs.len()), zero, [last, 0]);
         }
-        let pack = |a, b| _mm256_packs_epi32(_mm256_sra_epi32(a, shift), _mm256_sra_epi32(b, shift));
-        let bytes: [u8; 32] = cast(_mm256_packus_epi16(pack(sums[0], sums[1]), pack(sums[2], sums[3])));
+        let pack =
+            |a, b| _mm256_packs_epi32(_mm256_sra_epi32(a, shift), _mm256_sra_epi32(b, shift));
+        let bytes: [u8; 32] =
+            cast(_mm256_packus_epi16(pack(sums[0], sums[1]), pack(sums[2], sums[3])));
         to[at..][..32].copy_from_slice(&bytes);
     }
 }
@@ -62,7 +68,8 @@ fn turn_avx2(from: &[u8], to: &mut [u8], [rows, columns]: [usize; 2]) {
     for row in (0..rows).step_by(32).map(|row| row.min(rows - 32)) {
         for column in (0..columns).step_by(16).map(|column| column.min(columns - 16)) {
             let from = &from[row * columns + column..][..31 * columns + 16];
-            let load = |line: usize| -> __m128i { pod_read_unaligned(&from[line * columns..][..16]) };
+            let load =
+                |line: usize| -> __m128i { pod_read_unaligned(&from[line * columns..][..16]) };
             let mut lines = [_mm256_setzero_si256(); 16];
             for (at, line) in lines.iter_mut().enumerate() {
                 *line = _mm256_set_m128i(load(at + 16), load(at));

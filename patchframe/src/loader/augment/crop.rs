@@ -96,8 +96,17 @@ impl Row<'_> {
         let period = (1..=LONGEST_PERIOD)
             .find(|&period| ratios.iter().all(|ratio| is_whole(period as f64 * ratio)));
         // A crop must lie inside the array that ends first.
-        let reach = |((_, info), ratio): (&Member, &f64)| Ok((info.length(dim)? as f64 / ratio).round() as usize);
-        let len = members.iter().zip(&ratios).map(reach).collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or(0);
+        let reach = |((_, info), ratio): (&Member, &f64)| {
+            Ok((info.length(dim)? as f64 / ratio).round() as usize)
+        };
+        let len = members
+            .iter()
+            .zip(&ratios)
+            .map(reach)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .min()
+            .unwrap_or(0);
         let members = members.into_iter().zip(ratios).collect();
         Ok(Some(Ruler { dim: dim.to_owned(), members, len, period: period.unwrap_or(1) }))
     }

@@ -35,7 +35,9 @@ fn remade(cell: &AnyLazy, heard: Option<Span>, change: &mut Change<'_>) -> Resul
     };
     let view = cell.extent_along(&seconds)?;
     let is_cut = cell.view_info()?.length(Time::NAME)? != info.length(Time::NAME)?;
-    let heard = heard.map(|it| Span::new(view.start + it.start, view.start + it.stop)).or(is_cut.then_some(view));
+    let heard = heard
+        .map(|it| Span::new(view.start + it.start, view.start + it.stop))
+        .or(is_cut.then_some(view));
     // Only a step that moves time can have changed what a second means.
     let keeps_seconds = step.along(Time::NAME) != Along::Mapped
         || !info.placement.as_ref().is_some_and(|it| it.is_moved);

@@ -42,8 +42,10 @@ pub fn sum_bytes(from: &AnyArray, passes: &[Pass], to: &mut [u8]) -> Result {
     let mut shape = Shape::from(from.shape());
     let (len, count) = (shape[pass.axis], pass.windows().count());
     shape[pass.axis] = count;
-    let (planes, slab) = (shape[..pass.axis].iter().product(), shape[pass.axis + 1..].iter().product());
-    let mut between = (!later.is_empty()).then(|| ScratchArray::new(&shape, DType::U8)).transpose()?;
+    let (planes, slab) =
+        (shape[..pass.axis].iter().product(), shape[pass.axis + 1..].iter().product());
+    let mut between =
+        (!later.is_empty()).then(|| ScratchArray::new(&shape, DType::U8)).transpose()?;
     let sums = between.as_mut().map_or(&mut *to, |between| between.bytes_mut());
     if slab > 1 {
         across_lines(pass, from.bytes(), planes, slab, sums);

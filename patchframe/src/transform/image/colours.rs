@@ -180,8 +180,12 @@ impl Transform for Colours {
         if meaning.levels.iter().all(|levels| *levels == meaning.levels[0]) {
             meaning.levels.truncate(1);
         }
-        (meaning.coding.palette, meaning.coding.white_is_zero, meaning.colours) =
-            (None, false, None);
+        (
+            meaning.coding.palette,
+            meaning.coding.white_is_zero,
+            meaning.coding.shallow_white,
+            meaning.colours,
+        ) = (None, false, None);
         (meaning.role, meaning.is_picture, meaning.alpha_band) = (Role::Quantities, true, None);
         Ok(info)
     }

@@ -202,7 +202,12 @@ fn sum<W: Lane>(from: &AnyArray, passes: &[Pass], range: Option<[f64; 2]>, to: &
 }
 
 /// The sums as elements of the type of `from`, in an array of `shape`.
-fn sum_rounded<W: Lane>(from: &AnyArray, passes: &[Pass], shape: &[usize], to: &mut [u8]) -> Result {
+fn sum_rounded<W: Lane>(
+    from: &AnyArray,
+    passes: &[Pass],
+    shape: &[usize],
+    to: &mut [u8],
+) -> Result {
     let dtype = from.dtype();
     if dtype == DType::U8 {
         return sum_bytes(from, passes, to);
@@ -259,8 +264,13 @@ fn convolve_in<W: Lane>(
         let mut zeroed = ScratchArray::new(valid.shape(), dtype)?;
         W::store(cast_slice(data.bytes()), dtype, zeroed.bytes_mut());
         sum_rounded::<W>(&zeroed, passes, &output.shape, plain.bytes_mut())?;
-        let pairs = means.bytes_mut().chunks_exact_mut(dtype.size()).zip(plain.bytes().chunks_exact(dtype.size()));
-        let unhidden = pairs.zip(&*weights).filter(|(_, weight)| (Working::to_f64(**weight) - 1.0).abs() < ROUNDING);
+        let pairs = means
+            .bytes_mut()
+            .chunks_exact_mut(dtype.size())
+            .zip(plain.bytes().chunks_exact(dtype.size()));
+        let unhidden = pairs
+            .zip(&*weights)
+            .filter(|(_, weight)| (Working::to_f64(**weight) - 1.0).abs() < ROUNDING);
         unhidden.for_each(|((mean, plain), _)| mean.copy_from_slice(plain));
     }
 
