@@ -121,7 +121,7 @@ fn targets_stay_on_the_loud_frames_of_a_spectrogram_through_every_augmentation()
             .random_gain(-1.0..1.0);
         let (frames, mels, heard) = loader.draws(24).epoch(0).next().unwrap()?;
         let power = mels.sum_axis(Axis(1));
-        let half = power.fold(0.0, |most, it| it.max(*most)) / 2.0;
+        let half = power.fold(0.0, |most, it| it.max(most)) / 2.0;
         for (row, power) in power.outer_iter().enumerate() {
             let marks = frames.slice(s![row, 1, ..]);
             let wrong =
