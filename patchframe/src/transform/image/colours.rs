@@ -185,7 +185,7 @@ impl Transform for Colours {
             meaning.coding.white_is_zero,
             meaning.coding.shallow_white,
             meaning.colours,
-        ) = (None, false, None);
+        ) = (None, false, None, None);
         (meaning.role, meaning.is_picture, meaning.alpha_band) = (Role::Quantities, true, None);
         Ok(info)
     }
