@@ -2,7 +2,7 @@
 
 use crate::joins::with_threads;
 use crate::support::fails;
-use patchframe::ErrorKind::{ForeignPlan, InvalidArgument, Limit, MissingRow, OutOfBounds, Shape};
+use patchframe::ErrorKind::{ForeignPlan, InvalidArgument, Limit, MissingRow, Shape};
 use patchframe::ndarray::{Array1, array};
 use patchframe::prelude::*;
 use proptest::prelude::*;
