@@ -329,3 +329,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_windows_of_a_view_with_an_open_start_may_end_on_its_last_sample() -> Result {
+    #[derive(Schema)]
+    struct Recording {
+        data: Lazy<f32, Time>,
+    }
+    let samples = patchframe::ndarray::Array1::zeros(40);
+    let data = Lazy::from_array_with_rate(samples, 10, Seconds)?.slice(..Seconds(2.98))?;
+    let windows = Dataset::from_rows([Recording { data }])?
+        .cut(|c| c.data, Grid::new(Seconds(2.0)).edge(Edge::Clip))?;
+    assert_eq!(windows.column(|c| c.data.padded(Time))?.lengths.to_vec(), [20, 10]);
+    Ok(())
+}

@@ -49,7 +49,7 @@ fn files() -> (Folder, std::path::PathBuf) {
     let folder = Folder::new();
     let write =
         |at: u32| folder.write(&format!("{at}.npy"), npy_bytes(Array2::from_elem((2, 2), at)));
-    let last = (0..8).map(write).last().unwrap();
+    let last = (0..8).map(write).max().unwrap();
     (folder, last.with_file_name("*.npy"))
 }
 

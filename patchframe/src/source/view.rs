@@ -198,7 +198,10 @@ pub fn hiding<'a>(
         for (own, cut) in
             view.iter().filter(|(own, cut)| own.dim == axis.dim && *cut != Span::WHOLE)
         {
-            let (seen, wanted, slack) = match own == axis {
+            // The extent of a view with an open end is rounded to samples, and so are its windows.
+            let is_inside = cut.start <= wanted.start && wanted.real_stop() <= cut.stop;
+            let is_exact = is_inside || cut.is_bounded() || own.unit.is_samples();
+            let (seen, wanted, slack) = match own == axis && is_exact {
                 true => (cut, wanted, 0),
                 false => (in_samples(own, cut, info()?)?, in_samples(axis, wanted, info()?)?, 1),
             };

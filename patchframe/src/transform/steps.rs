@@ -104,7 +104,7 @@ macro_rules! functions {
 /// The operators `+`, `-`, `*` and `/` are steps too, with numbers and with arrays on one grid, and
 /// so are `&`, `|` and `!` on arrays of `bool`. A quotient is a float. An integer result that does
 /// not fit its type is an error.
-#[allow(clippy::wrong_self_convention)]
+#[allow(clippy::wrong_self_convention, clippy::type_complexity)]
 pub trait Steps: Holder {
     /// Applies a step of your own; see [`Transform`].
     fn step<T>(&self, step: T) -> Self::With<<T::Output as Gives<Arr<Self>, T::Input>>::Out>

@@ -81,7 +81,8 @@ fn slices_stay_unless_their_dimensions_may_move() -> Result {
     let windows = recording()?.cut(|c| c.samples, Grid::new(Time(10)))?;
     let loader =
         || windows.batches(4, |c| (c.samples.quantities().convert::<f32>(), c.window, c.counted));
-    let second = |loader: Batches<(_, Vec<Slice<Time>>, Vec<Slice<Time>>)>| -> Result<_> {
+    type Spans = Vec<Slice<Time>>;
+    let second = |loader: Batches<(_, Spans, Spans)>| -> Result<_> {
         let (_, windows, calls) = first(&loader, 0)?;
         Ok([windows[1], calls[1]].map(|it| (it.start().0, it.end().0)))
     };

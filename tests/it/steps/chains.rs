@@ -97,7 +97,6 @@ fn on_array(array: Raster<f32>, step: &Step) -> Raster<f32> {
     apply!(step, array, |result: Result<Raster<f32>>| result.unwrap())
 }
 
-#[expect(clippy::clone_on_copy, reason = "the same text is for arrays too")]
 fn on_expression(array: Expr<Raster<f32>>, step: &Step) -> Expr<Raster<f32>> {
     macro_rules! unwrap {
         ($result:expr) => {

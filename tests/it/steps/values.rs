@@ -223,13 +223,13 @@ fn a_derived_field_is_cut_measured_and_deferred_like_any_other() -> Result {
     let rows = scenes([Lazy::from_array(ramp((2, 4, 6)))])?;
     let doubled = |c: Cols<Scene>| Cols::<Scene> { image: c.image.flip(X) * 2.0 };
     let (due, grid) = (&ramp((2, 4, 6)).slice(s![.., .., ..;-1]) * 2.0, Grid::new((Y(4), X(3))));
-    let windows = rows.project(doubled)?.cut(|c| c.image, grid.clone())?;
+    let windows = rows.project(doubled)?.cut(|c| c.image, grid)?;
     assert_eq!(windows.row(1)?.image.load()?, due.slice(s![.., .., 3..]));
     assert_eq!(
         windows.statistics(|c| c.image, Band)?.maxima()[0],
         f64::from(due.slice(s![0, .., ..]).fold(f32::MIN, |a, b| a.max(*b)))
     );
-    let deferred = rows.defer().project(doubled)?.cut(|c| c.image, grid.clone())?.collect()?;
+    let deferred = rows.defer().project(doubled)?.cut(|c| c.image, grid)?.collect()?;
     assert_eq!(deferred.column(|c| c.image)?, windows.column(|c| c.image)?);
 
     let exploded = rows.explode(&rows.windows(|c| c.image, grid)?)?;

@@ -10,6 +10,8 @@ use crate::source::{AnyLazy, Item, OutOfBounds, Padding};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 
+type Cuts = SmallVec<[(Axis, Span); 2]>;
+
 /// A step's inputs as it will see them, and the view of its result.
 pub struct Application {
     pub inputs: Vec<AnyLazy>,
@@ -103,7 +105,7 @@ impl Application {
 }
 
 /// The slices of the result along `dim`, if those of `cell` pass over the step.
-fn passing(cell: &AnyLazy, dim: &str, along: Along) -> Result<Option<SmallVec<[(Axis, Span); 2]>>> {
+fn passing(cell: &AnyLazy, dim: &str, along: Along) -> Result<Option<Cuts>> {
     let cuts: SmallVec<[_; 2]> =
         cuts_along(cell, dim).map(|(axis, span)| (axis.clone(), span)).collect();
     let is_dense = cuts.iter().all(|(_, span)| span.step == 1 || span.start == span.stop);

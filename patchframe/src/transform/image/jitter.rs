@@ -25,13 +25,7 @@ pub struct Jitter {
 
 #[inline(always)]
 fn within(share: f32) -> f32 {
-    if share < 0.0 {
-        0.0
-    } else if share > 1.0 {
-        1.0
-    } else {
-        share
-    }
+    share.clamp(0.0, 1.0)
 }
 
 #[inline(always)]

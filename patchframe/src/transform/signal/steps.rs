@@ -36,6 +36,7 @@ const LIFTER: f64 = 22.0;
 /// assert_eq!(mel.slice(Seconds(0.5)..Seconds(1.5))?.load()?.dim(), (1, 80, 100));
 /// # Ok::<(), patchframe::Error>(())
 /// ```
+#[allow(clippy::type_complexity)]
 pub trait SignalSteps: Holder {
     /// The short-time Fourier transform.
     fn stft<At>(&self, frames: Stft) -> Spectra<Self, At, Complex32>
