@@ -19,7 +19,7 @@ FILTERS = {
 
 def save(path: Path, picture: Image.Image) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    np.save(path, np.ascontiguousarray(np.atleast_3d(picture).transpose(2, 0, 1)))
+    np.save(path, np.ascontiguousarray(np.atleast_3d(np.asarray(picture)).transpose(2, 0, 1)))
 
 
 def main() -> None:

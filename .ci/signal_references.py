@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import kaldi_native_fbank as kaldi
 import librosa
@@ -14,6 +15,7 @@ from scipy import signal
 
 RATE = 16_000
 Results = Iterator[tuple[str, np.ndarray]]
+Border = Literal["constant", "reflect"]
 
 
 def from_kaldi(samples: np.ndarray, bands: int, coefficients: int | None = None) -> np.ndarray:
@@ -28,7 +30,7 @@ def from_kaldi(samples: np.ndarray, bands: int, coefficients: int | None = None)
 
 
 def spectra(samples: np.ndarray) -> Results:
-    def mel(bands: int, size: int, hop: int, window: int, border: str = "constant") -> np.ndarray:
+    def mel(bands: int, size: int, hop: int, window: int, border: Border = "constant") -> np.ndarray:
         powers = abs(librosa.stft(samples, n_fft=size, hop_length=hop, win_length=window, pad_mode=border)) ** 2
         return librosa.feature.melspectrogram(S=powers, sr=RATE, n_mels=bands)
 

@@ -17,6 +17,7 @@ pages! {
     concepts: "docs/concepts.md",
     #[cfg(feature = "image")]
     images: "docs/images.md",
+    #[cfg(feature = "signal")]
     audio: "docs/audio.md",
     #[cfg(all(feature = "hdf5", feature = "signal"))]
     das: "docs/das.md",

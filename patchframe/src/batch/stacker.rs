@@ -90,7 +90,8 @@ impl Stacker {
             });
             read.map_err(|error| error.at_position(at))
         })?;
-        Ok((batch, rows.iter().filter_map(|row| Some(row.data_along(padded?))).collect()))
+        let data = rows.iter().filter_map(|row| Some(row.cell.data_along(&row.view, padded?)));
+        Ok((batch, data.collect::<Result<_>>()?))
     }
 
     /// One cell of a list, in an array of its own.
@@ -152,17 +153,6 @@ impl Stacker {
 }
 
 impl Row<'_> {
-    /// The part of an axis that is data, and not a window's padding.
-    fn data_along(&self, axis: usize) -> Range<usize> {
-        let is_outside = self
-            .view
-            .region
-            .iter()
-            .zip(&self.view.shape)
-            .any(|(run, &len)| run.len == 0 && len > 0);
-        self.view.real().nth(axis).filter(|_| !is_outside).unwrap_or(0..0)
-    }
-
     fn check_beside(&self, first: &Self, padded: Option<usize>) -> Result {
         let check = || {
             for (dim, unit, rate) in self.rates()? {

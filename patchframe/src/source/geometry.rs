@@ -6,6 +6,7 @@ use crate::array::{DType, Shape};
 use crate::dims::{Channel, Dimension, Rate, Scale, Unit, X, Y};
 use crate::error::{Result, ensure};
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 impl AnyLazy {
@@ -167,6 +168,30 @@ impl ArrayInfo {
         self.attributes
             .retain(|name, _| name == attribute::CRS || name == attribute::UNSUPPORTED_SCALE);
         Self { chunks: None, ..self }
+    }
+
+    /// A window that touches a gap of `before` is rounded at this array's rate, and must not fall into
+    /// it. So a gap keeps only the elements that lie wholly inside it, if there are any.
+    pub(crate) fn narrow_gaps(&mut self, axis: usize, before: &Self) {
+        let Some((old, new)) = before.sample_rate().zip(self.sample_rate()) else { return };
+        let more = u128::from(new.samples()) * u128::from(old.units());
+        let fewer = u128::from(new.units()) * u128::from(old.samples());
+        let borders = |old: usize| {
+            let exact = more.saturating_mul(old as u128);
+            [exact / fewer, exact.div_ceil(fewer)].map(|it| it as usize)
+        };
+        let narrowed = |gap: &Discontinuity| {
+            let ([below, first], [end, above]) =
+                (borders(gap.samples.start), borders(gap.samples.end));
+            (before.dims[gap.dim] == self.dims[axis] && first < end)
+                .then_some(((below, above), first..end))
+        };
+        let narrowed: HashMap<_, _> = before.gaps.iter().filter_map(narrowed).collect();
+        for gap in self.gaps.iter_mut().filter(|gap| gap.dim == axis) {
+            if let Some(samples) = narrowed.get(&(gap.samples.start, gap.samples.end)) {
+                gap.samples = samples.clone();
+            }
+        }
     }
 
     /// Applies a motion, and gives the placement that it has joined.

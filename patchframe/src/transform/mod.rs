@@ -34,7 +34,7 @@ mod affine;
 mod blocks;
 mod closures;
 mod concat;
-mod convert;
+pub(crate) mod convert;
 mod definition;
 mod elementwise;
 pub(crate) mod erase;

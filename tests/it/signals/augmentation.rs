@@ -158,3 +158,39 @@ fn bad_parameters_are_refused_before_an_epoch() -> Result {
     fails(loader().random_reverb(&none, |c| c.data).batch_count(), InvalidArgument, &["no sound"]);
     Ok(())
 }
+
+#[test]
+fn an_augmented_waveform_keeps_its_type_and_counts_are_floats_behind_a_spectrogram() -> Result {
+    let (clips, louder) = (
+        rows(tone(9.0, 100, 200), 1)?,
+        Augmentation::new().random_gain(3.0..3.0).random_hiss(9.0..9.0),
+    );
+    let (single, double) =
+        (clips.batches(1, |c| c.data), clips.batches(1, |c| c.data.convert::<f64>()));
+    assert_close(
+        &first(&double.then(louder.clone()))?.mapv(|it| it as f32),
+        &first(&single.then(louder.clone()))?,
+        1e-6,
+    );
+
+    let (counts, frames) = (|c: Cols<Sound>| (c.data * 1000.0).quantize::<i16>(), Stft::new(16, 8));
+    let found = first(&clips.batches(1, |c| counts(c).spectrogram(frames)).then(louder.clone()))?;
+    assert_eq!(
+        found,
+        first(
+            &clips
+                .batches(1, |c| counts(c).convert::<f32>().spectrogram(frames))
+                .then(louder.clone())
+        )?
+    );
+    fails(
+        first(&clips.batches(1, counts).then(louder.clone())),
+        InvalidArgument,
+        &["int16", "convert::<f32>()"],
+    );
+    assert_eq!(
+        first(&clips.batches(1, |c| counts(c).convert::<f32>()).then(louder))?.dim(),
+        (1, 1, 200)
+    );
+    Ok(())
+}

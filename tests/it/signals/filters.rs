@@ -165,10 +165,40 @@ fn what_makes_no_sense_is_refused() -> Result {
     );
     fails(slow.filtered(Butterworth::low_pass(Hertz(f64::NAN))), InvalidArgument, &["positive"]);
     fails(slow.filtered(band().order(1000)), Limit, &["order"]);
+    fails(
+        slow.filtered(Butterworth::high_pass(Hertz(1e-12)))?.load(),
+        InvalidArgument,
+        &["too near"],
+    );
     fails(slow.decimate(0), InvalidArgument, &["at least 1"]);
     fails(slow.taper(0.7), InvalidArgument, &["0.7"]);
     fails(slow.scale_to(Reduction::Min, 1.0), InvalidArgument, &["Peak"]);
     fails(slow.convolve(tone(1.0, 50, 5).erase())?.load(), Shape, &["100 and 50", "resample"]);
     fails(slow.convolve(sound(hiss(2, 5), 100).erase())?.load(), Shape, &["mix_down"]);
+    Ok(())
+}
+
+#[test]
+fn a_window_that_touches_a_gap_is_read_at_any_lower_rate() -> Result {
+    use patchframe::source::{Handle, InMemory, ItemInfo};
+    let at = |millis: i64| {
+        let start = patchframe::Utc(patchframe::Timestamp::from_unix_nanos(millis * 1_000_000));
+        ItemInfo::<(Channel, Time)>::new([1, 100]).rate(100, Seconds)?.origin(start)
+    };
+    for resumed in [1530, 1550, 1580] {
+        let files = Handle::new(
+            InMemory::new()
+                .with_info(hiss(1, 100), at(0)?)?
+                .with_info(hiss(1, 100), at(resumed)?)?,
+        )?;
+        let archive = patchframe::tiles::Scan::along("time")
+            .items(&files, [0_u64, 1])?
+            .into_array()
+            .lazy()?;
+        let windows = rows(archive, 1)?.cut(|c| c.data, Grid::new(Seconds(0.5)))?;
+        let frames = patchframe::transform::Stft::new(8, 5);
+        assert_eq!(windows.column(|c| c.data.decimate(2).spectrogram(frames))?.dim(), (4, 1, 5, 5));
+        assert_eq!(windows.column(|c| c.data.resample(10))?.dim(), (4, 1, 5));
+    }
     Ok(())
 }

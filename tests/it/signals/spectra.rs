@@ -208,3 +208,29 @@ fn what_makes_no_sense_is_refused_with_its_cure() -> Result {
     );
     Ok(())
 }
+
+#[test]
+fn the_padding_of_a_window_stays_out_of_the_lengths_after_any_step() -> Result {
+    let windows = rows(sound(hiss(1, 2400), 1600), 1)?
+        .cut(|c| c.data, Grid::new(Seconds(1.0)).edge(Edge::Pad))?;
+    for mel in [Mel::new(8), Mel::whisper(8).frames(Stft::new(32, 16))] {
+        let batch = windows.column(|c| c.data.log_mel(mel).padded(Time))?;
+        assert_eq!(batch.lengths.to_vec(), [100, 50]);
+        assert!(
+            batch.values[[1, 0, 4, 90]]
+                < batch.values.slice(s![0, 0, 4, ..]).fold(f32::MAX, |a, b| a.min(*b))
+        );
+    }
+    assert_eq!(
+        windows.column(|c| (c.data.taper(0.1) * 2.0).padded(Time))?.lengths.to_vec(),
+        [1600, 800]
+    );
+    let flipped = windows.column(|c| c.data.flip(Time).slice(Time(100)..).padded(Time))?;
+    assert_eq!(
+        (flipped.starts.to_vec(), flipped.lengths.to_vec()),
+        (vec![0, 700], vec![1500, 1500])
+    );
+    let faster = windows.batches(2, |c| c.data.padded(Time)).random_speed(1.25..1.25);
+    assert_eq!(faster.epoch(0).next().unwrap()?.lengths.to_vec(), [1280, 640]);
+    Ok(())
+}

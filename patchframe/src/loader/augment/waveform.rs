@@ -2,9 +2,11 @@
 
 use super::Row;
 use crate::dims::{Axis, Dimension, Frequency, Seconds, Span, Time};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::source::AnyLazy;
 use crate::source::derived::{Along, Derived};
+use crate::transform::Steps;
+use crate::transform::convert::Convert;
 
 /// Makes a waveform anew from itself, and from the part of it that the row shows.
 type Change<'a> = dyn FnMut(&AnyLazy, &AnyLazy) -> Result<AnyLazy> + 'a;
@@ -12,7 +14,22 @@ type Change<'a> = dyn FnMut(&AnyLazy, &AnyLazy) -> Result<AnyLazy> + 'a;
 impl Row<'_> {
     pub(super) fn change_waveform(&mut self, change: &mut Change<'_>) -> Result {
         let mut columns = self.input_columns()?.into_iter();
-        columns.try_for_each(|column| self.change(column, |cell| remade(cell, None, change)))
+        columns.try_for_each(|column| {
+            self.change(column, |cell| {
+                let to = cell.info()?.dtype;
+                ensure!(
+                    !to.is_exact(),
+                    InvalidArgument,
+                    "a changed waveform may not fit {to}; add `convert::<f32>()`"
+                );
+                let changed = remade(cell, None, change)?;
+                if changed.info()?.dtype == to {
+                    Ok(changed)
+                } else {
+                    changed.step(Convert { to, rounds: false })
+                }
+            })
+        })
     }
 }
 
@@ -20,6 +37,7 @@ impl Row<'_> {
 fn remade(cell: &AnyLazy, heard: Option<Span>, change: &mut Change<'_>) -> Result<AnyLazy> {
     let (info, seconds) = (cell.info()?, Axis::of::<Seconds>());
     if info.axis(Frequency::NAME).is_none() {
+        let cell = &if info.dtype.is_exact() { cell.convert::<f32>()? } else { cell.clone() };
         let Some(heard) = heard else { return change(cell, cell) };
         let (time, mut view) = (info.dim(Time::NAME)?, cell.resolve()?);
         let part = cell.view_info()?.scale(&seconds)?.to_samples(heard, 0)?;

@@ -3,6 +3,7 @@
 mod blocks;
 mod carry;
 mod constant;
+mod padding;
 mod pieces;
 mod reader;
 mod validity;

@@ -58,7 +58,7 @@ impl DerivedReader {
             headers.push(cell.info_of(&view)?.without_storage());
             inputs.push((cell, view));
         }
-        let info = step.info(&headers).map_err(|error| match error.takes_two() {
+        let mut info = step.info(&headers).map_err(|error| match error.takes_two() {
             Some([a, b]) if a.max(b) < inputs.len() => {
                 let [a, b] = [a, b].map(|at| &inputs[at].0.item);
                 error.without_inputs().about(format_args!("`{}` of {a} and {b}", step.label()))
@@ -78,6 +78,9 @@ impl DerivedReader {
                 "`{}` changes the length of `{dim}`, so it is not `Near` along it",
                 step.label()
             );
+        }
+        for axis in (0..along.len()).filter(|&axis| along[axis] == Along::Stretched) {
+            info.narrow_gaps(axis, &headers[0]);
         }
         let (is_identity, serial) = (step.is_identity(&headers, &info), Item::reserve_serials(2));
         Ok(Self {

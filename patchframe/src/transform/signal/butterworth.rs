@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use std::f64::consts::PI;
 use std::ops::Range;
 
+/// Nearer to the unit circle, rounding would swamp the signal.
+const SLOWEST_POLE: f64 = 1.0 - 1e-7;
+
 /// A filter for [`filtered`](super::SignalSteps::filtered), as SciPy's `butter` designs it. It is of
 /// order 4 and causal, unless you say otherwise. Needs the feature `signal`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,6 +126,11 @@ impl Butterworth {
         }
         let slowest =
             pairs.iter().flat_map(|(_, poles)| poles).fold(0.0, |most, pole| pole.norm().max(most));
+        ensure!(
+            slowest < SLOWEST_POLE,
+            InvalidArgument,
+            "the corners {corners:?} Hz are too near to zero, to each other or to half of {hertz} samples a second for an exact filter"
+        );
         let section = |([y, z], [p, q]): ([Complex64; 2], [Complex64; 2])| {
             let gain = ((kept - p) * (kept - q) / ((kept - y) * (kept - z))).norm();
             Section {

@@ -2,7 +2,7 @@
 
 use super::lanes::measure;
 use crate::array::vector::vectorized;
-use crate::array::{DType, Working};
+use crate::array::{DType, Fill, Working};
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;
 use crate::source::{AnyLazy, ArrayInfo, Reduction};
@@ -67,6 +67,11 @@ impl Transform for Logarithm {
     fn needs(&self, needs: &mut Needs<'_>) -> Result {
         needs.skip(1);
         Ok(())
+    }
+
+    /// Padding is as silence would be.
+    fn fill(&self, _: &[Option<Fill>]) -> Option<Fill> {
+        Some((ln(self.least) * self.factor + self.offset).into())
     }
 
     fn run(&self, input: Input<'_, Self::Input>, output: Output<'_, AnyLazy>) -> Result {

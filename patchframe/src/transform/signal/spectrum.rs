@@ -71,7 +71,8 @@ impl Spectrum {
             return Ok((frames.bins(), Scale::new(unit, per_hertz, 0)));
         };
         let (curve, [low, high]) = mel.span(rate.to_f64())?;
-        let per_mel = Rate::new(mel.bands as u64 * 1_000_000, ((high - low) * 1e6).round() as u64)?;
+        let per_mel =
+            Rate::new(mel.bands as u64 * 1_000_000_000, ((high - low) * 1e9).round() as u64)?;
         Ok((mel.bands, Scale { curve, ..Scale::new(unit, per_mel, curve.hertz(low).to_ticks()?) }))
     }
 
