@@ -70,10 +70,13 @@ fn turn_avx2(from: &[u8], to: &mut [u8], [rows, columns]: [usize; 2]) {
             let from = &from[row * columns + column..][..31 * columns + 16];
             let load =
                 |line: usize| -> __m128i { pod_read_unaligned(&from[line * columns..][..16]) };
-            let mut lines = [_mm256_setzero_si256(); 16];
-            for (at, line) in lines.iter_mut().enumerate() {
-                *line = _mm256_set_m128i(load(at + 16), load(at));
-            }
+            // Written out, since a loop would pass each half through memory.
+            let pair = |line: usize| _mm256_set_m128i(load(line + 16), load(line));
+            #[rustfmt::skip]
+            let lines = [
+                pair(0), pair(1), pair(2), pair(3), pair(4), pair(5), pair(6), pair(7),
+                pair(8), pair(9), pair(10), pair(11), pair(12), pair(13), pair(14), pair(15),
+            ];
             let to = &mut to[column * rows + row..][..15 * rows + 32];
             for (at, line) in riffle(riffle(riffle(riffle(lines)))).into_iter().enumerate() {
                 to[at * rows..][..32].copy_from_slice(&cast::<_, [u8; 32]>(line));

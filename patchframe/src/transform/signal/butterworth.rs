@@ -1,7 +1,7 @@
 //! Butterworth filters, designed for each array's own rate.
 
-use super::lanes::{along_time, changed, hertz, map_runs, read_around};
 use super::sections::{Section, fading, filter, filter_both_ways};
+use super::shared::{along_time, changed, hertz, map_runs, read_around};
 use crate::dims::Hertz;
 use crate::error::{Result, ensure};
 use crate::limits;

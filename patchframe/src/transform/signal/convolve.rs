@@ -1,7 +1,8 @@
 //! Convolves each line with an impulse response.
 
 use super::frames::PLANNER;
-use super::lanes::{Lanes, along_time, changed, map_lanes, read_around};
+use super::lanes::{Lanes, map_lanes};
+use super::shared::{along_time, changed, read_around};
 use crate::dims::{Dimension, Time};
 use crate::error::{Error, Result, ensure, error};
 use crate::source::derived::Habits;

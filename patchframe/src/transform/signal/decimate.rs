@@ -1,6 +1,7 @@
 //! Keeps one sample in so many, of what is left below the new limit.
 
-use super::lanes::{along_time, changed, map_lanes};
+use super::lanes::map_lanes;
+use super::shared::{along_time, changed};
 use crate::dims::{Dimension, Time};
 use crate::error::{Result, ensure};
 use crate::limits;

@@ -1,6 +1,7 @@
 //! Takes the mean or the best straight line from each line of the view.
 
-use super::lanes::{along_time, changed, map_lanes};
+use super::lanes::map_lanes;
+use super::shared::{along_time, changed};
 use crate::error::Result;
 use crate::source::{AnyLazy, ArrayInfo};
 use crate::transform::{Along, Input, Output, Transform};

@@ -1,6 +1,6 @@
 //! Each sample, less a share of the one before it.
 
-use super::lanes::{along_time, changed, map_runs};
+use super::shared::{along_time, changed, map_runs};
 use crate::error::{Result, ensure};
 use crate::source::{AnyLazy, ArrayInfo};
 use crate::transform::{Along, Input, Output, Transform};

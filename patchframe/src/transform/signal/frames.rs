@@ -1,10 +1,11 @@
 //! How a signal is cut into frames, and the spectrum of each.
 
-use crate::error::{Error, Result, ensure};
+use crate::array::vector::vectorized;
+use crate::error::{Result, ensure};
 use crate::limits;
-use num_complex::Complex32;
 use realfft::RealFftPlanner;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -114,62 +115,43 @@ impl Stft {
         (0..self.window).map(|at| weight(at) as f32).collect()
     }
 
-    /// Calls `visit` with the spectrum of each of `frames`, of a signal of which `samples` begin at `first`.
-    pub(super) fn for_each_spectrum(
+    /// Fills `frame` with that of this number, under the window, from a signal of which `samples`
+    /// begin at `first`.
+    pub(super) fn write_frame(
         &self,
         weights: &[f32],
         (samples, first): (&[f32], usize),
-        frames: Range<usize>,
-        mut visit: impl FnMut(&[Complex32]),
-    ) -> Result {
-        let fft = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(self.size));
-        let (mut frame, mut bins, mut scratch) =
-            (fft.make_input_vec(), fft.make_output_vec(), fft.make_scratch_vec());
-        let (lead, last, mut edge) = (self.lead(), samples.len() as i64 - 1, Vec::new());
-        for number in frames {
-            let start = self.samples(number).start - first as i64;
-            let inside = usize::try_from(start)
-                .ok()
-                .and_then(|start| samples.get(start..start + self.window));
-            let under = inside.unwrap_or_else(|| {
-                let sample = |at: i64| match self.layout {
-                    _ if (0..=last).contains(&at) => samples[at as usize],
-                    Layout::Reflected | Layout::Whisper if last > 0 => {
-                        samples[(last - (at.rem_euclid(2 * last) - last).abs()) as usize]
-                    }
-                    _ => 0.0,
-                };
-                edge.clear();
-                edge.extend((start..start + self.window as i64).map(sample));
-                &edge
-            });
-            let (before, rest) = frame.split_at_mut(lead);
-            let (windowed, after) = rest.split_at_mut(self.window);
-            before.fill(0.0);
-            after.fill(0.0);
-            if self.layout == Layout::Kaldi {
-                let mean = under.iter().sum::<f32>() / under.len() as f32;
-                let earlier = under[..1].iter().chain(under);
-                for (((slot, sample), earlier), weight) in
-                    windowed.iter_mut().zip(under).zip(earlier).zip(weights)
-                {
-                    *slot = (sample - mean - PRE_EMPHASIS * (earlier - mean)) * weight;
-                }
-            } else {
-                crate::array::vector::vectorized(
-                    #[inline(always)]
-                    || {
-                        windowed
-                            .iter_mut()
-                            .zip(under)
-                            .zip(weights)
-                            .for_each(|((slot, sample), weight)| *slot = sample * weight)
-                    },
-                );
+        number: usize,
+        frame: &mut [f32],
+    ) {
+        let (start, last) = (self.samples(number).start - first as i64, samples.len() as i64 - 1);
+        let sample = |at: i64| match self.layout {
+            _ if (0..=last).contains(&at) => samples[at as usize],
+            Layout::Reflected | Layout::Whisper if last > 0 => {
+                samples[(last - (at.rem_euclid(2 * last) - last).abs()) as usize]
             }
-            fft.process_with_scratch(&mut frame, &mut bins, &mut scratch).map_err(Error::other)?;
-            visit(&bins);
+            _ => 0.0,
+        };
+        let inside =
+            usize::try_from(start).ok().and_then(|start| samples.get(start..start + self.window));
+        let under: Cow<[f32]> = inside
+            .map_or_else(|| (start..start + self.window as i64).map(sample).collect(), Cow::from);
+        if self.window < self.size {
+            frame.fill(0.0);
         }
-        Ok(())
+        let windowed = frame[self.lead()..].iter_mut().zip(&*under).zip(weights);
+        if self.layout != Layout::Kaldi {
+            return vectorized(
+                #[inline(always)]
+                || windowed.for_each(|((slot, sample), weight)| *slot = sample * weight),
+            );
+        }
+        let mean = ndarray::aview1(&under).sum() / under.len() as f32;
+        let emphasised =
+            |sample: f32, earlier: f32| sample - mean - PRE_EMPHASIS * (earlier - mean);
+        for (((slot, sample), weight), earlier) in windowed.skip(1).zip(&*under) {
+            *slot = emphasised(*sample, *earlier) * weight;
+        }
+        frame[0] = emphasised(under[0], under[0]) * weights[0];
     }
 }

@@ -1,7 +1,7 @@
 //! The signal that has a given short-time Fourier transform.
 
 use super::frames::{PLANNER, Stft};
-use super::lanes::along_time;
+use super::shared::along_time;
 use crate::array::DType;
 use crate::dims::{Dimension, Frequency, Time};
 use crate::error::{Error, Result, ensure};

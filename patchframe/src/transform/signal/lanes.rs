@@ -1,19 +1,13 @@
-//! What the steps along time share: lines of samples, whatever the other dimensions are.
+//! The lines of a block along time, whatever its other dimensions are.
 
-use crate::array::{DType, ScratchArray, Working};
-use crate::dims::{Axis, Dimension, Seconds, Time};
+use crate::array::{DType, ScratchArray, Working, store_nearest};
+use crate::dims::{Dimension, Time};
 use crate::error::Result;
 use crate::source::derived::{InputBlock, OutputBlock};
-use crate::source::{ArrayInfo, Reduction};
-use crate::transform::affine::altered;
-use crate::transform::definition::check_not_classes;
-use crate::transform::lines::single;
-use crate::transform::{Along, Needs};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::borrow::Cow;
-use std::ops::Range;
 
-pub trait Sample: Working + Pod {
+pub trait Sample: Working + Pod + num_traits::Float {
     const DTYPE: DType;
 }
 
@@ -25,43 +19,18 @@ impl Sample for f64 {
     const DTYPE: DType = DType::F64;
 }
 
-/// `how` along time, and nothing moves along the rest.
-pub fn along_time(dim: &str, how: Along) -> Along {
-    if dim == Time::NAME { how } else { Along::Near(0) }
-}
-
-pub fn hertz(input: &ArrayInfo) -> Result<f64> {
-    Ok(input.scale(&Axis::of::<Seconds>())?.rate.to_f64())
-}
-
-/// The header of new samples in the places of the old.
-pub fn changed(input: &ArrayInfo, step: &str) -> Result<ArrayInfo> {
-    check_not_classes(input, step)?;
-    input.dim(Time::NAME)?;
-    Ok(altered(input, single(input.dtype)))
-}
-
-/// Reads the samples that are wanted, and so many more before and after them.
-pub fn read_around(needs: &mut Needs<'_>, before: usize, after: usize) -> Result {
-    let Range { start, end } = needs.wanted(Time::NAME)?;
-    needs.read(
-        0,
-        Time::NAME,
-        start.saturating_sub(before) as i64
-            ..end.saturating_add(after).min(i64::MAX as usize) as i64,
-    )
-}
-
 /// One line of a block along time. Its invalid samples are zero.
+#[cfg_attr(not(feature = "signal"), allow(dead_code, reason = "resampling needs only the samples"))]
 pub struct Lane<'a, W> {
     pub number: usize,
     pub samples: &'a [W],
     valid: Option<&'a [u8]>,
 }
 
+#[cfg(feature = "signal")]
 impl<W> Lane<'_, W> {
     /// Its stretches of valid samples.
-    pub fn runs(&self) -> Vec<Range<usize>> {
+    pub fn runs(&self) -> Vec<std::ops::Range<usize>> {
         let Some(valid) = self.valid else {
             return std::iter::once(0..self.samples.len()).collect();
         };
@@ -153,46 +122,8 @@ pub fn map_lanes<W: Sample>(
             .zip(apart.chunks_exact(parts))
             .for_each(|(place, element)| place.copy_from_slice(element));
     }
-    if let Some(scratch) = scratch {
-        W::store(cast_slice(scratch.bytes()), dtype, output.bytes);
+    if let Some(mut scratch) = scratch {
+        store_nearest::<W>(cast_slice_mut(scratch.bytes_mut()), dtype, output.bytes);
     }
     Ok(())
-}
-
-/// For a step that keeps the rate: `work` changes each run of valid samples in place.
-pub fn map_runs(
-    block: &InputBlock<'_>,
-    output: &mut OutputBlock<'_>,
-    mut work: impl FnMut(&mut [f64]),
-) -> Result {
-    let time = block.info.dim(Time::NAME)?;
-    let (skipped, mut samples) = (output.area[time].start - block.area[time].start, Vec::new());
-    map_lanes::<f64>(block, output, |lane, results| {
-        lane.samples.clone_into(&mut samples);
-        lane.runs().into_iter().for_each(|run| work(&mut samples[run]));
-        results.copy_from_slice(&samples[skipped..][..results.len()]);
-        Ok(())
-    })
-}
-
-/// `how` of the valid elements of `view`, with no further read if `block` holds just those.
-pub fn measure(block: &InputBlock<'_>, view: &InputBlock<'_>, how: Reduction) -> Result<f64> {
-    let seen = view.cell.resolve()?;
-    let is_all = seen.shape[..] == *block.values.shape()
-        && block.cell.resolve()?.part(block.area).region == seen.region;
-    if !is_all || seen.is_padded() {
-        return view.cell.reduced(how);
-    }
-    if block.info.dtype != DType::F32 || block.valid.is_some() || !matches!(how, Reduction::Max) {
-        let mut numbers = block.values.to_floats_or_nan(block.flags())?.into_raw_vec_and_offset().0;
-        numbers.retain(|number| !number.is_nan());
-        return Ok(how.of(&mut numbers));
-    }
-    // Every clip's spectrogram asks for its greatest value, so this runs on vectors.
-    let (groups, rest) = cast_slice::<_, f32>(block.values.bytes()).as_chunks::<16>();
-    let greater = |a: f32, b: f32| if b > a { b } else { a };
-    let most = groups
-        .iter()
-        .fold([f32::MIN; 16], |most, group| std::array::from_fn(|at| greater(most[at], group[at])));
-    Ok(most.iter().chain(rest).copied().fold(f32::MIN, greater).into())
 }

@@ -1,6 +1,6 @@
 //! Scales the view to a given peak or mean power.
 
-use super::lanes::measure;
+use super::shared::measure;
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;
 use crate::source::{AnyLazy, ArrayInfo, Reduction};

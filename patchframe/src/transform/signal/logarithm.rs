@@ -1,6 +1,6 @@
 //! The logarithm of powers, above a floor.
 
-use super::lanes::measure;
+use super::shared::measure;
 use crate::array::vector::vectorized;
 use crate::array::{DType, Fill, Working};
 use crate::error::{Result, ensure};
@@ -9,7 +9,7 @@ use crate::source::{AnyLazy, ArrayInfo, Reduction};
 use crate::transform::affine::altered;
 use crate::transform::definition::check_not_classes;
 use crate::transform::{Along, Input, Needs, Output, Transform};
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG10_E};
 
@@ -83,12 +83,18 @@ impl Transform for Logarithm {
         };
         let (floor, results) =
             (least.max(peak as f32 * share_of_peak), cast_slice_mut::<_, f32>(output.0.bytes));
-        f32::load(block.info.dtype, block.values.bytes(), results);
+        let converted = (block.info.dtype != DType::F32).then(|| {
+            f32::load(block.info.dtype, block.values.bytes(), results);
+            results.to_vec()
+        });
+        let pairs = results
+            .iter_mut()
+            .zip(converted.as_deref().unwrap_or_else(|| cast_slice(block.values.bytes())));
         vectorized(
             #[inline(always)]
             || {
-                results.iter_mut().for_each(|it| {
-                    *it = ln(if *it > floor { *it } else { floor }) * factor + offset
+                pairs.for_each(|(result, &power)| {
+                    *result = ln(if power > floor { power } else { floor }) * factor + offset
                 })
             },
         );

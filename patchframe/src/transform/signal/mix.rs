@@ -1,7 +1,8 @@
 //! Adds noise, or another sound, at a ratio of signal to noise.
 
 use super::convolve::check_one_line;
-use super::lanes::{Lanes, changed, map_lanes, measure};
+use super::lanes::{Lanes, map_lanes};
+use super::shared::{changed, measure};
 use crate::dims::{Dimension, Time};
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;

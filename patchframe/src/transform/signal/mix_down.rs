@@ -10,7 +10,7 @@ use crate::transform::definition::check_not_classes;
 use crate::transform::lines::single;
 use crate::transform::reduce::check_bands_alike;
 use crate::transform::{Along, Input, Output, Transform};
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +44,21 @@ impl Transform for MixDown {
         let (block, axis) = (&input.0[0], input.info().dim(Channel::NAME)?);
         let (shape, mut mask) = (block.values.shape(), None);
         let (channels, frames) = (shape[axis], shape[axis + 1..].iter().product::<usize>());
+        if block.info.dtype == DType::F32 && block.valid.is_none() && channels == 2 {
+            *output.valid = Some(None);
+            let pairs = cast_slice::<_, f32>(block.values.bytes()).chunks_exact(2 * frames);
+            for (means, pair) in
+                cast_slice_mut::<_, f32>(output.bytes).chunks_exact_mut(frames).zip(pairs)
+            {
+                let (left, right) = pair.split_at(frames);
+                means
+                    .iter_mut()
+                    .zip(left)
+                    .zip(right)
+                    .for_each(|((mean, left), right)| *mean = (left + right) / 2.0);
+            }
+            return Ok(());
+        }
         let mut floats = ScratchArray::new(shape, DType::F32)?;
         let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
         f32::load(block.info.dtype, block.values.bytes(), floats);

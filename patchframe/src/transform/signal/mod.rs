@@ -24,7 +24,7 @@ mod difference;
 mod frames;
 #[cfg(feature = "signal")]
 mod inverse;
-#[cfg(feature = "signal")]
+#[cfg(feature = "resample")]
 mod lanes;
 #[cfg(feature = "signal")]
 mod level;
@@ -37,7 +37,11 @@ mod mix;
 #[cfg(feature = "signal")]
 mod pcen;
 #[cfg(feature = "signal")]
+mod powers;
+#[cfg(feature = "signal")]
 mod sections;
+#[cfg(feature = "signal")]
+mod shared;
 #[cfg(feature = "signal")]
 mod spectrum;
 #[cfg(feature = "signal")]

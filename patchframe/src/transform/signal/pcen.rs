@@ -1,7 +1,7 @@
 //! Per-channel energy normalisation.
 
-use super::lanes::{along_time, changed, hertz, map_runs, read_around};
 use super::sections::fading;
+use super::shared::{along_time, changed, hertz, map_runs, read_around};
 use crate::error::{Result, ensure};
 use crate::source::{AnyLazy, ArrayInfo};
 use crate::transform::{Along, Input, Needs, Output, Transform};

@@ -1,6 +1,7 @@
 //! Changes the rate along time, with no delay and with frequencies above the new limit removed.
 
-use crate::array::{DType, Fill, ScratchArray, Working};
+use super::lanes::map_lanes;
+use crate::array::Fill;
 use crate::dims::{Axis, Dimension, Rate, Scale, Seconds, Span, Time};
 use crate::error::{Error, Result, ensure};
 use crate::limits;
@@ -10,8 +11,6 @@ use crate::transform::definition::check_not_classes;
 use crate::transform::lines::single;
 use crate::transform::validity::unmarked;
 use crate::transform::{Along, Input, Needs, Output, Transform};
-use bytemuck::cast_slice_mut;
-use ndarray::ArrayViewMut;
 use rubato::audioadapter_buffers::direct::SequentialSlice;
 use rubato::{Fft, FixedSync, Resampler as _};
 use serde::{Deserialize, Serialize};
@@ -41,6 +40,14 @@ pub struct Blocks {
     given: usize,
 }
 
+/// Copies what falls inside `to`, if `from` begins at `place` in it.
+fn copy_shifted(from: &[f32], to: &mut [f32], place: i64) {
+    let from = from.get((-place).max(0) as usize..).unwrap_or_default();
+    let to = to.get_mut(place.max(0) as usize..).unwrap_or_default();
+    let count = from.len().min(to.len());
+    to[..count].copy_from_slice(&from[..count]);
+}
+
 impl Blocks {
     /// For this ratio of the old rate to the new.
     pub fn of(ratio: Rate) -> Result<Self> {
@@ -66,52 +73,40 @@ impl Blocks {
         )
     }
 
-    pub fn run(self, input: Input<'_, AnyLazy>, output: Output<'_, AnyLazy>) -> Result {
-        let block = &input.0[0];
-        let (held, wanted, Output(output, _)) =
-            (input.range(Time::NAME)?, output.range(Time::NAME)?, output);
-        let mut floats = ScratchArray::new(block.values.shape(), DType::F32)?;
-        let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
-        f32::load(block.info.dtype, block.values.bytes(), floats);
-        if self.taken == self.given {
-            f32::store(floats, output.dtype(), output.bytes);
-            return Ok(());
-        }
-        // What is not data must not ring into the samples beside it.
-        let flagged = floats.iter_mut().zip(block.flags().unwrap_or_default());
-        flagged.filter(|(_, valid)| **valid == 0).for_each(|(sample, _)| *sample = 0.0);
-
-        let (numbers, time) = (self.behind(&wanted), ndarray::Axis(block.info.dim(Time::NAME)?));
-        let count = (numbers.end - numbers.start) as usize;
-        let (mut taken, mut given) = (vec![0.0; count * self.taken], vec![0.0; count * self.given]);
-        let lead = (held.start as i64 - numbers.start * self.taken as i64)
-            .clamp(0, taken.len() as i64) as usize;
-        let skipped =
-            ((wanted.start + self.given / 2) as i64 - numbers.start * self.given as i64) as usize;
-        let mut results = ScratchArray::new(&output.shape, DType::F32)?;
-        let results = cast_slice_mut::<_, f32>(results.bytes_mut());
-        let (from, mut to) = (
-            ArrayViewMut::from_shape(block.values.shape(), floats)?,
-            ArrayViewMut::from_shape(&output.shape[..], &mut *results)?,
-        );
-        self.with_filter(|filter| {
-            for (from, mut to) in from.lanes(time).into_iter().zip(to.lanes_mut(time)) {
-                taken[lead..].iter_mut().zip(from).for_each(|(slot, sample)| *slot = *sample);
-                filter.reset();
-                for (taken, given) in
-                    taken.chunks_exact(self.taken).zip(given.chunks_exact_mut(self.given))
-                {
-                    let taken = SequentialSlice::new(taken, 1, self.taken).map_err(Error::other)?;
-                    let mut given =
-                        SequentialSlice::new_mut(given, 1, self.given).map_err(Error::other)?;
-                    filter.process_into_buffer(&taken, &mut given, None).map_err(Error::other)?;
-                }
-                to.iter_mut().zip(&given[skipped..]).for_each(|(slot, sample)| *slot = *sample);
+    pub fn run(self, input: Input<'_, AnyLazy>, mut output: Output<'_, AnyLazy>) -> Result {
+        let (held, wanted) = (input.range(Time::NAME)?, output.range(Time::NAME)?);
+        let (mut padded, mut given) = (vec![0.0; self.taken], vec![0.0; self.given]);
+        // What is not data is zero in a lane, so it does not ring into the samples beside it.
+        map_lanes::<f32>(&input.0[0], &mut output.0, |lane, results| {
+            if self.taken == self.given {
+                results.copy_from_slice(lane.samples);
+                return Ok(());
             }
-            Ok(())
-        })?;
-        crate::array::store_nearest(results, output.dtype(), output.bytes);
-        Ok(())
+            self.with_filter(|filter| {
+                filter.reset();
+                for number in self.behind(&wanted) {
+                    let start = number * self.taken as i64 - held.start as i64;
+                    let inside = usize::try_from(start)
+                        .ok()
+                        .and_then(|start| lane.samples.get(start..start + self.taken));
+                    let taken = inside.unwrap_or_else(|| {
+                        padded.fill(0.0);
+                        copy_shifted(lane.samples, &mut padded, -start);
+                        &padded
+                    });
+                    let taken = SequentialSlice::new(taken, 1, self.taken).map_err(Error::other)?;
+                    let mut room = SequentialSlice::new_mut(&mut given, 1, self.given)
+                        .map_err(Error::other)?;
+                    filter.process_into_buffer(&taken, &mut room, None).map_err(Error::other)?;
+                    copy_shifted(
+                        &given,
+                        results,
+                        number * self.given as i64 - (wanted.start + self.given / 2) as i64,
+                    );
+                }
+                Ok(())
+            })
+        })
     }
 
     /// Those that go into the frames `wanted` of the result, which the filter delays by half a block.

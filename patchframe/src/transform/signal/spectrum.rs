@@ -1,23 +1,20 @@
 //! The spectrum of each frame of a signal: complex, as power, or in mel bands.
 
-use super::frames::Stft;
-use super::lanes::{along_time, changed, hertz, map_lanes};
-use super::mel::{Mel, Triangle};
+use super::frames::{PLANNER, Stft};
+use super::lanes::map_lanes;
+use super::mel::Mel;
+use super::powers::Powers;
+use super::shared::{along_time, changed, hertz};
 use crate::array::DType;
-use crate::array::vector::{transpose, vectorized};
 use crate::dims::{Axis, Dimension, Frequency, Hertz, Position, Rate, Scale, Seconds, Time};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::source::{AnyLazy, ArrayInfo, Motion};
 use crate::transform::{Along, Input, Needs, Output, Transform};
-use num_complex::Complex32;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
-use std::ops::Range;
 use std::rc::Rc;
 
-/// So many frames are summed into bands side by side, one in each lane of a few vectors.
-const TILE: usize = 32;
-const TABLES_KEPT: usize = 8;
+const KINDS_KEPT: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,15 +24,11 @@ pub enum Spectrum {
     Mel(Mel),
 }
 
-/// What is worked out once for a step at one rate.
-struct Tables {
-    made_for: (Spectrum, f64),
-    weights: Vec<f32>,
-    triangles: Vec<Triangle>,
-}
+/// A step, the rate of its input, and what is worked out for them.
+type Known = ((Spectrum, f64), Rc<Powers>);
 
 thread_local! {
-    static TABLES: RefCell<Vec<Rc<Tables>>> = const { RefCell::new(Vec::new()) };
+    static KNOWN: RefCell<Vec<Known>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Spectrum {
@@ -46,19 +39,16 @@ impl Spectrum {
         }
     }
 
-    fn tables(&self, hertz: f64, frames: &Stft) -> Result<Rc<Tables>> {
-        TABLES.with_borrow_mut(|known| {
-            if let Some(tables) = known.iter().find(|it| it.made_for == (*self, hertz)) {
-                return Ok(Rc::clone(tables));
+    fn powers(&self, hertz: f64, frames: Stft) -> Result<Rc<Powers>> {
+        KNOWN.with_borrow_mut(|known| {
+            if let Some((_, powers)) = known.iter().find(|it| it.0 == (*self, hertz)) {
+                return Ok(Rc::clone(powers));
             }
             let triangles =
-                if let Self::Mel(mel) = self { mel.triangles(hertz, frames)? } else { Vec::new() };
-            known.truncate(TABLES_KEPT - 1);
-            known.insert(
-                0,
-                Rc::new(Tables { made_for: (*self, hertz), weights: frames.weights(), triangles }),
-            );
-            Ok(Rc::clone(&known[0]))
+                if let Self::Mel(mel) = self { mel.triangles(hertz, &frames)? } else { Vec::new() };
+            known.truncate(KINDS_KEPT - 1);
+            known.insert(0, ((*self, hertz), Rc::new(Powers::new(frames, triangles))));
+            Ok(Rc::clone(&known[0].1))
         })
     }
 
@@ -74,37 +64,6 @@ impl Spectrum {
         let per_mel =
             Rate::new(mel.bands as u64 * 1_000_000_000, ((high - low) * 1e9).round() as u64)?;
         Ok((mel.bands, Scale { curve, ..Scale::new(unit, per_mel, curve.hertz(low).to_ticks()?) }))
-    }
-
-    /// Writes `rows` of the powers in `tile`, which has a line of bins for each of `count` frames.
-    fn write_tile(
-        triangles: &[Triangle],
-        tile: &[f32],
-        count: usize,
-        turned: &mut [f32],
-        rows: Range<usize>,
-        to: &mut [f32],
-        stride: usize,
-    ) {
-        let bins = turned.len() / TILE;
-        transpose(tile, bins, turned, TILE, [TILE, bins]);
-        let powers = turned.as_chunks::<TILE>().0;
-        vectorized(
-            #[inline(always)]
-            || {
-                for (row, to) in rows.zip(to.chunks_mut(stride)) {
-                    let Some((first, weights)) = triangles.get(row) else {
-                        to[..count].copy_from_slice(&powers[row][..count]);
-                        continue;
-                    };
-                    let mut sums = [0.0; TILE];
-                    for (powers, weight) in powers[*first..].iter().zip(weights) {
-                        sums = std::array::from_fn(|frame| sums[frame] + powers[frame] * weight);
-                    }
-                    to[..count].copy_from_slice(&sums[..count]);
-                }
-            },
-        );
     }
 }
 
@@ -166,46 +125,23 @@ impl Transform for Spectrum {
     fn run(&self, input: Input<'_, AnyLazy>, mut output: Output<'_, AnyLazy>) -> Result {
         let (frames, first) = (self.frames(input.info())?, input.range(Time::NAME)?.start);
         let (wanted, rows) = (output.range(Time::NAME)?, output.range(Frequency::NAME)?);
-        let (tables, bins) = (self.tables(hertz(input.info())?, &frames)?, frames.bins());
-        let (mut tile, mut turned) = (vec![0.0; TILE * bins], vec![0.0; TILE * bins]);
+        if !matches!(self, Self::Complex(_)) {
+            let powers = self.powers(hertz(input.info())?, frames)?;
+            return map_lanes::<f32>(&input.0[0], &mut output.0, |lane, results| {
+                powers.write((lane.samples, first), wanted.clone(), rows.clone(), results)
+            });
+        }
+        let fft = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(frames.size));
+        let (mut frame, mut bins, weights) =
+            (fft.make_input_vec(), fft.make_output_vec(), frames.weights());
         map_lanes::<f32>(&input.0[0], &mut output.0, |lane, results| {
-            let mut done = 0;
-            frames.for_each_spectrum(
-                &tables.weights,
-                (lane.samples, first),
-                wanted.clone(),
-                |spectrum| {
-                    let (slot, at) = (done % TILE, done);
-                    done += 1;
-                    if let Self::Complex(_) = self {
-                        let column =
-                            results.as_chunks_mut::<2>().0[at..].iter_mut().step_by(wanted.len());
-                        return column
-                            .zip(&spectrum[rows.clone()])
-                            .for_each(|(to, bin)| *to = [bin.re, bin.im]);
-                    }
-                    vectorized(
-                        #[inline(always)]
-                        || {
-                            tile[slot * bins..]
-                                .iter_mut()
-                                .zip(spectrum)
-                                .for_each(|(power, bin)| *power = Complex32::norm_sqr(bin))
-                        },
-                    );
-                    if slot + 1 == TILE || done == wanted.len() {
-                        Self::write_tile(
-                            &tables.triangles,
-                            &tile,
-                            slot + 1,
-                            &mut turned,
-                            rows.clone(),
-                            &mut results[at - slot..],
-                            wanted.len(),
-                        );
-                    }
-                },
-            )
+            for (at, number) in wanted.clone().enumerate() {
+                frames.write_frame(&weights, (lane.samples, first), number, &mut frame);
+                fft.process(&mut frame, &mut bins).map_err(Error::other)?;
+                let column = results.as_chunks_mut::<2>().0[at..].iter_mut().step_by(wanted.len());
+                column.zip(&bins[rows.clone()]).for_each(|(to, bin)| *to = [bin.re, bin.im]);
+            }
+            Ok(())
         })
     }
 

@@ -1,7 +1,7 @@
 //! Plays the view faster or slower, at the same rate.
 
-use super::lanes::along_time;
 use super::resample::Blocks;
+use super::shared::along_time;
 use crate::array::Fill;
 use crate::dims::{Dimension, Frequency, Rate, Time};
 use crate::error::Result;

@@ -1,6 +1,7 @@
 //! Fades the view in and out.
 
-use super::lanes::{along_time, changed, map_lanes, read_around};
+use super::lanes::map_lanes;
+use super::shared::{along_time, changed, read_around};
 use crate::dims::{Dimension, Time};
 use crate::error::{Result, ensure};
 use crate::source::{AnyLazy, ArrayInfo};
