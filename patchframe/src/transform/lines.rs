@@ -131,3 +131,22 @@ pub fn all_valid(inputs: &[InputBlock<'_>], shape: &[usize]) -> Result<Mask> {
 pub fn single(dtype: DType) -> DType {
     if dtype == DType::F16 { DType::F16 } else { DType::F32 }
 }
+
+/// Refuses a valid element that would become infinite in single precision.
+pub fn check_fits_single(block: &InputBlock<'_>) -> Result {
+    let doubles: &[f64] = match block.values.bytes() {
+        bytes @ [_, ..] if block.info.dtype == DType::F64 => bytemuck::cast_slice(bytes),
+        _ => return Ok(()),
+    };
+    for (at, value) in doubles.iter().enumerate() {
+        let fits = value.is_infinite()
+            || !(*value as f32).is_infinite()
+            || block.flags().is_some_and(|valid| valid[at] == 0);
+        ensure!(
+            fits,
+            Overflow,
+            "{value:?} does not fit float32; if it marks missing data, hide it with `valid_where`"
+        );
+    }
+    Ok(())
+}

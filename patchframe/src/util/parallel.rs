@@ -27,6 +27,11 @@ pub fn is_worker() -> bool {
     rayon::current_thread_index().is_some()
 }
 
+/// This thread's place in its pool, or 0 outside of one.
+pub fn thread_number() -> usize {
+    rayon::current_thread_index().unwrap_or(0)
+}
+
 /// How many threads share the work that this thread starts.
 pub fn threads() -> usize {
     match is_worker() {

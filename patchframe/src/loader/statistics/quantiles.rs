@@ -61,7 +61,7 @@ fn of_each_band(pass: &Pass<'_>, dim: &'static str, shares: &[f64]) -> Result<Ve
     let histograms = || (0..copies).map(|_| Mutex::default()).collect();
     let histograms: Vec<Vec<Mutex<Histogram>>> = (0..bands.len).map(|_| histograms()).collect();
     pass.blocks(|(): &mut (), cell| {
-        let own = rayon::current_thread_index().unwrap_or(0) % copies;
+        let own = parallel::thread_number() % copies;
         bands.read(cell, |band, values| histograms[band][own].lock().extend(values.iter().copied()))
     })?;
     let quantiles = |copies: Vec<Mutex<Histogram>>| {

@@ -4,6 +4,7 @@ use crate::array::{DType, ScratchArray, Working, store_nearest};
 use crate::dims::{Dimension, Time};
 use crate::error::Result;
 use crate::source::derived::{InputBlock, OutputBlock};
+use crate::transform::lines::check_fits_single;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::borrow::Cow;
 
@@ -64,6 +65,7 @@ pub struct Lanes<'a> {
 impl<'a> Lanes<'a> {
     pub fn of<W: Sample>(block: &'a InputBlock<'a>) -> Result<Self> {
         let (shape, time) = (block.values.shape(), block.info.dim(Time::NAME)?);
+        check_fits_single(block)?;
         let mut converted = None;
         if block.info.dtype != W::DTYPE || block.valid.is_some() {
             let numbers = cast_slice_mut::<_, W>(

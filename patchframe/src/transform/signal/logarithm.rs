@@ -8,6 +8,7 @@ use crate::source::derived::Habits;
 use crate::source::{AnyLazy, ArrayInfo, Reduction};
 use crate::transform::affine::altered;
 use crate::transform::definition::check_not_classes;
+use crate::transform::lines::check_fits_single;
 use crate::transform::{Along, Input, Needs, Output, Transform};
 use bytemuck::{cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,7 @@ impl Transform for Logarithm {
         };
         let (floor, results) =
             (least.max(peak as f32 * share_of_peak), cast_slice_mut::<_, f32>(output.0.bytes));
+        check_fits_single(block)?;
         let converted = (block.info.dtype != DType::F32).then(|| {
             f32::load(block.info.dtype, block.values.bytes(), results);
             results.to_vec()

@@ -7,7 +7,7 @@ use crate::source::validity::flags;
 use crate::source::{AnyLazy, ArrayInfo, Role};
 use crate::transform::convert::converted;
 use crate::transform::definition::check_not_classes;
-use crate::transform::lines::single;
+use crate::transform::lines::{check_fits_single, single};
 use crate::transform::reduce::check_bands_alike;
 use crate::transform::{Along, Input, Output, Transform};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -59,6 +59,7 @@ impl Transform for MixDown {
             }
             return Ok(());
         }
+        check_fits_single(block)?;
         let mut floats = ScratchArray::new(shape, DType::F32)?;
         let floats = cast_slice_mut::<_, f32>(floats.bytes_mut());
         f32::load(block.info.dtype, block.values.bytes(), floats);
