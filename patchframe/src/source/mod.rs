@@ -45,6 +45,7 @@ pub use classes::Classes;
 pub(crate) use context::{ReadContext, Tally};
 pub use descriptor::{Descriptor, SourceId};
 pub use gaps::{Discontinuity, Overlap};
+#[cfg(feature = "image")]
 pub(crate) use geometry::invert;
 pub use handle::Handle;
 pub use indexes::set_index_limit;
