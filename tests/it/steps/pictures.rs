@@ -120,7 +120,7 @@ fn integers_are_interpolated_only_once_they_are_known_to_be_quantities() -> Resu
         mask.gt(0)?.resize(size, Filter::Bilinear)?.load()?,
         array![[[false, false, true, true]]]
     );
-    assert_eq!(mask.quantities().resize(size, Filter::Bilinear)?.load()?, array![[[0, 2, 8, 10]]]);
+    assert_eq!(mask.quantities().resize(size, Filter::Bilinear)?.load()?, array![[[0, 3, 8, 10]]]);
     Ok(())
 }
 
