@@ -51,6 +51,8 @@ impl Powers {
         results: &mut [f32],
     ) -> Result {
         let (size, floats) = (self.frames.size, 2 * self.fft.len());
+        // Parting the even samples from the odd ones doubles each bin.
+        let scale = if floats == size { 0.25 } else { 1.0 };
         let mut work = ScratchArray::new(&[3, TILE, floats], DType::F32)?;
         let (tile, rest) = cast_slice_mut::<_, f32>(work.bytes_mut()).split_at_mut(TILE * floats);
         let (turned, powers) = rest.split_at_mut(TILE * floats);
@@ -77,8 +79,11 @@ impl Powers {
                     for (row, to) in rows.clone().zip(results[done..].chunks_mut(wanted.len())) {
                         let sums = self.row(powers, row);
                         match to.first_chunk_mut().filter(|_| count == TILE) {
-                            Some(to) => *to = sums,
-                            None => to[..count].copy_from_slice(&sums[..count]),
+                            Some(to) => *to = from_fn::<_, TILE, _>(|at| sums[at] * scale),
+                            None => to[..count]
+                                .iter_mut()
+                                .zip(sums)
+                                .for_each(|(to, sum)| *to = sum * scale),
                         }
                     }
                 },
@@ -100,7 +105,7 @@ impl Powers {
             *power = from_fn(|at| {
                 let even = Complex32::new(re[at] + mirror_re[at], im[at] - mirror_im[at]);
                 let odd = Complex32::new(im[at] + mirror_im[at], mirror_re[at] - re[at]);
-                0.25 * (even + turn * odd).norm_sqr()
+                (even + turn * odd).norm_sqr()
             });
         }
     }
