@@ -4,6 +4,7 @@ use super::Buffers;
 use crate::array::{AnyArray, Element, Shape, Target, byte_size, describe_shape};
 use crate::dims::{Axis, Band, Dimension, Rate, Unit};
 use crate::error::{Error, Result, bail, ensure};
+use crate::source::derived::Along;
 use crate::source::{AnyLazy, ChunkCache, ReadContext, Resolved, Step, Tally};
 use ndarray::ArrayD;
 use std::ops::Range;
@@ -157,7 +158,9 @@ impl Row<'_> {
         let check = || {
             for (dim, unit, rate) in self.rates()? {
                 let mut others = first.rates()?.filter(|other| (other.0, other.1) == (dim, unit));
-                if let Some((.., other)) = others.find(|other| other.2 != rate) {
+                if let Some((.., other)) = others.find(|other| other.2 != rate)
+                    && !self.is_resized(dim)?
+                {
                     bail!(
                         Shape,
                         "its rate in {} is {rate}, but that of {} in the same batch is {other}; \
@@ -188,6 +191,15 @@ impl Row<'_> {
             self.cell.check_alike(first.cell)
         };
         check().map_err(|error| self.cell.item.with_context(error))
+    }
+
+    /// Whether the user has asked for one length along an axis, whatever that makes of the rate.
+    fn is_resized(&self, axis: usize) -> Result<bool> {
+        let dim = &self.cell.info()?.dims[axis];
+        Ok(self
+            .cell
+            .item
+            .is_made_by(&|step| step.label() == "resize" && step.along(dim) == Along::Mapped))
     }
 
     /// The rate of what is read, which a step lowers, for each dimension and unit that has one.

@@ -33,6 +33,9 @@ fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
             let number = cell.filter(|cell| cell.item.is_constant()).and_then(|it| it.padding.fill);
             number.map_or_else(|| format!("{values:?}"), |number| number.to_string())
         }
+        Func::Step(step, _) if step.habits().measures_view => {
+            format!("{}({})", step.label(), inputs[0])
+        }
         Func::Step(step, _) => call(step.label()),
         Func::Declare(_) | Func::Unaugmented | Func::Padded(_) | Func::Unread => inputs.concat(),
         Func::Compare(how) => infix(["==", "!=", "<", "<=", ">", ">="][*how as usize]),

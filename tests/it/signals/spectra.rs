@@ -234,3 +234,20 @@ fn the_padding_of_a_window_stays_out_of_the_lengths_after_any_step() -> Result {
     assert_eq!(faster.epoch(0).next().unwrap()?.lengths.to_vec(), [1280, 640]);
     Ok(())
 }
+
+#[cfg(feature = "image")]
+#[test]
+fn clips_that_are_resized_to_one_length_share_a_batch() -> Result {
+    let clips =
+        Dataset::from_rows([800, 1650].map(|len| Sound { data: sound(hiss(1, len), 8000) }))?;
+    let even = |c: Cols<Sound>| {
+        c.data.log_mel(Mel::new(8)).resize(Time(6), patchframe::transform::Filter::Bilinear)
+    };
+    assert_eq!(clips.column(|c| even(c).standardize())?.dim(), (2, 1, 8, 6));
+    fails(
+        clips.column(|c| c.data.log_mel(Mel::new(8))),
+        patchframe::ErrorKind::Shape,
+        &["`logarithm(mel_spectrogram(data))`"],
+    );
+    Ok(())
+}
