@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The files, or decoders of files, that your [`Source`](super::Source) keeps between reads.
+/// The files, or decoders of files, that your [`Source`](crate::Source) keeps between reads.
 ///
-/// Each handle counts against [the limit of open files](super::set_open_file_limit), and is closed
+/// Each handle counts against [the limit of open files](crate::source::set_open_file_limit), and is closed
 /// when its room is needed. A clone starts empty. In a portable source, mark it `#[serde(skip)]`.
 ///
 /// ```
