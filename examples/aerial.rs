@@ -1,7 +1,8 @@
 //! From folders of aerial images and building masks to shuffled training batches.
 //!
 //! `cargo run --release --example aerial [-- FOLDER]`, where `FOLDER` holds `images/` and `gt/`.
-//! With `--features cloud` it may be in a bucket.
+//! With `--features cloud` it may be in a bucket. With `--features plot` it draws the plan and a batch,
+//! and an augmented batch with its masks and boxes.
 
 use patchframe::ndarray::{Array2, Axis};
 use patchframe::prelude::*;
@@ -67,6 +68,27 @@ fn main() -> Result {
         let plan = plot::plan(&scene.image, own.column(|c| c.window)?)?;
         let picture = plan.titled("The plan")?.beside(&sheet.titled("A batch")?)?;
         picture.save(patchframe_examples::output("aerial.png")?)?;
+
+        // Masks and boxes follow the pixels.
+        let boxed =
+            patches.attach(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
+        let augmented = boxed
+            .batches(9, |c| {
+                (
+                    c.image.quantities(),
+                    c.mask.classes(),
+                    c.attached.boxes(c.image, |b| (b.bbox, ())),
+                )
+            })
+            .random_resized_crop((Y(192), X(192)), 0.4..1.0)
+            .random_flip(X)
+            .random_affine(-15.0..15.0, 1.0..1.2)
+            .shuffle(7);
+        for batch in augmented.epoch(0).take(1) {
+            let (images, masks, boxes) = batch?;
+            plot::patches_with_masks_and_boxes(&images, &masks, &boxes)?
+                .save(patchframe_examples::output("augmented.png")?)?;
+        }
     }
     Ok(())
 }

@@ -55,11 +55,13 @@ pub fn measure<B: Batch>(check: Check, open: impl Fn() -> Result<Batches<B>>) ->
     Ok(Outcome::new(cold.map_or_else(|| time(open), Ok)?, check))
 }
 
-pub fn time<B: Send + 'static>(open: impl Fn() -> Result<Batches<B>>) -> Result<Duration> {
+pub fn time<B: Unstack + Send + 'static>(
+    open: impl Fn() -> Result<Batches<B>>,
+) -> Result<Duration> {
     let began = Instant::now();
     let loader = open()?;
     for batch in loader.epoch(0) {
-        black_box(batch?);
+        loader.recycle(black_box(batch?));
     }
     let time = began.elapsed();
     eprintln!("{}", loader.counters());
