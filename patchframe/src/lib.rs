@@ -62,6 +62,7 @@
 //! | `flac`, `mp3`, `vorbis`, `png`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed` | That array format |
 //! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
 //! | `signal` | Spectrograms, filters and the augmentation of sound |
+//! | `geo` | Regridding, mosaics, shapes and their masks, and predictions as GeoTIFF |
 //! | `parquet` | Parquet tables and saved datasets |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
 //! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |
@@ -94,6 +95,8 @@ pub mod dims;
 mod error;
 pub mod expr;
 pub mod formats;
+#[cfg(feature = "geo")]
+pub mod geo;
 mod io;
 mod job;
 pub mod limits;
@@ -141,9 +144,21 @@ pub use store::Load;
 pub use time::{Date, Interval, Timestamp, Zone};
 pub use transform::Transform;
 
+#[cfg(feature = "geo")]
+use geo::registry as registry_of_features;
+#[cfg(not(feature = "geo"))]
+fn registry_of_features() -> Registry {
+    Registry::new()
+}
+
 /// The everyday names. This list is fixed, so a glob import never gains a clash.
 pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
+    #[cfg(feature = "geo")]
+    pub use crate::geo::{
+        AttachedShapes as _, Footprint as _, GeoDataset as _, GeoSteps as _, LoadShapes as _,
+        ShapeExprs as _,
+    };
     pub use crate::loader::Augment as _;
     #[cfg(feature = "signal")]
     pub use crate::loader::AugmentSignals as _;

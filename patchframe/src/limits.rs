@@ -60,3 +60,7 @@ pub const MEL_BANDS: usize = 4096;
 pub const FILTER_ORDER: usize = 32;
 /// The largest factor of one decimation.
 pub const DECIMATION: usize = 10_000;
+/// The most pixels along a side of a regridded raster, and between the tiles of a mosaic.
+pub const MAP_SIDE: u64 = 1 << 32;
+/// The most bytes in the definition of a reference system.
+pub const CRS_BYTES: usize = 1 << 15;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// Modules that are joined by `+` are one layer.
 const ORDER: &str = "limits util error time array dims io codec source batch formats tiles \
     schema+column expr transform dataset ops deferred loader+bridge plot tables+store task query \
-    cluster job testing __private";
+    cluster job geo testing __private";
 
 pub fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
@@ -58,6 +58,9 @@ fn each_module_names_only_those_before_it() {
             homes.extend(words(export).map(|name| (name, module)));
         }
     }
+
+    // The one way up: a registry knows what features above it have registered.
+    homes.insert("registry_of_features", "deferred");
 
     let mut against = Vec::new();
     for file in files(&root) {

@@ -16,10 +16,13 @@ use crate::transform::{self, Transform};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 type Reopen = fn(&Descriptor) -> Result<Arc<dyn Opener>>;
 type ReopenOperator = fn(&Saved) -> Result<Arc<dyn Op>>;
+
+/// What features that stand on the public traits register, as a user would.
+static OF_FEATURES: LazyLock<Registry> = LazyLock::new(crate::registry_of_features);
 
 /// A source that opens only the files that it was saved with.
 struct Guarded(Arc<dyn Opener>, Guard);
@@ -83,12 +86,14 @@ impl Registry {
 
     pub(crate) fn step(&self, descriptor: &Descriptor) -> Result<AnyStep> {
         let name = descriptor.name();
-        match self.steps.iter().rev().chain(transform::BUILT_IN).find(|(own, _)| *own == name) {
+        let mut known =
+            self.steps.iter().rev().chain(transform::BUILT_IN).chain(&OF_FEATURES.steps);
+        match known.find(|(own, _)| *own == name) {
             Some((_, reopen)) => reopen(descriptor),
             None if name.starts_with("patchframe.") => {
                 bail!(
                     Unsupported,
-                    "the step `{name}` needs the feature `image` or `resample`, or a later release"
+                    "the step `{name}` needs the feature `image`, `signal` or `geo`, or a later release"
                 )
             }
             None => bail!(Unsupported, "the step `{name}` is not registered"),
@@ -145,8 +150,14 @@ impl Registry {
     }
 
     pub(crate) fn computed(&self, name: &str) -> Result<Computed> {
-        match self.functions.get(name) {
+        match self.functions.get(name).or_else(|| OF_FEATURES.functions.get(name)) {
             Some(function) => Ok(function.clone()),
+            None if name.starts_with("patchframe.") => {
+                bail!(
+                    Unsupported,
+                    "the function `{name}` needs the feature `geo`, or a later release"
+                )
+            }
             None => bail!(Unsupported, "the function `{name}` is not registered"),
         }
     }

@@ -6,7 +6,7 @@ use crate::dims::{Axes, Axis, Coordinate, Dims, Slice, Within};
 use crate::error::bail;
 use crate::schema::checks::CutBy;
 use crate::schema::internal::{Layout, Slot};
-use crate::schema::{ArrayValue, Like, Present, Propagate, Value, Windowing};
+use crate::schema::{ArrayValue, Like, Present, Propagate, Unread, Value, Windowing};
 use crate::source::{AnyLazy, Classes, Lazy, OutOfBounds};
 use crate::util::sealed::Seal;
 
@@ -163,6 +163,27 @@ impl<T: Value> Expr<T> {
         T::Present: LazyValue,
     {
         self.then(Func::Unaugmented)
+    }
+
+    /// The array itself and not its elements, for a [`Function`](super::Function), `apply` or `values`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::Array1;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Clip { audio: Lazy<f32, Time> }
+    ///
+    /// let clips = Dataset::from_rows([Clip { audio: Lazy::from_array(Array1::zeros(8)) }])?;
+    /// let types = clips.column(|c| c.audio.unread().try_apply(|it| Ok(it.0.info()?.dtype().to_string())))?;
+    /// assert_eq!(types, ["float32"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    pub fn unread(self) -> Expr<Like<T, Unread>>
+    where
+        T::Present: LazyValue,
+    {
+        Expr::at(self.0)
     }
 
     /// The same array, read into memory. It keeps its coordinates.

@@ -175,6 +175,11 @@ impl Reader for Renamed {
         self.1.mask()
     }
 
+    /// They would have the file's own header.
+    fn overviews(&self) -> &[Item] {
+        &[]
+    }
+
     fn read_masked(
         &self,
         region: &[Run],

@@ -151,3 +151,22 @@ impl Value for AnyLazy {
         stacker.load_any(&Self::read(column, row)?)
     }
 }
+
+/// An array that your code is given as it is, to look at its header or to apply steps to it.
+/// [`Expr::unread`](crate::Expr::unread) gives one.
+#[derive(Clone, Debug)]
+pub struct Unread(pub AnyLazy);
+
+present!([] Unread => Vec<Self> {
+    fn kind() -> Kind {
+        AnyLazy::kind()
+    }
+
+    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+        AnyLazy::collect(values.map(|value| value.map(|unread| unread.0)))
+    }
+
+    fn read(column: &Column, row: usize) -> Result<Self> {
+        AnyLazy::read(column, row).map(Self)
+    }
+});

@@ -22,7 +22,7 @@ mod value;
 
 pub(crate) use crate::column::Column;
 pub use any_value::AnyValue;
-pub use cells::{ArrayValue, SliceValue};
+pub use cells::{ArrayValue, SliceValue, Unread};
 pub use checks::{Absent, Ambiguous};
 pub use custom::CustomValue;
 pub use erased::{Erased, ErasedCols};

@@ -1,7 +1,6 @@
 //! Whether two arrays cover the same ground, which everything that treats them alike checks.
 
 use super::ArrayInfo;
-use super::meaning::attribute;
 use crate::dims::{Axis, Dimension, X, Y};
 use crate::error::Result;
 use std::fmt;
@@ -14,21 +13,14 @@ const SPARE_ELEMENTS: f64 = 4.0;
 /// Why two arrays are not on one grid, with the cure.
 pub struct GridDifference {
     how: String,
+    cure: &'static str,
     /// Whether their rates or geotransforms show that they cover the same ground.
     pub is_only_resolution: bool,
 }
 
 impl fmt::Display for GridDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cure = match self.is_only_resolution {
-            true => {
-                "regrid one onto the other, with `resize_like` for rasters or `resample` for sound"
-            }
-            false => {
-                "slice each to the ground that they share, and regrid one if they still differ"
-            }
-        };
-        write!(f, "{}; {cure}", self.how)
+        write!(f, "{}; {}", self.how, self.cure)
     }
 }
 
@@ -39,19 +31,25 @@ impl ArrayInfo {
         other: &Self,
         dims: &[&str],
     ) -> Result<Option<GridDifference>> {
-        let apart = |how: String| Ok(Some(GridDifference { how, is_only_resolution: false }));
+        let differ = |how, cure| Ok(Some(GridDifference { how, cure, is_only_resolution: false }));
+        let apart = |how| {
+            differ(
+                how,
+                "slice each to the ground that they share, and regrid one if they still differ",
+            )
+        };
+        let elsewhere =
+            |how| differ(how, "regrid one onto the other, with `regrid_like` of the feature `geo`");
         let is_plane = |dim: &str| [Y::NAME, X::NAME].contains(&dim);
         let grounds = self.geotransform.zip(other.geotransform);
         if dims.iter().any(|dim| is_plane(dim)) {
             if let Some((own, theirs)) = self.reference_system().zip(other.reference_system())
                 && own != theirs
             {
-                return apart(format!(
-                    "they are in {own} and {theirs}, and nothing is reprojected"
-                ));
+                return elsewhere(format!("they are in {own} and {theirs}"));
             }
             if let Some((own, theirs)) = grounds.filter(|_| !self.has_corners_of(other)) {
-                return apart(format!("their geotransforms are {own:?} and {theirs:?}"));
+                return elsewhere(format!("their geotransforms are {own:?} and {theirs:?}"));
             }
         }
         let mut difference = None;
@@ -87,15 +85,12 @@ impl ArrayInfo {
                 if !is_placed {
                     return apart(how);
                 }
-                difference = difference.or(Some(GridDifference { how, is_only_resolution: true }));
+                let cure = "regrid one onto the other, with `resize_like` for rasters or `resample` for sound";
+                difference =
+                    difference.or(Some(GridDifference { how, cure, is_only_resolution: true }));
             }
         }
         Ok(difference)
-    }
-
-    fn reference_system(&self) -> Option<String> {
-        let own = || self.attributes.get(attribute::CRS)?.as_str().map(|text| format!("{text:?}"));
-        self.epsg.map(|code| format!("EPSG:{code}")).or_else(own)
     }
 
     fn has_corners_of(&self, other: &Self) -> bool {

@@ -251,7 +251,10 @@ impl ArrayInfo {
     }
 
     /// Refuses to mix two arrays whose stored values stand for true ones in different ways.
-    pub(crate) fn check_alike(&self, other: &Self) -> Result {
+    ///
+    /// # Errors
+    /// If they differ in scale, offset, depth, palette or polarity.
+    pub fn check_alike(&self, other: &Self) -> Result {
         let are_classes = self.holds_classes() || other.holds_classes();
         let (own, theirs) = (&self.meaning().coding, &other.meaning().coding);
         match theirs.difference(own).filter(|_| !are_classes) {

@@ -13,6 +13,7 @@ mod forecast;
 pub(crate) mod gaps;
 mod geometry;
 mod grid;
+mod ground;
 mod handle;
 pub(crate) mod indexes;
 mod info;

@@ -74,6 +74,11 @@ pub trait Reader: Send + Sync {
         None
     }
 
+    /// Copies of the item that span it in fewer elements, the largest first.
+    fn overviews(&self) -> &[Item] {
+        &[]
+    }
+
     /// For a reader that knows more of its elements' validity than the header tells: reads as
     /// [`read`](Self::read) does, into an `out` with no gaps, and gives the mask.
     fn read_masked(

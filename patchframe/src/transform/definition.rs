@@ -102,21 +102,32 @@ pub trait Transform: Sized + Send + Sync + 'static {
     /// If it cannot. The library names the row, the field and the file.
     fn run(&self, input: Input<'_, Self::Input>, output: Output<'_, Self::Output>) -> Result;
 
+    /// How many elements of the first input, along both `Y` and `X`, may be merged into one before
+    /// the step sees them. Above 1, a whole file that has overviews is read from the smallest that
+    /// suits, and the step is given that one's header.
+    ///
+    /// # Errors
+    /// As for [`info`](Self::info).
+    #[allow(unused_variables)]
+    fn coarsening(&self, inputs: &[ArrayInfo]) -> Result<f64> {
+        Ok(1.0)
+    }
+
     /// What messages call it.
     #[doc(hidden)]
     fn label(&self) -> &'static str {
         Self::NAME.strip_prefix("patchframe.").unwrap_or(Self::NAME)
     }
 
-    /// The fill of the result, from those that the inputs were given.
-    #[doc(hidden)]
-    fn fill(&self, _given: &[Option<Fill>]) -> Option<Fill> {
+    /// What pads the result, from the [`fill`](crate::Lazy::fill) that each input was given.
+    #[allow(unused_variables)]
+    fn fill(&self, given: &[Option<Fill>]) -> Option<Fill> {
         None
     }
 
     /// Whether the result holds the very elements of the first input, which is then read directly.
-    #[doc(hidden)]
-    fn is_identity(&self, _inputs: &[ArrayInfo], _result: &ArrayInfo) -> bool {
+    #[allow(unused_variables)]
+    fn is_identity(&self, inputs: &[ArrayInfo], result: &ArrayInfo) -> bool {
         false
     }
 }
@@ -211,6 +222,10 @@ impl<T: Transform> AnyTransform for Erased<T> {
             fits.map_err(|error| error.about(format_args!("the `info` of `{}`", self.label())))?;
         }
         Ok(info)
+    }
+
+    fn coarsening(&self, inputs: &[ArrayInfo]) -> Result<f64> {
+        T::Input::check(inputs).map_or(Ok(1.0), |()| self.step.coarsening(inputs))
     }
 
     fn needs(&self, needs: &mut Needs<'_>) -> Result {

@@ -76,7 +76,7 @@ pub use steps::Steps;
 #[cfg(feature = "image")]
 pub(crate) use steps::counts;
 pub use types::{
-    Converts, ConvertsTo, Drops, Framed, Gains, Gives, LazyArray, Quantities, Real, StepInput,
+    Converts, ConvertsTo, Drops, Framed, Gains, Gives, Has, LazyArray, Quantities, Real, StepInput,
 };
 
 use crate::source::derived::Constant;

@@ -366,7 +366,7 @@ pub trait HasRankOf<E>: LazyArray {}
 impl<V: LazyArray + ArrayValue<Dims: Dims<Rank = E::Rank>>, E: Dims> HasRankOf<E> for V {}
 impl<E> HasRankOf<E> for AnyLazy {}
 
-/// An array that has the dimensions `A`.
+/// An array that has the dimensions `A`. Sealed.
 pub trait Has<A>: LazyArray {}
 impl<V: LazyArray + ArrayValue, A: crate::dims::Within<V::Dims>> Has<A> for V {}
 impl<A> Has<A> for AnyLazy {}

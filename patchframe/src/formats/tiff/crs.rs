@@ -53,7 +53,11 @@ pub fn text(directory: &Directory<'_>) -> Result<Option<String>> {
             texts.get(at as usize..)?.get(..count as usize)
         });
         let citation = citation.map(String::from_utf8_lossy);
-        parts.extend(citation.map(|text| text.trim_end_matches(['|', '\0']).to_owned()));
+        let citation = citation.as_deref().map(|text| text.trim_end_matches(['|', '\0']));
+        if let Some(whole) = citation.and_then(|text| text.strip_prefix("ESRI PE String = ")) {
+            return Ok(Some(whole.to_owned()));
+        }
+        parts.extend(citation.map(str::to_owned));
     }
     Ok(Some(parts.join(" ")).filter(|text| !text.is_empty()))
 }

@@ -65,11 +65,14 @@ impl Format for TiffFormat {
 
 pub fn reader(file: DataFile, open: &OpenFile, options: &OpenOptions) -> Result<Box<dyn Reader>> {
     let (file, images) = (Arc::new(file), Images::find(open)?);
-    let chosen = images.level(options.overview)?;
-    let fill = geo::exact_nodata(&images.full)?.unwrap_or(0.into());
-    let mut reader = TiffReader::new(Arc::clone(&file), chosen, fill)?;
-    images.describe(file.path(), chosen, &mut reader.info)?;
-    reader.mask = Some(FileMask { is_inside: !images.masks.is_empty(), ..FileMask::default() });
+    let mut reader = level(&file, &images, options.overview)?;
+    let overview = |number| {
+        let own = Arc::clone(&file);
+        super::inner::lazy(file.path(), move || {
+            Ok(Box::new(level(&own, &Images::find(&own.acquire()?)?, number)?))
+        })
+    };
+    reader.overviews = (options.overview + 1..images.levels().count()).map(overview).collect();
     // As in GDAL, coordinates are those of the pixels as stored.
     let is_placed = reader.info.geotransform.is_some() || geo::has_tiepoints(&images.full);
     if options.ignore_orientation || is_placed {
@@ -77,4 +80,13 @@ pub fn reader(file: DataFile, open: &OpenFile, options: &OpenOptions) -> Result<
     }
     let number = images.full.single(ORIENTATION).ok().flatten();
     Orientation::numbered(number.unwrap_or(1)).apply(file.path(), Box::new(reader))
+}
+
+fn level(file: &Arc<DataFile>, images: &Images<'_>, number: usize) -> Result<TiffReader> {
+    let chosen = images.level(number)?;
+    let fill = geo::exact_nodata(&images.full)?.unwrap_or(0.into());
+    let mut reader = TiffReader::new(Arc::clone(file), chosen, fill)?;
+    images.describe(file.path(), chosen, &mut reader.info)?;
+    reader.mask = Some(FileMask { is_inside: !images.masks.is_empty(), ..FileMask::default() });
+    Ok(reader)
 }

@@ -20,6 +20,7 @@ pub struct TiffReader {
     pub info: ArrayInfo,
     /// Absent if this image is itself a mask.
     pub mask: Option<FileMask>,
+    pub overviews: Vec<Item>,
     layout: Layout,
     samples: Samples,
     compression: Option<Compression>,
@@ -48,7 +49,8 @@ impl TiffReader {
             None => layout.join_strips(row_bytes, file.len()),
         }
         let (layout, row_bytes) = (layout.paged(), row_bytes as usize);
-        Ok(Self { file, info, mask: None, layout, samples, compression, fill, row_bytes })
+        let (mask, overviews) = (None, Vec::new());
+        Ok(Self { file, info, mask, overviews, layout, samples, compression, fill, row_bytes })
     }
 
     /// Fills `out` with `part` of the block at `index` in the grid of blocks.
@@ -167,6 +169,10 @@ impl Reader for TiffReader {
 
     fn mask(&self) -> Option<&Item> {
         self.mask.as_ref()?.get(&self.file, self.layout.shape)
+    }
+
+    fn overviews(&self) -> &[Item] {
+        &self.overviews
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

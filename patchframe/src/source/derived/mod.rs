@@ -3,6 +3,7 @@
 mod blocks;
 mod carry;
 mod constant;
+mod overview;
 mod padding;
 mod pieces;
 mod reader;
@@ -72,6 +73,9 @@ pub trait AnyTransform: Send + Sync {
     fn habits(&self) -> Habits;
     fn along(&self, dim: &str) -> Along;
     fn info(&self, inputs: &[ArrayInfo]) -> Result<ArrayInfo>;
+    fn coarsening(&self, _inputs: &[ArrayInfo]) -> Result<f64> {
+        Ok(1.0)
+    }
     fn needs(&self, needs: &mut Needs<'_>) -> Result;
     fn run(&self, inputs: &[InputBlock<'_>], output: &mut OutputBlock<'_>) -> Result;
     fn fill(&self, given: &[Option<Fill>]) -> Option<Fill>;

@@ -1,7 +1,7 @@
 //! Reads a derived array: each piece from its inputs, through its step, into its place.
 
 use super::pieces::Piece;
-use super::{Along, AnyStep, Derived, InputBlock, OutputBlock, validity};
+use super::{Along, AnyStep, Derived, InputBlock, OutputBlock, overview, validity};
 use crate::array::{DType, Fill, Run, Runs, ScratchArray, Shape, Target};
 use crate::dims::{Axis, Span};
 use crate::error::{Result, ensure};
@@ -57,6 +57,13 @@ impl DerivedReader {
             let view = cell.resolve()?;
             headers.push(cell.info_of(&view)?.without_storage());
             inputs.push((cell, view));
+        }
+        if let Some((first, _)) = inputs.first()
+            && let Some(smaller) = overview::suiting(first, step.coarsening(&headers)?)?
+        {
+            let view = smaller.resolve()?;
+            headers[0] = smaller.info_of(&view)?.without_storage();
+            inputs[0] = (smaller, view);
         }
         let mut info = step.info(&headers).map_err(|error| match error.takes_two() {
             Some([a, b]) if a.max(b) < inputs.len() => {
