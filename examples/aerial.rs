@@ -4,38 +4,24 @@
 //! With `--features cloud` it may be in a bucket. With `--features plot` it draws the plan and a batch,
 //! and an augmented batch with its masks and boxes.
 
-use patchframe::ndarray::{Array2, Axis};
 use patchframe::prelude::*;
 use patchframe_examples::Input;
-use patchframe_examples::scenes::{self, Scene};
+use patchframe_examples::scenes;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Instant;
-
-#[derive(Schema)]
-struct Building {
-    scene: Ref<Scene>,
-    bbox: Slice<(Y, X)>,
-}
 
 fn main() -> Result {
     let input = Input::argument_or(scenes::write_sample)?;
     let scenes = scenes::discover(input.path())?;
     println!("{scenes}\n");
 
-    let mut buildings = Vec::new();
-    for item in scenes.items(|c| c.mask)? {
-        let (name, mask) = item?;
-        for bbox in bounding_boxes(mask.index_axis(Axis(0), 0).mapv(|pixel| pixel > 0))? {
-            buildings.push(Building { scene: Ref::new(name.as_str()), bbox });
-        }
-    }
-    let buildings = Dataset::from_rows(buildings)?;
+    let buildings = scenes.components(|c| c.mask.gt(0))?;
 
     // Keep the windows that overlap a building of their own scene.
     let grid = Grid::new((Y(128), X(128))).stride((Y(64), X(64))).edge(Edge::Shift);
     let windows = scenes.cut(|c| c.image, grid)?;
     let patches =
-        windows.semi_join(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
+        windows.semi_join(&buildings, |w, b| w.source.eq(b.source) & w.window.overlaps(b.bbox))?;
     println!(
         "{} of {} windows overlap one of {} buildings",
         patches.len(),
@@ -71,7 +57,7 @@ fn main() -> Result {
 
         // Masks and boxes follow the pixels.
         let boxed =
-            patches.attach(&buildings, |w, b| w.source.eq(b.scene) & w.window.overlaps(b.bbox))?;
+            patches.attach(&buildings, |w, b| w.source.eq(b.source) & w.window.overlaps(b.bbox))?;
         let augmented = boxed
             .batches(9, |c| {
                 (
@@ -91,26 +77,4 @@ fn main() -> Result {
         }
     }
     Ok(())
-}
-
-/// The box around each patch of set pixels that touch along an edge.
-fn bounding_boxes(mut mask: Array2<bool>) -> Result<Vec<Slice<(Y, X)>>> {
-    let mut boxes = Vec::new();
-    for seed in patchframe::ndarray::indices(mask.dim()) {
-        if !std::mem::take(&mut mask[seed]) {
-            continue;
-        }
-        let (mut pending, (mut top, mut left), (mut bottom, mut right)) = (vec![seed], seed, seed);
-        while let Some((y, x)) = pending.pop() {
-            (top, left, bottom, right) = (top.min(y), left.min(x), bottom.max(y), right.max(x));
-            let around = [(y.wrapping_sub(1), x), (y + 1, x), (y, x.wrapping_sub(1)), (y, x + 1)];
-            pending.extend(
-                around.into_iter().filter(|&at| mask.get_mut(at).is_some_and(std::mem::take)),
-            );
-        }
-        let (rows, columns) =
-            (Y(top as i64)..Y(bottom as i64 + 1), X(left as i64)..X(right as i64 + 1));
-        boxes.push(Slice::new((rows, columns))?);
-    }
-    Ok(boxes)
 }

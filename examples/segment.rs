@@ -1,4 +1,4 @@
-//! Trains a small network to find buildings, and stitches its predictions for unseen scenes.
+//! Trains a small network to find buildings, and writes a GeoTIFF of its chances for each unseen scene.
 //!
 //! `cargo run --release --features burn --example segment [-- FOLDER]`, where `FOLDER` holds
 //! `images/` and `gt/`.
@@ -8,14 +8,15 @@ use burn::nn::conv::{Conv2d, Conv2dConfig};
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::{Device, Module, Tensor};
 use burn::tensor::activation::{log_sigmoid, relu, sigmoid};
-use patchframe::formats::write_npy;
-use patchframe::loader::{Blend, IntoTensors, Statistics, Stitch};
-use patchframe::ndarray::{Array3, Axis};
+use patchframe::formats::GeoTiff;
+use patchframe::geo::Prediction;
+use patchframe::loader::{Blend, IntoTensors, Statistics};
+use patchframe::ndarray::{Array3, Array4, Axis};
 use patchframe::prelude::*;
 use patchframe::{Error, plot};
 use patchframe_examples::scenes::{self, Patch, Scene};
 use patchframe_examples::{Input, output};
-use std::fs::File;
+use std::path::Path;
 
 const EPOCHS: u64 = 12;
 const WIDTH: usize = 16;
@@ -32,20 +33,22 @@ fn main() -> Result {
     }
 
     // Black is ground that the satellite did not see.
-    let seen = patches(&train, 64, 64)?.filter(|c| c.image.nodata_share_with(0).lt(0.5))?;
+    let patches: Dataset<Patch> =
+        train.cut(|c| c.image, Grid::new((Y(64), X(64))).edge(Edge::Shift))?.select()?;
+    let seen = patches.filter(|c| c.image.nodata_share_with(0).lt(0.5))?;
     let levels = seen.statistics(|c| c.image, Band)?;
-    let network = fit(&seen, &levels)?;
+    let (network, folder) = (fit(&seen, &levels)?, output("predictions")?);
+    predict(&network, &test, &levels, &folder)?;
 
     let (mut ours, mut everything) = (Overlap::default(), Overlap::default());
-    for position in 0..test.len() {
-        let (scene, chances) =
-            (test.row(position)?, predict(&network, &test.take([position])?, &levels)?);
+    for scene in test.rows()? {
+        let scene = scene?;
+        let chances = GeoTiff::<f32>::open(folder.join(format!("{}.tif", scene.name)))?.load()?;
         let (truth, guess) =
             (scene.mask.load()?.mapv(|pixel| pixel > 0), chances.mapv(|chance| chance > 0.5));
         truth.iter().zip(&guess).for_each(|(&truth, &guess)| ours.add(truth, guess));
         truth.iter().for_each(|&truth| everything.add(truth, true));
 
-        write_npy(File::create(output(&format!("{}.npy", scene.name))?)?, &chances.into())?;
         let image = scene.image.load()?.insert_axis(Axis(0));
         let tinted =
             |mask: Array3<bool>| plot::patches_with_masks(&image, &mask.insert_axis(Axis(0)));
@@ -59,11 +62,6 @@ fn main() -> Result {
         everything.ratio()
     );
     Ok(())
-}
-
-fn patches(scenes: &Dataset<Scene>, size: i64, stride: i64) -> Result<Dataset<Patch>> {
-    let grid = Grid::new((Y(size), X(size))).stride((Y(stride), X(stride))).edge(Edge::Shift);
-    scenes.cut(|c| c.image, grid)?.select()
 }
 
 fn fit(patches: &Dataset<Patch>, levels: &Statistics) -> Result<Network> {
@@ -89,22 +87,24 @@ fn fit(patches: &Dataset<Patch>, levels: &Statistics) -> Result<Network> {
     Ok(network.valid())
 }
 
-/// The chance of a building at each pixel of the one scene in `scene`.
-fn predict(network: &Network, scene: &Dataset<Scene>, levels: &Statistics) -> Result<Array3<f32>> {
-    let (device, patches) = (Device::flex(), patches(scene, 128, 96)?);
-    let image = |c: Cols<Patch>| c.image.normalize(Band, levels.means(), levels.deviations());
-    let predictions = patches.values(|c| (c.window, image(c)))?.map(|patch| {
-        let (window, image) = patch?;
-        let (_, height, width) = image.dim();
-        let chances = sigmoid(network.forward(image.insert_axis(Axis(0)).into_tensors(&device)?));
-        Ok((
-            window,
-            Array3::from_shape_vec((1, height, width), chances.into_data().iter().collect())?,
-        ))
-    });
-    Stitch::<(Band, Y, X)>::new(scene.row(0)?.mask.shape()?)
+/// Writes the chance of a building at each pixel of each scene.
+fn predict(
+    network: &Network,
+    scenes: &Dataset<Scene>,
+    levels: &Statistics,
+    folder: &Path,
+) -> Result {
+    let device = Device::flex();
+    let model = |images: Array4<f32>| {
+        let (windows, _, height, width) = images.dim();
+        let chances = sigmoid(network.forward(images.into_tensors(&device)?)).into_data();
+        Ok(Array4::from_shape_vec((windows, 1, height, width), chances.iter().collect())?)
+    };
+    let image = |c: Cols<Scene>| c.image.normalize(Band, levels.means(), levels.deviations());
+    Prediction::new((Y(128), X(128)))
+        .overlap(32)
         .blend(Blend::Taper)
-        .to_array(predictions)
+        .write_geotiffs(scenes, image, model, folder)
 }
 
 #[derive(Module, Debug)]

@@ -17,6 +17,8 @@ pages! {
     concepts: "docs/concepts.md",
     #[cfg(feature = "image")]
     images: "docs/images.md",
+    #[cfg(feature = "geo")]
+    maps: "docs/maps.md",
     #[cfg(feature = "signal")]
     audio: "docs/audio.md",
     #[cfg(all(feature = "hdf5", feature = "signal"))]

@@ -10,6 +10,7 @@ mod jpeg_classify;
 mod loading;
 mod manifest_open;
 mod many_windows;
+mod maps;
 mod overlap_join;
 #[cfg(feature = "query")]
 mod query;
@@ -44,6 +45,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("jpeg_classify", jpeg_classify::run),
     ("log_mel", speech::log_mel),
     ("resample_speech", speech::resample),
+    ("geo_segment", maps::segment),
+    ("geo_bands", maps::bands),
     ("window_explode", window_explode::run),
     ("overlap_join", overlap_join::run),
     ("join_merge", join_merge::run),

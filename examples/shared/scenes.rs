@@ -8,7 +8,11 @@ use patchframe::ndarray::{Array2, Array3, s};
 use patchframe::prelude::*;
 use std::fs::{self, File};
 use std::path::Path;
-use tiff::encoder::{TiffEncoder, colortype};
+use tiff::encoder::TiffEncoder;
+use tiff::encoder::colortype::{self, ColorType};
+use tiff::tags::Tag;
+
+const SIDE: usize = 384;
 
 #[derive(Schema)]
 pub struct Scene {
@@ -42,7 +46,6 @@ pub fn discover(folder: &Path) -> Result<Dataset<Scene>> {
 
 /// Six scenes of red roofs on green ground.
 pub fn write_sample(folder: &Path) -> Result {
-    const SIDE: usize = 384;
     fs::create_dir(folder.join("images"))?;
     fs::create_dir(folder.join("gt"))?;
     for scene in 0..6 {
@@ -56,13 +59,25 @@ pub fn write_sample(folder: &Path) -> Result {
             let colour = if mask[[y, x]] > 0 { [170, 90, 70] } else { [70, 110, 60] };
             colour[band] + scatter((scene * SIDE + y) * SIDE + x, 40) as u8
         });
-        let (name, side) = (format!("scene_{scene}.tif"), SIDE as u32);
-        let encoder = |kind: &str| TiffEncoder::new(File::create(folder.join(kind).join(&name))?);
+        let (name, west) = (format!("scene_{scene}.tif"), 620_000.0 + 1000.0 * scene as f64);
         let (image, mask) = (image.into_raw_vec_and_offset().0, mask.into_raw_vec_and_offset().0);
-        encoder("images")
-            .and_then(|mut tiff| tiff.write_image::<colortype::RGB8>(side, side, &image))
-            .and_then(|()| encoder("gt")?.write_image::<colortype::Gray8>(side, side, &mask))
+        write::<colortype::RGB8>(&folder.join("images").join(&name), west, &image)
+            .and_then(|()| write::<colortype::Gray8>(&folder.join("gt").join(&name), west, &mask))
             .map_err(Error::other)?;
     }
     Ok(())
+}
+
+/// With pixels of half a metre, in UTM zone 14.
+fn write<C: ColorType<Inner = u8>>(path: &Path, west: f64, pixels: &[u8]) -> tiff::TiffResult<()> {
+    let mut file = TiffEncoder::new(File::create(path)?)?;
+    let mut image = file.new_image::<C>(SIDE as u32, SIDE as u32)?;
+    let tags = image.encoder();
+    tags.write_tag(Tag::ModelPixelScaleTag, &[0.5, 0.5, 0.0][..])?;
+    tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, west, 3_350_000.0, 0.0][..])?;
+    tags.write_tag(
+        Tag::GeoKeyDirectoryTag,
+        &[1_u16, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32614][..],
+    )?;
+    image.write_data(pixels)
 }

@@ -7,6 +7,7 @@ mod batch_memory;
 mod changed_files;
 #[cfg(feature = "cloud")]
 mod cloud;
+mod components;
 mod couplings;
 mod csv;
 mod csv_folders;
@@ -21,6 +22,8 @@ mod expressions;
 #[cfg(feature = "flac")]
 mod flac;
 mod forks;
+#[cfg(feature = "geo")]
+mod geo;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod indexes;

@@ -51,3 +51,13 @@ pub fn resident_kib() -> Result<usize> {
         .and_then(|line| line.split_whitespace().next()?.parse().ok())
         .expect("Linux reports it"))
 }
+
+/// A number from 0 to 1 that looks random.
+pub fn noise(at: usize) -> f64 {
+    ((at as u64 + 1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(23)
+        .wrapping_mul(0xd134_2543_de82_ef95)
+        >> 11) as f64
+        / (1_u64 << 53) as f64
+}

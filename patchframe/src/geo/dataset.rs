@@ -1,7 +1,7 @@
 //! The verbs on maps, as methods of a dataset.
 
 use super::ground::Ground;
-use super::{Component, Shape, components, files, mosaic, split};
+use super::{Shape, files, mosaic, split};
 use crate::error::{Error, Result, bail, ensure};
 use crate::source::AnyLazy;
 use crate::transform::{Has, LazyArray};
@@ -51,33 +51,6 @@ pub trait GeoDataset<S: Schema>: Sized {
         raster: impl FnOnce(Cols<S>) -> Expr<A> + Send,
         metres: Metres,
     ) -> Result<(Y, X)>;
-
-    /// A row for each connected part of each mask, in the order of their first pixels. Zero and
-    /// invalid pixels are in none. A mask has one band, and is read strip by strip.
-    ///
-    /// ```
-    /// use patchframe::ndarray::array;
-    /// use patchframe::prelude::*;
-    ///
-    /// #[derive(Schema)]
-    /// struct Scene { mask: Lazy<u8, (Y, X)> }
-    ///
-    /// let scenes = Dataset::from_rows([Scene { mask: Lazy::from_array(array![[1, 0, 1], [1, 1, 0]]) }])?;
-    /// let parts = scenes.components(|c| c.mask)?;
-    /// assert_eq!(parts.column(|c| c.pixels)?, array![3, 1]);
-    /// assert_eq!(parts.row(0)?.bbox, Slice::new((Y(0)..Y(2), X(0)..X(2)))?);
-    /// # Ok::<(), patchframe::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If a mask cannot be read, has several bands, or does not hold integers.
-    fn components<A: LazyArray + Has<(Y, X)>>(
-        &self,
-        mask: impl FnOnce(Cols<S>) -> Expr<A> + Send,
-    ) -> Result<Dataset<Component<S::Root>>>
-    where
-        S::Root: Schema<Index = S::Index>,
-        S::Index: Clone;
 
     /// Parts of about these fractions that lie more than `buffer` apart on the ground, whatever
     /// scenes and systems the rows are from. So no pixel is in two, even with no buffer.
@@ -149,21 +122,6 @@ impl<S: Schema> GeoDataset<S> for Dataset<S> {
             bail!(InvalidArgument, "there is no raster to measure")
         };
         Ok((Y(rows), X(columns)))
-    }
-
-    fn components<A: LazyArray + Has<(Y, X)>>(
-        &self,
-        mask: impl FnOnce(Cols<S>) -> Expr<A> + Send,
-    ) -> Result<Dataset<Component<S::Root>>>
-    where
-        S::Root: Schema<Index = S::Index>,
-        S::Index: Clone,
-    {
-        let mut all = Vec::new();
-        for (label, mask) in self.labels()?.iter().zip(unread(self, mask)?) {
-            all.extend(components::of_mask(label, &mask)?);
-        }
-        Dataset::from_rows(all)
     }
 
     fn split_by_ground<const N: usize>(

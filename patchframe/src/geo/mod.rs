@@ -35,7 +35,6 @@
 //! The traits are in the prelude.
 
 mod annotations;
-mod components;
 mod crs;
 mod cube;
 mod dataset;
@@ -55,7 +54,6 @@ mod split;
 mod steps;
 
 pub use annotations::Annotation;
-pub use components::Component;
 pub use crs::Crs;
 pub use cube::Cube;
 pub use dataset::GeoDataset;

@@ -3,6 +3,7 @@
 pub(crate) mod aggregate;
 pub(crate) mod annotate;
 pub mod collision;
+mod components;
 pub(crate) mod concat_columns;
 pub(crate) mod concat_rows;
 pub(crate) mod couple;
@@ -30,6 +31,7 @@ mod widen;
 pub(crate) mod windows;
 
 pub use aggregate::Grouped;
+pub use components::Component;
 pub use gaps::Flaw;
 pub use merge::MergePlan;
 pub use pivot_wider::Cells;

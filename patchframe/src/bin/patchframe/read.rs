@@ -6,25 +6,28 @@ use clap::{Args, ValueEnum};
 use patchframe::array::Fill;
 use patchframe::dims::AnySlice;
 use patchframe::formats::{write_atomically, write_npy, write_png, write_wav};
+use patchframe::geo::write_geotiff;
 use patchframe::source::{AnyLazy, OutOfBounds};
 use patchframe::{Error, ErrorKind, Metres, Result, Seconds};
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-type Writer = fn(&mut dyn Write, &AnyLazy) -> Result;
+type Writer = fn(&Path, &AnyLazy) -> Result;
 
 /// What can be written, by suffix.
 const WRITERS: &[(&str, Writer)] = &[
-    ("npy", |out, array| write_npy(out, &array.load()?)),
-    ("png", |out, array| write_png(out, &array.load()?)),
-    ("wav", |out, array| write_wav(out, array)),
+    ("npy", |path, array| write_atomically(path, |out| write_npy(out, &array.load()?))),
+    ("png", |path, array| write_atomically(path, |out| write_png(out, &array.load()?))),
+    ("tif", |path, array| write_geotiff(path, array)),
+    ("tiff", |path, array| write_geotiff(path, array)),
+    ("wav", |path, array| write_atomically(path, |out| write_wav(out, array))),
 ];
 
 /// Writes an array, or a part of it, to a new file
 #[derive(Args)]
 #[command(after_help = "Examples:
   patchframe read scene.tif --slice y=0:256 --slice x=512:768 --out patch.npy
+  patchframe read scene.tif --slice x=512: --out east.tif
   patchframe read dawn.flac --slice time=1.5s:2s --out call.wav
   patchframe read grid.npy --slice dim_0=-8:56:2 --bounds pad --fill -1 --out padded.npy")]
 pub struct Read {
@@ -72,7 +75,7 @@ impl Read {
             array = array.slice(slice)?;
         }
         let (path, write) = self.out;
-        write_atomically(&path, move |out| write(out, &array))
+        write(&path, &array)
     }
 }
 

@@ -3,7 +3,10 @@
 use super::definition::{lon_lat, wrapped};
 use crate::error::{Error, Result, bail, error};
 use crate::geo::plane::Point;
-use proj_core::{CoordinateOperationMetadata, CrsDef, Datum, SelectionOptions, Transform};
+use proj_core::{
+    CoordinateOperationMetadata, CrsDef, Datum, HelmertParams, OperationMethod, SelectionOptions,
+    Transform,
+};
 use std::cell::OnceCell;
 
 /// A formula that is known to be further off than so many metres only stands in for a grid.
@@ -19,12 +22,20 @@ pub enum Shift {
 
 pub struct Choice {
     ends: [CrsDef; 2],
-    /// The most accurate first.
+    /// The most accurate first, and among those a shift by nothing.
     operations: Vec<(CoordinateOperationMetadata, OnceCell<Option<Transform>>)>,
 }
 
 fn accuracy(operation: &CoordinateOperationMetadata) -> f64 {
     operation.accuracy.map_or(f64::INFINITY, |it| it.meters)
+}
+
+/// Whether it says that two datums count as one.
+fn is_null(operation: &CoordinateOperationMetadata) -> bool {
+    match operation.id.and_then(proj_core::lookup_operation).map(|it| it.method) {
+        Some(OperationMethod::Helmert { params }) => params == HelmertParams::identity(),
+        method => matches!(method, Some(OperationMethod::Identity)),
+    }
 }
 
 /// The degrees from the area in which an operation is used.
@@ -65,7 +76,7 @@ impl Shift {
     fn registered(from: &CrsDef, to: &CrsDef) -> Option<Self> {
         let mut found = proj_core::operation_candidates_between(from, to).ok()?;
         found.retain(|operation| operation.id.is_some() && !operation.deprecated);
-        found.sort_by(|a, b| accuracy(a).total_cmp(&accuracy(b)));
+        found.sort_by(|a, b| accuracy(a).total_cmp(&accuracy(b)).then(is_null(b).cmp(&is_null(a))));
         let operations = Vec::from_iter(found.into_iter().map(|it| (it, OnceCell::new())));
         let ends = [from.clone(), to.clone()];
         (!operations.is_empty()).then(|| Self::Registered(Choice { ends, operations }.into()))
@@ -136,7 +147,7 @@ impl Choice {
         }
         let metres = accuracy(formula);
         let is_better = |grid: &&CoordinateOperationMetadata| {
-            distance(grid, at) <= distance(formula, at) && accuracy(grid) <= metres
+            distance(grid, at) <= distance(formula, at) && accuracy(grid) < metres
         };
         let needed = match grid().filter(is_better) {
             Some(grid) => format!("the datum shift \"{}\" needs a grid file", grid.name),

@@ -24,6 +24,17 @@ const OTHER_CODES: [(&str, &str); 6] = [
     ("EPSG:900913", "EPSG:3857"),
 ];
 
+/// Esri's and GDAL's names for projections, and those under which `proj-wkt` knows them.
+const OTHER_NAMES: [[&str; 2]; 7] = [
+    ["Albers", "Albers_Equal_Area"],
+    ["Albers_Conic_Equal_Area", "Albers_Equal_Area"],
+    ["Behrmann", "Cylindrical_Equal_Area"],
+    ["Hotine_Oblique_Mercator_Azimuth_Center", "Hotine_Oblique_Mercator_Variant_B"],
+    ["Hotine_Oblique_Mercator_Azimuth_Natural_Origin", "Hotine_Oblique_Mercator"],
+    ["Stereographic_North_Pole", "Polar_Stereographic"],
+    ["Stereographic_South_Pole", "Polar_Stereographic"],
+];
+
 /// The most definitions or projections that a thread keeps.
 const KEPT: usize = 1024;
 
@@ -54,10 +65,27 @@ fn unknown(text: &str, cause: impl std::fmt::Display) -> Error {
     )
 }
 
+fn respelt(text: &str) -> String {
+    // It would be taken for the double stereographic, which is another projection.
+    if text.contains("PROJECTION[\"Stereographic\"]") {
+        let is_polar = ["rigin\",90", "rigin\",-90"].iter().any(|it| text.contains(it));
+        let name = if is_polar { "\"Polar_Stereographic\"]" } else { "\"Single_Stereographic\"]" };
+        return text.replace("\"Stereographic\"]", name);
+    }
+    let quoted = OTHER_NAMES.map(|names| names.map(|name| format!("PROJECTION[\"{name}\"]")));
+    match quoted.iter().find(|[esri, _]| text.contains(esri)) {
+        Some([esri, usual]) if esri.contains("Pole") => {
+            text.replace(esri, usual).replace("Standard_Parallel_1", "latitude_of_origin")
+        }
+        Some([esri, usual]) => text.replace(esri, usual),
+        None => text.to_owned(),
+    }
+}
+
 /// One of our own projections stands in the definition as the one that has the same parameters.
 pub fn parse(text: &str) -> Result<(CrsDef, Option<Method>)> {
     let other = OTHER_CODES.iter().find(|(code, _)| code.eq_ignore_ascii_case(text));
-    let (disguised, method) = Method::disguise(other.map_or(text, |it| it.1));
+    let (disguised, method) = Method::disguise(&respelt(other.map_or(text, |it| it.1)));
     let whole = proj_wkt::parse_crs(&disguised).map_err(|cause| unknown(text, cause))?;
     let flat = whole.horizontal_crs().ok_or_else(|| unknown(text, "it is not a map"))?;
     Ok((flat.with_axis_order(AxisOrder::EastNorth), method))
@@ -76,13 +104,15 @@ fn stated_code(text: &str) -> Option<u32> {
     CODE.captures(text)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
 }
 
-/// Its code if it has one, or else its WKT.
+/// Its code if it has one, or else its WKT or PROJJSON.
 pub fn canonical(text: &str) -> Result<String> {
     if let Some(code) = stated_code(text) {
         return Ok(format!("EPSG:{code}"));
     }
     match parse(text)? {
         (system, None) if system.epsg() != 0 => Ok(format!("EPSG:{}", system.epsg())),
+        // Written anew, a datum may come out under the name of another that lies where it does.
+        _ if text.ends_with([']', '}']) => Ok(text.lines().map(str::trim).collect()),
         _ => wkt(text),
     }
 }

@@ -152,6 +152,7 @@ impl<'a> Features<'a> {
         let bytes = plumbing::read(path)?;
         self.start = self.shapes.len();
         match &bytes[..] {
+            [] => bail!(Format, "the file is empty"),
             [b'f', b'g', b'b', ..] => flatgeobuf::read(&bytes, self),
             [0, 0, 0x27, 0x0a, ..] => shapefile::read(path, &bytes, self),
             [b'S', b'Q', b'L', b'i', b't', b'e', ..] => geopackage::read(path, bytes, self),

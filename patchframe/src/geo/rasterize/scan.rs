@@ -62,7 +62,8 @@ impl Canvas {
 
     /// Marks Bresenham's line between the pixels that hold two points.
     pub fn line(&self, from: Point, to: Point, mark: &mut dyn FnMut(Range<usize>)) {
-        let [from, to] = [from, to].map(|at| at.map(|it| it.clamp(-FAR, FAR).floor()));
+        // GDAL walks a line from its end, which decides ties.
+        let [from, to] = [to, from].map(|at| at.map(|it| it.clamp(-FAR, FAR).floor()));
         let lens = [0, 1].map(|axis| (to[axis] - from[axis]).abs() as i128);
         let (long, short) = if lens[0] >= lens[1] { (0, 1) } else { (1, 0) };
         let (along, across) = (self.axes[long], self.axes[short]);

@@ -11,7 +11,8 @@ pub const SLACK: f64 = 1e-7;
 /// As in GDAL, a kernel widens only where a new pixel spans more old ones than this.
 const WIDENS_FROM: f64 = 1.0 / 0.95;
 
-/// How a new pixel is made from the old ones at its place. Each is GDAL's of that name.
+/// How a new pixel is made from the old ones at its place. Each is GDAL's of that name, but a
+/// pixel whose centre lies outside the raster is always invalid, so that regridded tiles abut.
 ///
 /// Classes are never interpolated: they take `Mode` for `Average`, and `Nearest` for the other two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,14 +2,14 @@
 
 use crate::error::Result;
 use crate::source::AnyLazy;
-use crate::transform::Steps;
-use crate::{Dimension, Lazy, Ref, Schema, Slice, X, Y};
+use crate::transform::{Has, LazyArray, Steps};
+use crate::{Cols, Dataset, Dimension, Expr, Lazy, Ref, Schema, Slice, X, Y};
 use std::ops::Range;
 
 /// About so many pixels are read at a time.
 const STRIP_PIXELS: usize = 1 << 22;
 
-/// Pixels of one class that touch along their edges, as [`components`](super::GeoDataset::components) finds them.
+/// Pixels of one class that touch along their edges, as [`components`](Dataset::components) finds them.
 #[derive(Schema)]
 pub struct Component<S: Schema> {
     /// The row whose mask it is in.
@@ -31,6 +31,42 @@ impl<S: Schema<Index: std::fmt::Debug>> std::fmt::Debug for Component<S> {
             .field("bbox", bbox)
             .field("pixels", pixels)
             .finish()
+    }
+}
+
+impl<S: Schema<Index: Clone>> Dataset<S> {
+    /// A row for each connected part of each mask, in the order of their first pixels. Zero and
+    /// invalid pixels are in none. A mask has one band, and is read strip by strip.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Scene { mask: Lazy<u8, (Y, X)> }
+    ///
+    /// let scenes = Dataset::from_rows([Scene { mask: Lazy::from_array(array![[1, 0, 1], [1, 1, 0]]) }])?;
+    /// let parts = scenes.components(|c| c.mask)?;
+    /// assert_eq!(parts.column(|c| c.pixels)?, array![3, 1]);
+    /// assert_eq!(parts.row(0)?.bbox, Slice::new((Y(0)..Y(2), X(0)..X(2)))?);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a mask cannot be read, has several bands, or does not hold integers.
+    pub fn components<A: LazyArray + Has<(Y, X)>>(
+        &self,
+        mask: impl FnOnce(Cols<S>) -> Expr<A> + Send,
+    ) -> Result<Dataset<Component<S::Root>>>
+    where
+        S::Root: Schema<Index = S::Index>,
+    {
+        let mut all = Vec::new();
+        for item in self.items(|c| mask(c).unread())? {
+            let (label, mask) = item?;
+            all.extend(of_mask(&label, &mask.0)?);
+        }
+        Dataset::from_rows(all)
     }
 }
 
@@ -109,10 +145,7 @@ impl Pieces {
     }
 }
 
-pub fn of_mask<S: Schema<Index: Clone>>(
-    label: &S::Index,
-    mask: &AnyLazy,
-) -> Result<Vec<Component<S>>> {
+fn of_mask<S: Schema<Index: Clone>>(label: &S::Index, mask: &AnyLazy) -> Result<Vec<Component<S>>> {
     let has_bands = mask.info()?.axis(crate::Band::NAME).is_some();
     let plane = if has_bands { mask.squeeze(crate::Band)? } else { mask.clone() };
     let mask: Lazy<i64, (Y, X)> = plane.convert::<i64>()?.fill_invalid(0.into())?.narrow()?;
