@@ -22,7 +22,7 @@ fn coco_boxes_polygons_and_run_lengths_become_masks() -> Result {
     };
     let labels = read(
         r#"{"image_id": 4, "category_id": 1, "bbox": [3, 0, 1, 2], "segmentation": []},
-           {"image_id": 4, "category_id": 2, "segmentation": [[0, 0, 2, 0, 2, 1, 0, 1], [5, 5]]},
+           {"image_id": "4", "category_id": 2.0, "segmentation": [[0, 0, 2, 0, 2, 1, 0, 1], [5, 5]]},
            {"image_id": 4, "category_id": 3, "iscrowd": 1, "segmentation": {"size": [3, 4], "counts": [5, 2, 5]}}"#,
     )?;
     assert_eq!((sides(&labels.row(2)?), labels.row(2)?.is_ignored), ([1.0, 0.0, 3.0, 3.0], true));

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use std::collections::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 /// No picture is wider, and a run may give a box for each column.
 const MOST_COLUMNS: u64 = 1 << 20;
@@ -45,19 +46,25 @@ struct Runs {
     counts: Value,
 }
 
+/// Tools write one id as `7`, `7.0` or `"7"`.
+fn key(id: &Value) -> String {
+    id.as_str().map_or_else(|| id.to_string().trim_end_matches(".0").to_owned(), str::to_owned)
+}
+
 pub fn read(text: &str) -> Result<Vec<Annotation>> {
     let file: File<'_> = serde_json::from_str(text)
         .map_err(|cause| error!(Format, "this is not a COCO file: {cause}"))?;
-    let by_id =
-        |all: Vec<Named>| HashMap::<_, _>::from_iter(all.into_iter().map(|it| (it.id, it.name)));
+    let by_id = |all: Vec<Named>| {
+        HashMap::<_, _>::from_iter(all.into_iter().map(|it| (key(&it.id), it.name)))
+    };
     let (images, classes) = (by_id(file.images), by_id(file.categories));
     let read = |json: &RawValue| {
         let object: Object = serde_json::from_str(json.get()).map_err(damaged)?;
         let image = images
-            .get(&object.image_id)
+            .get(&key(&object.image_id))
             .ok_or_else(|| error!(Format, "no image has the id {}", object.image_id))?;
         let class = classes
-            .get(&object.category_id)
+            .get(&key(&object.category_id))
             .ok_or_else(|| error!(Format, "no category has the id {}", object.category_id))?;
         let outline = Some(polygons(&object.segmentation)?)
             .filter(|all| !all.is_empty())
@@ -71,13 +78,17 @@ pub fn read(text: &str) -> Result<Vec<Annotation>> {
             }
             _ => bail!(Format, "it has no box of four numbers"),
         };
-        let image = image.replace('\\', "/");
+        let image: String = image.replace('\\', "/").nfc().collect();
         let image = image
             .rsplit_once('.')
             .filter(|(_, suffix)| !suffix.contains('/'))
             .map_or(&*image, |(name, _)| name);
-        let own =
-            Annotation::new(image, (class.clone(), object.category_id.as_i64()), bounds, outline)?;
+        let own = Annotation::new(
+            image,
+            (class.clone(), key(&object.category_id).parse().ok()),
+            bounds,
+            outline,
+        )?;
         Ok(Annotation { is_ignored: object.iscrowd == 1 || object.iscrowd == true, ..own })
     };
     file.annotations
