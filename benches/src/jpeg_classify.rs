@@ -33,7 +33,7 @@ struct Crop {
     label: i64,
 }
 
-fn open(data: &Path) -> Result<Batches<(Array4<f32>, Array1<i64>)>> {
+pub fn open(data: &Path) -> Result<Batches<(Array4<f32>, Array1<i64>)>> {
     let pictures = Handle::new(Picture::default())?;
     let crop = |Listed { path, label, y, x, height, width, flip }| {
         let window = Slice::new((Y(y)..Y(y + height), X(x)..X(x + width)))?;

@@ -10,6 +10,7 @@ mod jpeg_classify;
 mod loading;
 mod manifest_open;
 mod many_windows;
+mod outcome;
 mod overlap_join;
 #[cfg(feature = "query")]
 mod query;
@@ -23,11 +24,10 @@ mod wav_segments;
 mod window_explode;
 mod zarr_patches;
 
+use outcome::Outcome;
 use patchframe::formats::{Flac, Wav};
 use patchframe::{Error, Result};
-use std::fmt::Debug;
 use std::path::Path;
-use std::time::Duration;
 
 type Workload = fn(&Path) -> Result<Outcome>;
 
@@ -63,18 +63,6 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("many_windows", |data| many_windows::run(data, |loader| loader.shuffle(0))),
     ("many_windows_by_chunk", |data| many_windows::run(data, tiff_epoch::shuffled)),
 ];
-
-struct Outcome {
-    time: Duration,
-    /// A number or a list of them, as JSON.
-    check: String,
-}
-
-impl Outcome {
-    fn new(time: Duration, check: impl Debug) -> Self {
-        Self { time, check: format!("{check:?}") }
-    }
-}
 
 fn main() -> Result {
     let arguments: Vec<_> = std::env::args().skip(1).collect();

@@ -5,6 +5,8 @@ use crate::loading::{limited, time};
 use crate::rules::rules;
 use crate::sketch::Sketch;
 use patchframe::formats::{Audio, Sound};
+use patchframe::loader::{Batches, Padded};
+use patchframe::ndarray::{Array3, Array4};
 use patchframe::prelude::*;
 use patchframe::transform::Mel;
 use std::path::Path;
@@ -25,12 +27,13 @@ fn listed(data: &Path, workload: &str) -> Result<Dataset<Utterance>> {
 }
 
 /// FLAC clips to Whisper's log-mel.
+pub fn open_log_mel(data: &Path) -> Result<Batches<Array4<f32>>> {
+    let clips = listed(data, "log_mel")?;
+    Ok(limited(clips.batches(rules().batch, |c| c.sound.log_mel(Mel::whisper(80)))))
+}
+
 pub fn log_mel(data: &Path) -> Result<Outcome> {
-    let open = || {
-        Ok(limited(
-            listed(data, "log_mel")?.batches(rules().batch, |c| c.sound.log_mel(Mel::whisper(80))),
-        ))
-    };
+    let open = || open_log_mel(data);
     let mut sketch = Sketch::default();
     for batch in open()?.epoch(0) {
         batch?.outer_iter().for_each(|mel| sketch.add_row(mel.iter().map(|it| f64::from(*it))));
@@ -39,13 +42,15 @@ pub fn log_mel(data: &Path) -> Result<Outcome> {
 }
 
 /// MP3 and FLAC utterances to padded mono at 16 kHz.
+pub fn open_resample(data: &Path) -> Result<Batches<Padded<Array3<f32>>>> {
+    let utterances = listed(data, "resample_speech")?;
+    Ok(limited(
+        utterances.batches(rules().batch, |c| c.sound.mix_down().resample(16_000).padded(Time)),
+    ))
+}
+
 pub fn resample(data: &Path) -> Result<Outcome> {
-    let open = || {
-        let utterances = listed(data, "resample_speech")?;
-        Ok(limited(
-            utterances.batches(rules().batch, |c| c.sound.mix_down().resample(16_000).padded(Time)),
-        ))
-    };
+    let open = || open_resample(data);
     let mut sketches = [Sketch::default(), Sketch::default()];
     for batch in open()?.epoch(0) {
         let batch = batch?;

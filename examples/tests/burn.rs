@@ -3,7 +3,7 @@
 use burn::data::dataloader::DataLoader;
 use burn::data::dataloader::split::split_dataloader;
 use burn::tensor::{DType, Device, Int, Tensor};
-use patchframe::loader::{Batches, IntoTensors, MixUp};
+use patchframe::loader::{Batches, IntoTensors, MixUp, Tensors};
 use patchframe::ndarray::{Array1, array, s};
 use patchframe::prelude::*;
 use std::sync::Arc;
@@ -44,6 +44,18 @@ fn boxes_and_mixed_rows_become_tensors() -> Result {
     let loader = scenes.batches(2, |c| (c.image, c.id)).soft_targets(3).mix_rows(MixUp::new(1.0));
     let mixed = loader.epoch(0).next().unwrap()?.into_tensors(&device)?;
     assert_eq!((mixed.inputs.dims(), mixed.targets.dims()), ([2, 1, 2], [2, 3]));
+    Ok(())
+}
+
+#[test]
+fn a_struct_keeps_its_fields_and_errors_name_them() -> Result {
+    let scene = |id| Scene { id, image: Lazy::from_array(array![[1.0, 2.0]]) };
+    let loader = Dataset::from_rows([7, i64::MAX].map(scene))?.batches(1, |c| c);
+    let loader = loader.into_burn(&Device::flex(), 0)?;
+    let mut pass = loader.iter();
+    let first: Tensors<Batch<Scene>, Device> = pass.next().unwrap().unwrap();
+    assert_eq!((first.image.dims(), first.id.dims()), ([1, 1, 2], [1]));
+    assert!(pass.next().unwrap().err().unwrap().to_string().contains("field `id`"));
     Ok(())
 }
 

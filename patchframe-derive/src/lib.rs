@@ -1,6 +1,8 @@
 //! Derive macros for `patchframe`. Use them through that crate.
 
 mod dimension;
+mod export;
+mod named_batch;
 mod names;
 mod record;
 mod schema;
@@ -35,6 +37,22 @@ pub fn derive_value(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Dimension)]
 pub fn derive_dimension(input: TokenStream) -> TokenStream {
     run(input, dimension::expand)
+}
+
+#[proc_macro_derive(NamedBatch)]
+pub fn derive_named_batch(input: TokenStream) -> TokenStream {
+    run(input, named_batch::derive)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn describe_batch(input: TokenStream) -> TokenStream {
+    named_batch::describe(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro_attribute]
+pub fn export(options: TokenStream, function: TokenStream) -> TokenStream {
+    export::expand(options.into(), function.into()).into()
 }
 
 type Expander = fn(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>;

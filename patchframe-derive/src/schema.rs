@@ -28,7 +28,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (over_params, over_args, _) = over_generics.split_for_impl();
 
     let handles: Vec<_> = fields.iter().map(handle).collect();
-    let stacked = fields.iter().map(stacked);
+    let stacked: Vec<_> = fields.iter().map(stacked).collect();
     let markers = fields.iter().filter(|field| !field.flatten).map(marker);
     let names = name_trie(&fields)?;
     let index = index_type(&fields);
@@ -61,6 +61,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #vis struct #cols #cols_generics #bounds { #(#handles,)* }
             #vis struct #over #over_generics #bounds { #(#handles,)* __base: __B }
             #vis struct #batch #generics #bounds { #(#stacked,)* }
+            __pf::bridges::named_batch! { #ident #vis struct #batch #generics #bounds { #(#stacked,)* } }
 
             impl #cols_params ::core::marker::Copy for #cols #cols_args #bounds {}
             impl #cols_params ::core::clone::Clone for #cols #cols_args #bounds {

@@ -12,3 +12,5 @@ pub use crate::util::names::*;
 pub use crate::util::sealed::Sealed;
 pub use std::result::Result::Ok;
 pub use std::vec::Vec;
+
+pub mod bridges;

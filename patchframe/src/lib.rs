@@ -64,7 +64,9 @@
 //! | `signal` | Spectrograms, filters and the augmentation of sound |
 //! | `parquet` | Parquet tables and saved datasets |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
-//! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |
+//! | `python` | Loaders and tables in Python, for PyTorch and NumPy |
+//! | `burn`, `candle` | Batches as that framework's tensors |
+//! | `resample`, `plot` | Resampling audio; pictures |
 //! | `query` | Queries on DataFusion, which stream and spill; SQL |
 //! | `cloud` | Reading from object storage and web servers |
 //! | `cluster` | Jobs and queries on a Ballista cluster |
@@ -82,7 +84,7 @@ extern crate self as patchframe;
 pub mod __private;
 pub mod array;
 mod batch;
-#[cfg(feature = "burn")]
+#[cfg(any(feature = "burn", feature = "candle", feature = "python"))]
 mod bridge;
 #[cfg(feature = "cluster")]
 pub mod cluster;
@@ -101,6 +103,8 @@ pub mod loader;
 pub mod ops;
 #[cfg(feature = "plot")]
 pub mod plot;
+#[cfg(feature = "python")]
+pub mod python;
 pub mod query;
 pub mod schema;
 pub mod source;
@@ -119,6 +123,8 @@ pub use {arrow_array, arrow_schema, half, ndarray, num_complex, rand_chacha::ran
 
 #[cfg(feature = "burn")]
 pub use burn;
+#[cfg(feature = "candle")]
+pub use candle_core;
 #[cfg(feature = "query")]
 pub use datafusion;
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// Modules that are joined by `+` are one layer.
 const ORDER: &str = "limits util error time array dims io codec source batch formats tiles \
     schema+column expr transform dataset ops deferred loader+bridge plot tables+store task query \
-    cluster job testing __private";
+    cluster job testing python+__private";
 
 pub fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {

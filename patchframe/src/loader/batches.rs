@@ -130,6 +130,25 @@ impl<B: Send + 'static> Batches<B> {
         Batches { setup, make: Arc::new(make) }
     }
 
+    /// Runs your code on each whole batch, on the workers.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Row { n: i32 }
+    ///
+    /// let rows = Dataset::from_rows((0..6).map(|n| Row { n }))?;
+    /// let sums = rows.batches(4, |c| c.n).map(|batch| Ok(batch.sum()));
+    /// assert_eq!(sums.epoch(0).collect::<Result<Vec<_>>>()?, [6, 9]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    pub fn map<U>(self, change: impl Fn(B) -> Result<U> + Send + Sync + 'static) -> Batches<U> {
+        let Self { setup, make } = self;
+        let make = move |draws: &[Draw], worker: &mut Worker| change(make(draws, worker)?);
+        Batches { setup, make: Arc::new(make) }
+    }
+
     /// The number of batches in every epoch, on every rank.
     ///
     /// # Errors
@@ -150,9 +169,13 @@ impl<B: Send + 'static> Batches<B> {
     /// number of ranks or kind of order. The number of workers may differ, and the files may have
     /// moved.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<B>> {
+        Ok(Epoch::start(&self.in_order_of(checkpoint)?, checkpoint.epoch(), checkpoint.batches()))
+    }
+
+    /// This loader, as it goes on with the epoch of `checkpoint`.
+    pub(crate) fn in_order_of(&self, checkpoint: &Checkpoint) -> Result<Self> {
         self.setup.check()?;
-        let loader = self.in_order(checkpoint.order(&self.setup)?);
-        Ok(Epoch::start(&loader, checkpoint.epoch(), checkpoint.batches()))
+        Ok(self.in_order(checkpoint.order(&self.setup)?))
     }
 
     /// This loader, with its cache and counters, and the same rows dealt out in another way.

@@ -54,7 +54,7 @@ struct Digests {
 }
 
 impl Checkpoint {
-    pub(super) fn new(setup: &Setup, epoch: u64, batches: usize) -> Self {
+    pub(crate) fn new(setup: &Setup, epoch: u64, batches: usize) -> Self {
         let Order { seed, batch_size, ranks, ranks_apart, .. } = setup.order;
         let order = [order_digest(setup), if ranks_apart { APART } else { "" }].concat();
         let digests = Digests { labels: fingerprint(setup).to_string(), order };

@@ -61,8 +61,12 @@ impl<B: Send + 'static> Epoch<B> {
     /// A loader's first checkpoint reads the table, and a little of up to 32 arrays of each field,
     /// to recognise the rows by.
     pub fn checkpoint(&self) -> Checkpoint {
-        let delivered = if self.pool.is_ok() { self.left.start } else { self.left.end - 1 };
-        Checkpoint::new(&self.run.setup, self.run.epoch, delivered)
+        Checkpoint::new(&self.run.setup, self.run.epoch, self.position())
+    }
+
+    /// How many batches have been delivered.
+    pub(crate) fn position(&self) -> usize {
+        if self.pool.is_ok() { self.left.start } else { self.left.end - 1 }
     }
 
     /// Like [`next`](Iterator::next), but awaits the batch, on any runtime.

@@ -14,7 +14,7 @@ impl Frame {
     }
 
     /// The fields that are `wanted`, as a batch.
-    #[cfg(feature = "query")]
+    #[cfg(any(feature = "python", feature = "query"))]
     pub(crate) fn batch_of(
         &self,
         wanted: impl Fn(&crate::schema::FieldInfo) -> bool,
