@@ -21,6 +21,8 @@ pages! {
     audio: "docs/audio.md",
     #[cfg(all(feature = "hdf5", feature = "signal"))]
     das: "docs/das.md",
+    #[cfg(all(feature = "python", feature = "signal"))]
+    pytorch: "docs/pytorch.md",
     steps: "docs/steps.md",
     #[cfg(feature = "signal")]
     signals: "docs/signals.md",
@@ -49,5 +51,7 @@ pages! {
     saving: "docs/reference/saving.md",
     tables: "docs/reference/tables.md",
     targets: "docs/reference/targets.md",
+    #[cfg(feature = "candle")]
+    frameworks: "docs/reference/frameworks.md",
     training: "docs/reference/training.md",
 }

@@ -1,4 +1,5 @@
 # Written by write_stubs(). Run that again when the exported functions change.
+# ruff: noqa
 import os
 import pathlib
 from collections.abc import Callable, Iterator, Sequence

@@ -44,7 +44,9 @@ def main(folder: str, epochs: int) -> None:
 
     model.eval()
     with torch.no_grad():
-        hits = torch.cat([model(features).argmax(1) == digits for features, digits in pipeline.test(folder, rank, ranks)])
+        hits = torch.cat(
+            [model(features).argmax(1) == digits for features, digits in pipeline.test(folder, rank, ranks)]
+        )
     counts = torch.tensor([int(hits.sum()), len(hits)])
     if dist.is_initialized():
         dist.all_reduce(counts)

@@ -31,7 +31,8 @@ struct Clip {
 }
 
 fn clips(lengths: [usize; 2]) -> Result<Dataset<Clip>> {
-    let sound = |id: i64| Lazy::from_array(Array1::from_elem(lengths[id as usize], id as f32 + 1.0));
+    let sound =
+        |id: i64| Lazy::from_array(Array1::from_elem(lengths[id as usize], id as f32 + 1.0));
     Dataset::from_rows([0, 1].map(|id| Clip { id, name: id.to_string(), sound: sound(id) }))
 }
 

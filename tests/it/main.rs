@@ -4,6 +4,8 @@ mod array_files;
 mod array_headers;
 mod attach;
 mod batch_memory;
+#[cfg(feature = "candle")]
+mod candle;
 mod changed_files;
 #[cfg(feature = "cloud")]
 mod cloud;

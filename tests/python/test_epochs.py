@@ -15,6 +15,10 @@ def rows(batches):
     return [(ids.tolist(), draws.tolist()) for _, ids, draws in batches]
 
 
+def joined(lists):
+    return [item for items in lists for item in items]
+
+
 def counting():
     return fixture.counting(10, 4)
 
@@ -27,7 +31,7 @@ def epochs(count):
 def test_each_pass_is_the_next_epoch_unless_one_is_set():
     loader, expected = counting(), epochs(4)
     assert len(loader) == 3
-    assert all(sorted(sum((ids for ids, _ in epoch), [])) == list(range(10)) for epoch in expected)
+    assert all(sorted(joined(ids for ids, _ in epoch)) == list(range(10)) for epoch in expected)
     assert all(a != b for a, b in itertools.combinations(expected, 2))
     for number in (2, 2, 0):
         loader.set_epoch(number)
@@ -51,13 +55,13 @@ def test_a_state_resumes_from_anywhere(sets_epochs):
         yield [], loader.state_dict()
 
     unbroken = list(run(counting()))
-    assert sum((batch for batch, _ in unbroken), []) == sum(epochs(3), [])
+    assert joined(batch for batch, _ in unbroken) == joined(epochs(3))
     for at, (_, state) in enumerate(unbroken):
         torch.save(state, file := io.BytesIO())
         loader = counting()
         loader.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
         assert loader.state_dict() == state
-        assert sum((batch for batch, _ in run(loader)), []) == sum((batch for batch, _ in unbroken[at + 1 :]), [])
+        assert joined(batch for batch, _ in run(loader)) == joined(batch for batch, _ in unbroken[at + 1 :])
 
 
 def test_the_state_of_another_loader_is_refused():

@@ -16,7 +16,9 @@ def test_a_module_finds_events_without_being_trained():
     assert ([part.training for part in model], model[0].num_batches_tracked) == ([True, True, False, True], 0)
 
 
-@pytest.mark.parametrize("convert", [torch.Tensor.bfloat16, torch.Tensor.long, lambda it: it.mT.contiguous().mT.numpy()])
+@pytest.mark.parametrize(
+    "convert", [torch.Tensor.bfloat16, torch.Tensor.long, lambda it: it.mT.contiguous().mT.numpy()]
+)
 def test_predictions_are_stitched(convert):
     def model(images):
         assert threading.current_thread() is threading.main_thread() and not torch.is_grad_enabled()

@@ -25,7 +25,8 @@ def test_mypy_finds_the_slips_and_no_others(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     # Following the imports of PyTorch would take minutes.
     options = ["--no-site-packages", "--ignore-missing-imports", "--no-error-summary"]
-    done = subprocess.run([sys.executable, "-m", "mypy", *options, "program.py"], cwd=tmp_path, capture_output=True)
+    command = [sys.executable, "-m", "mypy", *options, "program.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     places = [line.split(": ")[0] for line in done.stdout.decode().splitlines()]
     assert places == ["program.py:6", "program.py:7", "program.py:9"], done.stdout
 

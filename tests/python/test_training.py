@@ -24,7 +24,7 @@ def torchrun(*arguments):
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     command += [f"--master-port={port}", "--local-addr=127.0.0.1", Path(__file__).with_name("ranks.py"), *arguments]
-    return subprocess.run(command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, timeout=300).returncode
+    return subprocess.run(command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, timeout=300, check=False).returncode
 
 
 def test_two_ranks_that_are_killed_and_resumed_get_the_batches_of_an_unbroken_run(tmp_path):

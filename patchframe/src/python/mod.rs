@@ -37,8 +37,6 @@ mod runtime;
 mod table;
 mod values;
 
-#[doc(inline)]
-pub use crate::__patchframe_module as module;
 pub use arguments::FromPython;
 pub use loader::PythonBatch;
 pub use model::Model;
@@ -80,3 +78,5 @@ macro_rules! __patchframe_module {
         }
     };
 }
+#[doc(inline)]
+pub use __patchframe_module as module;

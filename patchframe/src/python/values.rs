@@ -9,7 +9,7 @@ use crate::bridge::{AnyBatch, BatchArray, NamedBatch};
 use crate::dims::{AnySlice, Axes, Slice, Ticks};
 use crate::loader::{Annotations, Draw, Mixed, Padded};
 use crate::schema::internal::Category;
-use crate::schema::{Bytes, CustomValue, Ref, RowId, Schema, With};
+use crate::schema::{AnyValue, Bytes, CustomValue, Ref, RowId, Schema, With};
 use crate::time::{Date, Timestamp};
 use crate::util::debug::opaque_debug;
 use crate::util::sealed::for_tuples;
@@ -32,6 +32,7 @@ use std::time::Duration;
 /// | `Date`, `Timestamp`, `Duration` | `numpy.datetime64` and `numpy.timedelta64` |
 /// | A `Slice` | A `dict` from each dimension's name to a `slice` |
 /// | An enum, a newtype, a `Ref` | Its class number, what it stores, its label |
+/// | An `AnyValue` | As above if it is a plain value or a slice, and else its text |
 /// | A `Draw` | Its position, and whether it is a repeat |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go to Python",
@@ -132,7 +133,17 @@ plain! {
     Timestamp => "numpy.datetime64", |at| time("datetime64", at.unix_nanos().into(), "ns");
     Duration => "numpy.timedelta64", |span| time("timedelta64", span.as_nanos() as i128, "ns");
     AnySlice => "dict[str, slice]", slices;
+    AnyValue => "Any", any_value;
     AnyArray => "Array", |array| Handover::array(BatchArray::of_any(array), None);
+}
+
+fn any_value(value: AnyValue) -> Handover {
+    macro_rules! first_of {
+        ($($ty:ty),*) => { None$(.or_else(|| value.get::<$ty>().ok().map(<$ty>::hand_over)))* };
+    }
+    first_of!(bool, i8, i16, i32, i64, u8, u16, u32, u64, half::f16, f32, f64)
+        .or_else(|| first_of!(Bytes, Date, Timestamp, Duration, AnySlice))
+        .unwrap_or_else(|| value.to_string().hand_over())
 }
 
 fn time(class: &'static str, count: i128, unit: &'static str) -> Handover {

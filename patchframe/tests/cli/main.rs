@@ -4,6 +4,7 @@ mod archives;
 mod arrays;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod new;
 mod tables;
 
 use serde_json::Value;

@@ -5,6 +5,7 @@ mod cluster;
 mod completions;
 mod input;
 mod inspect;
+mod new;
 mod output;
 mod read;
 mod relocate;
@@ -20,7 +21,7 @@ use std::error::Error as _;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// Looks inside array files and tables, and cuts parts out of them.
+/// Looks inside array files and tables, cuts parts out of them, and starts projects on them.
 #[derive(Parser)]
 #[command(name = "patchframe", version)]
 struct Cli {
@@ -30,6 +31,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::New),
     Inspect(inspect::Inspect),
     Read(read::Read),
     Show(show::Show),
@@ -44,6 +46,7 @@ enum Command {
 
 fn run(command: Command) -> Result {
     match command {
+        Command::New(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::Read(command) => command.run(),
         Command::Show(command) => command.run(),

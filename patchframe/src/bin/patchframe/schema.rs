@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
+pub const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
     where while yield";
@@ -44,31 +44,38 @@ impl Schema {
         if table.fields().is_empty() {
             return Err(patchframe::Error::other("the table has no columns").in_file(&self.table));
         }
-        let mut code = format!(
-            "use patchframe::prelude::*;\n\n#[derive(Schema)]\npub struct {} {{\n",
-            self.name
-        );
-        let mut taken = HashSet::new();
-        for field in table.fields() {
-            let stem = identifier(field.name());
-            let numbered = (2..).map(|count| format!("{}_{count}", stem.trim_end_matches('_')));
-            let mut names = [stem.clone()].into_iter().chain(numbered);
-            let name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
-            let (declared, remark) = declaration(field);
-            if let Some(remark) = remark {
-                code += &format!("    /// {}\n", crate::output::one_line(&remark));
-            }
-            if name != field.name() {
-                code += &format!("    #[patchframe(rename = {:?})]\n", field.name());
-            }
-            code += &format!("    pub {name}: {declared},\n");
-        }
-        Ok(writeln!(io::stdout(), "{code}}}")?)
+        let code = structure(&self.name, table.fields());
+        Ok(write!(io::stdout(), "use patchframe::prelude::*;\n\n{code}")?)
     }
 }
 
+/// The struct that reads these columns.
+pub fn structure(name: &str, fields: &[FieldInfo]) -> String {
+    let (mut code, mut taken) =
+        (format!("#[derive(Schema)]\npub struct {name} {{\n"), HashSet::new());
+    for field in fields {
+        let name = unique(identifier(field.name()), &mut taken);
+        let (declared, remark) = declaration(field);
+        if let Some(remark) = remark {
+            code += &format!("    /// {}\n", crate::output::one_line(&remark));
+        }
+        if name != field.name() {
+            code += &format!("    #[patchframe(rename = {:?})]\n", field.name());
+        }
+        code += &format!("    pub {name}: {declared},\n");
+    }
+    code + "}\n"
+}
+
+/// `stem`, with a number if it is taken.
+pub fn unique(stem: String, taken: &mut HashSet<String>) -> String {
+    let numbered = (2..).map(|count| format!("{}_{count}", stem.trim_end_matches('_')));
+    let mut names = [stem.clone()].into_iter().chain(numbered);
+    names.find(|name| taken.insert(name.clone())).unwrap_or_default()
+}
+
 /// A header in snake case.
-fn identifier(header: &str) -> String {
+pub fn identifier(header: &str) -> String {
     let mut name = String::new();
     for (before, letter) in [' '].into_iter().chain(header.chars()).zip(header.chars()) {
         let starts_word = !before.is_ascii_alphanumeric()

@@ -107,7 +107,7 @@ impl TableOptions {
 }
 
 /// Arrow's decoders panic on some damaged files, and the library turns that into an error.
-fn hide_decoder_panics() {
+pub fn hide_decoder_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         let file = panic.location().map_or("", |location| location.file());

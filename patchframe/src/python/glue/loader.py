@@ -50,7 +50,13 @@ class Loader:
         if data and data.get_worker_info():
             raise Error(f"each worker would give every row; {OWN_THREADS}", "Unsupported")
         group = sys.modules.get("torch.distributed")
-        if self._ranks == 1 and group and group.is_available() and group.is_initialized() and group.get_world_size() > 1:
+        if (
+            self._ranks == 1
+            and group
+            and group.is_available()
+            and group.is_initialized()
+            and group.get_world_size() > 1
+        ):
             message = "every process that runs this loader gets all its rows; to divide them, call `shard` in Rust"
             warnings.warn(message, DataWarning, stacklevel=2)
         return Pass(self)

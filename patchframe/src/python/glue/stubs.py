@@ -8,6 +8,7 @@ from .tensors import has_torch
 
 PRELUDE = """\
 # Written by write_stubs(). Run that again when the exported functions change.
+# ruff: noqa
 import os
 import pathlib
 from collections.abc import Callable, Iterator, Sequence
@@ -69,7 +70,9 @@ def annotation(form: Form) -> str:
     if kind == "record":
         return str(classes[form].__name__)
     inner = ", ".join(annotation(part) for _, part in parts)
-    return {"plain": name, "optional": f"{inner} | None", "tuple": f"tuple[{inner}]", "generic": f"{name}[{inner}]"}[kind]
+    return {"plain": name, "optional": f"{inner} | None", "tuple": f"tuple[{inner}]", "generic": f"{name}[{inner}]"}[
+        kind
+    ]
 
 
 def record(form: Form) -> str:
