@@ -53,8 +53,8 @@ def install(module: ModuleType, natives: list[Any], table: type, take_warnings: 
     names: dict[str, Any] = {it.__name__: it for it in (DataWarning, Error, Loader, table, write_stubs)}
     exports = []
     for native in sorted(natives, key=lambda native: native.describe()[0]):
-        name, *rest = native.describe()
-        export = Export(*identifiers([name]), *rest)
+        name, doc, parameters, returns = native.describe()
+        export = Export(identifiers([name])[0], doc, parameters, returns)
         if export.name in names:
             raise ImportError(f"`{public}` would have two things called `{export.name}`; rename the function")
         names[export.name] = function(export, native.call)
