@@ -36,8 +36,9 @@ fn describe(options: TokenStream, function: TokenStream) -> syn::Result<TokenStr
     let absent = parameters.iter().map(|_| quote!(__bridges::never()));
     let (ident, name, doc) = (&sig.ident, sig.ident.unraw().to_string(), documentation(&attrs));
     // The type is inferred, so that the function may return an `impl PythonBatch`.
-    let returns = quote_spanned!(sig.output.span()=> __bridges::form_of(|| #ident(#(#absent),*)));
-    let result = quote_spanned!(sig.output.span()=>
+    let output = Span::call_site().located_at(sig.output.span());
+    let returns = quote_spanned!(output=> __bridges::form_of(|| #ident(#(#absent),*)));
+    let result = quote_spanned!(output=>
         __bridges::Returned::finish(#ident(#(#borrows #locals),*))
     );
     // A test program has no Python to link to.

@@ -1,7 +1,8 @@
 //! Expands `#[derive(NamedBatch)]`, and the same for the batch of a schema.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
+use std::collections::HashSet;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Data, DataStruct, DeriveInput, Error, Fields, Generics, Ident, parse_quote};
@@ -28,18 +29,23 @@ fn expand(
     let Data::Struct(DataStruct { fields: Fields::Named(fields), .. }) = data else {
         return Err(Error::new_spanned(ident, "a named batch is a struct with named fields"));
     };
-    let idents: Vec<_> = fields.named.iter().flat_map(|field| &field.ident).collect();
+    // No lint fires on a name that lies in generated code.
+    let mut idents: Vec<_> = fields.named.iter().flat_map(|field| field.ident.clone()).collect();
+    idents.iter_mut().for_each(|it| it.set_span(Span::call_site().located_at(it.span())));
     let types: Vec<_> = fields.named.iter().map(|field| &field.ty).collect();
     let names: Vec<_> = idents.iter().map(|ident| ident.unraw().to_string()).collect();
     let visibilities = fields.named.iter().map(|field| &field.vis);
-    let (name, tensors) = (name.unraw().to_string(), format_ident!("{ident}Tensors"));
+    let name = name.unraw().to_string();
+    let tensors = format_ident!("__{name}Tensors");
+    let (mut distinct, mut seen) = (types.clone(), HashSet::new());
+    distinct.retain(|ty| seen.insert(ty.to_token_stream().to_string()));
 
     // rustc refuses a false bound that has no parameter, unless it has an unused lifetime.
     let deferred = quote!(for<'__unused>);
     let bounded = |prefix: Option<&TokenStream>, bound: TokenStream| -> Generics {
         let mut generics = generics.clone();
         let predicates = &mut generics.make_where_clause().predicates;
-        types.iter().for_each(|ty| predicates.push(parse_quote!(#prefix #ty: #bound)));
+        distinct.iter().for_each(|ty| predicates.push(parse_quote!(#prefix #ty: #bound)));
         generics
     };
     let named = bounded((!is_checked).then_some(&deferred), quote!(__bridges::NamedBatch));
@@ -63,7 +69,6 @@ fn expand(
     let (named_bounds, python_bounds) = (&named.where_clause, &python.where_clause);
     let (device_params, device_args, device_bounds) = on_device.split_for_impl();
     Ok(quote! {
-        #[allow(dead_code, non_camel_case_types, private_bounds, clippy::all)]
         const _: () = {
             use #library::__private::bridges as __bridges;
 
