@@ -42,3 +42,5 @@ def test_other_things_are_refused():
         fixture.heavy(LABELS, 0)
     with pytest.raises(fixture.Error, match="weight"):
         fixture.heavy(fixture.calls(), 0)
+    with pytest.raises(fixture.Error, match="cannot hold the field `sound"):
+        fixture.windows(pa.table(fixture.calls()), 2)

@@ -5,8 +5,11 @@ use super::faults::detached;
 use super::form::Form;
 use super::values::{Handover, ToPython};
 use crate::dataset::{Dataset, Frame};
-use crate::schema::{FieldInfo, Kind, Schema};
-use crate::tables::Load;
+use crate::error::Result;
+use crate::schema::internal::Layout;
+use crate::schema::{Erased, FieldInfo, Kind, Record, Schema};
+use crate::tables::arrow::ArrowCells;
+use crate::tables::table;
 use arrow_array::RecordBatchIterator;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::exceptions::PyTypeError;
@@ -63,27 +66,46 @@ impl<S: Schema> ToPython for Dataset<S> {
     }
 }
 
-impl<S: Load> FromPython for Dataset<S> {
+impl<S: Record> FromPython for Dataset<S> {
     fn form() -> Form {
         Form::Plain("_ArrowTable")
     }
 
     fn take<'py>(value: &Bound<'py, PyAny>, _: &mut Arguments<'py>) -> PyResult<Self> {
-        let own = value.cast::<Table>().ok();
-        if let Some(dataset) = own.and_then(|table| table.get().typed.downcast_ref::<Self>()) {
-            return Ok(dataset.clone());
-        }
-        if !value.hasattr("__arrow_c_stream__")? {
-            let found = value.get_type().name()?;
-            let message = format!("expected a table of Polars, pandas or pyarrow, found {found}");
-            return Err(PyTypeError::new_err(message));
-        }
-        let capsule = value.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
-        let pointer = capsule.pointer_checked(Some(CAPSULE))?;
-        // SAFETY: a capsule of this name holds a stream of the C interface, which a consumer moves
-        // out. The capsule is left with a released one.
-        #[allow(unsafe_code)]
-        let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
-        detached(value.py(), || Self::from_c_stream(stream))
+        dataset(value, || Layout::of::<S>().map(Some))
     }
+}
+
+impl FromPython for Dataset<Erased> {
+    fn form() -> Form {
+        Form::Plain("_ArrowTable")
+    }
+
+    fn take<'py>(value: &Bound<'py, PyAny>, _: &mut Arguments<'py>) -> PyResult<Self> {
+        dataset(value, || Ok(None))
+    }
+}
+
+/// With no layout, the table sets the types.
+fn dataset<S: Schema>(
+    value: &Bound<'_, PyAny>,
+    layout: fn() -> Result<Option<Layout>>,
+) -> PyResult<Dataset<S>> {
+    let own = value.cast::<Table>().ok();
+    if let Some(dataset) = own.and_then(|table| table.get().typed.downcast_ref::<Dataset<S>>()) {
+        return Ok(dataset.clone());
+    }
+    if !value.hasattr("__arrow_c_stream__")? {
+        let found = value.get_type().name()?;
+        let message = format!("expected a table of Polars, pandas or pyarrow, found {found}");
+        return Err(PyTypeError::new_err(message));
+    }
+    let capsule = value.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let pointer = capsule.pointer_checked(Some(CAPSULE))?;
+    // SAFETY: a capsule of this name holds a stream of the C interface, which a consumer moves out.
+    // The capsule is left with a released one.
+    #[allow(unsafe_code)]
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
+    let read = || table::frame(&ArrowCells::of_c_stream(stream)?, layout()?, None);
+    detached(value.py(), read).map(Dataset::from_frame)
 }

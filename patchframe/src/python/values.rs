@@ -7,9 +7,10 @@ use super::runtime::runtime;
 use crate::array::{AnyArray, Element};
 use crate::bridge::{AnyBatch, BatchArray, NamedBatch};
 use crate::dims::{AnySlice, Axes, Slice, Ticks};
+use crate::error::Result;
 use crate::loader::{Annotations, Draw, Mixed, Padded};
-use crate::schema::internal::Category;
-use crate::schema::{AnyValue, Bytes, CustomValue, Ref, RowId, Schema, With};
+use crate::schema::internal::{Category, Stacker};
+use crate::schema::{AnyValue, Bytes, Column, CustomValue, Kind, Ref, RowId, Schema, Value, With};
 use crate::time::{Date, Timestamp};
 use crate::util::debug::opaque_debug;
 use crate::util::sealed::for_tuples;
@@ -65,6 +66,10 @@ impl Handover {
         Self::new(|tensor| value.into_bound_py_any(tensor.py()))
     }
 
+    fn checked(value: Result<Self>) -> Self {
+        Self::new(|tensor| value.map_err(|error| exception(tensor.py(), &error))?.finish(tensor))
+    }
+
     fn array(array: BatchArray, home: Option<Home>) -> Self {
         Self::new(|tensor| tensor.call1((Offer::new(array, home),)))
     }
@@ -97,7 +102,7 @@ pub(super) fn parts<'py>(
             Form::List(_, take) => take(&mut batch),
             _ => batch.take_array(|array| Ok(Handover::array(array, home.cloned()))),
         };
-        part.map_err(|error| exception(tensor.py(), &error))?.finish(tensor)
+        Handover::checked(part).finish(tensor)
     };
     leaves.into_iter().map(part).collect()
 }
@@ -196,7 +201,12 @@ impl<T: CustomValue<Stored: ToPython>> ToPython for T {
     }
 
     fn hand_over(self) -> Handover {
-        self.store().hand_over()
+        if !matches!(<T as Value>::kind(), Kind::Category(_)) {
+            return self.store().hand_over();
+        }
+        // An enum has the number that it would have in a batch.
+        let class = Column::of([self]).and_then(|it| Category::stack(&it, &mut Stacker::default()));
+        Handover::checked(class.map(|classes| classes[0].hand_over()))
     }
 }
 

@@ -61,8 +61,14 @@ impl<S: Load> Dataset<S> {
     ///
     /// # Errors
     /// As for that, or if the stream fails or an array is not valid.
+    pub fn from_c_stream(stream: FFI_ArrowArrayStream) -> Result<Self> {
+        Self::from_cells(&ArrowCells::of_c_stream(stream)?)
+    }
+}
+
+impl ArrowCells {
     #[allow(unsafe_code)]
-    pub fn from_c_stream(mut stream: FFI_ArrowArrayStream) -> Result<Self> {
+    pub fn of_c_stream(mut stream: FFI_ArrowArrayStream) -> Result<Self> {
         let schema = call(&mut stream, |it| it.get_schema, FFI_ArrowSchema::empty())?;
         let fields = catching("the stream's schema is not valid", || {
             Ok(arrow_schema::Schema::try_from(&schema)?)
@@ -76,7 +82,7 @@ impl<S: Load> Dataset<S> {
             // SAFETY: a stream's arrays have its schema, and only unsafe code can make a stream.
             cells.extend([Ok(unsafe { imported(array, &schema) }?)])?;
         }
-        Self::from_cells(&cells)
+        Ok(cells)
     }
 }
 
