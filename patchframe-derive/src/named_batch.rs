@@ -102,9 +102,11 @@ fn expand(
                         __batch: &mut __bridges::AnyBatch,
                         __device: &__Device,
                     ) -> __bridges::Result<Self::Tensors> {
-                        __bridges::Result::Ok(#tensors {
+                        let __tensors = #tensors {
                             #(#idents: <#types as __bridges::IntoTensors<__Device>>::take(__batch, __device)?,)*
-                        })
+                        };
+                        // Beside a field's type that rustc has refused, this adds no error.
+                        __bridges::Result::Ok((__tensors, ::core::marker::PhantomData::<(#(#distinct,)*)>).0)
                     }
                 }
             }
