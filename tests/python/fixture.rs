@@ -1,9 +1,10 @@
 //! The pipelines that the tests in this folder call from Python.
 
-use patchframe::formats::{Audio, Npy};
+use patchframe::formats::{Audio, GeoTiff, Npy, Raster};
+use patchframe::geo::{Crs, Prediction, write_geotiff};
 use patchframe::half::f16;
 use patchframe::loader::{Batches, Detection, Inference, MixUp, NamedBatch, Padded, Stitch};
-use patchframe::ndarray::{Array1, Array2, Ix3, array, s};
+use patchframe::ndarray::{Array1, Array2, Array3, Ix3, Ix4, array, s};
 use patchframe::num_complex::Complex;
 use patchframe::prelude::*;
 use patchframe::python::{self, Model, PythonBatch, ToPython};
@@ -195,6 +196,19 @@ fn stitch(model: Model<Ix3>) -> Result<Array2<f32>> {
         predictions.extend(windows.into_iter().zip(outputs.outer_iter().map(|it| it.to_owned())));
     }
     Stitch::<(Y, X)>::new((5, 7)).to_array(predictions.into_iter().map(Ok))
+}
+
+/// The pixels and the place of the GeoTIFF that is predicted for such a scene.
+#[python::export]
+fn segment(model: Model<Ix4>, folder: &Path) -> Result<(Array3<f32>, Vec<f64>)> {
+    let pixels = Array3::from_shape_fn((1, 5, 7), |(_, y, x)| (7 * y + x) as f32);
+    let scene = Raster::from_array(pixels).with_geotransform([5e5, 2.0, 0.0, 4e6, 0.0, -2.0])?;
+    write_geotiff(folder.join("scene.tif"), &scene.with_crs(&Crs::epsg(32632))?)?;
+    let (scenes, results) = (GeoTiff::<f32>::discover(folder)?, folder.join("results"));
+    let prediction = Prediction::new((Y(4), X(4))).overlap(2);
+    prediction.write_geotiffs(&scenes, |c| c.data, |batch| model.predict(batch), &results)?;
+    let result = GeoTiff::<f32>::open(results.join("scene.tif"))?;
+    Ok((result.load()?, result.info()?.geotransform().into_iter().flatten().collect()))
 }
 
 #[python::export]

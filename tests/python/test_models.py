@@ -27,6 +27,15 @@ def test_predictions_are_stitched(convert):
     assert fixture.stitch(model).tolist() == (2 * torch.arange(35).reshape(5, 7)).tolist()
 
 
+def test_predictions_become_a_geotiff(tmp_path):
+    model = torch.nn.Conv2d(1, 2, 1, bias=False)
+    model.weight.data = torch.tensor([2.0, -1.0]).reshape(2, 1, 1, 1)
+    pixels, place = fixture.segment(model, tmp_path)
+    scene = torch.arange(35.0).reshape(5, 7)
+    assert torch.allclose(pixels, torch.stack([2 * scene, -scene]))
+    assert list(place) == [5e5, 2, 0, 4e6, 0, -2]
+
+
 def test_a_models_exception_comes_back_as_it_is():
     with pytest.raises(ZeroDivisionError):
         fixture.stitch(lambda _: 1 / 0)
