@@ -2,14 +2,9 @@
 
 use super::audio::deliver;
 use crate::array::{Run, Target};
-use crate::error::{Error, ErrorKind};
 
 /// The samples in a chunk: enough that the packets decoded only to warm up cost little.
 pub const CHUNK_SAMPLES: usize = 1 << 15;
-
-pub fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::caused(ErrorKind::Format, cause)
-}
 
 /// Copies what `chunk` wants of each channel's `samples`, which begin at sample `first` of the
 /// recording. That may lie before its start.

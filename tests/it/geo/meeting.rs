@@ -140,11 +140,12 @@ fn parts_of_a_split_lie_a_buffer_apart_across_scenes() -> Result {
             [0.6, 0.2, 0.2],
             7,
         )?;
-        let centres = |part: &Dataset<patchframe::Cut<Scene<Map<u8>>, (Y, X)>>| {
-            part.values(|c| (c.image.footprint().x(), c.image.footprint().y()))?
+        let centres = |at: usize| {
+            parts[at]
+                .values(|c| (c.image.footprint().x(), c.image.footprint().y()))?
                 .collect::<Result<Vec<_>>>()
         };
-        let parts = [centres(&parts[0])?, centres(&parts[1])?, centres(&parts[2])?];
+        let parts = [centres(0)?, centres(1)?, centres(2)?];
         let is_near = |a: &(f64, f64), b: &(f64, f64)| {
             ((a.0 - b.0).abs() - 100.0).max(0.0).hypot(((a.1 - b.1).abs() - 100.0).max(0.0))
                 <= buffer

@@ -36,7 +36,8 @@ fn a_view_is_written_with_its_place_its_holes_and_its_overviews() -> Result {
 
 /// The sum of each pixel's neighbours to the left and below, which trims one pixel on each side.
 fn neighbours(batch: Array4<f32>) -> Result<Array4<f32>> {
-    Ok(&batch.slice(s![.., .., 1..-1, ..-2]) + &batch.slice(s![.., .., 2.., 1..-1]))
+    let (_, _, rows, columns) = batch.dim();
+    Ok(&batch.slice(s![.., .., 1..rows - 1, ..-2]) + &batch.slice(s![.., .., 2.., 1..columns - 1]))
 }
 
 #[test]

@@ -26,7 +26,6 @@ pub struct Header {
     pub rate: u32,
     pub channels: usize,
     mpeg_1: bool,
-    checksum: bool,
     len: usize,
 }
 
@@ -45,7 +44,7 @@ impl Header {
         let len =
             if mpeg_1 { 144_000 } else { 72_000 } * kilobits / rate + u32::from(rates >> 1 & 1);
         let channels = if mode >> 6 == 3 { 1 } else { 2 };
-        let header = Self { rate, channels, mpeg_1, checksum: kind & 1 == 0, len: len as usize };
+        let header = Self { rate, channels, mpeg_1, len: len as usize };
         (*kilobits > 0).then_some(header)
     }
 
@@ -75,17 +74,6 @@ impl Header {
     /// The least data in a frame of `len` bytes, after the header, a checksum and the side information.
     pub fn data_bytes(&self, len: u16) -> usize {
         usize::from(len).saturating_sub(6 + self.side_information()).max(1)
-    }
-
-    /// A silent frame with the same data, which keeps the `carried` bytes of the frames before.
-    pub fn silenced(&self, frame: &[u8], carried: &mut usize) -> Vec<u8> {
-        let (mut frame, start) = (frame.to_vec(), if self.checksum { 6 } else { 4 });
-        let end = start + self.side_information();
-        let reach = (*carried).min(self.reservoir()) << if self.mpeg_1 { 7 } else { 8 };
-        frame[start..end].fill(0);
-        frame[start..start + 2].copy_from_slice(&(reach as u16).to_be_bytes());
-        *carried += frame.len() - end;
-        frame
     }
 }
 

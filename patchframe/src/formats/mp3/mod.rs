@@ -7,21 +7,17 @@ use super::lossy::{self, CHUNK_SAMPLES};
 use super::{Files, Format, OpenOptions};
 use crate::array::{Run, Target};
 use crate::dims::{Channel, Time};
-use crate::error::{Result, bail, ensure, error};
+use crate::error::{Result, bail, ensure};
 use crate::io::file::DataFile;
 use crate::io::remote::Wanted;
 use crate::source::indexes::Index;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::util::sealed::Sealed;
 use frames::{Header, Stream};
+use nanomp3_core::{DecodeError, Decoder, MAX_SAMPLES_PER_FRAME};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use symphonia::core::audio::{AudioBuffer, GenericAudioBufferRef};
-use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
-use symphonia::core::packet::PacketRef;
-use symphonia::default::codecs::MpaDecoder;
 
 /// A frame's samples overlap the last frame's, and are filtered together with the last frame's.
 const WARM_UP_FRAMES: usize = 2;
@@ -123,30 +119,35 @@ impl Reader for Mp3Reader {
             carried += kind.data_bytes(frames[carrier - earliest].len);
         }
 
-        let mut parameters = AudioCodecParameters::new();
-        let decoder = MpaDecoder::try_new(parameters.for_codec(CODEC_ID_MP3), &Default::default());
-        let mut decoder = decoder.map_err(lossy::damaged)?;
-        let (mut scratch, mut carried) = (Vec::new(), 0);
+        let (mut decoder, mut scratch) = (Decoder::new(), Vec::new());
+        let (mut mixed, mut planes) = ([0.0; MAX_SAMPLES_PER_FRAME], [0.0; MAX_SAMPLES_PER_FRAME]);
         for (number, frame) in (carrier..end).zip(&frames[carrier - earliest..]) {
             let bytes = file.bytes(frame.at..frame.at + u64::from(frame.len), &mut scratch)?;
-            let header = Header::parse(bytes).filter(|header| header.continues(kind));
-            let header = header.ok_or_else(|| error!(Changed, "an MP3 frame has moved"))?;
-            if number < warm {
-                decode(&mut decoder, &header.silenced(bytes, &mut carried))?;
-                continue;
+            let is_in_place = Header::parse(bytes).is_some_and(|header| header.continues(kind));
+            ensure!(is_in_place, Changed, "an MP3 frame has moved");
+            match decoder.decode(bytes, &mut mixed).1 {
+                Ok(_) => {}
+                // A carrier's own data is not needed, and a file may be cut out of a longer one.
+                Err(DecodeError::ReservoirUnavailable(_)) => mixed.fill(0.0),
+                Err(_) => bail!(Format, "MP3 frame {number} is damaged"),
             }
-            let start = (number * kind.samples()) as i64 - *delay as i64;
-            let samples = decode(&mut decoder, bytes)?;
-            lossy::copy(|channel| &samples[channel], start, chunk, out);
+            let len = kind.samples();
+            let planes =
+                if kind.channels == 1 { &mixed } else { separate(&mixed, &mut planes, len) };
+            let start = (number * len) as i64 - *delay as i64;
+            lossy::copy(|channel| &planes[channel * len..][..len], start, chunk, out);
         }
         Ok(())
     }
 }
 
-fn decode<'a>(decoder: &'a mut MpaDecoder, frame: &[u8]) -> Result<&'a AudioBuffer<f32>> {
-    let packet = PacketRef::new(0, Default::default(), Default::default(), frame);
-    match decoder.decode_ref(&packet).map_err(lossy::damaged)? {
-        GenericAudioBufferRef::F32(samples) => Ok(samples),
-        _ => bail!(Unsupported, "the MP3 decoder does not give floats"),
+type Samples = [f32; MAX_SAMPLES_PER_FRAME];
+
+/// Puts the `len` samples of the left channel before those of the right.
+fn separate<'a>(mixed: &Samples, planes: &'a mut Samples, len: usize) -> &'a Samples {
+    let (lefts, rights) = planes.split_at_mut(len);
+    for ((left, right), pair) in lefts.iter_mut().zip(rights).zip(mixed.as_chunks().0) {
+        [*left, *right] = *pair;
     }
+    planes
 }

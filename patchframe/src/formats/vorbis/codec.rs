@@ -2,8 +2,7 @@
 
 use super::codebooks;
 use super::ogg::{self, Page};
-use crate::error::{Result, catching, ensure};
-use crate::formats::lossy::damaged;
+use crate::error::{Error, ErrorKind, Result, catching, ensure};
 use crate::io::file::OpenFile;
 use lewton::audio::{PreviousWindowRight, get_decoded_sample_count, read_audio_packet_generic};
 use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_setup};
@@ -12,6 +11,10 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 type Planes = Vec<Vec<f32>>;
+
+fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::caused(ErrorKind::Format, cause)
+}
 
 /// `lewton` panics on some tables that no encoder writes.
 const DAMAGED: &str = "the Vorbis stream is damaged";
