@@ -1,38 +1,35 @@
 //! Derive macros for `patchframe`. Use them through that crate.
 
+mod category;
 mod dimension;
+mod handles;
+mod matching;
 mod names;
+mod options;
 mod record;
+mod refusal;
 mod schema;
+mod types;
 mod validate;
 mod value;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
 
-/// Makes a struct with named fields the row type of a dataset.
-///
-/// Field options, written inside `#[patchframe(..)]`:
-/// - `index`: this field identifies the row.
-/// - `flatten`: splice in another schema's fields; with `index`, adopt its index too.
-/// - `slice_by = field`: this array is always seen through that slice.
-/// - `uncut`: the windows of the row are not meant to cut this array.
-/// - `rename = "name"`: the column's name in files.
+#[doc = include_str!("../docs/schema.md")]
 #[proc_macro_derive(Schema, attributes(patchframe))]
 pub fn derive_schema(input: TokenStream) -> TokenStream {
     run(input, schema::expand)
 }
 
-/// Makes a fieldless enum (a category) or a newtype usable as a field.
-///
-/// `#[patchframe(rename = "label")]` on a variant sets its spelling in files.
+#[doc = include_str!("../docs/value.md")]
 #[proc_macro_derive(Value, attributes(patchframe))]
 pub fn derive_value(input: TokenStream) -> TokenStream {
     run(input, value::expand)
 }
 
-/// Declares an array dimension: `struct Depth(i64);`.
-#[proc_macro_derive(Dimension)]
+#[doc = include_str!("../docs/dimension.md")]
+#[proc_macro_derive(Dimension, attributes(patchframe))]
 pub fn derive_dimension(input: TokenStream) -> TokenStream {
     run(input, dimension::expand)
 }

@@ -1,75 +1,113 @@
 //! Expands `#[derive(Value)]`.
 
+use crate::names::{self, Fresh};
+use crate::options::{Options, Place};
+use crate::record::Record;
+use crate::types::{Role, Types, placed_on};
+use crate::{category, refusal};
 use proc_macro2::TokenStream;
-use quote::quote;
-use std::collections::HashSet;
-use syn::ext::IdentExt;
-use syn::{Data, DataEnum, DataStruct, DeriveInput, Error, Fields, Ident, LitStr, Variant};
+use quote::{ToTokens, quote};
+use syn::{Data, DataStruct, DeriveInput, Error, Fields, FieldsNamed};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let ident = &input.ident;
-    let body = match &input.data {
-        Data::Enum(data) => category(ident, data)?,
-        Data::Struct(DataStruct { fields: Fields::Unnamed(fields), .. })
-            if fields.unnamed.len() == 1 =>
-        {
-            let inner = &fields.unnamed[0].ty;
-            quote! {
-                type Stored = #inner;
-                fn store(self) -> #inner { self.0 }
-                fn restore(stored: #inner) -> ::patchframe::Result<Self> {
-                    ::core::result::Result::Ok(Self(stored))
-                }
-            }
-        }
-        _ => {
-            let message = "a value is a fieldless enum or a newtype; for a row, derive `Schema`";
-            return Err(Error::new_spanned(ident, message));
-        }
+    let mut mistakes = refusal::options_on_parameters(input);
+    let place = match &input.data {
+        Data::Enum(_) => Place::ENUM,
+        Data::Struct(DataStruct { fields: Fields::Named(_), .. }) => Place::NESTED,
+        _ => Place::NEWTYPE,
     };
-    let (params, args, bounds) = input.generics.split_for_impl();
-    Ok(quote!(impl #params ::patchframe::schema::CustomValue for #ident #args #bounds { #body }))
+    let options = Options::read(&input.attrs, place, &mut mistakes);
+    let import = options.import();
+    let (items, mistakes) = match implement(input, options, &mut mistakes) {
+        Ok(items) => (items, mistakes),
+        Err(fatal) => (refusal::value(input, &fatal), Vec::new()),
+    };
+    let mistakes = mistakes.into_iter().map(Error::into_compile_error);
+    Ok(quote!(#(#mistakes)* const _: () = { #import #items };))
 }
 
-fn category(ident: &Ident, data: &DataEnum) -> syn::Result<TokenStream> {
-    let labels = data.variants.iter().map(label).collect::<syn::Result<Vec<_>>>()?;
-    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
-    if variants.is_empty() {
-        return Err(Error::new_spanned(ident, "a category needs at least one variant"));
+fn implement(
+    input: &DeriveInput,
+    options: Options,
+    mistakes: &mut Vec<Error>,
+) -> syn::Result<TokenStream> {
+    refusal::no_lifetime(input, "a value")?;
+    let shapes = "a value is an enum with no data, a newtype, or a struct with named fields";
+    let fields = match &input.data {
+        Data::Enum(data) => return category::implement(input, data, &options, mistakes),
+        Data::Struct(data) => &data.fields,
+        Data::Union(_) => return Err(Error::new_spanned(&input.ident, shapes)),
+    };
+    let holds_itself = |field: &&syn::Field| {
+        let tokens: Vec<_> =
+            field.ty.to_token_stream().into_iter().map(|it| it.to_string()).collect();
+        let words = names::words(field.ty.to_token_stream());
+        // A path may end in another type of the same name, and a reference holds only a label.
+        let is_own = words.contains(&input.ident.to_string()) && !tokens.contains(&":".into());
+        (words.contains("Self") || is_own) && !words.contains("Ref")
+    };
+    if let Some(field) = fields.iter().find(holds_itself) {
+        let message = "a value cannot hold itself; give each a row, and link them with a `Ref`";
+        return Err(Error::new_spanned(&field.ty, message));
     }
-    let mut seen = HashSet::new();
-    if let Some((variant, label)) = variants.iter().zip(&labels).find(|(_, l)| !seen.insert(*l)) {
-        return Err(Error::new_spanned(variant, format!("two variants are labelled `{label}`")));
-    }
-    let codes: Vec<_> = (0..variants.len() as u32).collect();
-    Ok(quote! {
-        type Stored = ::patchframe::__private::Category;
-        const LABELS: &'static [&'static str] = &[#(#labels),*];
-        fn store(self) -> ::patchframe::__private::Category {
-            ::patchframe::__private::Category(match self { #(Self::#variants => #codes,)* })
+    match fields {
+        Fields::Named(named) => nested(input, named, options, mistakes),
+        Fields::Unnamed(all) if all.unnamed.len() == 1 => {
+            Ok(newtype(input, &all.unnamed[0], mistakes))
         }
-        fn restore(stored: ::patchframe::__private::Category) -> ::patchframe::Result<Self> {
-            match stored.0 {
-                #(#codes => ::core::result::Result::Ok(Self::#variants),)*
-                _ => ::core::result::Result::Err(stored.unknown()),
-            }
+        _ => Err(Error::new_spanned(&input.ident, shapes)),
+    }
+}
+
+fn newtype(input: &DeriveInput, field: &syn::Field, mistakes: &mut Vec<Error>) -> TokenStream {
+    Options::read(&field.attrs, Place::INNER, mistakes);
+    let (ident, fresh) = (&input.ident, Fresh::beside(input));
+    let mut types = Types::new(input, &fresh);
+    let inner = types.checked(&field.ty, Role::Wrapped);
+    let stored = placed_on(&field.ty, quote!(__pf::same::<#inner>(__stored)));
+    let (declarations, (params, args, bounds)) =
+        (&types.declarations, types.generics.split_for_impl());
+    quote! {
+        #declarations
+        impl #params __pf::CustomValue for #ident #args #bounds {
+            type Stored = #inner;
+            fn store(self) -> #inner { self.0 }
+            fn restore(__stored: #inner) -> __pf::Result<Self> { __pf::Ok(Self { 0: #stored }) }
+        }
+        impl #params __pf::Newtype for #ident #args #bounds { type Inner = #inner; }
+    }
+}
+
+fn nested(
+    input: &DeriveInput,
+    named: &FieldsNamed,
+    options: Options,
+    mistakes: &mut Vec<Error>,
+) -> syn::Result<TokenStream> {
+    let (ident, fresh) = (&input.ident, Fresh::beside(input));
+    let mut types = Types::new(input, &fresh);
+    let record = Record::read(input, named, options, Place::MEMBER, &mut types, mistakes);
+    if record.fields.is_empty() {
+        return Err(Error::new_spanned(
+            ident,
+            "a nested struct needs at least one member that is stored",
+        ));
+    }
+    let describe = record.fields.iter().map(|field| record.describe(field));
+    let (read, write) = (record.construct(), record.write());
+    let (declarations, (params, args, bounds)) =
+        (&types.declarations, types.generics.split_for_impl());
+    Ok(quote! {
+        #declarations
+        impl #params __pf::Members for #ident #args #bounds {
+            fn describe(__layout: &mut __pf::Layout) { #(#describe)* }
+            fn write(self, __row: &mut __pf::RowWriter) { #write }
+            fn read(__row: &mut __pf::RowReader<'_>) -> __pf::Result<Self> { __pf::Ok(#read) }
+        }
+        impl #params __pf::CustomValue for #ident #args #bounds {
+            type Stored = __pf::Nested<Self>;
+            fn store(self) -> Self::Stored { __pf::Nested(self) }
+            fn restore(__stored: Self::Stored) -> __pf::Result<Self> { __pf::Ok(__stored.0) }
         }
     })
-}
-
-fn label(variant: &Variant) -> syn::Result<String> {
-    if !variant.fields.is_empty() {
-        return Err(Error::new_spanned(variant, "a category's variants cannot carry data"));
-    }
-    let mut label = variant.ident.unraw().to_string();
-    for attr in variant.attrs.iter().filter(|attr| attr.path().is_ident("patchframe")) {
-        attr.parse_nested_meta(|meta| {
-            if !meta.path.is_ident("rename") {
-                return Err(meta.error("unknown option; expected `rename`"));
-            }
-            label = meta.value()?.parse::<LitStr>()?.value();
-            Ok(())
-        })?;
-    }
-    Ok(label)
 }

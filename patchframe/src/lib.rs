@@ -64,6 +64,7 @@
 //! | `signal` | Spectrograms, filters and the augmentation of sound |
 //! | `parquet` | Parquet tables and saved datasets |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
+//! | `chrono`, `jiff`, `uuid` | Those crates' instants, dates, spans and UUIDs as fields |
 //! | `resample`, `burn`, `plot` | Resampling audio; Burn tensors and training; pictures |
 //! | `query` | Queries on DataFusion, which stream and spill; SQL |
 //! | `cloud` | Reading from object storage and web servers |

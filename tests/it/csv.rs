@@ -26,20 +26,23 @@ fn open<S: Load>(bytes: impl AsRef<[u8]>, with: impl FnOnce(Csv) -> Csv) -> Resu
     S::read_csv(with(Csv::new(&path)))
 }
 
-fn read<S: Record>(bytes: impl AsRef<[u8]>) -> Result<Vec<S>> {
+fn read<S: Record + Load>(bytes: impl AsRef<[u8]>) -> Result<Vec<S>> {
     open::<S>(bytes, |csv| csv)?.rows()?.collect()
 }
 
 /// The cells, read as one column of a semicolon-separated file.
-fn cells_with<T: patchframe::schema::Value>(
-    cells: &[&str],
-    with: fn(Csv) -> Csv,
-) -> Result<Vec<T>> {
+fn cells_with<T: patchframe::schema::Value>(cells: &[&str], with: fn(Csv) -> Csv) -> Result<Vec<T>>
+where
+    One<T>: Load,
+{
     let text: String = cells.iter().map(|cell| format!("a;{cell}\n")).collect();
     open::<One<T>>(format!("id;value\n{text}"), with)?.rows()?.map(|row| Ok(row?.value)).collect()
 }
 
-fn cells<T: patchframe::schema::Value>(texts: &[&str]) -> Result<Vec<T>> {
+fn cells<T: patchframe::schema::Value>(texts: &[&str]) -> Result<Vec<T>>
+where
+    One<T>: Load,
+{
     cells_with(texts, |csv| csv)
 }
 

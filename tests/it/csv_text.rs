@@ -32,15 +32,15 @@ fn note(id: &str, note: &str) -> Note {
     Note { id: id.into(), note: Some(note.into()) }
 }
 
-fn all<S: Record>(file: impl Into<Csv>) -> Result<Vec<S>> {
+fn all<S: Record + Load>(file: impl Into<Csv>) -> Result<Vec<S>> {
     S::read_csv(file)?.rows()?.collect()
 }
 
-fn read_with<S: Record>(text: &str, with: fn(Csv) -> Csv) -> Result<Vec<S>> {
+fn read_with<S: Record + Load>(text: &str, with: fn(Csv) -> Csv) -> Result<Vec<S>> {
     all(with(Csv::new(Folder::new().write("a.txt", text))))
 }
 
-fn read<S: Record>(text: &str) -> Result<Vec<S>> {
+fn read<S: Record + Load>(text: &str) -> Result<Vec<S>> {
     read_with(text, |csv| csv)
 }
 

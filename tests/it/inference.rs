@@ -27,8 +27,11 @@ fn statistics_leave_out_nodata_and_nan_and_keep_their_precision() -> Result {
     let far = 1e7;
     let rows = scenes([array![[[1.0, -9.0]], [[far, f32::NAN]]], array![[[3.0]], [[far + 2.0]]]])?;
     let found = rows.statistics(|c| c.image, Band)?;
-    assert_eq!((found.counts(), found.means()), (vec![2, 2], vec![2.0, 1e7 + 1.0]));
-    assert_eq!((found.deviations(), found.maxima()), (vec![1.0, 1.0], vec![3.0, 1e7 + 2.0]));
+    assert_eq!((found.counts(), found.means().to_vec()), (vec![2, 2], vec![2.0, 1e7 + 1.0]));
+    assert_eq!(
+        (found.deviations().to_vec(), found.maxima().to_vec()),
+        (vec![1.0, 1.0], vec![3.0, 1e7 + 2.0])
+    );
     fails(rows.statistics(|c| c.image, X), ErrorKind::Shape, &["row 1", "`x`"]);
     Ok(())
 }

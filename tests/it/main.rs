@@ -15,6 +15,7 @@ mod cut;
 #[cfg(feature = "hdf5")]
 mod das_dialects;
 mod deferred;
+mod derive;
 mod detections;
 mod discover;
 mod expressions;

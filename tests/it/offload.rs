@@ -41,10 +41,20 @@ fn keeps_values_rates_and_nulls(store: &dyn ArrayStore, len: usize) -> Result {
 }
 
 #[test]
-fn cutting_by_the_old_slice_again_is_an_error() -> Result {
+fn offloaded_patches_go_back_into_their_struct_and_are_not_cut_twice() -> Result {
     let (folder, clips) = (tempfile::tempdir()?, clips(10, &[Some((1, 9))])?);
-    let again = clips.offload(|c| c.sound, &NpyStore::new(folder.path()))?.select::<Clip>()?;
-    crate::support::fails(again.column(|c| c.sound), patchframe::ErrorKind::OutOfBounds, &["1..9"]);
+    let due = clips.column(|c| c.sound)?;
+    let stored = clips.offload(|c| c.sound, &NpyStore::new(folder.path().join("arrays")))?;
+    assert_eq!(stored.select::<Clip>()?.erase()?.narrow::<Clip>()?.column(|c| c.sound)?, due);
+    #[cfg(feature = "parquet")]
+    {
+        stored.save(folder.path().join("rows"))?;
+        let loaded = Dataset::<Erased>::load(folder.path().join("rows"))?;
+        assert_eq!(loaded.narrow::<Clip>()?.column(|c| c.sound)?, due);
+    }
+    let other =
+        stored.assign(|c| c.span.set(Slice::new(Time(0)..Time(2)).ok()))?.select::<Clip>()?;
+    assert_eq!(other.column(|c| c.sound)?, [Some(samples(10).slice(s![.., 1..3]).to_owned())]);
     Ok(())
 }
 

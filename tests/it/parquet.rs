@@ -40,7 +40,10 @@ fn each_way<S: Load>(file: impl Into<Parquet>) -> Vec<Result<Dataset<S>>> {
 }
 
 #[track_caller]
-fn assert_rows<S: Record + std::fmt::Debug + PartialEq>(file: impl Into<Parquet>, rows: &[S]) {
+fn assert_rows<S: Record + Load + std::fmt::Debug + PartialEq>(
+    file: impl Into<Parquet>,
+    rows: &[S],
+) {
     for found in each_way::<S>(file) {
         assert_eq!(found.unwrap().rows().unwrap().collect::<Result<Vec<_>>>().unwrap(), rows);
     }

@@ -172,3 +172,132 @@ fn an_option_that_is_not_saved_is_caught() {
 fn no_items_prove_nothing() {
     assert_source_contract(Grid::<true>::new(Flaw::None), [0; 0]);
 }
+
+/// What a source of several items can wrongly keep from one call to the next.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Keeps {
+    Nothing,
+    FirstItem,
+    CurrentFile,
+    FileThatInfoOpened,
+    FirstHeader,
+    LastRegion,
+    BufferOfALongerItem,
+    NothingUntilInfo,
+}
+
+/// The item `n` counts from `100 * n`.
+#[derive(Serialize, Deserialize)]
+struct Files {
+    keeps: Keeps,
+    #[serde(skip)]
+    state: std::sync::Mutex<(Option<u32>, Option<Array2<u32>>)>,
+}
+
+impl Files {
+    fn values(&self, item: u32) -> Array2<u32> {
+        let columns = if self.keeps == Keeps::BufferOfALongerItem { 2 + item as usize } else { 3 };
+        Array2::from_shape_fn((2, columns), |(y, x)| 100 * item + (10 * y + x) as u32)
+    }
+
+    /// The item that a read of `item` goes to.
+    fn open(&self, item: u32) -> Result<u32> {
+        let state = || self.state.lock().unwrap();
+        Ok(match self.keeps {
+            Keeps::FirstItem => *state().0.get_or_insert(item),
+            Keeps::FileThatInfoOpened => state().0.unwrap_or(item),
+            Keeps::NothingUntilInfo if state().0.is_none() => {
+                return Err(patchframe::Error::other("not open"));
+            }
+            Keeps::CurrentFile => {
+                state().0 = Some(item);
+                std::thread::yield_now();
+                state().0.unwrap()
+            }
+            Keeps::BufferOfALongerItem => {
+                let longest = &mut state().0;
+                *longest.insert(longest.unwrap_or(0).max(item))
+            }
+            _ => item,
+        })
+    }
+}
+
+impl Source for Files {
+    const NAME: &str = "test.files";
+    const PARTIAL_READ: bool = true;
+    type Capability = Portable;
+    type Item = u32;
+    type Element = u32;
+    type Dims = (Y, X);
+
+    fn info(&self, &item: &u32) -> Result<ItemInfo<(Y, X)>> {
+        let known = &mut self.state.lock().unwrap().0;
+        let owner = match self.keeps {
+            Keeps::FirstHeader => *known.get_or_insert(item),
+            Keeps::FileThatInfoOpened | Keeps::NothingUntilInfo => *known.insert(item),
+            _ => item,
+        };
+        Ok(ItemInfo::new(self.values(item).dim()).attribute("owner", owner))
+    }
+
+    fn read_full(&self, &item: &u32) -> Result<Array2<u32>> {
+        Ok(self.values(self.open(item)?))
+    }
+
+    fn read_partial(&self, item: &u32, at: &Region<(Y, X)>, mut out: Buffer<Self>) -> Result {
+        let mut part = at.of(self.read_full(item)?.view()).to_owned();
+        if self.keeps == Keeps::LastRegion {
+            let last = &mut self.state.lock().unwrap().1;
+            let place = |part: &Array2<u32>| (part.dim(), part[[0, 0]] % 100);
+            part = last.take().filter(|last| place(last) == place(&part)).unwrap_or(part);
+            *last = Some(part.clone());
+        }
+        out.assign(&part);
+        Ok(())
+    }
+}
+
+#[test]
+fn what_one_item_leaves_behind_for_another_is_caught() {
+    let check =
+        |keeps| assert_source_contract(Files { keeps, state: Default::default() }, [0_u32, 1, 2]);
+    check(Keeps::Nothing);
+    for (keeps, clause) in [
+        (Keeps::FirstItem, "round trip"),
+        (Keeps::CurrentFile, "threads"),
+        (Keeps::FileThatInfoOpened, "orders"),
+        (Keeps::FirstHeader, "round trip"),
+        (Keeps::LastRegion, "orders"),
+        (Keeps::BufferOfALongerItem, "orders"),
+        (Keeps::NothingUntilInfo, "first read"),
+    ] {
+        let report = *std::panic::catch_unwind(|| check(keeps))
+            .expect_err(clause)
+            .downcast::<String>()
+            .unwrap();
+        assert!(report.contains(&format!("- {clause},")), "{clause}: {report}");
+    }
+}
+
+#[test]
+#[should_panic = "- items, item 1: it has the values of item 0"]
+fn a_source_that_cannot_be_reopened_and_keeps_its_first_item_is_caught() {
+    struct First(std::sync::OnceLock<u32>);
+    impl Source for First {
+        const NAME: &str = "test.first";
+        type Capability = patchframe::source::Runtime;
+        type Item = u32;
+        type Element = u32;
+        type Dims = X;
+
+        fn info(&self, _: &u32) -> Result<ItemInfo<X>> {
+            Ok(ItemInfo::new(2))
+        }
+
+        fn read_full(&self, &item: &u32) -> Result<patchframe::ndarray::Array1<u32>> {
+            Ok(array![*self.0.get_or_init(|| item), 7])
+        }
+    }
+    assert_source_contract(First(Default::default()), [0_u32, 1]);
+}

@@ -36,7 +36,10 @@ fn batch<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()
 }
 
-fn convert<T: Value>(array: impl Array + 'static) -> Result<Vec<T>> {
+fn convert<T: Value>(array: impl Array + 'static) -> Result<Vec<T>>
+where
+    One<T>: Load,
+{
     let rows = Dataset::<One<T>>::from_record_batch(batch([("value", Arc::new(array))]))?;
     rows.rows()?.map(|row| Ok(row?.value)).collect()
 }
@@ -272,7 +275,7 @@ fn a_failed_write_leaves_the_old_file() -> Result {
     let arrays = Dataset::from_rows([One {
         value: Lazy::<u8, Time>::from_array(patchframe::ndarray::array![1]),
     }])?;
-    assert!(arrays.write_csv(&path).unwrap_err().to_string().contains("`save`"));
+    assert!(arrays.erase()?.write_csv(&path).unwrap_err().to_string().contains("`save`"));
     assert!(readings().write_csv(patchframe::store::Csv::new(&path).delimiter(b'"')).is_err());
     assert_eq!((std::fs::read(&path)?, folder.path().read_dir()?.count()), (b"old".into(), 1));
     Ok(())

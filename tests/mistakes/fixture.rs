@@ -6,7 +6,13 @@ use patchframe::ndarray::{Array1, Array2, Array3, Array4};
 use patchframe::Operator;
 use patchframe::prelude::*;
 
+use patchframe::expr::Lacks;
 use patchframe::source::{Portable, Runtime};
+use patchframe::transform::{Border, Reduction};
+#[cfg(feature = "signal")]
+use patchframe::transform::{Mel, Stft, Trend};
+#[cfg(feature = "image")]
+use patchframe::transform::{Affine, Filter, ImageSteps as _};
 
 #[derive(Schema)]
 struct Tick {
@@ -95,6 +101,7 @@ struct Data {
     venues: Dataset<Venue>,
     scenes: Dataset<Scene>,
     clips: Dataset<Clip>,
+    legs: Dataset<Leg>,
     core: Lazy<f32, (Depth, X)>,
     inner: Dataset<JoinPlan<Tick, Venue>>,
     outer: Dataset<JoinPlan<Tick, Option<Venue>>>,
@@ -109,4 +116,26 @@ fn cheapest<S: Contains<Price>>(rows: &Dataset<S>) -> Result<Dataset<S>> {
     rows.sort_by(|c| S::view(c).price)?.head(1)
 }
 
-fn main() {}
+#[derive(Value, Clone, Copy)]
+struct Km(f64);
+
+#[derive(Value, Clone, Copy)]
+struct Hours(f64);
+
+#[derive(Value, Schema)]
+struct Place {
+    site: String,
+    height: f64,
+}
+
+#[derive(Schema)]
+struct Leg {
+    #[patchframe(index)]
+    trip: String,
+    #[patchframe(index)]
+    number: i32,
+    length: Km,
+    time: Hours,
+    end: Place,
+    heading: [f32; 2],
+}

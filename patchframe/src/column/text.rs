@@ -63,6 +63,14 @@ impl Column {
                     (0..items.len().min(ITEMS_SHOWN)).map(|at| items.text(at)).collect();
                 format!("[{}{}]", shown.join(", "), more(items.len()))
             }
+            Kind::Struct(_) => {
+                let (fields, members) = self.members()?;
+                let shown = fields.iter().zip(&members);
+                let shown: Vec<_> = shown
+                    .map(|(it, member)| format!("{}: {}", it.name, member.text(row)))
+                    .collect();
+                format!("{{{}}}", shown.join(", "))
+            }
             _ => {
                 ArrayFormatter::try_new(array, &FormatOptions::new())?.value(row).try_to_string()?
             }

@@ -129,7 +129,7 @@ pub fn cell(column: &Column, row: usize) -> Result<Option<Arc<Frame>>> {
     Contents::at(column, row)?.map(Contents::into_frame).transpose()
 }
 
-present!([S: Schema] Dataset<S> => Vec<Self> {
+present!(SavedOnly [S: Schema] Dataset<S> => Vec<Self> {
     fn kind() -> Kind {
         Kind::Dataset(None)
     }

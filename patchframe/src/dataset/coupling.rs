@@ -70,7 +70,8 @@ impl Couplings {
         self.0.iter().try_for_each(|coupling| resolver.field(coupling.output).map(drop))
     }
 
-    /// Adds a struct's `slice_by` couplings, unless they are there already.
+    /// Adds a struct's `slice_by` couplings, unless they are there already, or offloading has
+    /// applied them for good.
     pub fn add_declared(&mut self, sliced: &[(usize, usize)], fields: &[FieldInfo]) -> Result {
         let mut added = Vec::new();
         for &(array, slice) in sliced {
@@ -79,7 +80,7 @@ impl Couplings {
                 matches!(known.rule.func(), Func::Slice { .. })
                     && known.rule.inputs() == declared.rule.inputs()
             };
-            if !self.of(array).any(same) {
+            if !self.of(array).any(same) && !fields[array].cut_by.contains(&fields[slice].name) {
                 added.push(declared);
             }
         }

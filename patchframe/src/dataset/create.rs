@@ -15,7 +15,7 @@ impl<S: Record> Dataset<S> {
     /// If an index label repeats.
     pub fn from_rows(rows: impl IntoIterator<Item = S>) -> Result<Self> {
         let layout = Layout::of::<S>()?;
-        let columns = RowWriter::columns(&layout.fields, rows)?;
+        let columns = RowWriter::columns(&layout.fields, rows, S::write)?;
         let len = columns[0].len();
         Frame::declared(&layout, columns, len).map(Self::from_frame)
     }

@@ -10,6 +10,13 @@ use crate::schema::{FieldInfo, Kind, Windowing};
 use hashbrown::HashMap;
 
 impl Frame {
+    /// Drops what is known of past cuts of, or by, a field that has new values.
+    pub fn forget_cuts(&mut self, field: usize) {
+        let name = self.fields[field].name.clone();
+        self.fields[field].cut_by.clear();
+        self.fields.iter_mut().for_each(|array| array.cut_by.retain(|slice| *slice != name));
+    }
+
     /// What a field made by `node` from these rows has to do with their windows.
     pub fn windowing(&self, field: &FieldInfo, node: &Node) -> Option<Windowing> {
         if !matches!(field.kind, Kind::Array(_)) {

@@ -128,7 +128,7 @@ impl Each {
             let cells = (0..len).map(result).collect::<Result<Vec<_>>>()?;
             Ok(column_of(cells, Some(signature.clone())))
         };
-        Computed { origin, kind, body: Arc::new(body) }
+        Computed { origin, kind, code: None, body: Arc::new(body) }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::util::sealed::Seal;
     message = "`{Self}` is not a coordinate or a tuple of coordinates",
     note = "name the dimension of each position, as in `(Y(256), X(256))`"
 )]
-pub trait Axes: Copy + Send + Sync + 'static {
+pub trait Axes: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     type Names;
     #[doc(hidden)]
@@ -33,38 +33,42 @@ pub trait Axes: Copy + Send + Sync + 'static {
 pub trait Dims: Axes {
     /// The matching `ndarray` dimension.
     type Rank: ndarray::Dimension + 'static;
+    /// The aliases of each dimension.
+    #[doc(hidden)]
+    const SPELLINGS: &'static [&'static [&'static str]];
 }
 
 /// Axes that all lie along dimensions of `D`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not measure any dimension of `{D}`",
+    label = "no such dimension"
+)]
 pub trait Within<D: Axes>: Axes {
     #[doc(hidden)]
     const INSIDE: Seal;
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`{C}` does not measure any dimension of `{D}`",
-    label = "no such dimension"
-)]
-pub trait AxisFound<D, C> {}
-impl<T, D, C> AxisFound<D, C> for Found<T> {}
+/// The answer of a lookup that found its name once.
+pub trait IsFound {}
+impl<T> IsFound for Found<T> {}
 
 /// Axes that are all among those of the slice `B`, in the same units. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "a slice over `{B}` has no axis `{Self}`",
+    note = "units are never mixed; an array, unlike a slice, knows its rate and takes either"
+)]
 pub trait Among<B: Axes>: Axes {
     #[doc(hidden)]
     const AMONG: Seal;
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a slice over `{B}` has no axis `{C}`",
-    note = "units are never mixed; an array, unlike a slice, knows its rate and takes either"
-)]
-pub trait SameUnit<B, C> {}
-#[diagnostic::do_not_recommend]
-impl<B, C> SameUnit<B, C> for Found<C> {}
+pub trait SameUnit<C> {}
+impl<C> SameUnit<C> for Found<C> {}
 
+#[diagnostic::do_not_recommend]
 impl<C: Coordinate, B: Axes> Among<B> for C
 where
-    B::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: SameUnit<B, C>>,
+    B::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: SameUnit<C>>,
 {
     const AMONG: Seal = Seal(());
 }
@@ -78,21 +82,17 @@ pub fn distinct_dims(axes: &[Axis]) -> Result {
     Ok(())
 }
 
-#[diagnostic::on_unimplemented(message = "`{D}` has the dimension `{C}` twice")]
-pub trait AxisOnce<D, C> {}
-impl<T, D, C> AxisOnce<D, C> for Found<T> {}
-
+#[diagnostic::on_unimplemented(message = "`{D}` has the dimension `{Self}` twice")]
 pub trait OnceIn<D> {}
-impl<C: Coordinate, D: Axes> OnceIn<D> for C where
-    D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: AxisOnce<D, C>>
-{
-}
+#[diagnostic::do_not_recommend]
+impl<C: Coordinate, D: Axes> OnceIn<D> for C where D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: IsFound>
+{}
 
 type KeyOf<C> = <<C as Coordinate>::Along as Name>::Key;
 
 #[diagnostic::do_not_recommend]
 impl<C: Coordinate> Axes for C {
-    type Names = Leaf<KeyOf<C>, C>;
+    type Names = Leaf<C::Along, C>;
     type Spans = [Span; 1];
     const WHOLE: Self::Spans = [Span::WHOLE];
 
@@ -112,18 +112,20 @@ impl<C: Coordinate> Axes for C {
 #[diagnostic::do_not_recommend]
 impl<D: Dimension> Dims for D {
     type Rank = ndarray::Ix1;
+    const SPELLINGS: &'static [&'static [&'static str]] = &[<D as Dimension>::ALIASES];
 }
 
+#[diagnostic::do_not_recommend]
 impl<C: Coordinate, D: Axes> Within<D> for C
 where
-    D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: AxisFound<D, C>>,
+    D::Names: Lookup<KeyOf<C>, KeyOf<C>, Out: IsFound>,
 {
     const INSIDE: Seal = Seal(());
 }
 
 macro_rules! names {
     () => { Empty };
-    ($head:ident $($rest:ident)*) => { Both<Leaf<KeyOf<$head>, $head>, names!($($rest)*)> };
+    ($head:ident $($rest:ident)*) => { Both<Leaf<$head::Along, $head>, names!($($rest)*)> };
 }
 
 macro_rules! tuple {
@@ -151,6 +153,7 @@ macro_rules! tuple {
             $($c: OnceIn<Self>,)*
         {
             type Rank = ndarray::$rank;
+            const SPELLINGS: &'static [&'static [&'static str]] = &[$(<$c as Dimension>::ALIASES),*];
         }
 
         impl<Outer: Axes, $($c: Coordinate + Within<Outer>),*> Within<Outer> for ($($c,)*) {

@@ -35,7 +35,7 @@ use patchframe_derive::Dimension;
     message = "`{Self}` is not a coordinate such as `Y` or `Seconds`",
     note = "name the dimension of each position, as in `Y(0)..Y(8)`"
 )]
-pub trait Coordinate: Copy + Send + Sync + 'static {
+pub trait Coordinate: Sized + Send + Sync + 'static {
     /// The dimension measured.
     type Along: Dimension;
     /// The number inside.
@@ -124,12 +124,15 @@ impl Position for Timestamp {
 pub trait Dimension: Coordinate<Along = Self, Number = i64> + Name {
     /// The dimension's name in files and messages.
     const NAME: &'static str;
+    /// Other names that it may have in a file that is opened with a type.
+    const ALIASES: &'static [&'static str] = &[];
 }
 
 macro_rules! dimensions {
-    ($($name:ident: $doc:literal,)*) => {$(
+    ($($name:ident $(or $alias:literal)?: $doc:literal,)*) => {$(
         #[doc = $doc]
         #[derive(Dimension, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        $(#[patchframe(alias = $alias)])?
         pub struct $name(pub i64);
     )*};
 }
@@ -139,7 +142,7 @@ dimensions! {
     Y: "A pixel row.",
     X: "A pixel column.",
     Channel: "An audio or seismic channel. Audio is `(Channel, Time)`.",
-    Time: "A sample in time.",
+    Time or "t": "A sample in time. It also answers to `t` in a file.",
     Distance: "A locus along a fibre. DAS records are `(Time, Distance)`.",
     Frequency: "A bin or a band of a spectrum. Spectrograms are `(Channel, Frequency, Time)`.",
     Class: "One of a model's classes. Targets for each frame are `(Class, Time)`.",

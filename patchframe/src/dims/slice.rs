@@ -20,8 +20,30 @@ use std::sync::Arc;
 /// assert!(Slice::new(Seconds(2.0)..Seconds(1.0)).is_err());
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-#[derive(Clone, Copy)]
-pub struct Slice<A: Axes>(pub(crate) A::Spans);
+pub struct Slice<A: Axes>(
+    pub(crate) A::Spans,
+    // rustc proves `Sized` by the last field. Without this one, `Slice<f64>` gives 24 more errors.
+    pub(crate) (),
+);
+
+impl<A: Axes> Copy for Slice<A> {}
+impl<A: Axes> Clone for Slice<A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A: Axes> Serialize for Slice<A> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.erase().serialize(out)
+    }
+}
+
+impl<'de, A: Axes> Deserialize<'de> for Slice<A> {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        AnySlice::deserialize(from)?.narrow().map_err(serde::de::Error::custom)
+    }
+}
 
 impl<A: Axes> Slice<A> {
     /// From `Y(0)..Y(64)`, or a tuple of such ranges. Either bound may be left out.
@@ -30,7 +52,7 @@ impl<A: Axes> Slice<A> {
     /// If a range is reversed, or a bound is not finite.
     pub fn new(bounds: impl Bounds<Axes = A>) -> Result<Self> {
         super::distinct_dims(&A::axes())?;
-        let slice = Self(bounds.spans()?);
+        let slice = Self(bounds.spans()?, ());
         slice.erase().check()?;
         Ok(slice)
     }
@@ -159,7 +181,7 @@ impl AnySlice {
         ensure!(*self.axes == A::axes(), SchemaMismatch, "{self} is not a slice over {wanted}");
         let mut spans = A::WHOLE;
         spans.as_mut().copy_from_slice(&self.spans);
-        Ok(Slice(spans))
+        Ok(Slice(spans, ()))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&Axis, Span)> + Clone {

@@ -1,7 +1,7 @@
 //! From rows to groups, and back. Aggregates skip nulls and propagate NaN.
 
 use super::{Agg, Aggregate, Expr, Func, GroupKey, Node, arena};
-use crate::schema::{Like, Number, Scalar, Value};
+use crate::schema::{Like, Number, Numeric, Scalar, Value};
 
 /// The number of rows in the group.
 pub fn count() -> Agg<u64> {
@@ -10,7 +10,7 @@ pub fn count() -> Agg<u64> {
 
 impl<T: Value> Expr<T> {
     /// The total, or null if there are no values. An integer total that does not fit is an error.
-    pub fn sum<N: Number>(self) -> Agg<Like<T, N::Sum>>
+    pub fn sum<N: Numeric>(self) -> Agg<Like<T, N::Total>>
     where
         T: Value<Present = N>,
     {
@@ -18,7 +18,7 @@ impl<T: Value> Expr<T> {
     }
 
     /// The arithmetic mean, or null if there are no values.
-    pub fn mean<N: Number>(self) -> Agg<Like<T, N::Float>>
+    pub fn mean<N: Numeric>(self) -> Agg<Like<T, N::Ratio>>
     where
         T: Value<Present = N>,
     {
@@ -65,7 +65,7 @@ impl<T: Value> Expr<T> {
     }
 
     /// The middle value, or the mean of the two middle ones.
-    pub fn median<N: Number>(self) -> Agg<Like<T, N::Float>>
+    pub fn median<N: Numeric>(self) -> Agg<Like<T, N::Ratio>>
     where
         T: Value<Present = N>,
     {
@@ -74,7 +74,7 @@ impl<T: Value> Expr<T> {
 
     /// The value at position `q × (n − 1)` among the `n` sorted values, interpolated linearly.
     /// The verb fails unless `q` is from 0 to 1.
-    pub fn quantile<N: Number>(self, q: f64) -> Agg<Like<T, N::Float>>
+    pub fn quantile<N: Numeric>(self, q: f64) -> Agg<Like<T, N::Ratio>>
     where
         T: Value<Present = N>,
     {

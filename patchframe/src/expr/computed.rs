@@ -4,7 +4,7 @@ use super::Selection;
 use crate::error::Result;
 use crate::schema::internal::RowReader;
 use crate::schema::{Column, Kind, Value};
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -17,6 +17,8 @@ pub struct Computed {
     /// The kind of its results.
     pub kind: Kind,
     pub body: Arc<Body>,
+    /// The types of a closure that captures nothing and of its inputs, which say all that it does.
+    pub code: Option<(TypeId, TypeId)>,
 }
 
 /// What a saved expression can say about some code.
@@ -39,6 +41,8 @@ impl Computed {
         function: impl Fn(F::Loaded) -> Result<U> + Send + Sync + 'static,
     ) -> Self {
         let load: fn(&mut RowReader<'_>) -> Result<F::Loaded> = F::load;
+        let is_bare = matches!(origin, Origin::Closure(_)) && size_of_val(&function) == 0;
+        let code = is_bare.then(|| (function.type_id(), TypeId::of::<F::Loaded>()));
         let body = move |inputs: &[Column], len: usize| {
             let result = |row| match load(&mut RowReader::new(&[], inputs, row)) {
                 // Only the missing side of a join holds nulls that its types do not allow.
@@ -47,7 +51,7 @@ impl Computed {
             };
             U::collect((0..len).map(result).collect::<Result<Vec<_>>>()?.into_iter())
         };
-        Self { origin, kind: U::kind(), body: Arc::new(body) }
+        Self { origin, kind: U::kind(), body: Arc::new(body), code }
     }
 
     /// One result for each of the `len` rows of `inputs`, holding one row's arrays at a time.
@@ -56,12 +60,16 @@ impl Computed {
     }
 }
 
-/// Two closures from one line may capture different values, so only their clones are equal.
+/// Two closures from one line may capture different values, so unless they capture nothing, only
+/// their clones are equal.
 impl PartialEq for Computed {
     fn eq(&self, other: &Self) -> bool {
         match (&self.origin, &other.origin) {
             (Origin::Named(own), Origin::Named(name)) => own == name && self.kind == other.kind,
-            _ => Arc::ptr_eq(&self.body, &other.body),
+            _ => {
+                Arc::ptr_eq(&self.body, &other.body)
+                    || (self.code.is_some() && self.code == other.code)
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::eval::{TextFunc, TimeFunc};
 use super::{Expr, Func, Level};
-use crate::schema::{AnyValue, Like, Number, Scalar, Value};
+use crate::schema::{AnyValue, Like, Numeric, Scalar, Text, Value};
 use crate::time::{Date, Timestamp, Zone};
 use crate::util::sealed::Seal;
 
@@ -17,7 +17,7 @@ pub trait Castable {
 }
 
 #[diagnostic::do_not_recommend]
-impl<N: Number> Castable for N {
+impl<N: Numeric> Castable for N {
     const SEAL: Seal = Seal(());
 }
 
@@ -38,7 +38,7 @@ impl<T: Value<Present: Scalar>, L: Level> Expr<T, L> {
     }
 }
 
-impl<T: Value<Present = String>, L: Level> Expr<T, L> {
+impl<T: Value<Present: Text>, L: Level> Expr<T, L> {
     /// Reads a number, a `bool`, an enum's label, or a date or an instant as in ISO 8601. Space
     /// around it is ignored. The verb fails on any other text.
     ///

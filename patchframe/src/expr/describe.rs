@@ -40,6 +40,8 @@ fn describe(func: &Func, inputs: &[String], fields: &[FieldInfo]) -> String {
         Func::Declare(_) | Func::Unaugmented | Func::Padded(_) | Func::Unread => inputs.concat(),
         Func::Compare(how) => infix(["==", "!=", "<", "<=", ">", ">="][*how as usize]),
         Func::Arithmetic(how) => infix(how.symbol()),
+        Func::Composite => call(""),
+        Func::Member(name) => format!("{}.{name}", inputs.concat()),
         Func::And => infix("&"),
         Func::Or => infix("|"),
         Func::Slice { .. } => format!("{}[{}]", inputs[0], inputs[1]),

@@ -49,6 +49,10 @@ pub enum Func {
     StartsWith(String),
     Refer,
     Dereference,
+    /// The labels of an index of these fields.
+    Composite,
+    /// One member of a nested struct.
+    Member(Arc<str>),
     Maths(Maths),
     Text(TextFunc),
     Time(TimeFunc),
@@ -115,7 +119,7 @@ impl Func {
             Field(_) | Stored(_) | Label | Literal(_) => false,
             Compare(_) | And | Or | Not | IsNull | Coalesce | When => false,
             Sqrt | Cast(DType::F64) | PositionIn(_) | IsIn(_) | StartsWith(_) => false,
-            Refer | Dereference => false,
+            Refer | Dereference | Composite | Member(_) => false,
             Maths(which) => which.can_fail(),
             Text(which) => which.can_fail(),
             Time(which) => which.can_fail(),

@@ -3,8 +3,8 @@
 use super::arena::{self, Scope};
 use super::{Expr, Func, Level, Node, PerGroup, PerRow};
 use crate::error::{Result, ensure, error};
-use crate::schema::checks::{AllIn, NoneIn};
 use crate::schema::internal::{Cursor, Layout, Slot, View};
+use crate::schema::matching::{AllIn, AsDeclared, Implies, NotAtAll};
 use crate::schema::{ErasedCols, FieldInfo, Nullability, Record, Schema, Value};
 use crate::util::sealed::{Seal, Sealed};
 
@@ -22,6 +22,10 @@ impl<L: Level> View for L {
 
     fn slot<T: Value>(handle: Expr<T, L>) -> Slot {
         handle.0
+    }
+
+    fn composite(parts: &[Slot]) -> Slot {
+        arena::call(Ok(Func::Composite), parts)
     }
 }
 
@@ -68,7 +72,7 @@ pub trait Handles<V: View>: Sealed {
         Self::Schema::slots::<V>(self.fields(), &mut named);
         named
             .into_iter()
-            .map(|(name, slot)| arena::node(slot).map_err(|e| e.in_field(name)))
+            .map(|(name, slot)| arena::node(slot).map_err(|e| e.in_field(&name)))
             .collect()
     }
 }
@@ -81,6 +85,9 @@ pub fn list_slots<S: Schema>(cols: Cols<S>, out: &mut Vec<Slot>) {
 }
 
 /// A schema with at least the fields of `T`, matched by name. Sealed.
+///
+/// It implies `Contains<U>` for every `U` whose fields are among the first 16 of `T`, so a function
+/// with this bound can [`select`](crate::Dataset::select) such a struct, or call one that needs it.
 ///
 /// ```
 /// use patchframe::prelude::*;
@@ -99,7 +106,7 @@ pub fn list_slots<S: Schema>(cols: Cols<S>, out: &mut Vec<Slot>) {
 /// assert_eq!(best(&calls)?.id, 2);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-pub trait Contains<T: Record>: Schema {
+pub trait Contains<T: Record>: Schema<Names: Implies<T::Listed<()>, AsDeclared>> {
     #[doc(hidden)]
     const SEAL: Seal;
 
@@ -108,8 +115,8 @@ pub trait Contains<T: Record>: Schema {
         let (mut named, mut wanted) = (Vec::new(), Layout::default());
         Self::slots::<PerRow>(cols, &mut named);
         // A field that lost a collision is shadowed, or has another name now.
-        named.retain(|&(name, slot)| {
-            arena::fields(slot, 1, |f| Ok(!f[0].shadowed && f[0].name() == name)).unwrap_or(true)
+        named.retain(|(name, slot)| {
+            arena::fields(*slot, 1, |f| Ok(!f[0].shadowed && f[0].name() == name)).unwrap_or(true)
         });
         T::describe(&mut wanted);
         let slot = &|at: usize| {
@@ -122,17 +129,41 @@ pub trait Contains<T: Record>: Schema {
     }
 }
 
-impl<S: Schema, T: Record<Names: AllIn<S>>> Contains<T> for S {
+impl<T: Record<Wanted: AllIn<S, AsDeclared>>, S> Contains<T> for S
+where
+    S: Schema<Names: Implies<T::Listed<()>, AsDeclared>>,
+{
     const SEAL: Seal = Seal(());
 }
 
-/// A schema with none of the field names of `T`. Sealed.
-pub trait Lacks<T: Record>: Schema {
+/// A schema with none of the field names of `T`: the bound that lets generic code add them. Sealed.
+///
+/// ```
+/// use patchframe::expr::Lacks;
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Trade { price: f64, size: f64 }
+/// #[derive(Schema)]
+/// struct Cost { cost: f64 }
+///
+/// fn costed<S: Contains<Trade> + Lacks<Cost>>(rows: &Dataset<S>) -> Result<Dataset<With<S, Cost>>> {
+///     rows.extend(|c| Cols::<Cost> { cost: S::view(c).price * S::view(c).size })
+/// }
+///
+/// let trades = Dataset::from_rows([Trade { price: 2.5, size: 4.0 }])?;
+/// assert_eq!(costed(&trades)?.column(|c| c.cost)?[0], 10.0);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
+pub trait Lacks<T: Record>: Schema<Names: Implies<T::Listed<()>, NotAtAll>> {
     #[doc(hidden)]
     const SEAL: Seal;
 }
 
-impl<S: Schema, T: Record<Names: NoneIn<S>>> Lacks<T> for S {
+impl<T: Record<Wanted: AllIn<S, NotAtAll>>, S> Lacks<T> for S
+where
+    S: Schema<Names: Implies<T::Listed<()>, NotAtAll>>,
+{
     const SEAL: Seal = Seal(());
 }
 

@@ -1,9 +1,10 @@
 //! What can stand on the other side of an operator.
 
-use super::{Expr, Func, Level, PerRow, arena};
+use super::{Assignable, Expr, Func, Level, PerRow, arena};
 use crate::schema::internal::Slot;
 use crate::schema::{Column, Nullability, Required, Scalar, Value};
 use crate::util::sealed::Sealed;
+use std::path::{Path, PathBuf};
 
 /// An expression or a literal that yields `T` or `Option<T>` at level `L`. Sealed.
 #[diagnostic::on_unimplemented(
@@ -39,21 +40,39 @@ impl<T: Scalar, L> Operand<T, L> for T {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<L> Operand<String, L> for &String {
-    type Null = Required;
+macro_rules! borrowed {
+    ($($owned:ty: $($borrowed:ty),*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl<L> Operand<$owned, L> for &$borrowed {
+            type Null = Required;
 
-    fn slot(self) -> Slot {
-        literal(self.clone())
-    }
+            fn slot(self) -> Slot {
+                literal(<$owned>::from(self))
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Assignable<$owned> for &$borrowed {
+            type Null = Required;
+
+            fn slot(self) -> Slot {
+                literal(<$owned>::from(self))
+            }
+        }
+    )*)*};
+}
+borrowed! {
+    String: str, String;
+    PathBuf: Path, PathBuf;
 }
 
+// Not an operand too, or rustc could not infer the type of `lit("a")`.
 #[diagnostic::do_not_recommend]
-impl<L> Operand<String, L> for &str {
+impl Assignable<PathBuf> for &str {
     type Null = Required;
 
     fn slot(self) -> Slot {
-        literal(self.to_owned())
+        literal(PathBuf::from(self))
     }
 }
 

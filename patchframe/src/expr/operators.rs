@@ -2,19 +2,21 @@
 
 use super::operand::literal;
 use super::{Arithmetic, Condition, Expr, Func, Level, Operand};
-use crate::schema::{Like, Number, Propagate, Value};
+use crate::schema::{Like, Numeric, Propagate, Value};
 use std::ops;
 
 type Same<N> = N;
-type Quotient<N> = <N as Number>::Float;
+type Quotient<N> = <N as Numeric>::Ratio;
+/// A newtype is scaled by a bare number.
+type Factor<N> = <N as Numeric>::Plain;
 
 macro_rules! arithmetic {
-    ($($op:ident $method:ident -> $out:ident),*) => {$(
+    ($($op:ident $method:ident $right:ident $left:ident -> $out:ident,)*) => {$(
         impl<T, L, R> ops::$op<R> for Expr<T, L>
         where
-            T: Value<Present: Number>,
+            T: Value<Present: Numeric>,
             L: Level,
-            R: Operand<T::Present, L>,
+            R: Operand<$right<T::Present>, L>,
         {
             type Output = Expr<Propagate<T, R::Null, $out<T::Present>>, L>;
 
@@ -22,19 +24,31 @@ macro_rules! arithmetic {
                 Expr::call(Func::Arithmetic(Arithmetic::$op), &[self.0, other.slot()])
             }
         }
-        arithmetic!(@literal $op $method $out: i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+        arithmetic!(@literal $op $method $left $out: i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
     )*};
-    (@literal $op:ident $method:ident $out:ident: $($ty:ty),*) => {$(
-        impl<T: Value<Present = $ty>, L: Level> ops::$op<Expr<T, L>> for $ty {
-            type Output = Expr<Like<T, $out<$ty>>, L>;
+    (@literal $op:ident $method:ident Same $out:ident: $($ty:ty),*) => {$(
+        arithmetic!(@one $op $method $out $ty [Present = $ty]);
+    )*};
+    (@literal $op:ident $method:ident Factor $out:ident: $($ty:ty),*) => {$(
+        arithmetic!(@one $op $method $out $ty [Present: Numeric<Plain = $ty>]);
+    )*};
+    (@one $op:ident $method:ident $out:ident $ty:ty [$($bound:tt)*]) => {
+        impl<T: Value<$($bound)*>, L: Level> ops::$op<Expr<T, L>> for $ty {
+            type Output = Expr<Like<T, $out<T::Present>>, L>;
 
             fn $method(self, other: Expr<T, L>) -> Self::Output {
                 Expr::call(Func::Arithmetic(Arithmetic::$op), &[literal(self), other.0])
             }
         }
-    )*};
+    };
 }
-arithmetic!(Add add -> Same, Sub sub -> Same, Mul mul -> Same, Div div -> Quotient, Rem rem -> Same);
+arithmetic! {
+    Add add Same Same -> Same,
+    Sub sub Same Same -> Same,
+    Mul mul Factor Factor -> Same,
+    Div div Factor Same -> Quotient,
+    Rem rem Same Same -> Same,
+}
 
 macro_rules! logic {
     ($($op:ident $method:ident $func:ident),*) => {$(
@@ -63,7 +77,7 @@ where
     }
 }
 
-impl<T: Value<Present: Number>, L> ops::Neg for Expr<T, L> {
+impl<T: Value<Present: Numeric>, L> ops::Neg for Expr<T, L> {
     type Output = Self;
 
     fn neg(self) -> Self {

@@ -1,10 +1,12 @@
 //! Statements that tie one field to others.
 
 use super::arrays::on_any_grid;
-use super::{Expr, Func, Node, Operand, PerRow, arena};
+use super::operand::literal;
+use super::{Expr, Func, Node, arena};
 use crate::error::{Result, bail};
-use crate::schema::Value;
 use crate::schema::checks::{NullFits, SlicedBy};
+use crate::schema::internal::Slot;
+use crate::schema::{Nullability, Optional, Present, Required, Value};
 use crate::util::debug::opaque_debug;
 use crate::util::sealed::{Sealed, for_tuples};
 
@@ -24,9 +26,51 @@ impl Rule {
     }
 }
 
+/// What a field of `T` or `Option<T>` can be [`set`](Expr::set) to: an expression, a value, or an
+/// `Option` of a value. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "expected `{T}` here, found `{Self}`",
+    note = "convert numbers with `.cast()`; mix rows with aggregates through `.over(key)`",
+    note = "text inside `Some(..)` is a `String`"
+)]
+pub trait Assignable<T> {
+    /// Whether it may be null.
+    type Null: Nullability;
+    #[doc(hidden)]
+    fn slot(self) -> Slot;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value<Present = P>, P> Assignable<P> for Expr<T> {
+    type Null = T::Null;
+
+    fn slot(self) -> Slot {
+        self.0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Present> Assignable<T> for T {
+    type Null = Required;
+
+    fn slot(self) -> Slot {
+        literal(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Present> Assignable<T> for Option<T> {
+    type Null = Optional;
+
+    fn slot(self) -> Slot {
+        literal(self)
+    }
+}
+
 impl<T: Value> Expr<T> {
-    /// This field takes `value`. The verb fails unless `self` is a field's own handle.
-    pub fn set(self, value: impl Operand<T::Present, PerRow, Null: NullFits<T>>) -> Rule {
+    /// This field takes `value`, which for an `Option` may be `None` or `Some(..)`.
+    /// The verb fails unless `self` is a field's own handle.
+    pub fn set(self, value: impl Assignable<T::Present, Null: NullFits<T>>) -> Rule {
         Rule { field: Expr::at(self.0), value: Expr::at(value.slot()) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::eval::{ListFunc, TextFunc};
 use super::{Aggregate, Expr, Func, Level, Operand};
-use crate::schema::{Like, ListItem, Number, Present, Propagate, Scalar, Value};
+use crate::schema::{Like, ListItem, Number, Present, Propagate, Scalar, Text, Value};
 use crate::util::sealed::Seal;
 
 /// Text or a list. Sealed.
@@ -14,8 +14,9 @@ pub trait Sequence {
     const IS_LIST: (bool, Seal);
 }
 
-impl Sequence for String {
-    type Part = Self;
+#[diagnostic::do_not_recommend]
+impl<T: Text> Sequence for T {
+    type Part = String;
     const IS_LIST: (bool, Seal) = (false, Seal(()));
 }
 

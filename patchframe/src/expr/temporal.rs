@@ -20,6 +20,20 @@ impl Sealed for Date {}
 impl Temporal for Date {}
 impl Temporal for Timestamp {}
 
+macro_rules! foreign {
+    ($($(#[$feature:meta])? $ty:ty,)*) => {$(
+        $(#[$feature])? impl Sealed for $ty {}
+        $(#[$feature])? impl Temporal for $ty {}
+    )*};
+}
+foreign! {
+    std::time::SystemTime,
+    #[cfg(feature = "chrono")] chrono::DateTime<chrono::Utc>,
+    #[cfg(feature = "chrono")] chrono::NaiveDate,
+    #[cfg(feature = "jiff")] jiff::Timestamp,
+    #[cfg(feature = "jiff")] jiff::civil::Date,
+}
+
 /// What moves a `T` in time: an [`Interval`] or, for an instant, a `Duration` or an expression of
 /// one. Sealed.
 #[diagnostic::on_unimplemented(

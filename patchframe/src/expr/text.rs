@@ -2,9 +2,9 @@
 
 use super::eval::{Pattern, TextFunc};
 use super::{Expr, Func, Level, Operand, arena};
-use crate::schema::{Like, Propagate, Value};
+use crate::schema::{Like, Propagate, Text, Value};
 
-impl<T: Value<Present = String>, L: Level> Expr<T, L> {
+impl<T: Value<Present: Text>, L: Level> Expr<T, L> {
     fn with_pattern<U>(self, pattern: &str, func: impl FnOnce(Pattern) -> TextFunc) -> Expr<U, L> {
         Expr::at(arena::call(Pattern::new(pattern).map(func).map(Func::Text), &[self.0]))
     }
@@ -83,7 +83,10 @@ impl<T: Value<Present = String>, L: Level> Expr<T, L> {
     }
 
     /// This text and then `other`; null if either is.
-    pub fn concat<R: Operand<String, L>>(self, other: R) -> Expr<Propagate<T, R::Null, String>, L> {
+    pub fn concat<R: Operand<String, L>>(
+        self,
+        other: R,
+    ) -> Expr<Propagate<T, R::Null, T::Present>, L> {
         Expr::call(Func::Text(TextFunc::Concat), &[self.0, other.slot()])
     }
 

@@ -38,9 +38,8 @@ impl<F: Format, T: Element, D: Dims> Files<F, T, D> {
     }
 
     pub(super) fn recipe(&self) -> Recipe {
-        let dims = D::axes().into_iter().map(|axis| axis.dim).collect();
         let mut recipe = Recipe::new(self.options.clone(), F::NAME, F::OPTIONS);
-        recipe.declared = Some(Declared { dtype: T::DTYPE, dims });
+        recipe.declared = Some(Declared::of::<D>(T::DTYPE));
         recipe
     }
 
@@ -90,8 +89,9 @@ impl<'de, F: Format, T: Element, D: Dims> Deserialize<'de> for Files<F, T, D> {
     fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
         let recipe = Recipe::deserialize(deserializer)?;
         let files = Self::with(recipe.options::<F>());
+        let own = Declared::of::<D>(T::DTYPE);
         match recipe.declared {
-            Some(saved) if Some(&saved) != files.recipe().declared.as_ref() => {
+            Some(saved) if (saved.dtype, &saved.dims) != (own.dtype, &own.dims) => {
                 let (dtype, dims) = (saved.dtype, saved.dims.join(", "));
                 Err(I::Error::custom(format!("the source was saved as {dtype} along ({dims})")))
             }

@@ -3,7 +3,7 @@
 use super::format::{IGNORE_ORIENTATION, is_default};
 use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
-use crate::dims::{Axis, Scale};
+use crate::dims::{Axis, Dimension, Dims, Scale, Time};
 use crate::error::{Result, ensure};
 use crate::io::remote::Wanted;
 use crate::source::{
@@ -43,6 +43,36 @@ pub struct Recipe {
 pub struct Declared {
     pub dtype: DType,
     pub dims: Vec<Cow<'static, str>>,
+    /// The other names of the user's own dimensions, each with its dimension's position.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: Vec<(usize, String)>,
+}
+
+impl Declared {
+    pub fn of<D: Dims>(dtype: DType) -> Self {
+        let dims: Vec<_> = D::axes().into_iter().map(|axis| axis.dim).collect();
+        let all = D::SPELLINGS
+            .iter()
+            .enumerate()
+            .flat_map(|(at, all)| all.iter().map(move |it| (at, *it)));
+        let own = all.filter(|&(at, alias)| !is_built_in(&dims[at], alias));
+        Self { dtype, aliases: own.map(|(at, alias)| (at, alias.into())).collect(), dims }
+    }
+
+    /// Whether a file that names its dimensions so has the declared ones.
+    fn answers_to(&self, found: &[Cow<'static, str>]) -> bool {
+        let answers = |(at, (own, found)): (usize, (&Cow<str>, &Cow<str>))| {
+            own == found
+                || is_built_in(own, found)
+                || self.aliases.iter().any(|alias| alias.0 == at && alias.1 == *found)
+        };
+        self.dims.iter().zip(found).enumerate().all(answers)
+    }
+}
+
+/// An alias that is not recorded, so that the id of a source does not depend on it.
+fn is_built_in(dim: &str, alias: &str) -> bool {
+    dim == Time::NAME && Time::ALIASES.contains(&alias)
 }
 
 /// The part of an offloaded array's header that its file does not hold.
@@ -118,9 +148,12 @@ impl Recipe {
         if let Some(described) = &self.described {
             reader = Box::new(Renamed(described.over(reader.info())?, reader));
         }
-        let Some(Declared { dtype, dims }) = &self.declared else { return Ok(reader) };
+        let Some(declared @ Declared { dtype, dims, .. }) = &self.declared else {
+            return Ok(reader);
+        };
         let found = reader.info();
-        if !found.named && found.dims.len() == dims.len() {
+        let is_respelt = || found.dims != *dims && declared.answers_to(&found.dims);
+        if found.dims.len() == dims.len() && (!found.named || is_respelt()) {
             let info = ArrayInfo { dims: dims.clone(), named: true, ..found.clone() };
             reader = Box::new(Renamed(info, reader));
         }

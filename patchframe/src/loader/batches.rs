@@ -188,6 +188,22 @@ fn at_least_one(count: usize, what: &str) -> Result<usize> {
     Ok(count)
 }
 
+// Nothing implements this, so the impl below only words the error of `for batch in loader`.
+#[diagnostic::on_unimplemented(
+    message = "a loader is not an iterator; iterate over `.epoch(number)`",
+    note = "the number sets the order of the rows and each random draw"
+)]
+pub trait WithNoEpoch {}
+
+#[doc(hidden)]
+impl<B: WithNoEpoch> Iterator for Batches<B> {
+    type Item = Result<B>;
+
+    fn next(&mut self) -> Option<Result<B>> {
+        None
+    }
+}
+
 impl<B> fmt::Debug for Batches<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Setup { order, workers, .. } = &self.setup;

@@ -192,7 +192,7 @@ impl Inference {
 pub(super) fn slice<A: crate::dims::Axes>(span: Span) -> Slice<A> {
     let mut spans = A::WHOLE;
     spans.as_mut()[0] = span;
-    Slice(spans)
+    Slice(spans, ())
 }
 
 /// The model's output for `count` windows, as windows, classes and frames.

@@ -63,10 +63,7 @@ impl<A: ArrayValue> Expr<A> {
     /// assert_eq!(batch.lengths, array![3, 1]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
-    pub fn padded<D: Dimension + Within<A::Dims>>(
-        self,
-        _along: fn(i64) -> D,
-    ) -> Ragged<A, AsPadded<D>> {
+    pub fn padded<D: Dimension>(self, _along: fn(i64) -> D) -> Ragged<A, AsPadded<D>> {
         Ragged(self, PhantomData)
     }
 

@@ -213,7 +213,9 @@ impl Op for SetFields {
 
 fn check(frame: &Frame, field: usize, values: &Column) -> Result {
     let (name, kind, found) = (&frame.fields[field].name, &frame.fields[field].kind, &values.kind);
-    let is_index = frame.index == Some(field);
+    let is_index = frame.index.is_some_and(|index| {
+        index == field || frame.fields[index].parts.iter().any(|part| part.name == *name)
+    });
     ensure!(
         !is_index,
         InvalidArgument,
@@ -238,6 +240,9 @@ fn store(input: &Frame, rules: &[Coupling]) -> Result<Frame> {
         frame.fields[output].windowing = field.windowing.or(input.windowing(field, rule));
         frame.fields[output].kind = values.kind.clone();
         frame.columns[output] = values;
+        if !rule.fields().eq([output]) {
+            frame.forget_cuts(output);
+        }
         frame.couplings.0.retain(|coupling| coupling.output != output);
     }
     frame.check_required()?;

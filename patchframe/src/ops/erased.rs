@@ -100,8 +100,15 @@ impl<M: Mode> Dataset<Erased, M> {
         let (old, new): (Vec<_>, Vec<_>) = names.into_iter().unzip();
         let mut renamed = Project::all(self.frame());
         for (at, name) in old.positions(self.fields(), None)?.into_iter().zip(new) {
-            let field = &mut renamed.outputs[at].0;
-            (field.name, field.column) = (name.as_ref().into(), name.as_ref().into());
+            let rename = |field: &mut FieldInfo| {
+                (field.name, field.column) = (name.as_ref().into(), name.as_ref().into());
+                field.reading.aliases.clear();
+            };
+            rename(&mut renamed.outputs[at].0);
+            for (before, (after, _)) in self.fields().iter().zip(&mut renamed.outputs) {
+                let parts = before.parts.iter().zip(&mut after.parts);
+                parts.filter(|it| it.0.name == self.fields()[at].name).for_each(|it| rename(it.1));
+            }
         }
         let mut seen = HashSet::new();
         for (FieldInfo { name, .. }, _) in &renamed.outputs {

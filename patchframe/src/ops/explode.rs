@@ -62,6 +62,7 @@ impl Op for Explode {
                 frame.fields[own].windowing =
                     plan.fields[at].windowing.or(frame.fields[own].windowing);
                 frame.couplings.0.retain(|coupling| coupling.output != own);
+                frame.forget_cuts(own);
             }
         }
         frame.check_required()?;

@@ -67,7 +67,12 @@ impl Gathered {
         }
         let (kind, gathered) = (self.kind(), Arc::new(self));
         let origin = Origin::Gathered(gathered.clone());
-        Ok(Computed { origin, kind, body: Arc::new(move |inputs, _| gathered.run(inputs)) })
+        Ok(Computed {
+            origin,
+            kind,
+            code: None,
+            body: Arc::new(move |inputs, _| gathered.run(inputs)),
+        })
     }
 
     fn kind(&self) -> Kind {

@@ -36,4 +36,4 @@ pub use pivot_wider::Cells;
 pub use plan::{JoinPlan, PlanFor, RowPlan, WindowPlan};
 pub use references::RefTo;
 pub use tidy::Counted;
-pub use windows::{Cut, Extent, Grid, Parent, Pieces, Refined};
+pub use windows::{Cut, Extent, Grid, Parent, Pieces, Refined, Size};

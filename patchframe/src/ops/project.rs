@@ -1,7 +1,7 @@
 //! Verbs that give the rows another set of fields. Couplings follow their fields.
 
 use crate::dataset::{Coupling, Dataset, Frame, Mode, Op, check_positions};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::expr::{Cols, Contains, Func, Handles, Lacks, Node, PerRow, SelfContained, with_cols};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Labels, Record, Schema, With};
@@ -113,10 +113,29 @@ impl Project {
     pub fn by_name(layout: Layout, fields: &[FieldInfo]) -> Result<Self> {
         let (mut nodes, mut mismatches) = (Vec::new(), Vec::new());
         for wanted in &layout.fields {
-            let under_file_name =
-                |error| FieldInfo::find(fields, &wanted.column).map_err(|_| error);
+            if wanted.is_composite() {
+                let part =
+                    |it: &FieldInfo| nodes.get(FieldInfo::find(&layout.fields, &it.name).ok()?);
+                let parts = wanted.parts.iter().filter_map(part).cloned().collect();
+                nodes.push(Node::new(Func::Composite, parts)?);
+                continue;
+            }
+            let under_file_name = |error| {
+                wanted.spellings().find_map(|it| FieldInfo::find(fields, it).ok()).ok_or(error)
+            };
+            let default = || Ok::<_, Error>(Node::leaf(Func::Literal(wanted.defaults(1)?)));
             match FieldInfo::find(fields, &wanted.name).or_else(under_file_name) {
-                Ok(at) if wanted.kind.accepts(&fields[at].kind) => nodes.push(Node::field(at)),
+                Ok(at) if wanted.kind.accepts(&fields[at].kind) => {
+                    nodes.push(
+                        match wanted.has_default() && fields[at].nullable && !wanted.nullable {
+                            true => Node::new(Func::Coalesce, vec![Node::field(at), default()?])?,
+                            false => Node::field(at),
+                        },
+                    );
+                }
+                Err(error) if wanted.has_default() && error.kind() != ErrorKind::Conflict => {
+                    nodes.push(default()?);
+                }
                 Ok(at) => {
                     let (name, found) = (&wanted.name, fields[at].type_name());
                     mismatches
@@ -187,6 +206,15 @@ impl Project {
 }
 
 impl Frame {
+    /// Whether `node` is the index field, or makes the same labels of the same fields.
+    fn gives_labels(&self, node: &Node) -> bool {
+        let Some(index) = self.index else { return false };
+        let parts = self.fields[index].parts.iter().map(|part| self.position(&part.name).ok());
+        node.as_field() == Some(index)
+            || (*node.func() == Func::Composite
+                && parts.eq(node.inputs().iter().map(Node::as_field)))
+    }
+
     pub(super) fn is_costly(&self, node: &Node) -> Result<bool> {
         Ok(self.bind(std::slice::from_ref(node))?.is_costly())
     }
@@ -230,6 +258,13 @@ impl Op for Project {
         for (field, (declared, node)) in frame.fields.iter_mut().zip(&self.outputs) {
             field.starts_part |= declared.starts_part;
             field.windowing = input.windowing(field, node);
+            // An array stays cut by a slice that stays with it, under whatever name.
+            let kept = |slice: &std::sync::Arc<str>| {
+                let own = input.position(slice).ok()?;
+                Some(self.outputs.iter().find(|it| it.1.as_handle() == Some(own))?.0.name.clone())
+            };
+            let before = node.as_handle().into_iter().flat_map(|own| &input.fields[own].cut_by);
+            field.cut_by = before.filter_map(kept).collect();
         }
         frame.inherit(input);
         frame.couplings.add(couplings, &frame.fields)?;
@@ -246,7 +281,7 @@ impl Op for Project {
             frame.warnings = frame.with_file_warnings();
         }
         match self.index {
-            Some(at) if input.index.is_some() && self.outputs[at].1.as_field() == input.index => {
+            Some(at) if input.gives_labels(&self.outputs[at].1) => {
                 frame.index = self.index;
             }
             None if input.index.is_some() => frame.labels = Labels::counting(input.len())?,

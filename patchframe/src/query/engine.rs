@@ -2,11 +2,13 @@
 
 #[cfg(feature = "cluster")]
 use super::fusion::remote::Remote;
+use super::results::Results;
 use crate::dataset::{Deferred, State};
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-/// Runs the chains that are put [`on`](Deferred::on) it. Clones share their counters.
+/// Runs the chains that are put [`on`](Deferred::on) it. Clones share their counters, and
+/// the results that it keeps: up to 64 MiB of the latest, and any that is still in use.
 ///
 /// Every engine gives the same rows, labels and order, but that a total of floats may differ in
 /// its last bits. One that reads fewer rows may miss a fault in the others.
@@ -16,6 +18,7 @@ pub struct Engine {
     #[cfg(feature = "query")]
     pub(crate) settings: Settings,
     counters: Arc<Mutex<Counters>>,
+    pub(super) results: Arc<Results>,
 }
 
 #[cfg(feature = "query")]
@@ -42,6 +45,7 @@ impl Engine {
             #[cfg(feature = "query")]
             settings: Settings { lowers: Some(false), ..Settings::default() },
             counters: Arc::default(),
+            results: Arc::default(),
         }
     }
 
@@ -52,7 +56,24 @@ impl Engine {
 
     /// The one that a chain was put on.
     pub(super) fn of(chain: &State) -> Self {
-        chain.engine.as_deref().and_then(|it| it.downcast_ref()).cloned().unwrap_or_default()
+        static RESULTS: LazyLock<Arc<Results>> = LazyLock::new(Arc::default);
+        let own = chain.engine.as_deref().and_then(|it| it.downcast_ref()).cloned();
+        own.unwrap_or_else(|| Self { results: RESULTS.clone(), ..Self::default() })
+    }
+
+    /// Whether it lowers nothing.
+    pub(super) fn is_native(&self) -> bool {
+        #[cfg(feature = "query")]
+        return self.settings.lowers == Some(false);
+        #[cfg(not(feature = "query"))]
+        true
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        #[cfg(feature = "cluster")]
+        return self.settings.remote.is_some();
+        #[cfg(not(feature = "cluster"))]
+        false
     }
 
     pub(crate) fn count(&self, add: impl FnOnce(&mut Counters)) {
@@ -65,14 +86,7 @@ impl Engine {
     /// Lowers every step that can be to DataFusion, even over rows in memory.
     pub fn datafusion() -> Self {
         let settings = Settings { lowers: Some(true), ..Settings::default() };
-        Self { settings, counters: Arc::default() }
-    }
-
-    pub(crate) fn is_remote(&self) -> bool {
-        #[cfg(feature = "cluster")]
-        return self.settings.remote.is_some();
-        #[cfg(not(feature = "cluster"))]
-        false
+        Self { settings, ..Self::default() }
     }
 
     /// The bytes that the sorts, groups and joins of one query may hold before they spill to disk.
@@ -90,8 +104,8 @@ impl Engine {
 }
 
 impl<S> Deferred<S> {
-    /// The same chain, to be run by `engine`, with the steps that follow. What it gave before is
-    /// not reused. Where chains meet, the receiver's engine runs both.
+    /// The same chain, to be run by `engine`, with the steps that follow. What another engine
+    /// gave is not reused. Where chains meet, the receiver's engine runs both.
     pub fn on(&self, engine: &Engine) -> Self {
         Self::from_state(self.state.on(Arc::new(engine.clone())))
     }

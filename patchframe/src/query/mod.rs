@@ -25,6 +25,10 @@ mod engine;
 pub(crate) mod fusion;
 mod index;
 mod native;
+mod pushdown;
+mod results;
+mod run;
+mod sinking;
 mod terminals;
 
 pub use crate::dataset::index::{Index, IndexKeys, Lookup};

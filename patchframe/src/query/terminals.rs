@@ -7,7 +7,7 @@ use crate::expr::{Agg, Cols, Node, Selection, SelfContained, arena, count, with_
 use crate::ops::aggregate::Aggregation;
 use crate::ops::project::Project;
 use crate::schema::internal::Layout;
-use crate::schema::{Erased, FieldInfo, Schema, Value};
+use crate::schema::{Erased, FieldInfo, Schema, Tabular, Value};
 use crate::tables::{Csv, TableFile};
 use crate::util::debug::opaque_debug;
 use std::fmt;
@@ -16,15 +16,10 @@ use std::marker::PhantomData;
 /// The rows that a write holds at once.
 const ROWS_WRITTEN: usize = 1 << 16;
 
-impl State {
-    fn frames(&self, rows: usize) -> Result<Frames> {
-        runner::stream(&Program::of(self, &[]), &Engine::of(self), rows)
-    }
-}
-
 impl<S, M: Mode> Dataset<S, M> {
     /// Runs whatever is recorded, keeping each step's rows only until their last use. The result is
-    /// kept for as long as this chain is, and serves the chains that are built on it.
+    /// kept for as long as this chain is, and serves the chains that are built on it. Its
+    /// [`Engine`] also gives it to the same query built again, while the files are unchanged.
     ///
     /// A step has one identity however often it runs, so a plan and a dataset that are collected
     /// separately fit each other. For that to be sound, your own code in a chain must give the
@@ -33,7 +28,7 @@ impl<S, M: Mode> Dataset<S, M> {
     /// # Errors
     /// If a verb fails on the data. The error names the step.
     pub fn collect(&self) -> Result<Dataset<S>> {
-        let frame = runner::collect(&Program::of(&self.state, &[]), &Engine::of(&self.state))?;
+        let frame = self.state.run(true)?;
         self.state.step.iter().for_each(|step| step.memory.hold(&frame));
         Ok(Dataset::from_state(State::of(frame)))
     }
@@ -85,7 +80,7 @@ impl<S: Schema> Deferred<S> {
     /// If `rows` is 0, or as for `collect`. A fault that shows later is the stream's last item.
     pub fn stream(&self, rows: usize) -> Result<Stream<S>> {
         ensure!(rows > 0, InvalidArgument, "a piece of a stream needs at least one row");
-        Ok(Stream { frames: self.state.frames(rows)?, schema: PhantomData })
+        Ok(Stream { frames: self.state.frames(rows, true)?, schema: PhantomData })
     }
 
     /// The number of rows, which it does not keep.
@@ -121,15 +116,18 @@ impl<S: Schema> Deferred<S> {
         let outputs = kept.iter().map(|&at| (frame.fields[at].clone(), Node::field(at))).collect();
         let narrowed = Project { outputs, index: frame.index.map(place), sliced: Vec::new() };
         let nodes = nodes.iter().map(|node| node.renumber(|at| Ok(place(at))));
-        let rows = self.derive::<Erased>(narrowed, &[])?.collect()?;
-        rows.frame().stacked::<F>(&rows.frame().bind(&nodes.collect::<Result<Vec<_>>>()?)?)
+        let rows = self.derive::<Erased>(narrowed, &[])?.state.run(false)?;
+        rows.stacked::<F>(&rows.bind(&nodes.collect::<Result<Vec<_>>>()?)?)
     }
 
     /// Like [`write_table`](Self::write_table), as CSV or TSV.
     ///
     /// # Errors
     /// As for that.
-    pub fn write_csv(&self, file: impl Into<Csv>) -> Result {
+    pub fn write_csv(&self, file: impl Into<Csv>) -> Result
+    where
+        S: Tabular,
+    {
         self.write_table(file.into())
     }
 
@@ -138,7 +136,10 @@ impl<S: Schema> Deferred<S> {
     /// # Errors
     /// As for that.
     #[cfg(feature = "parquet")]
-    pub fn write_parquet(&self, file: impl Into<crate::tables::Parquet>) -> Result {
+    pub fn write_parquet(&self, file: impl Into<crate::tables::Parquet>) -> Result
+    where
+        S: Tabular,
+    {
         self.write_table(file.into())
     }
 
@@ -148,9 +149,12 @@ impl<S: Schema> Deferred<S> {
     /// # Errors
     /// As for [`collect`](Self::collect), or if a field holds arrays or the file cannot be written.
     /// A file that was there is then unchanged.
-    pub fn write_table(&self, file: impl Into<TableFile>) -> Result {
+    pub fn write_table(&self, file: impl Into<TableFile>) -> Result
+    where
+        S: Tabular,
+    {
         self.frame().flat()?;
-        file.into().write_frames(self.state.frames(ROWS_WRITTEN)?)
+        file.into().write_frames(self.state.frames(ROWS_WRITTEN, false)?)
     }
 }
 

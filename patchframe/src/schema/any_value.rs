@@ -1,6 +1,6 @@
 //! A value whose type is known only at run time.
 
-use super::value::present;
+use super::value::{FromField, present};
 use super::{Column, Key, Kind, RowId, Scalar, Value};
 use crate::error::{Result, ensure};
 use crate::time::{Date, Timestamp};
@@ -83,4 +83,6 @@ present!([] AnyValue => Vec<Self> {
     }
 });
 impl Scalar for AnyValue {}
-impl Key for AnyValue {}
+impl Key for AnyValue {
+    type Labels = FromField;
+}

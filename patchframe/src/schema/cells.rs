@@ -1,6 +1,6 @@
 //! Slices and lazy arrays as fields.
 
-use super::value::{Storable, for_each_row, present};
+use super::value::{SavedOnly, Storable, for_each_row, present};
 use super::{ArrayType, Column, Kind, Present, Required, Value};
 use crate::array::{AnyArray, Element};
 use crate::batch::Stacker;
@@ -39,7 +39,7 @@ present!([A: Axes] Slice<A> => Vec<Self> {
         for (span, stored) in spans.as_mut().iter_mut().zip(&column.as_slices()?.spans) {
             *span = stored.get(row);
         }
-        Ok(Self(spans))
+        Ok(Self(spans, ()))
     }
 });
 
@@ -82,6 +82,7 @@ macro_rules! typed_arrays {
             type Null = Required;
             type Loaded = Loaded<T, D>;
             type Batch = Stacked<T, D>;
+            type Place = SavedOnly;
 
             fn kind() -> Kind {
                 let (dtype, dims) = (T::DTYPE, D::axes().into());
@@ -125,6 +126,7 @@ impl Value for AnyLazy {
     type Null = Required;
     type Loaded = AnyArray;
     type Batch = Vec<AnyArray>;
+    type Place = SavedOnly;
 
     fn kind() -> Kind {
         Kind::Array(None)

@@ -1,76 +1,56 @@
-//! Turns lookups of names into bounds that fail with one sentence.
+//! Bounds on schemas and their fields, each of which fails with one sentence.
 
-use super::{ArrayValue, Optional, Required, Schema, SliceValue, Value};
+use super::value::{ByField, InTable};
+use super::{
+    ArrayValue, Key, Nullability, Optional, Prefixed, Required, Schema, SliceValue, Value,
+};
 use crate::dims::{AnySlice, Within};
 use crate::source::AnyLazy;
-use crate::util::names::{Both, Empty, Found, Leaf, Lookup, Missing, Node, Twice};
+use crate::util::names::{Added, Both, Empty, Leaf, Node, Nulled};
+use crate::util::sealed::Seal;
 use std::marker::PhantomData;
 
-/// In an error message: the schema has no field of that name.
-#[derive(Debug)]
-pub enum Absent {}
-
-/// In an error message: the schema has two fields of that name.
-#[derive(Debug)]
-pub enum Ambiguous {}
-
-/// The type that an error message shows for a lookup's answer.
-pub trait Answer {
-    type Type;
-}
-impl Answer for Missing {
-    type Type = Absent;
-}
-impl Answer for Twice {
-    type Type = Ambiguous;
-}
-impl<T> Answer for Found<T> {
-    type Type = T;
+/// A schema that a table file can hold: one with no field of arrays or datasets. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "a table file cannot hold `{Self}`, which has a field of arrays or datasets",
+    note = "keep paths in the table, and open them with `c.path.open_in(..)`; or `save` and `load` the dataset",
+    note = "in generic code, add the bound `patchframe::schema::Tabular`"
+)]
+pub trait Tabular: Schema {
+    #[doc(hidden)]
+    const SEAL: Seal;
 }
 
-/// A column of this type can fill a field of type `T`.
-pub trait Fits<T> {}
-impl<T> Fits<T> for T {}
-impl<T> Fits<Option<T>> for T {}
-
-/// Implemented by each field's marker when `Have: Fits<Want>`. It goes through a trait derived
-/// for that field, whose error message spells the field's name.
-pub trait Demand<S, Have, Want> {}
-
-type TypeIn<S, K> = <<<S as Schema>::Names as Lookup<K, K>>::Out as Answer>::Type;
-
-/// Every name in this map is in `S`, once, with a fitting type.
-pub trait AllIn<S> {}
-
-impl<S: Schema, K, T, Marker> AllIn<S> for Leaf<K, T, Marker>
-where
-    S::Names: Lookup<K, K, Out: Answer>,
-    Marker: Demand<S, TypeIn<S, K>, T>,
-{
+#[diagnostic::do_not_recommend]
+impl<S: Schema<Names: AllInTable>> Tabular for S {
+    const SEAL: Seal = Seal(());
 }
 
-/// No name in this map is in `S`.
-pub trait NoneIn<S> {}
+pub trait AllInTable {}
+impl AllInTable for Empty {}
+impl<K, T: Value<Place: InTable>> AllInTable for Leaf<K, T> {}
+impl<K, S: Tabular> AllInTable for Leaf<K, Prefixed<S>> {}
+impl<K, S: Tabular> AllInTable for Leaf<K, Option<Prefixed<S>>> {}
+impl<A: AllInTable, B: AllInTable, C: AllInTable, D: AllInTable> AllInTable for Node<A, B, C, D> {}
+impl<L: AllInTable, R: AllInTable, P> AllInTable for Both<L, R, P> {}
+impl<L: AllInTable, R: AllInTable> AllInTable for Added<L, R> {}
+impl<M: AllInTable> AllInTable for Nulled<M> {}
 
-impl<S: Schema, K, T, Marker> NoneIn<S> for Leaf<K, T, Marker>
-where
-    S::Names: Lookup<K, K, Out: Answer>,
-    Marker: Demand<S, TypeIn<S, K>, Absent>,
-{
+/// A schema whose rows are labelled by a field, or an [`Erased`](super::Erased) one. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no index, by which its rows could be found in a file",
+    note = "mark the field that identifies a row `#[patchframe(index)]`",
+    note = "in generic code, add the bound `patchframe::schema::Indexed`"
+)]
+pub trait Indexed: Schema {
+    #[doc(hidden)]
+    const SEAL: Seal;
 }
 
-macro_rules! walk {
-    ($($check:ident),*) => {$(
-        impl<S> $check<S> for Empty {}
-        impl<S, L: $check<S>, R: $check<S>> $check<S> for Both<L, R> {}
-        impl<S, A, B, C, D> $check<S> for Node<A, B, C, D>
-        where A: $check<S>, B: $check<S>, C: $check<S>, D: $check<S> {}
-    )*};
+#[diagnostic::do_not_recommend]
+impl<S: Schema<Index: Key<Labels: ByField>>> Indexed for S {
+    const SEAL: Seal = Seal(());
 }
-walk!(AllIn, NoneIn);
-
-/// Compiles only if no name reaches `S` twice through `flatten`.
-pub fn names_are_unique<S: Schema<Names: AllIn<S>>>() {}
 
 #[diagnostic::on_unimplemented(
     message = "this can be null, so the `{T}` field that depends on it must be an `Option`"
@@ -100,11 +80,15 @@ pub struct CanCut<W, T>(PhantomData<(W, T)>);
 impl<W: Value, T: Value<Present: CutBy<W::Present>>> CanCut<W, T> {
     /// It could.
     pub const CUTS: bool = true;
+    /// The slice may be null, and the array may not.
+    pub const LOSES_NULLS: bool = W::Null::NULLABLE && !T::Null::NULLABLE;
 }
 
 /// The answer of [`CanCut`] for every other pair of types.
 pub trait CannotCut {
     /// It could not.
     const CUTS: bool = false;
+    /// So no null is lost.
+    const LOSES_NULLS: bool = false;
 }
 impl<W, T> CannotCut for CanCut<W, T> {}

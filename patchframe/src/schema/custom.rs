@@ -1,11 +1,10 @@
 //! Users' own types as fields.
 
-use super::value::{Storable, load_all};
+use super::category::Variants;
+use super::value::{AnyTable, FromField, InTable, Storable, load_all};
 use super::{Column, Key, Kind, ListItem, Present, Required, Scalar, Value};
 use crate::batch::Stacker;
-use crate::error::{Error, Result, error};
-use arrow_array::UInt32Array;
-use ndarray::Array1;
+use crate::error::Result;
 
 /// Stores one of your types as a built-in one. Derive `Value`, or implement this by hand.
 ///
@@ -32,11 +31,10 @@ use ndarray::Array1;
 /// # Ok::<(), patchframe::Error>(())
 /// ```
 pub trait CustomValue: Sized + Send + Sync + 'static {
-    /// The form kept in the column.
-    type Stored: Scalar;
-    /// For a derived enum, its labels in order.
+    /// The form kept in the column: any value but an array or a dataset.
+    type Stored: Present<Place: InTable>;
     #[doc(hidden)]
-    const LABELS: &'static [&'static str] = &[];
+    const VARIANTS: Option<Variants> = None;
     /// Converts on the way in.
     fn store(self) -> Self::Stored;
     /// Converts on the way out, and validates values read from files.
@@ -51,9 +49,11 @@ impl<T: CustomValue> Storable for T {}
 #[diagnostic::do_not_recommend]
 impl<T: CustomValue> Present for T {}
 #[diagnostic::do_not_recommend]
-impl<T: CustomValue> Scalar for T {}
+impl<T: CustomValue<Stored: Scalar>> Scalar for T {}
 #[diagnostic::do_not_recommend]
-impl<T: CustomValue<Stored: Key>> Key for T {}
+impl<T: CustomValue<Stored: Key>> Key for T {
+    type Labels = FromField;
+}
 #[diagnostic::do_not_recommend]
 impl<T: CustomValue<Stored: ListItem>> ListItem for T {}
 
@@ -63,17 +63,16 @@ impl<T: CustomValue> Value for T {
     type Null = Required;
     type Loaded = T;
     type Batch = <T::Stored as Value>::Batch;
+    type Place = AnyTable;
+    const IS_UUID: bool = T::Stored::IS_UUID;
 
     fn kind() -> Kind {
-        match T::LABELS {
-            [] => T::Stored::kind(),
-            labels => Kind::Category(labels.iter().map(|&label| label.to_owned()).collect()),
-        }
+        T::VARIANTS.as_ref().map_or_else(T::Stored::kind, |all| Kind::Category(all.into()))
     }
 
     fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
         let column = T::Stored::collect(values.map(|value| value.map(T::store)))?;
-        Ok(if T::LABELS.is_empty() { column } else { Column { kind: Self::kind(), ..column } })
+        Ok(if T::VARIANTS.is_none() { column } else { Column { kind: Self::kind(), ..column } })
     }
 
     fn read(column: &Column, row: usize) -> Result<Self> {
@@ -85,52 +84,12 @@ impl<T: CustomValue> Value for T {
     }
 
     fn stack(column: &Column, stacker: &mut Stacker) -> Result<Self::Batch> {
-        T::Stored::stack(column, stacker)
+        // The class numbers are this enum's, whatever they were when the column was saved.
+        let own = T::VARIANTS.map(|_| Column { kind: Self::kind(), ..column.clone() });
+        T::Stored::stack(own.as_ref().unwrap_or(column), stacker)
     }
 
     fn validate(column: &Column) -> Result {
         load_all::<Option<Self>, Vec<_>>(column).map(drop)
-    }
-}
-
-/// A variant's position in its enum. It batches as a class number.
-#[doc(hidden)]
-pub struct Category(pub u32);
-
-impl Category {
-    pub fn unknown(self) -> Error {
-        error!(SchemaMismatch, "the enum has no variant number {}", self.0)
-    }
-}
-
-impl Storable for Category {}
-impl Present for Category {}
-impl Scalar for Category {}
-impl Key for Category {}
-impl ListItem for Category {}
-impl Value for Category {
-    type Present = Self;
-    type Null = Required;
-    type Loaded = Self;
-    type Batch = Array1<i64>;
-
-    fn kind() -> Kind {
-        u32::kind()
-    }
-
-    fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
-        u32::collect(values.map(|value| value.map(|value| value.0)))
-    }
-
-    fn read(column: &Column, row: usize) -> Result<Self> {
-        u32::read(column, row).map(Self)
-    }
-
-    fn load(column: &Column, row: usize) -> Result<Self> {
-        Self::read(column, row)
-    }
-
-    fn stack(column: &Column, _: &mut Stacker) -> Result<Array1<i64>> {
-        Ok(column.downcast::<UInt32Array>()?.values().iter().map(|&code| code.into()).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! Rows whose fields are known only at run time.
 
-use super::cursor::{Cursor, RowReader, Slot};
+use super::cursor::{Cursor, RowReader, Slot, Slots};
 use super::record::{Derived, View};
 use super::{AnyValue, Column, FieldInfo, Schema, Value};
 use crate::error::Result;
@@ -50,7 +50,7 @@ impl Schema for Erased {
         ErasedCols { first, len, view: PhantomData }
     }
 
-    fn slots<V: View>(_: ErasedCols<V>, _: &mut Vec<(&'static str, Slot)>) {}
+    fn slots<V: View>(_: ErasedCols<V>, _: &mut Slots) {}
 
     fn read(row: &mut RowReader<'_>) -> Result<Self> {
         row.take_part().map(|(fields, cells)| Self { fields, cells })

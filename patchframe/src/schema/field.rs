@@ -1,5 +1,6 @@
 //! A field as seen at run time.
 
+use super::reading::Reading;
 use super::{Kind, Nullability, Value};
 use crate::error::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,14 @@ pub struct FieldInfo {
     pub(crate) is_join_key: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) windowing: Option<Windowing>,
+    /// The slice fields by which these arrays were cut before they were offloaded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cut_by: Vec<Arc<str>>,
+    /// If it holds the labels of an index of several fields, those fields.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) parts: Vec<FieldInfo>,
+    #[serde(default, skip_serializing_if = "Reading::is_plain")]
+    pub(crate) reading: Reading,
 }
 
 /// What a field has to do with the windows of its rows.
@@ -49,6 +58,9 @@ impl FieldInfo {
             shadowed: false,
             is_join_key: false,
             windowing: None,
+            cut_by: Vec::new(),
+            parts: Vec::new(),
+            reading: Reading::default(),
         }
     }
 
@@ -77,6 +89,15 @@ impl FieldInfo {
             true => format!("Option<{}>", self.kind),
             false => self.kind.to_string(),
         }
+    }
+
+    pub(crate) fn is_composite(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
+    /// Its name in files, and then its aliases.
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = &str> {
+        [&self.column].into_iter().chain(&self.reading.aliases).map(|name| &**name)
     }
 
     pub(crate) fn is_planned(&self) -> bool {

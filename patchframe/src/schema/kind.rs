@@ -1,6 +1,6 @@
 //! The run-time type of a column.
 
-use super::Signature;
+use super::{Categories, FieldInfo, Signature};
 use crate::array::DType;
 use crate::dims::Axis;
 use arrow_schema::{DataType, Field, TimeUnit};
@@ -20,11 +20,13 @@ pub enum Kind {
     Timestamp,
     Duration,
     /// Held as positions among these labels.
-    Category(Arc<[String]>),
+    Category(Categories),
     List {
         item: Box<Kind>,
         nullable: bool,
     },
+    /// A nested struct. In Arrow its members have their names in files, and may all be null.
+    Struct(Arc<[FieldInfo]>),
     /// With the kind of the index that it points at.
     Ref(Box<Kind>),
     /// A declaration with no axes accepts any.
@@ -60,6 +62,13 @@ impl Kind {
             (Self::Ref(key), Self::Ref(found)) => key.accepts(found),
             // A null item is refused when it is read.
             (Self::List { item, .. }, Self::List { item: found, .. }) => item.accepts(found),
+            (Self::Struct(own), Self::Struct(found)) => {
+                let fits = |(own, found): (&FieldInfo, &FieldInfo)| {
+                    (&own.name, &own.column) == (&found.name, &found.column)
+                        && own.kind.accepts(&found.kind)
+                };
+                own.len() == found.len() && own.iter().zip(found.iter()).all(fits)
+            }
             _ => self == found,
         }
     }
@@ -80,7 +89,7 @@ impl Kind {
     /// Whether its values can be compared and sorted.
     pub fn is_scalar(&self) -> bool {
         use Kind::*;
-        !matches!(self, List { .. } | Slice(_) | Array(_) | Dataset(_) | Other(_))
+        !matches!(self, List { .. } | Struct(_) | Slice(_) | Array(_) | Dataset(_) | Other(_))
     }
 
     /// The Arrow type that holds a plain column of this kind.
@@ -105,6 +114,10 @@ impl Kind {
             Self::Duration => DataType::Duration(TimeUnit::Nanosecond),
             Self::List { item, .. } => {
                 DataType::LargeList(Arc::new(Field::new_list_field(item.data_type(), true)))
+            }
+            Self::Struct(members) => {
+                let field = |it: &FieldInfo| Field::new(&*it.column, it.kind.data_type(), true);
+                DataType::Struct(members.iter().map(field).collect())
             }
             Self::Ref(key) => key.data_type(),
             Self::Other(data_type) => data_type.clone(),
@@ -137,6 +150,10 @@ impl fmt::Display for Kind {
             Self::Category(labels) => write!(f, "enum {}", labels.join("|")),
             Self::List { item, nullable: true } => write!(f, "Vec<Option<{item}>>"),
             Self::List { item, .. } => write!(f, "Vec<{item}>"),
+            Self::Struct(members) => {
+                let members: Vec<_> = members.iter().map(FieldInfo::to_string).collect();
+                write!(f, "{{ {} }}", members.join(", "))
+            }
             Self::Ref(key) => write!(f, "Ref<{key}>"),
             Self::Slice(axes) if axes.is_empty() => f.write_str("AnySlice"),
             Self::Slice(axes) => write!(f, "Slice<{}>", list(axes)),

@@ -1,6 +1,6 @@
 //! Rows made of two rows.
 
-use super::cursor::{Cursor, RowReader, Slot};
+use super::cursor::{Cursor, RowReader, Slots};
 use super::record::{Derived, OrNull, View};
 use super::{Ref, RowId, Schema, Value};
 use crate::error::Result;
@@ -72,7 +72,7 @@ macro_rules! two_sides {
             (<$left as Side>::Schema::handles(cursor), <$right as Side>::Schema::handles(cursor))
         }
 
-        fn slots<V: View>(fields: Self::Fields<V>, out: &mut Vec<(&'static str, Slot)>) {
+        fn slots<V: View>(fields: Self::Fields<V>, out: &mut Slots) {
             <$left as Side>::Schema::slots(fields.0, out);
             <$right as Side>::Schema::slots(fields.1, out);
         }

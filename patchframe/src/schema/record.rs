@@ -1,10 +1,11 @@
 //! The traits behind `#[derive(Schema)]`.
 
-use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot};
+use super::cursor::{BatchReader, Cursor, RowReader, RowWriter, Slot, Slots};
 use super::layout::Layout;
+use super::matching::List;
 use super::{Key, Value};
 use crate::error::Result;
-use crate::util::names::Both;
+use crate::util::names::Added;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -31,7 +32,7 @@ pub trait Schema: Derived + Sized + Send + Sync + 'static {
     fn handles<V: View>(cursor: &mut Cursor<'_>) -> Self::Fields<V>;
     /// Lists what the handles of the fields that rustc knows stand for.
     #[doc(hidden)]
-    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Vec<(&'static str, Slot)>);
+    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Slots);
     #[doc(hidden)]
     fn read(row: &mut RowReader<'_>) -> Result<Self>;
 }
@@ -41,6 +42,12 @@ pub trait Schema: Derived + Sized + Send + Sync + 'static {
 pub trait Record: Schema<Root = Self> {
     #[doc(hidden)]
     type Batch: Send + 'static;
+    /// Its fields, as another schema is asked for them.
+    #[doc(hidden)]
+    type Wanted;
+    /// The first of those, and then `Rest`.
+    #[doc(hidden)]
+    type Listed<Rest: List>: List;
     /// The handles, with those of `Base` behind them.
     #[doc(hidden)]
     type Over<V: View, Base: Copy>: Copy + Deref<Target = Base>;
@@ -68,9 +75,15 @@ pub trait View: 'static {
     type Handle<T: Value>: Copy;
     fn handle<T: Value>(slot: Slot) -> Self::Handle<T>;
     fn slot<T: Value>(handle: Self::Handle<T>) -> Slot;
+
+    /// The slot of the labels that an index of several fields makes of `parts`.
+    fn composite(_parts: &[Slot]) -> Slot {
+        Slot { scope: 0, index: u32::MAX }
+    }
 }
 
-/// The view of a side that may be missing.
+/// The view of a side, or of a flattened struct, that may be missing.
+#[derive(Debug)]
 pub struct OrNull<V>(PhantomData<V>);
 
 impl<V: View> View for OrNull<V> {
@@ -84,6 +97,10 @@ impl<V: View> View for OrNull<V> {
     fn slot<T: Value>(handle: Self::Handle<T>) -> Slot {
         V::slot(handle)
     }
+
+    fn composite(parts: &[Slot]) -> Slot {
+        V::composite(parts)
+    }
 }
 
 /// `S` plus the fields of `T`. Closures see both sets side by side; the index is that of `S`.
@@ -95,14 +112,14 @@ impl<S: Schema, T: Record> Schema for With<S, T> {
     type Index = S::Index;
     type Root = S::Root;
     type Fields<V: View> = T::Over<V, S::Fields<V>>;
-    type Names = Both<S::Names, T::Names>;
+    type Names = Added<S::Names, T::Names>;
 
     fn handles<V: View>(cursor: &mut Cursor<'_>) -> Self::Fields<V> {
         let base = S::handles(cursor);
         T::over(T::handles(cursor), base)
     }
 
-    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Vec<(&'static str, Slot)>) {
+    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Slots) {
         S::slots(*fields, out);
         T::slots(T::own(fields), out);
     }

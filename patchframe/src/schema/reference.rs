@@ -1,6 +1,6 @@
 //! A field that points at a row of another dataset.
 
-use super::value::present;
+use super::value::{FromField, present};
 use super::{Column, Identity, Key, Kind, Labels, Scalar, Schema};
 use crate::error::{Result, ensure};
 use arrow_array::UInt32Array;
@@ -83,4 +83,6 @@ present!([S: Schema] Ref<S> => Vec<Self> {
     }
 });
 impl<S: Schema> Scalar for Ref<S> {}
-impl<S: Schema> Key for Ref<S> {}
+impl<S: Schema> Key for Ref<S> {
+    type Labels = FromField;
+}

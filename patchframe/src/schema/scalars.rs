@@ -1,13 +1,11 @@
-//! The built-in plain values, and lists of them.
+//! The built-in plain values.
 
-use super::value::present;
-use super::{Column, Key, Kind, ListItem, Nullability, Number, Scalar, Value};
+use super::value::{FromField, FromPosition, present};
+use super::{Column, Key, Kind, ListItem, Scalar};
 use crate::array::Element;
 use crate::error::{Result, error};
 use crate::time::{Date, Timestamp};
 use arrow_array::*;
-use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::Field;
 use half::f16;
 use ndarray::Array1;
 use std::fmt;
@@ -90,30 +88,14 @@ macro_rules! scalar {
 }
 
 macro_rules! numbers {
-    ($($ty:ty: $array:ty, $sum:ty, $float:ty;)*) => {$(
+    ($($ty:ty: $array:ty,)*) => {$(
         scalar!($ty => Array1<Self>, Kind::Number(<$ty>::DTYPE), $array, Ok, Ok);
-        impl Number for $ty {
-            type Sum = $sum;
-            type Float = $float;
-
-            fn nearest_f64(self) -> f64 {
-                num_traits::AsPrimitive::as_(self)
-            }
-        }
     )*};
 }
 numbers! {
-    i8: Int8Array, i64, f64;
-    i16: Int16Array, i64, f64;
-    i32: Int32Array, i64, f64;
-    i64: Int64Array, i64, f64;
-    u8: UInt8Array, u64, f64;
-    u16: UInt16Array, u64, f64;
-    u32: UInt32Array, u64, f64;
-    u64: UInt64Array, u64, f64;
-    f16: Float16Array, f64, f64;
-    f32: Float32Array, f32, f32;
-    f64: Float64Array, f64, f64;
+    i8: Int8Array, i16: Int16Array, i32: Int32Array, i64: Int64Array,
+    u8: UInt8Array, u16: UInt16Array, u32: UInt32Array, u64: UInt64Array,
+    f16: Float16Array, f32: Float32Array, f64: Float64Array,
 }
 
 scalar!(bool => Array1<Self>, Kind::Bool, BooleanArray, Ok, Ok);
@@ -149,33 +131,11 @@ scalar!(
 );
 
 macro_rules! keys {
-    ($($ty:ty),*) => { $(impl Key for $ty {})* };
+    ($($ty:ty),*) => { $(impl Key for $ty { type Labels = FromField; })* };
 }
-keys!(i8, i16, i32, i64, u8, u16, u32, u64, bool, RowId);
+keys!(i8, i16, i32, i64, u8, u16, u32, u64, bool);
 keys!(String, PathBuf, Bytes, Date, Timestamp, Duration);
 
-present!([T: Value<Present: ListItem>] Vec<T> => Vec<Self> {
-    fn kind() -> Kind {
-        Kind::List { item: Box::new(T::kind()), nullable: T::Null::NULLABLE }
-    }
-
-    fn collect(lists: impl Iterator<Item = Option<Self>>) -> Result<Column> {
-        let lists: Vec<_> = lists.collect();
-        let offsets = OffsetBuffer::from_lengths(lists.iter().map(|l| l.as_ref().map_or(0, Vec::len)));
-        let validity: NullBuffer = lists.iter().map(Option::is_some).collect();
-        let items = Column::of(lists.into_iter().flatten().flatten().collect::<Vec<T>>())?;
-        let field = Arc::new(Field::new_list_field(items.kind.data_type(), true));
-        let array = LargeListArray::try_new(field, offsets, items.array()?.clone(), Some(validity))?;
-        Ok(Column::plain(Self::kind(), Arc::new(array)))
-    }
-
-    fn read(column: &Column, row: usize) -> Result<Self> {
-        let items = Column::plain(T::kind(), column.downcast::<LargeListArray>()?.value(row));
-        (0..items.len()).map(|at| items.get(at)).collect()
-    }
-
-    fn validate(column: &Column) -> Result {
-        super::value::load_all::<Option<Self>, Vec<_>>(column).map(drop)
-    }
-});
-impl<T: Value<Present: ListItem>> ListItem for Vec<T> {}
+impl Key for RowId {
+    type Labels = FromPosition;
+}

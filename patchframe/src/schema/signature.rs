@@ -67,7 +67,7 @@ impl Signature {
         let declared = DECLARED.take();
         for &(at, ref kind) in &declared {
             let name = names.iter().find(|(_, slot)| slot.index as usize == at);
-            let name = name.map_or("", |(name, _)| name);
+            let name = name.map_or("", |(name, _)| &**name);
             let in_place = self.fields.get(at).filter(|found| is_pair || *found.name == *name);
             let namesake = self.fields.iter().find(|found| *found.name == *name);
             match in_place.or(namesake) {
@@ -87,7 +87,7 @@ impl Signature {
         let is_extra = |(at, field): &(usize, &FieldInfo)| match is_pair || names.len() < cursor.at
         {
             true => *at >= cursor.at,
-            false => names.iter().all(|(name, _)| *name != field.name()),
+            false => names.iter().all(|(name, _)| **name != *field.name),
         };
         let extra = self.fields.iter().enumerate().filter(is_extra).map(|(_, field)| field);
         mismatches.extend(extra.map(|field| format!("field `{}` is one too many", field.name)));

@@ -1,25 +1,36 @@
 //! What a cell can hold, and how nulls show in types.
 
 use super::{Column, Kind};
-use crate::array::Element;
 use crate::batch::Stacker;
 use crate::error::Result;
-use crate::util::names::{Found, MakeNull};
 use crate::util::sealed::Sealed;
 
 /// Seals [`Value`].
 pub trait Storable {}
 
+/// Where a value can be written: in any table, or only in a saved dataset.
+pub enum AnyTable {}
+pub enum SavedOnly {}
+pub trait InTable {}
+impl InTable for AnyTable {}
+
+/// Where the labels of an index come from.
+pub enum FromField {}
+pub enum FromPosition {}
+pub trait ByField {}
+impl ByField for FromField {}
+
 /// A type that can be a field. `Option<T>` is the only way to be null.
 ///
 /// It is implemented for numbers, `bool`, `String`, `PathBuf`, [`Bytes`](super::Bytes),
-/// [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), `Duration`, `Vec`s of those,
-/// [`Ref`](super::Ref), [`Slice`](crate::Slice) and [`Lazy`](crate::Lazy). For a type of your own,
-/// derive `Value` or implement [`CustomValue`](super::CustomValue).
+/// [`Date`](crate::Date), [`Timestamp`](crate::Timestamp), `SystemTime`, `Duration`, `Vec`s and
+/// arrays of those, [`Ref`](super::Ref), [`Slice`](crate::Slice) and [`Lazy`](crate::Lazy). The cargo
+/// features `chrono`, `jiff` and `uuid` add those crates' types. For a type of your own, derive
+/// `Value` or implement [`CustomValue`](super::CustomValue).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in a column",
-    note = "derive `Value` on an enum or newtype; mark a nested schema `#[patchframe(flatten)]`",
-    note = "for `usize`, use `u64`"
+    note = "derive `Value` on an enum, a newtype or a struct to nest, or mark the field `#[patchframe(flatten)]` or `#[patchframe(skip)]`",
+    note = "for `usize`, use `u64`; the cargo features `chrono`, `jiff` and `uuid` add those crates' types"
 )]
 pub trait Value: Storable + Sized + Send + Sync + 'static {
     /// This type without its `Option`.
@@ -30,6 +41,11 @@ pub trait Value: Storable + Sized + Send + Sync + 'static {
     type Loaded: Send + 'static;
     /// Many cells, stacked for training.
     type Batch: Send + 'static;
+    #[doc(hidden)]
+    type Place;
+    /// Whether its text, or that of its items, is a UUID, which files spell in several ways.
+    #[doc(hidden)]
+    const IS_UUID: bool = false;
 
     #[doc(hidden)]
     fn kind() -> Kind;
@@ -108,6 +124,8 @@ impl<T: Present> Value for Option<T> {
     type Null = Optional;
     type Loaded = Option<T::Loaded>;
     type Batch = Vec<Option<T::Loaded>>;
+    type Place = T::Place;
+    const IS_UUID: bool = T::IS_UUID;
 
     fn kind() -> Kind {
         T::kind()
@@ -136,10 +154,6 @@ impl<T: Present> Value for Option<T> {
     }
 }
 
-impl<T: Value> MakeNull for Found<T> {
-    type Out = Found<Option<T::Present>>;
-}
-
 pub fn load_all<T: Value, All: FromIterator<T::Loaded>>(column: &Column) -> Result<All> {
     for_each_row(column, |row| T::load(column, row))
 }
@@ -161,30 +175,24 @@ pub trait Scalar: Present {}
     message = "`{Self}` cannot be an index or a key",
     note = "use an integer, a string, a timestamp, a category or a newtype of one; an index is never null"
 )]
-pub trait Key: Scalar {}
+pub trait Key: Scalar {
+    #[doc(hidden)]
+    type Labels;
+}
 
-/// What a `Vec` field can hold: plain values and further lists.
+/// What a `Vec` field can hold: plain values, nested structs and further lists.
 #[diagnostic::on_unimplemented(
     message = "a list cannot hold `{Self}`",
     note = "give each slice, array or reference a row of its own"
 )]
-pub trait ListItem: Present {}
-
-/// An integer or a float. Sealed.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
-pub trait Number: Scalar + Element {
-    /// The type of a sum: integers widen to 64 bits.
-    type Sum: Number;
-    /// The type of a quotient, a mean or a root: `f32` stays, the rest become `f64`.
-    type Float: Number;
-
-    #[doc(hidden)]
-    fn nearest_f64(self) -> f64;
-}
+pub trait ListItem: Present<Place = AnyTable> {}
 
 /// Implements [`Value`] for a built-in type that is never null and is loaded as it is read.
 macro_rules! present {
     ([$($generics:tt)*] $ty:ty => $batch:ty { $($methods:tt)* }) => {
+        present!(AnyTable [$($generics)*] $ty => $batch { $($methods)* });
+    };
+    ($place:ident [$($generics:tt)*] $ty:ty => $batch:ty { $($methods:tt)* }) => {
         impl<$($generics)*> $crate::schema::internal::Storable for $ty {}
         impl<$($generics)*> $crate::schema::Present for $ty {}
         impl<$($generics)*> $crate::schema::Value for $ty {
@@ -192,6 +200,7 @@ macro_rules! present {
             type Null = $crate::schema::Required;
             type Loaded = Self;
             type Batch = $batch;
+            type Place = $crate::schema::internal::$place;
 
             $($methods)*
 

@@ -17,9 +17,20 @@ use std::marker::PhantomData;
 /// assert_eq!(info.shape()[0], 2000);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-#[derive(Clone, Debug)]
 #[must_use]
 pub struct ItemInfo<D>(pub(crate) ArrayInfo, pub(crate) PhantomData<fn() -> D>);
+
+impl<D> Clone for ItemInfo<D> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<D> std::fmt::Debug for ItemInfo<D> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ItemInfo").field(&self.0).finish()
+    }
+}
 
 impl<D: Dims> ItemInfo<D> {
     /// An item of this shape.

@@ -147,7 +147,7 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         for (span, axis) in spans.as_mut().iter_mut().zip(A::axes()) {
             *span = self.0.extent_along(&axis)?;
         }
-        Ok(Slice(spans))
+        Ok(Slice(spans, ()))
     }
 
     /// Along each dimension of what is loaded, the part that is data and not padding.

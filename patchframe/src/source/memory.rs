@@ -26,10 +26,15 @@ const NAME: &str = "patchframe.memory";
 /// assert_eq!(memory.item(0_u64).slice(Seconds(1.0)..)?.load()?, array![7, 8]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
-#[derive(Clone)]
 #[must_use]
 pub struct InMemory<T, D: Dims>(Vec<Arc<Entry<T, D>>>);
 opaque_debug!(InMemory<T, D: Dims>);
+
+impl<T, D: Dims> Clone for InMemory<T, D> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 type Entry<T, D> = (Loaded<T, D>, ItemInfo<D>);
 

@@ -4,7 +4,7 @@ use crate::array::{AnyArray, DType};
 use crate::dataset::{Bound, Dataset, Frame};
 use crate::deferred::Registry;
 use crate::error::{Error, ErrorKind, Result, ensure};
-use crate::expr::{Cols, Node, Selection, SelfContained};
+use crate::expr::{Cols, Func, Node, Selection, SelfContained};
 use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo, Mask, ReadContext};
 use crate::transform::Steps;
@@ -100,7 +100,8 @@ impl<S: Schema> Dataset<S> {
     /// The fields then read from there, and lose their couplings.
     ///
     /// It runs on all cores, with one array in memory on each. Nothing in the store is overwritten.
-    /// Each is a whole array there, so its samples count from zero.
+    /// Each is a whole array there, so its samples count from zero. A struct that slices it by the
+    /// same field as before does not cut it again.
     ///
     /// ```
     /// use patchframe::ndarray::array;
@@ -153,6 +154,13 @@ pub(crate) fn offloaded(
     let mut frame = input.clone();
     for (&field, cells) in fields.iter().zip(put(bound)?) {
         frame.columns[field] = Column { kind: frame.fields[field].kind.clone(), ..cells };
+        for rule in input.couplings.of(field).flat_map(|coupling| coupling.rule.walk()) {
+            if let (Func::Slice { .. }, [_, by, ..]) = (rule.func(), rule.inputs()) {
+                frame.fields[field]
+                    .cut_by
+                    .extend(by.as_handle().map(|by| input.fields[by].name.clone()));
+            }
+        }
         frame.couplings.0.retain(|coupling| coupling.output != field);
     }
     Ok(frame)

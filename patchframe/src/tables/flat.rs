@@ -46,7 +46,8 @@ pub fn flatten<'a>(
     fields: impl IntoIterator<Item = (&'a FieldInfo, &'a Column)>,
     with_implied: bool,
 ) -> Result<Vec<Flat>> {
-    let fields: Vec<_> = fields.into_iter().filter(|(field, _)| !field.shadowed).collect();
+    let fields: Vec<_> =
+        fields.into_iter().filter(|(field, _)| !field.shadowed && !field.is_composite()).collect();
     let own = |(field, column): (&FieldInfo, &Column)| match &column.data {
         Data::Slices(slices) => {
             bounds(field, slices, with_implied).map_err(|error| error.in_field(&field.name))

@@ -185,7 +185,7 @@ fn malformed(line: &str, cause: &serde_json::Error) -> Error {
 
 /// Strings lose their quotes, `null` is null, and the rest stays JSON. Among values that are not
 /// numbers, a bare `NaN` is how pandas says null.
-fn unquoted(json: &StringViewArray, are_numbers: bool) -> Result<StringViewArray> {
+pub fn unquoted(json: &StringViewArray, are_numbers: bool) -> Result<StringViewArray> {
     let mut cells = StringViewBuilder::with_capacity(arrow_array::Array::len(json));
     for (row, value) in json.iter().enumerate() {
         match value.filter(|value| *value != "null" && (are_numbers || *value != "NaN")) {

@@ -6,7 +6,7 @@ use crate::dataset::{Dataset, Deferred, Frame};
 use crate::error::{Error, Result};
 use crate::formats::TableFormat;
 use crate::schema::internal::Layout;
-use crate::schema::{Erased, Record, Schema};
+use crate::schema::{Erased, Record, Tabular};
 
 /// Reads tables as rows of a struct, `Label::read_csv(path)`, or as [`Erased`] rows. Sealed.
 ///
@@ -34,9 +34,10 @@ use crate::schema::{Erased, Record, Schema};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "a table cannot be read as `{Self}`",
-    note = "use a struct with `#[derive(Schema)]`, or `Erased`"
+    note = "use `Erased`, or a struct with `#[derive(Schema)]` and no field of arrays or datasets",
+    note = "keep paths in the table, and open them with `c.path.open_in(..)`"
 )]
-pub trait Load: Schema {
+pub trait Load: Tabular {
     /// `None` if the file sets the types.
     #[doc(hidden)]
     fn layout() -> Result<Option<Layout>>;
@@ -97,8 +98,18 @@ pub trait Load: Schema {
     }
 }
 
+// One bound, since rustc shows a trait's own message for a missing method only if no other fails.
+#[diagnostic::on_unimplemented(
+    message = "a table cannot be read as `{Self}`: that needs `#[derive(Schema)]`, and no field of arrays or datasets",
+    note = "keep paths in the table, and open them with `c.path.open_in(..)`"
+)]
+pub trait Readable: Record + Tabular {}
+
 #[diagnostic::do_not_recommend]
-impl<S: Record> Load for S {
+impl<S: Record + Tabular> Readable for S {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Readable> Load for S {
     fn layout() -> Result<Option<Layout>> {
         Layout::of::<S>().map(Some)
     }
@@ -122,6 +133,15 @@ pub(crate) fn read(file: &TableFile, layout: Option<Layout>) -> Result<Frame> {
             // With no version, no row is written back.
             frame.provenance.push(Origin { version: None, ..Origin::of(file)? }.provenance()?);
             return Ok(frame);
+        }
+        // Files may then differ in their columns, so each is matched by itself, as in a scan.
+        let varies = |it: &Layout| it.fields.iter().any(|field| !field.reading.is_plain());
+        if layout.as_ref().is_some_and(varies)
+            && !file.path().is_file()
+            && matches!(file.format_to_read(), Ok(TableFormat::Parquet))
+        {
+            let scan = super::scan::scan(file, layout)?;
+            return scan.step.as_ref().expect("a scan is a step").op.run(&[]);
         }
         // Taken first, so that a change while the file is being read counts as a change.
         let mut origin = Origin::of(file)?;

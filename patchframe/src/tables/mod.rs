@@ -9,6 +9,7 @@ pub(crate) mod ipc;
 pub(crate) mod json_lines;
 pub(crate) mod load;
 pub(crate) mod names;
+mod nested;
 pub(crate) mod origin;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;

@@ -39,23 +39,33 @@ pub fn bound_name(column: &str, axes: &[Axis], axis: &Axis, bound: &str) -> Stri
     }
 }
 
-/// The columns of each field in turn: one, or [`BOUNDS`] for each axis of a slice.
+/// The columns of each field in turn: one, or [`BOUNDS`] for each axis of a slice. The labels of an
+/// index of several fields have none, but need those of its parts, which come last if they are absent.
 pub fn wants(fields: &[FieldInfo]) -> Result<Vec<Want>> {
     let mut wants = Vec::new();
-    for field @ FieldInfo { name, column, kind, .. } in fields {
-        let want = |names, required| Want { names, required, field: Some(field.clone()) };
+    let parts = fields.iter().flat_map(|field| &field.parts);
+    let parts = parts.filter(|part| fields.iter().all(|field| field.name != part.name));
+    for field @ FieldInfo { name, kind, .. } in fields.iter().chain(parts) {
+        let want = |names, required: bool| Want {
+            names,
+            required: required && !field.has_default(),
+            field: Some(field.clone()),
+        };
         match kind {
+            _ if field.is_composite() => {}
             Kind::Slice(axes) if !axes.is_empty() => {
                 for (axis, bound) in axes.iter().flat_map(|axis| BOUNDS.map(|bound| (axis, bound)))
                 {
                     let words = if bound == "end" { &["end", "stop"][..] } else { &[bound] };
-                    let spellings = |word: &&str| {
+                    let spellings = |(column, word): (&str, &&str)| {
                         [
                             bound_name(column, axes, axis, word),
                             format!("{column}_{}_{word}", axis.dim),
                         ]
                     };
-                    let names = words.iter().flat_map(spellings).collect();
+                    let all =
+                        field.spellings().flat_map(|it| words.iter().map(move |word| (it, word)));
+                    let names = all.flat_map(spellings).collect();
                     wants.push(want(names, BOUNDS[..2].contains(&bound)));
                 }
             }
@@ -64,7 +74,7 @@ pub fn wants(fields: &[FieldInfo]) -> Result<Vec<Want>> {
                 "a table cannot hold the field `{name}: {kind}`; join the table to discovered \
                  files, or `load` a saved dataset"
             ),
-            _ => wants.push(want(vec![column.to_string()], true)),
+            _ => wants.push(want(field.spellings().map(String::from).collect(), true)),
         }
     }
     Ok(wants)

@@ -14,7 +14,7 @@ use std::time::{Duration, UNIX_EPOCH};
 /// A small file can be read and rewritten within one tick of the file system's clock.
 const HASHED_BYTES: u64 = 1 << 20;
 /// That of FAT.
-const LONGEST_TICK: Duration = Duration::from_secs(2);
+pub const LONGEST_TICK: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Version {

@@ -8,7 +8,7 @@ use crate::dataset::Frame;
 use crate::dims::{Axis, Position, Span, Ticks};
 use crate::error::{Error, Result, WarningKind, ensure, error};
 use crate::schema::internal::{Layout, Validator};
-use crate::schema::{Column, FieldInfo, Kind};
+use crate::schema::{Column, FieldInfo, Kind, composite};
 use crate::time::Timestamp;
 use crate::util::parallel::Pooled;
 use arrow_buffer::NullBuffer;
@@ -106,6 +106,9 @@ pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
     let mut rest = wants.iter().zip(found);
     let mut jobs = Vec::new();
     for (field, validate) in layout.fields.iter().zip(&layout.validators) {
+        if field.is_composite() {
+            continue;
+        }
         let count = if let Kind::Slice(axes) = &field.kind { axes.len() * BOUNDS.len() } else { 1 };
         let own: Vec<_> = rest.by_ref().take(count).collect();
         if own.iter().all(|(want, at)| at.is_some() || !want.required) {
@@ -113,11 +116,13 @@ pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
         }
     }
     let read = |(field, validate, at): &(&FieldInfo, &Validator, Vec<Option<usize>>)| {
-        let header = &cells.names()[at[0].unwrap_or_default()];
+        let Some(&first) = at.iter().flatten().next() else { return field.defaults(cells.rows()) };
+        let (header, may_be_empty) = (&cells.names()[first], field.nullable || field.has_default());
         let column = match &field.kind {
-            Kind::Slice(axes) => slices(cells, axes, at, field.nullable),
-            kind => plain(cells, at[0].unwrap_or_default(), kind, field.nullable),
+            Kind::Slice(axes) => slices(cells, axes, at, may_be_empty),
+            kind => plain(cells, first, kind, may_be_empty),
         };
+        let column = column.and_then(|column| field.completed(column));
         let column = column.and_then(|column| validate(&column).map(|()| column));
         column.map_err(|error| cells.locate(error.in_field(header)))
     };
@@ -127,7 +132,16 @@ pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
     for column in jobs.par_iter().with_min_len(least).pooled().map(read).collect::<Vec<_>>() {
         column.map_or_else(|fault| faults.push(fault), |column| columns.push(column));
     }
-    all_of(faults).map(|()| columns)
+    all_of(faults)?;
+    for (at, field) in layout.fields.iter().enumerate().filter(|(_, field)| field.is_composite()) {
+        let part = |part: &FieldInfo| match FieldInfo::find(&layout.fields[..at], &part.name) {
+            Ok(known) => Ok(columns[known].clone()),
+            Err(_) => Ok(typed(cells, &Layout::plain(vec![part.clone()]))?.remove(0)),
+        };
+        let parts = field.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
+        columns.insert(at, composite::labels(&parts)?);
+    }
+    Ok(columns)
 }
 
 fn plain(cells: &dyn Cells, at: usize, kind: &Kind, nullable: bool) -> Result<Column> {
@@ -171,6 +185,12 @@ fn slices(
 ) -> Result<Column> {
     let (mut spans, mut validity, len) = (Vec::<Spans>::new(), None, cells.rows());
     for (axis, at) in axes.iter().zip(at.chunks(BOUNDS.len())) {
+        ensure!(
+            at[..2].iter().all(Option::is_some),
+            SchemaMismatch,
+            "a slice needs a column for its start and one for its end along `{}`",
+            axis.dim
+        );
         let mut bounds = [0, 0, 1, 0].map(|usual| vec![usual; len]);
         for ((bound, ticks), at) in bounds.iter_mut().zip(bound_ticks(axis)).zip(at) {
             let Some(at) = *at else { continue };

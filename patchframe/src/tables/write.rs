@@ -4,7 +4,7 @@ use super::flat::{Flat, flatten, refuse_cells};
 use super::{Csv, TableFile, json_lines};
 use crate::dataset::{Dataset, Frame};
 use crate::error::Result;
-use crate::schema::Schema;
+use crate::schema::{Schema, Tabular};
 use std::io::{BufWriter, Write};
 
 impl Frame {
@@ -57,7 +57,10 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// As for [`write_table`](Self::write_table).
-    pub fn write_csv(&self, file: impl Into<Csv>) -> Result {
+    pub fn write_csv(&self, file: impl Into<Csv>) -> Result
+    where
+        S: Tabular,
+    {
         self.write_table(file.into())
     }
 
@@ -66,7 +69,10 @@ impl<S: Schema> Dataset<S> {
     /// # Errors
     /// As for [`write_table`](Self::write_table).
     #[cfg(feature = "parquet")]
-    pub fn write_parquet(&self, file: impl Into<super::Parquet>) -> Result {
+    pub fn write_parquet(&self, file: impl Into<super::Parquet>) -> Result
+    where
+        S: Tabular,
+    {
         self.write_table(file.into())
     }
 
@@ -74,9 +80,12 @@ impl<S: Schema> Dataset<S> {
     /// columns that [`Load`](super::Load) reads. [`TableFile`] has an example.
     ///
     /// # Errors
-    /// If a field holds arrays or datasets, or the file cannot be written. A file that was there is
+    /// If an erased field holds arrays or datasets, or the file cannot be written. A file that was there is
     /// then unchanged.
-    pub fn write_table(&self, file: impl Into<TableFile>) -> Result {
+    pub fn write_table(&self, file: impl Into<TableFile>) -> Result
+    where
+        S: Tabular,
+    {
         file.into().write(&self.frame().flat()?, self.frame().len())
     }
 
@@ -89,7 +98,7 @@ impl<S: Schema> Dataset<S> {
         let mut columns = Vec::new();
         for (field, column) in frame.fields.iter().zip(frame.compute(&frame.field_nodes())?) {
             let flat = Flat::new(&field.name, field.nullable, column.dereferenced()?);
-            columns.extend((!field.shadowed).then_some(flat));
+            columns.extend((!field.shadowed && !field.is_composite()).then_some(flat));
         }
         json_lines::write(&mut out, &columns, frame.len())?;
         Ok(out.flush()?)

@@ -1,7 +1,9 @@
 //! Contract checks to call from your own `#[test]` functions.
 
+mod items;
 mod operator;
 mod operator_rows;
+mod race;
 mod regions;
 mod source;
 mod transform;

@@ -1,6 +1,7 @@
 //! The promises that every [`Source`] makes.
 
-use super::regions;
+use super::race::THREADS;
+use super::{items, regions};
 use crate::array::{Element, Fill, Run, Runs, describe_shape};
 use crate::dims::{AnySlice, Axis, Span};
 use crate::error::{Error, ErrorKind};
@@ -9,10 +10,8 @@ use ndarray::{Array, ArrayView, Dimension, IntoDimension, Slice};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 
-const THREADS: usize = 4;
-
 /// What a check found wrong, in words.
-type Checked<T = ()> = Result<T, String>;
+pub type Checked<T = ()> = Result<T, String>;
 
 /// Checks that `source` keeps the promises of a [`Source`] on each of `items`.
 ///
@@ -23,11 +22,14 @@ type Checked<T = ()> = Result<T, String>;
 /// | `partial read` | `read_partial` writes every element of a plain or a strided buffer, with what a full read has there. It exists only if `PARTIAL_READ` says so. |
 /// | `slices` | Seeded edge, empty and stepped slices of a cell equal those of a full read. |
 /// | `refusals` | An unknown dimension, or a slice past either end, is an error. |
-/// | `threads` | Reads from several threads at once give the same values. |
+/// | `threads` | Reads from several threads at once, of one item and of different ones, give the same values. |
+/// | `items` | No two items give the same values, as they would from a source that kept its first. |
+/// | `orders` | No call gives anything else after a call for another item. |
+/// | `first read` | A copy of the source that has done nothing yet gives the same, if its capability allows one. |
 /// | `round trip` | Reopened as far as its capability claims, it has the same id, header and values. |
 ///
-/// NaN counts as equal to NaN. Items are read many times, so keep them small, and give them
-/// values that differ from place to place.
+/// NaN counts as equal to NaN. Items are read many times, so keep them small. Give at least
+/// two, with values that differ from place to place and from item to item.
 ///
 /// ```
 /// use patchframe::ndarray::Array2;
@@ -51,31 +53,28 @@ pub fn assert_source_contract<S: Source>(source: S, items: impl IntoIterator<Ite
     };
     let items: Vec<S::Item> = items.into_iter().map(Into::into).collect();
     assert!(!items.is_empty(), "the contract of `{name}` needs at least one item to check");
-    let mut report = String::new();
+    let unused: Vec<_> = items.iter().filter_map(|_| attempt(|| handle.reopen()).ok()).collect();
+    let (mut broken, mut subjects) = (Vec::new(), Vec::new());
     for item in &items {
-        for (clause, fault) in broken_clauses(&handle, item) {
-            report += &format!("\n- {clause}, item {item:?}: {fault}");
-        }
+        let outcomes = match Subject::of(&handle, item) {
+            Ok(subject) => subjects.push_mut(subject).check(),
+            Err(outcomes) => outcomes,
+        };
+        let faults = outcomes.into_iter().filter_map(|(clause, it)| Some((clause, it.err()?)));
+        broken.extend(faults.map(|(clause, fault)| format!("{clause}, item {item:?}: {fault}")));
     }
-    assert!(report.is_empty(), "the source `{name}` breaks its contract:{report}");
-}
-
-fn broken_clauses<S: Source>(handle: &Handle<S>, item: &S::Item) -> Vec<(&'static str, String)> {
-    let cell = handle.item(item.clone());
-    let (info, full) =
-        (attempt(|| cell.info().cloned()), attempt(|| handle.source().read_full(item)));
-    let outcomes = match (info, full) {
-        (Ok(info), Ok(full)) if info.shape() == full.shape() => {
-            Subject { handle, item, cell, info, full }.check()
-        }
-        (Ok(info), Ok(full)) => vec![("full read", same_shape(full.shape(), info.shape()))],
-        (info, full) => vec![("info", info.map(drop)), ("full read", full.map(drop))],
-    };
-    outcomes.into_iter().filter_map(|(clause, outcome)| Some((clause, outcome.err()?))).collect()
+    if broken.is_empty() {
+        broken = items::broken_clauses(&subjects, &unused);
+    }
+    assert!(
+        broken.is_empty(),
+        "the source `{name}` breaks its contract:\n- {}",
+        broken.join("\n- ")
+    );
 }
 
 /// Calls the source's code, which may fail or panic.
-fn attempt<T>(call: impl FnOnce() -> crate::Result<T>) -> Checked<T> {
+pub fn attempt<T>(call: impl FnOnce() -> crate::Result<T>) -> Checked<T> {
     let outcome = catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         format!("panicked: {}", text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?"))
@@ -84,16 +83,32 @@ fn attempt<T>(call: impl FnOnce() -> crate::Result<T>) -> Checked<T> {
 }
 
 /// One item, and the full read that all else is compared with.
-struct Subject<'a, S: Source> {
-    handle: &'a Handle<S>,
-    item: &'a S::Item,
-    cell: LazyOf<S>,
-    info: ArrayInfo,
-    full: ArrayOf<S>,
+pub struct Subject<'a, S: Source> {
+    pub handle: &'a Handle<S>,
+    pub item: &'a S::Item,
+    pub cell: LazyOf<S>,
+    pub info: ArrayInfo,
+    pub full: ArrayOf<S>,
 }
 
-impl<S: Source> Subject<'_, S> {
-    fn check(&self) -> Vec<(&'static str, Checked)> {
+/// Each clause, with what its check found.
+type Outcomes = Vec<(&'static str, Checked)>;
+
+impl<'a, S: Source> Subject<'a, S> {
+    fn of(handle: &'a Handle<S>, item: &'a S::Item) -> Result<Self, Outcomes> {
+        let cell = handle.item(item.clone());
+        match (attempt(|| cell.info().cloned()), attempt(|| handle.source().read_full(item))) {
+            (Ok(info), Ok(full)) if info.shape() == full.shape() => {
+                Ok(Self { handle, item, cell, info, full })
+            }
+            (Ok(info), Ok(full)) => {
+                Err(vec![("full read", same_shape(full.shape(), info.shape()))])
+            }
+            (info, full) => Err(vec![("info", info.map(drop)), ("full read", full.map(drop))]),
+        }
+    }
+
+    fn check(&self) -> Outcomes {
         let regions = regions::samples(self.info.shape(), self.info.chunks());
         let mut outcomes = vec![
             ("full read", self.full_read().map_err(|fault| format!("a second read {fault}"))),
@@ -109,14 +124,14 @@ impl<S: Source> Subject<'_, S> {
         outcomes
     }
 
-    fn same_info(&self, handle: &Handle<S>) -> Checked {
+    pub fn same_info(&self, handle: &Handle<S>) -> Checked {
         // As text, so that a `nodata` of NaN equals itself.
         let again = attempt(|| Ok(format!("{:?}", handle.item(self.item.clone()).info()?)))?;
         let first = format!("{:?}", self.info);
         require(again == first, || format!("the header was {first}, and then {again}"))
     }
 
-    fn full_read(&self) -> Checked {
+    pub fn full_read(&self) -> Checked {
         same(attempt(|| self.handle.source().read_full(self.item))?.view(), self.full.view())
     }
 
@@ -129,7 +144,7 @@ impl<S: Source> Subject<'_, S> {
     }
 
     /// The nearest region that the library might ask `read_partial` for.
-    fn as_asked(&self, region: &[Run]) -> Runs {
+    pub fn as_asked(&self, region: &[Run]) -> Runs {
         match self.info.chunks() {
             Some(chunks) => regions::chunk_at(region, self.info.shape(), chunks),
             None if S::STEPPED_READ => region.into(),
@@ -137,7 +152,7 @@ impl<S: Source> Subject<'_, S> {
         }
     }
 
-    fn partial_read(&self, region: &[Run]) -> Checked {
+    pub fn partial_read(&self, region: &[Run]) -> Checked {
         let expected = Region::<S::Dims>::new(region).of(self.full.view());
         for (margin, buffer) in [(0, "a plain buffer"), (1, "a strided buffer")] {
             let check = || {
@@ -294,7 +309,10 @@ fn same_shape(found: &[usize], expected: &[usize]) -> Checked {
     })
 }
 
-fn same<T: Element, D: Dimension>(found: ArrayView<T, D>, expected: ArrayView<T, D>) -> Checked {
+pub fn same<T: Element, D: Dimension>(
+    found: ArrayView<T, D>,
+    expected: ArrayView<T, D>,
+) -> Checked {
     same_shape(found.shape(), expected.shape())?;
     let is_nan = |value: &T| !value.eq(value);
     let mut pairs = found.indexed_iter().zip(expected);

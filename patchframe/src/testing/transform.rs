@@ -1,5 +1,6 @@
 //! The promises that every [`Transform`](crate::Transform) makes.
 
+use super::race::{THREADS, race};
 use super::regions;
 use crate::array::{AnyArray, DType, Run, Runs, Shape, Target, Working};
 use crate::dataset::Dataset;
@@ -29,6 +30,8 @@ const ROUNDING: f64 = 1e-5;
 /// | `parts` | Seeded edge and stepped parts have the values and the validity of the whole there. So the step needs no more than it says, since it is given no more. |
 /// | `foresight` | A read touches only what the loader was told that it would. |
 /// | `batches` | It gives the same values as an erased, optional field of a loader with several workers. |
+/// | `other arrays` | It keeps nothing of one array for the next. A `Portable` step is compared with a new copy. |
+/// | `threads` | Parts of different arrays, made on several threads at once, have the same values. |
 /// | `round trip` | A `Portable` step is made again from `registry`, and gives the same values. |
 ///
 /// The array is read many times, so keep it small, and give it values that differ from place to
@@ -60,7 +63,12 @@ pub fn assert_transform_contract(result: &impl LazyArray, registry: &Registry) {
     };
     let step = Checked(derived);
     if check("info", &|| step.info()) && check("whole", &|| step.whole()) {
-        check("parts", &|| step.parts());
+        // These compare parts too, so they would only repeat a fault of those.
+        if check("parts", &|| step.parts())
+            && check("other arrays", &|| step.other_arrays(registry))
+        {
+            check("threads", &|| step.threads());
+        }
         check("foresight", &|| step.foresight());
         check("batches", &|| step.batches());
         check("round trip", &|| step.round_trip(registry));
@@ -241,14 +249,78 @@ impl Checked<'_> {
         Ok(())
     }
 
-    fn round_trip(&self, registry: &Registry) -> Result {
+    /// A new copy of the step, if it is portable.
+    fn remade(&self, registry: &Registry) -> Result<Option<AnyStep>> {
         let descriptor = self.0.step.descriptor();
         if descriptor.reach() != Reach::Portable {
-            return Ok(());
+            return Ok(None);
         }
         let text = serde_json::to_string(descriptor).map_err(Error::other)?;
-        let remade = registry.step(&serde_json::from_str(&text).map_err(Error::other)?)?;
+        registry.step(&serde_json::from_str(&text).map_err(Error::other)?).map(Some)
+    }
+
+    fn round_trip(&self, registry: &Registry) -> Result {
+        let Some(remade) = self.remade(registry)? else { return Ok(()) };
         self.all(&remade, 0)?.equals(&self.all(&self.0.step, 0)?, 0.0)
+    }
+
+    /// `step` on inputs of the same headers, with the first half of each one's elements spread over it.
+    fn on_others(&self, step: &AnyStep) -> Result<Item> {
+        let other = |input: &AnyLazy| {
+            if input.item.is_constant() {
+                return Ok(input.clone());
+            }
+            let info = ArrayInfo { chunks: None, ..input.info()?.clone() };
+            let (Read(mut values, _), size) =
+                (read(&input.item, &regions::whole(info.shape()), 0)?, info.dtype.size());
+            let bytes = values.bytes_mut();
+            for at in (0..bytes.len() / size).rev() {
+                bytes.copy_within(at / 2 * size..(at / 2 + 1) * size, at * size);
+            }
+            Ok(AnyLazy { item: AnyLazy::in_memory(values, info).item, ..input.clone() })
+        };
+        let inputs = self.0.inputs.iter().map(other).collect::<Result<_>>()?;
+        Derived::item(step.clone(), inputs, self.0.shared_cuts.clone())
+    }
+
+    fn all_of_others(&self, step: &AnyStep) -> Result<Read> {
+        let item = self.on_others(step)?;
+        read(&item, &regions::whole(item.info()?.shape()), 0)
+    }
+
+    fn other_arrays(&self, registry: &Registry) -> Result {
+        let before = self.all(&self.0.step, 0)?;
+        // The step may have good reason to refuse those values.
+        let Ok(other) = self.all_of_others(&self.0.step) else { return Ok(()) };
+        let after = self.all(&self.0.step, 0)?.equals(&before, 0.0);
+        after.map_err(|fault| fault.about("after another array"))?;
+        let again = self.all_of_others(&self.0.step)?.equals(&other, 0.0);
+        again.map_err(|fault| fault.about("on another array, the second time"))?;
+        // A copy that cannot be made, or that differs even here, is a fault of the round trip.
+        let is_true =
+            |copy: &AnyStep| self.all(copy, 0).and_then(|it| it.equals(&before, 0.0)).is_ok();
+        match [(); 2].map(|()| self.remade(registry).ok().flatten()) {
+            [Some(tried), Some(new)] if is_true(&tried) => {
+                let same = other.equals(&self.all_of_others(&new)?, 0.0);
+                same.map_err(|fault| fault.about("on another array, beside a new copy of the step"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn threads(&self) -> Result {
+        let step = &self.0.step;
+        let wholes: Vec<_> =
+            [self.all(step, 0)?].into_iter().chain(self.all_of_others(step).ok()).collect();
+        let parts: Vec<_> = wholes.iter().map(|it| regions::samples(it.0.shape(), None)).collect();
+        race(|thread, round| {
+            let which = thread % wholes.len();
+            let Some(region) = parts[which].iter().cycle().nth(round * THREADS + thread) else {
+                return Ok(());
+            };
+            let item = if which == 0 { self.fresh(step) } else { self.on_others(step) }?;
+            read(&item, region, 1)?.equals(&wholes[which].part(region)?, wholes[which].tolerance())
+        })
     }
 }
 

@@ -44,6 +44,7 @@ pub(crate) mod holder;
 #[cfg(feature = "image")]
 pub(crate) mod image;
 mod lines;
+mod measured;
 pub(crate) mod noise;
 mod normalize;
 mod one_hot;
@@ -58,7 +59,7 @@ pub(crate) mod signal;
 mod standardize;
 mod steps;
 mod take;
-mod types;
+pub(crate) mod types;
 pub(crate) mod validity;
 
 pub use crate::source::derived::{Along, Needs};
@@ -69,6 +70,7 @@ pub(crate) use definition::{Reopen, erased, reopen};
 pub use holder::{Argument, Holder};
 #[cfg(feature = "image")]
 pub use image::{Affine, Filter, ImageSteps};
+pub use measured::{Measured, Moments};
 pub use pad::Border;
 #[cfg(feature = "signal")]
 pub use signal::{Butterworth, Mel, Pcen, SignalSteps, Stft, Trend};

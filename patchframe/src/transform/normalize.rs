@@ -17,6 +17,9 @@ pub struct Normalize {
     pub deviations: Vec<f64>,
     /// Whether they count from black at 0 to white at 1, and not in the array's own units.
     pub is_relative: bool,
+    /// Whether they were measured, so that one of them does not stand for all positions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_measured: bool,
 }
 
 impl Normalize {
@@ -77,9 +80,20 @@ impl Transform for Normalize {
         let cure =
             if given == 3 && len <= 4 && dim == "band" { "; take `rgb()` first" } else { "" };
         ensure!(
-            given == 1 || given == len,
+            (given == 1 && !self.is_measured) || given == len,
             Shape,
             "`{dim}` is {len} long, but {given} means are given{cure}"
+        );
+        let mut numbers = self.means.iter().chain(&self.deviations);
+        let is_for_shares = given >= 3 && numbers.all(|&it| 0.0 < it && it < 1.0);
+        ensure!(
+            self.is_relative
+                || self.is_measured
+                || !(is_for_shares && dim == "band" && input.dtype.is_exact()),
+            InvalidArgument,
+            "these means and deviations suit values from 0 to 1, but the array holds {}; divide it \
+             by its white first, as in `image / 255`, or by 1 if it holds only 0 and 1",
+            input.dtype
         );
         let (lines, mut info) = (self.lines(input)?, affine::altered(input, single(input.dtype)));
         if given == 1 || input.band_axis() == Some(axis) {

@@ -5,6 +5,7 @@ use super::concat::Concat;
 use super::convert::Convert;
 use super::elementwise::{Elementwise, Operation};
 use super::holder::{Operand, Several, operands};
+use super::measured::Moments;
 use super::normalize::Normalize;
 use super::one_hot::OneHot;
 use super::pad::{Extent, Pad};
@@ -16,7 +17,7 @@ use super::scaled::Scaled;
 use super::signal::MixDown;
 use super::standardize::Standardize;
 use super::take::{Picks, Take};
-use super::types::{Has, HasRankOf, Reorders, Suits};
+use super::types::{Has, HasRankOf, Plane, Reorders, Suits};
 use super::validity::{FillInvalid, KeepWhere, Valid, ValidWhere};
 use super::{
     Argument, Border, Converts, Drops, Gains, Gives, Holder, LazyArray, Quantities, Real,
@@ -146,6 +147,9 @@ pub trait Steps: Holder {
     /// Subtracts a mean and divides by a standard deviation, both in the array's own units. Give one
     /// of each for every position along the dimension, or one for all. Invalid elements become 0.
     ///
+    /// Means and deviations below 1 for three or more bands of integers are refused, since those are
+    /// meant for values from 0 to 1.
+    ///
     /// ```
     /// use patchframe::ndarray::array;
     /// use patchframe::prelude::*;
@@ -154,18 +158,22 @@ pub trait Steps: Holder {
     /// assert_eq!(image.normalize(Band, [2, 20], [1, 10])?.load()?, array![[-1.0, 1.0], [-1.0, 1.0]]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
-    fn normalize<A: Dimension>(
+    fn normalize<A: Dimension, M, D>(
         &self,
         _along: fn(i64) -> A,
-        means: impl IntoIterator<Item: Into<f64>>,
-        deviations: impl IntoIterator<Item: Into<f64>>,
+        means: M,
+        deviations: D,
     ) -> Single<Self>
     where
         Arr<Self>: Quantities + Has<A>,
+        (M, D): Moments<A>,
     {
-        let means = means.into_iter().map(Into::into).collect();
-        let deviations = deviations.into_iter().map(Into::into).collect();
-        one(self, Normalize { dim: A::NAME.into(), means, deviations, is_relative: false })
+        let ((means, deviations), is_measured) =
+            ((means, deviations).numbers(), <(M, D)>::IS_MEASURED.0);
+        one(
+            self,
+            Normalize { dim: A::NAME.into(), means, deviations, is_relative: false, is_measured },
+        )
     }
 
     /// Normalises by the mean and the standard deviation of the valid elements in view. An array
@@ -296,12 +304,9 @@ pub trait Steps: Holder {
 
     /// A new first dimension of `count` positions, with 1.0 at each element's class and 0.0 at the
     /// others. A class outside `0..count` is an error, unless it is invalid: it then has no 1.0.
-    fn one_hot<A: Dimension>(
-        &self,
-        count: A,
-    ) -> Self::With<<<Arr<Self> as Gains<A>>::Out as LazyArray>::Plain<f32>>
+    fn one_hot<A: Dimension, Out: LazyArray>(&self, count: A) -> Self::With<Out::Plain<f32>>
     where
-        Arr<Self>: Gains<A>,
+        Arr<Self>: Gains<A, Out>,
     {
         one(self, OneHot { dim: A::NAME.into(), count: count.get() })
     }
@@ -350,21 +355,18 @@ pub trait Steps: Holder {
     }
 
     /// Drops a dimension of length 1.
-    fn squeeze<A: Dimension, At>(
-        &self,
-        _dim: fn(i64) -> A,
-    ) -> Self::With<<Arr<Self> as Drops<A, At>>::Out>
+    fn squeeze<A: Dimension, At, Out: LazyArray>(&self, _dim: fn(i64) -> A) -> Self::With<Out>
     where
-        Arr<Self>: Drops<A, At>,
+        Arr<Self>: Drops<A, At, Out = Out>,
     {
         one(self, Rearrange::Squeeze(A::NAME.into()))
     }
 
     /// Adds a first dimension of length 1.
     #[doc(alias = "unsqueeze", alias = "expand_dims")]
-    fn new_axis<A: Dimension>(&self, _dim: fn(i64) -> A) -> Self::With<<Arr<Self> as Gains<A>>::Out>
+    fn new_axis<A: Dimension, Out: LazyArray>(&self, _dim: fn(i64) -> A) -> Self::With<Out>
     where
-        Arr<Self>: Gains<A>,
+        Arr<Self>: Gains<A, Out>,
     {
         one(self, Rearrange::NewAxis(A::NAME.into()))
     }
@@ -406,6 +408,7 @@ pub trait Steps: Holder {
     ) -> Same<Self>
     where
         Arr<Self>: Has<(A, B)>,
+        (A, B): Plane,
     {
         one(self, Reorient::turn([A::NAME, B::NAME], quarters))
     }
@@ -440,13 +443,13 @@ pub trait Steps: Holder {
     }
 
     /// This array and then `others`, along a new first dimension. They must lie on one grid.
-    fn stack<A: Dimension, P>(
+    fn stack<A: Dimension, P, Out: LazyArray>(
         &self,
         _along: fn(i64) -> A,
         others: impl IntoIterator<Item = P>,
-    ) -> Self::With<<Arr<Self> as Gains<A>>::Out>
+    ) -> Self::With<Out>
     where
-        Arr<Self>: Gains<A>,
+        Arr<Self>: Gains<A, Out>,
         P: Argument<Self, Arr<Self>>,
     {
         let step = Concat { dim: A::NAME.into(), is_new: true };
@@ -464,27 +467,25 @@ pub trait Steps: Holder {
     /// assert_eq!(series.reduce_along(Time, Reduction::Mean)?.load()?, array![2.0, 5.0]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
-    fn reduce_along<A: Dimension, At>(
+    fn reduce_along<A: Dimension, At, Out: LazyArray>(
         &self,
         _dim: fn(i64) -> A,
         how: Reduction,
-    ) -> Self::With<<<Arr<Self> as Quantities>::Float as Drops<A, At>>::Out>
+    ) -> Self::With<Out>
     where
-        Arr<Self>: Quantities<Float: Drops<A, At>>,
+        Arr<Self>: Quantities<Float: Drops<A, At, Out = Out>>,
     {
         one(self, Reduce { dim: A::NAME.into(), outcome: Outcome::Number(how) })
     }
 
     /// Where along a dimension each line has its first greatest valid element, as classes.
     #[doc(alias = "argmax")]
-    fn arg_max<A: Dimension, At>(
+    fn arg_max<A: Dimension, At, Out: LazyArray>(
         &self,
         _dim: fn(i64) -> A,
-    ) -> Self::With<
-        <<<Arr<Self> as Drops<A, At>>::Out as LazyArray>::Of<i64> as LazyArray>::AsClasses,
-    >
+    ) -> Self::With<<Out::Of<i64> as LazyArray>::AsClasses>
     where
-        Arr<Self>: Drops<A, At>,
+        Arr<Self>: Drops<A, At, Out = Out>,
     {
         one(self, Reduce { dim: A::NAME.into(), outcome: Outcome::PlaceOfMax })
     }

@@ -7,6 +7,7 @@ use crate::expr::LazyValue;
 use crate::schema::{ArrayValue, Kind};
 use crate::source::{AnyLazy, ArrayInfo, Classes, Lazy};
 use crate::util::sealed::Seal;
+use crate::util::sealed::{Decoy, Never};
 use half::f16;
 
 /// A [`Lazy`], a [`Classes`] or an [`AnyLazy`], with the types that steps make of it. Sealed.
@@ -256,19 +257,22 @@ impl<A> Drops<A, Position<0>> for AnyLazy {
     type Out = Self;
 }
 
-/// An array that can take `A` as a new first dimension. Sealed.
-pub trait Gains<A>: LazyArray {
-    /// With it.
-    type Out: LazyArray;
-}
+/// An array that can take `A` as a new first dimension, and is then `Out`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take `{A}` as a new dimension",
+    note = "the dimensions of an array all differ, and there are at most five"
+)]
+pub trait Gains<A, Out>: LazyArray {}
 
-impl<V: LazyArray + ArrayValue<Dims: After<A, All: Dims>>, A> Gains<A> for V {
-    type Out = V::Along<<V::Dims as After<A>>::All>;
+#[diagnostic::do_not_recommend]
+impl<V, A, All: Dims, Out: LazyArray> Gains<A, Out> for V where
+    V: LazyArray<Along<All> = Out> + ArrayValue<Dims: After<A, All = All>>
+{
 }
-
-impl<A> Gains<A> for AnyLazy {
-    type Out = Self;
-}
+#[diagnostic::do_not_recommend]
+impl<V: LazyArray, A: Never> Gains<A, Decoy> for V {}
+#[diagnostic::do_not_recommend]
+impl<A> Gains<A, Self> for AnyLazy {}
 
 /// An array with `Time`, before which `Frequency` can be put. rustc infers `At`. Sealed.
 pub trait Framed<At>: LazyArray {
@@ -352,7 +356,11 @@ impl<N, A, B, C, D> After<N> for (A, B, C, D) {
 }
 
 /// An array whose dimensions are those of `E`, in any order.
+#[diagnostic::on_unimplemented(
+    message = "`{E}` is not the dimensions of `{Self}` in another order"
+)]
 pub trait Reorders<E>: LazyArray {}
+#[diagnostic::do_not_recommend]
 impl<
     V: LazyArray + ArrayValue<Dims: crate::dims::Within<E>>,
     E: Dims + crate::dims::Within<V::Dims>,
@@ -362,11 +370,26 @@ impl<
 impl<E> Reorders<E> for AnyLazy {}
 
 /// An array with as many dimensions as `E`.
+#[diagnostic::on_unimplemented(message = "`{E}` does not name each dimension of `{Self}` once")]
 pub trait HasRankOf<E>: LazyArray {}
-impl<V: LazyArray + ArrayValue<Dims: Dims<Rank = E::Rank>>, E: Dims> HasRankOf<E> for V {}
+#[diagnostic::do_not_recommend]
+impl<V: LazyArray + ArrayValue<Dims: Dims<Rank: Is<E::Rank>>>, E: Dims> HasRankOf<E> for V {}
+
+pub trait Is<T> {}
+impl<T> Is<T> for T {}
+
 impl<E> HasRankOf<E> for AnyLazy {}
 
 /// An array that has the dimensions `A`.
+#[diagnostic::on_unimplemented(message = "this step works along `{A}`, which `{Self}` lacks")]
 pub trait Has<A>: LazyArray {}
+#[diagnostic::do_not_recommend]
 impl<V: LazyArray + ArrayValue, A: crate::dims::Within<V::Dims>> Has<A> for V {}
+#[diagnostic::do_not_recommend]
 impl<A> Has<A> for AnyLazy {}
+
+/// Two different dimensions.
+#[diagnostic::on_unimplemented(message = "a turn needs two different dimensions, not `{Self}`")]
+pub trait Plane {}
+#[diagnostic::do_not_recommend]
+impl<A, B> Plane for (A, B) where Self: Dims {}

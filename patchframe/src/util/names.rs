@@ -7,7 +7,7 @@
 
 use std::marker::PhantomData;
 
-/// Gives a dimension its key.
+/// Gives a dimension or a field its key.
 pub trait Name {
     type Key;
 }
@@ -19,10 +19,13 @@ pub struct D2<Rest>(Rest);
 pub struct D3<Rest>(Rest);
 
 pub struct Empty;
-pub struct Leaf<Key, T, Marker = ()>(PhantomData<(Key, T, Marker)>);
+/// It holds a [`Name`], not the long key, since rustc copies a whole map at each step of a search.
+pub struct Leaf<N, T>(PhantomData<(N, T)>);
 pub struct Node<A, B, C, D>(PhantomData<(A, B, C, D)>);
 /// Two maps side by side; `P` settles a name that is in both.
 pub struct Both<L, R, P = Refuse>(PhantomData<(L, R, P)>);
+/// Like [`Both`], where `L` may be a type parameter, of which only some names are known.
+pub struct Added<L, R>(PhantomData<(L, R)>);
 /// A map whose types all become `Option`.
 pub struct Nulled<M>(PhantomData<M>);
 
@@ -66,8 +69,8 @@ impl<P, K> Lookup<P, K> for Empty {
     type Out = Missing;
 }
 
-impl<Own: IfSame<K, T>, T, Marker, P, K> Lookup<P, K> for Leaf<Own, T, Marker> {
-    type Out = Own::Out;
+impl<Own: Name<Key: IfSame<K, T>>, T, P, K> Lookup<P, K> for Leaf<Own, T> {
+    type Out = <Own::Key as IfSame<K, T>>::Out;
 }
 
 impl<L: Lookup<P, K>, R: Lookup<P, K>, Policy, P, K> Lookup<P, K> for Both<L, R, Policy>
@@ -75,6 +78,13 @@ where
     (L::Out, R::Out): Combine<Policy>,
 {
     type Out = <(L::Out, R::Out) as Combine<Policy>>::Out;
+}
+
+impl<L, R, P, K> Lookup<P, K> for Added<L, R>
+where
+    Both<L, R>: Lookup<P, K>,
+{
+    type Out = <Both<L, R> as Lookup<P, K>>::Out;
 }
 
 impl<M: Lookup<P, K, Out: MakeNull>, P, K> Lookup<P, K> for Nulled<M> {

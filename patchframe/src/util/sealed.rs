@@ -24,3 +24,13 @@ macro_rules! seal_tuple {
     ($($t:ident $i:tt),*) => { impl<$($t),*> Sealed for ($($t,)*) {} };
 }
 for_tuples!(seal_tuple);
+
+/// Nothing implements this. An impl for such types, with a [`Decoy`] as its parameter, makes rustc
+/// weigh it against the true impl. If both fail, the parameter stays unknown and adds no errors.
+pub trait Never {
+    fn decoy(self) -> Decoy;
+}
+
+/// See [`Never`].
+#[derive(Debug)]
+pub enum Decoy {}

@@ -142,12 +142,18 @@ fn a_closure_warns_with_its_line_and_is_an_error_in_a_strict_chain() -> Result {
 }
 
 #[test]
-fn named_functions_are_equal_by_name_and_closures_are_not() -> Result {
+fn named_functions_are_equal_by_name_and_closures_that_capture_are_not() -> Result {
     let named = |calls: Dataset<Call>| calls.couple(|c| c.score.set(c.score.call(DOUBLE)));
-    let unnamed = |calls: Dataset<Call>| calls.couple(|c| c.score.set(c.score.apply(|n| 2 * n)));
+    let unnamed = |calls: Dataset<Call>, doubles| {
+        calls.couple(move |c| c.score.set(c.score.apply(move |n| n * if doubles { 2 } else { 3 })))
+    };
     let (head, tail) = (calls().head(1)?, calls().tail(1)?);
     let stacked = named(head.clone())?.concat_rows([&named(tail.clone())?])?;
     assert_eq!(stacked.column(|c| c.score)?.to_vec(), [10, 6]);
-    assert_refused(unnamed(head)?.concat_rows([&unnamed(tail)?]), ErrorKind::Coupling, "closure");
+    assert_refused(
+        unnamed(head, true)?.concat_rows([&unnamed(tail, false)?]),
+        ErrorKind::Coupling,
+        "closure",
+    );
     Ok(())
 }

@@ -232,3 +232,63 @@ fn a_wrong_family_and_a_changing_or_undeferrable_operator_are_caught() {
     breaks("a second run", SAME.table(Drop), calls, |it| it.head(RUNS.fetch_add(1, Relaxed)));
     breaks("deferred", SAME.table(Drop), calls, |it| it.take([0]));
 }
+
+#[derive(Schema)]
+struct Score {
+    score: i64,
+}
+
+/// An operator that is right on rows which are fresh, sorted and plenty.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Fragile(u8, #[serde(skip)] std::sync::Mutex<Option<i64>>);
+
+impl Operator<Score> for Fragile {
+    const NAME: &str = "test.fragile";
+    type Capability = patchframe::source::Portable;
+    type Output = Score;
+
+    fn transitions(&self) -> Transitions {
+        if self.0 < 3 { SAME } else { SAME.table(Rewrite) }
+    }
+
+    fn run(&self, rows: &Dataset<Score>) -> Result<Dataset<Score>> {
+        let (own, kept) = (rows.column(|c| c.score)?.sum(), || self.1.lock().unwrap());
+        let total = match self.0 {
+            0 => return rows.sort_by(|c| c.score),
+            1 => {
+                return rows
+                    .take(rows.labels()?.into_iter().map(|label| u64::from(label) as usize));
+            }
+            2 if rows.len() == 1 => panic!("no second row"),
+            2 => return Ok(rows.clone()),
+            3 => *kept().get_or_insert(own),
+            4 => {
+                *kept() = Some(own);
+                std::thread::yield_now();
+                kept().unwrap()
+            }
+            _ => own,
+        };
+        rows.assign(|c| c.score.set(c.score - total))
+    }
+}
+
+#[test]
+fn an_operator_that_suits_only_its_first_input_is_caught() -> Result {
+    let scores = Dataset::from_rows((1..5).map(|score| Score { score }))?;
+    let check = |slip| assert_operator_contract(Fragile(slip, Default::default()), &scores);
+    check(5);
+    let clauses = [
+        "on the rows reversed",
+        "on the rows reversed",
+        "on one row",
+        "on every second row",
+        "threads",
+    ];
+    for (slip, clause) in (0..).zip(clauses) {
+        let report = catch_unwind(AssertUnwindSafe(|| check(slip))).expect_err(clause);
+        let report = report.downcast::<String>().unwrap();
+        assert!(report.contains(&format!("\n- {clause}:")), "{clause}: {report}");
+    }
+    Ok(())
+}

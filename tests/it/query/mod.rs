@@ -6,6 +6,7 @@ mod indexes;
 #[cfg(feature = "query")]
 mod memory;
 mod plans;
+mod pushdown;
 mod scans;
 mod terminals;
 #[cfg(feature = "query")]

@@ -67,13 +67,13 @@ fn every_layout_reads_as_it_was_written() {
 
 #[test]
 fn the_source_contract_holds() {
-    let pixels = Dice(2).array(&[3, 19, 21], 12);
+    let mut dice = Dice(2);
     let pages = [
         Page { bits: 16, tile_columns: None, block_rows: 2, ..Page::default() },
         Page { bits: 16, compression: DEFLATE, predictor: 2, ..Page::default() },
         Page { bits: 12, planar: true, ..Page::default() },
     ];
-    let files = pages.map(|page| written(&page, &pixels));
+    let files = pages.map(|page| written(&page, &dice.array(&[3, 19, 21], 12)));
     for access in ACCESSES {
         let source = GeoTiff::<u16>::with(OpenOptions::new().access(access));
         assert_source_contract(source, files.iter().map(NamedTempFile::path));

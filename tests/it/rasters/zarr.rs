@@ -75,10 +75,10 @@ fn every_layout_reads_as_it_was_written() {
 
 #[test]
 fn the_source_contract_holds() {
-    let (array, plain) = (Dice(2).array(&[7, 9], 16), Store::new(&[3, 4], &["zstd"]));
+    let (mut dice, plain) = (Dice(2), Store::new(&[3, 4], &["zstd"]));
     let stores =
         [Store { shard: Some((2, "end")), ..plain.clone() }, Store { version: 2, ..plain }];
-    let folders = stores.map(|store| written(&store, &array));
+    let folders = stores.map(|store| written(&store, &dice.array(&[7, 9], 16)));
     assert_source_contract(Zarr::<u16, (Y, X)>::default(), folders.iter().map(TempDir::path));
 }
 

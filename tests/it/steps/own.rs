@@ -217,3 +217,71 @@ fn a_portable_step_is_saved_with_its_dataset_and_a_closure_is_refused() -> Resul
     );
     Ok(())
 }
+
+/// What a step that subtracts the sum of its array can get wrong.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+enum Slip {
+    None,
+    KeepsTheFirstSum,
+    KeepsTheLeastSum,
+    SharesScratch,
+    AddsToItsOutput,
+    SumsItsPart,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct LessSum(Slip, #[serde(skip)] std::sync::Mutex<Option<f32>>);
+
+impl Transform for LessSum {
+    const NAME: &str = "test.less_sum";
+    type Capability = Portable;
+    type Input = Line;
+    type Output = Line;
+
+    fn along(&self, _: &str) -> Along {
+        if self.0 == Slip::SumsItsPart { Along::Near(0) } else { Along::Whole }
+    }
+
+    fn run(&self, input: Input<Line>, mut output: Output<Line>) -> Result {
+        let (own, kept) = (input.values().sum(), || self.1.lock().unwrap());
+        let sum = match self.0 {
+            Slip::KeepsTheFirstSum => *kept().get_or_insert(own),
+            Slip::KeepsTheLeastSum => {
+                let mut kept = kept();
+                let least = kept.unwrap_or(own).min(own);
+                *kept.insert(least)
+            }
+            Slip::SharesScratch => {
+                *kept() = Some(own);
+                std::thread::yield_now();
+                kept().unwrap()
+            }
+            _ => own,
+        };
+        output.values().zip_mut_with(&input.values(), |slot, sample| {
+            *slot = sample - sum + if self.0 == Slip::AddsToItsOutput { *slot * 1e38 } else { 0.0 };
+        });
+        Ok(())
+    }
+}
+
+#[test]
+fn what_a_step_keeps_between_calls_is_caught() -> Result {
+    let registry = Registry::new().transform::<LessSum>();
+    let stepped = |slip| counting(9).step(LessSum(slip, Default::default()));
+    assert_transform_contract(&stepped(Slip::None)?, &registry);
+    for (slip, clause) in [
+        (Slip::KeepsTheFirstSum, "other arrays"),
+        (Slip::KeepsTheLeastSum, "other arrays"),
+        (Slip::SharesScratch, "threads"),
+        (Slip::AddsToItsOutput, "whole"),
+        (Slip::SumsItsPart, "parts"),
+    ] {
+        let array = stepped(slip)?;
+        let check = std::panic::AssertUnwindSafe(|| assert_transform_contract(&array, &registry));
+        let report =
+            *std::panic::catch_unwind(check).expect_err(clause).downcast::<String>().unwrap();
+        assert!(report.contains(&format!("- {clause}:")), "{clause}: {report}");
+    }
+    Ok(())
+}

@@ -3,6 +3,7 @@
 use crate::array::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::schema::Kind;
+use crate::schema::nested::map_members;
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt32Type;
 use arrow_array::{Array, ArrayRef, LargeListArray, StringViewArray, UInt32Array};
@@ -20,6 +21,7 @@ pub fn write(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
             arrow_select::take::take(&labels, array.as_primitive::<UInt32Type>(), None)?
         }
         Kind::List { item, .. } => with_items(array.as_list(), |items| write(items, item))?,
+        Kind::Struct(fields) => map_members(array.as_struct(), fields, write)?,
         _ => array.clone(),
     })
 }
@@ -40,6 +42,10 @@ pub fn read(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
         Kind::List { item, .. } => {
             let lists = array.as_list_opt().ok_or_else(|| unexpected(array, kind))?;
             with_items(lists, |items| read(items, item))
+        }
+        Kind::Struct(fields) => {
+            let structs = array.as_struct_opt().filter(|it| it.num_columns() == fields.len());
+            map_members(structs.ok_or_else(|| unexpected(array, kind))?, fields, read)
         }
         Kind::Number(DType::Bool | DType::C64 | DType::C128)
         | Kind::Ref(_)

@@ -8,7 +8,6 @@ use crate::schema::{Column, Kind, Value};
 use crate::time::{Date, Timestamp};
 use arrow_array::{BinaryViewArray, BooleanArray, StringViewArray, UInt32Array};
 use half::f16;
-use hashbrown::HashMap;
 use num_traits::Float;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -58,9 +57,9 @@ pub fn try_parse(text: &StringViewArray, kind: &Kind) -> Result<Column> {
         Kind::Date => read(text, exactly::<Date>),
         Kind::Timestamp => read(text, exactly::<Timestamp>),
         Kind::Category(labels) => {
-            let codes: HashMap<_, _> = labels.iter().map(String::as_str).zip(0_u32..).collect();
-            let code = |label| codes.get(label).or_else(|| codes.get(str::trim(label))).copied();
-            let codes: UInt32Array = text.iter().map(|label| code(label?)).collect();
+            let find = labels.finder();
+            let codes: UInt32Array =
+                text.iter().map(|text| find(text?).or(labels.other())).collect();
             Ok(Column::plain(kind.clone(), Arc::new(codes)))
         }
         _ => bail!(Unsupported, "text cannot be parsed as `{kind}`"),

@@ -250,6 +250,8 @@ fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
         (Func::Text(which), _) => which.apply(inputs),
         (Func::Time(which), _) => which.apply(inputs),
         (Func::List(which), _) => which.apply(inputs),
+        (Func::Composite, [_, ..]) => crate::schema::composite::labels(inputs),
+        (Func::Member(name), [a]) => a.member(name),
         (Func::Refer, [a]) => Ok(a.clone().referring(None)),
         (Func::Dereference, [a]) => a.as_refs().and_then(|refs| refs.pool.take(&refs.at)),
         (Func::Between(axis), [start, stop]) => slices::between(axis, start, stop),

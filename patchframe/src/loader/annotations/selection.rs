@@ -139,6 +139,7 @@ impl<R: Schema> Expr<Dataset<R>> {
             let reading = with_cols::<R, _, _>(&signature.fields, label, finish)?;
             let body = Arc::new(move |cells: &[Column], _| reading.of_cells(&cells[0]));
             Ok(Func::Computed(Computed {
+                code: None,
                 origin: Origin::Named(name),
                 kind: Kind::Dataset(None),
                 body,

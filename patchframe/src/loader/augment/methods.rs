@@ -186,13 +186,12 @@ pub trait Augment: Sized {
     /// Turns each row by zero to three quarters in the plane of two dimensions, which must be
     /// equally long.
     #[must_use]
-    fn random_turn<D: Dimension, E: Dimension>(self, from: fn(i64) -> D, to: fn(i64) -> E) -> Self {
+    fn random_turn<D: Dimension, E: Dimension>(self, from: fn(i64) -> D, to: fn(i64) -> E) -> Self
+    where
+        (D, E): crate::transform::types::Plane,
+    {
         let (plane, (first, second)) = ([D::NAME, E::NAME], (D::NAME, E::NAME));
-        let check = || {
-            ensure!(first != second, InvalidArgument, "a turn needs two different dimensions");
-            Ok(())
-        };
-        self.then(Augmentation::of(&plane, check(), move |row, rng| {
+        self.then(Augmentation::of(&plane, Ok(()), move |row, rng| {
             let quarters = rng.below(4) as i32;
             row.note("quarter turns", quarters.into());
             for (column, info) in row.members(&plane)? {

@@ -103,6 +103,12 @@ fn plain<'a>(kind: &Kind, array: &'a ArrayRef, trim: Trim) -> Words<'a> {
                 Digest::default().words(items[start..end].iter().copied()).0
             })
         }
+        (Kind::Struct(fields), DataType::Struct(_)) => {
+            let members = fields.iter().zip(array.as_struct().columns());
+            let members = members.map(|(it, array)| Column::plain(it.kind.clone(), array.clone()));
+            let members: Vec<Vec<_>> = members.map(|it| all_words(&it, trim).collect()).collect();
+            Box::new(move |row| Digest::default().words(members.iter().map(|it| it[row])).0)
+        }
         (_, other) => {
             // A column that is only carried along may have any layout, and is passed over.
             let Some(width) = other.primitive_width() else { return Box::new(|_| 0) };

@@ -2,17 +2,37 @@
 
 use super::pass::Pass;
 use crate::dataset::Dataset;
-use crate::dims::{Dimension, Within};
+use crate::dims::{Band, Dimension, Within};
 use crate::error::Result;
 use crate::expr::eval::Moments;
 use crate::expr::{Cols, Expr, SelfContained};
 use crate::schema::{ArrayValue, Schema, Value};
+use crate::transform::Measured;
+use std::fmt;
+use std::marker::PhantomData;
 
-/// What [`Dataset::statistics`] found, with one entry for each position along its dimension.
+/// What [`Dataset::statistics`] found, with one entry for each position along the dimension `A`.
 ///
 /// A position with no values has NaN for each figure.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Statistics(Vec<Summary>);
+pub struct Statistics<A = Band>(Vec<Summary>, PhantomData<fn() -> A>);
+
+impl<A> Clone for Statistics<A> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<A> PartialEq for Statistics<A> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<A> fmt::Debug for Statistics<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Statistics").field(&self.0).finish()
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Summary {
@@ -41,7 +61,7 @@ impl Summary {
     }
 }
 
-impl Statistics {
+impl<A> Statistics<A> {
     fn of(pass: &Pass<'_>, dim: &'static str) -> Result<Self> {
         let (bands, nothing) = (pass.bands(dim)?, Summary::of(std::iter::empty()));
         let blocks = pass.blocks(|block: &mut Vec<Summary>, cell| {
@@ -55,7 +75,7 @@ impl Statistics {
         for block in blocks {
             total.iter_mut().zip(block).for_each(|(total, block)| *total = total.merge(block));
         }
-        Ok(Self(total))
+        Ok(Self(total, PhantomData))
     }
 
     fn each(&self, figure: impl Fn(&Summary) -> f64) -> Vec<f64> {
@@ -68,13 +88,13 @@ impl Statistics {
     }
 
     /// The means.
-    pub fn means(&self) -> Vec<f64> {
-        self.each(|it| it.moments.mean)
+    pub fn means(&self) -> Measured<A> {
+        Measured::new(self.each(|it| it.moments.mean))
     }
 
     /// The standard deviations, of the population.
-    pub fn deviations(&self) -> Vec<f64> {
-        self.each(|it| (it.moments.squares / it.moments.count).sqrt())
+    pub fn deviations(&self) -> Measured<A> {
+        Measured::new(self.each(|it| (it.moments.squares / it.moments.count).sqrt()))
     }
 
     /// The smallest values.
@@ -104,7 +124,7 @@ impl<S: Schema> Dataset<S> {
     ///
     /// let scenes = Dataset::from_rows([Scene { image: Lazy::from_array(array![[1, 3], [10, 30]]) }])?;
     /// let found = scenes.statistics(|c| c.image, Band)?;
-    /// assert_eq!((found.means(), found.deviations()), (vec![2.0, 20.0], vec![1.0, 10.0]));
+    /// assert_eq!(found.means(), [2.0, 20.0]);
     /// let scaled = scenes.column(|c| c.image.normalize(Band, found.means(), found.deviations()))?;
     /// assert_eq!(scaled, array![[[-1.0, 1.0], [-1.0, 1.0]]]);
     /// # Ok::<(), patchframe::Error>(())
@@ -117,7 +137,7 @@ impl<S: Schema> Dataset<S> {
         &self,
         field: impl FnOnce(Cols<S>) -> Expr<V> + SelfContained,
         _along: fn(i64) -> A,
-    ) -> Result<Statistics>
+    ) -> Result<Statistics<A>>
     where
         V: Value<Present: ArrayValue>,
         A: Dimension + Within<<V::Present as ArrayValue>::Dims>,

@@ -10,7 +10,7 @@ use crate::expr::{Cols, Expr, Func, Node, SelfContained, with_cols};
 use crate::ops::couple::SetFields;
 use crate::ops::explode::Explode;
 use crate::ops::plan::{WINDOW, WindowPlan};
-use crate::schema::internal::{Cursor, Derived, PlanWins, RowReader, Slot, View};
+use crate::schema::internal::{Cursor, Derived, PlanWins, RowReader, Slots, View};
 use crate::schema::{Ref, RowId, Schema, Value, With};
 use crate::util::names::Both;
 use serde::{Deserialize, Serialize};
@@ -104,7 +104,7 @@ impl<S: Schema, A: Axes> Schema for Cut<S, A> {
         With::<S, Plan<S, A>>::handles::<V>(cursor)
     }
 
-    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Vec<(&'static str, Slot)>) {
+    fn slots<V: View>(fields: Self::Fields<V>, out: &mut Slots) {
         With::<S, Plan<S, A>>::slots::<V>(fields, out);
     }
 

@@ -23,6 +23,7 @@ use crate::expr::{Cols, Expr, Node, SelfContained, with_cols};
 use crate::schema::{Column, FieldInfo, Kind, Labels, Schema, Value, Windowing};
 use crate::source::{AnyLazy, Classes, Lazy};
 use crate::util::sealed::Seal;
+use crate::util::sealed::{Decoy, Never};
 use extents::extent_node;
 use layout::Layout;
 use serde::{Deserialize, Serialize};
@@ -35,25 +36,63 @@ const WITHOUT_WINDOWS: &str = "patchframe.rows_without_windows";
 #[must_use]
 pub struct Grid<A> {
     size: A,
-    stride: A,
+    stride: Option<A>,
     offset: Option<A>,
     edge: Edge,
 }
 
+#[diagnostic::on_unimplemented(
+    message = "this grid's size is in `{A}`, so its stride and offset cannot be in `{Self}`"
+)]
+pub trait InAxes<A> {
+    fn same(self) -> A;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A> InAxes<A> for A {
+    fn same(self) -> A {
+        self
+    }
+}
+
+/// The size of a window: `A` itself, which is [`Axes`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a coordinate or a tuple of coordinates",
+    note = "say what it measures: `X(64)`, `(Y(64), X(64))` or `Seconds(1.0)`"
+)]
+pub trait Size<A> {
+    #[doc(hidden)]
+    fn axes(self) -> A;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Axes> Size<A> for A {
+    fn axes(self) -> A {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Never> Size<Decoy> for T {
+    fn axes(self) -> Decoy {
+        self.decoy()
+    }
+}
+
 impl<A: Axes> Grid<A> {
     /// Windows of this size: `(Y(256), X(256))`, `Seconds(1.0)`.
-    pub fn new(size: A) -> Self {
-        Self { size, stride: size, offset: None, edge: Edge::Drop }
+    pub fn new(size: impl Size<A>) -> Self {
+        Self { size: size.axes(), stride: None, offset: None, edge: Edge::Drop }
     }
 
     /// The step from one window to the next.
-    pub fn stride(self, stride: A) -> Self {
-        Self { stride, ..self }
+    pub fn stride(self, stride: impl InAxes<A>) -> Self {
+        Self { stride: Some(stride.same()), ..self }
     }
 
     /// Where the first window starts, from the start of the extent.
-    pub fn offset(self, offset: A) -> Self {
-        Self { offset: Some(offset), ..self }
+    pub fn offset(self, offset: impl InAxes<A>) -> Self {
+        Self { offset: Some(offset.same()), ..self }
     }
 
     /// What to do with a window that would pass the end.
@@ -62,7 +101,8 @@ impl<A: Axes> Grid<A> {
     }
 
     pub(crate) fn tilings(self) -> Result<Vec<Tiling>> {
-        let (axes, size, stride) = (A::axes(), self.size.to_ticks()?, self.stride.to_ticks()?);
+        let (axes, size) = (A::axes(), self.size.to_ticks()?);
+        let stride = self.stride.map_or(Ok(size.clone()), A::to_ticks)?;
         crate::dims::distinct_dims(&axes)?;
         let offset = self.offset.map_or(Ok(vec![0; axes.len()]), A::to_ticks)?;
         let tiling = |(at, axis)| Tiling {

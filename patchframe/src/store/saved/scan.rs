@@ -101,6 +101,12 @@ impl Blocks for Table {
             || self.groups.may_hold(group, restriction.field, restriction, &Parser::default())
     }
 
+    fn version(&self) -> Option<String> {
+        self.file.check().ok()?;
+        let path = crate::io::place::absolute(&self.path).ok()?;
+        Some(format!("{:?}", (path, self.file.stamp(), &self.blocks)))
+    }
+
     #[cfg(feature = "cluster")]
     fn recipe(&self, blocks: &[usize]) -> Result<crate::tables::scan::Recipe> {
         self.check()?;

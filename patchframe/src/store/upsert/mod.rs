@@ -8,7 +8,7 @@ mod text;
 use crate::dataset::{Dataset, Provenance};
 use crate::error::{Result, bail, ensure, error};
 use crate::io::place;
-use crate::schema::{Erased, Schema};
+use crate::schema::{Erased, Indexed, Schema};
 use arrow_array::UInt32Array;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -138,10 +138,13 @@ impl<S: Schema> Dataset<S> {
     /// ```
     ///
     /// # Errors
-    /// If there is no index field, a file has changed since it was read, two tables hold a label,
+    /// If erased rows have no index, a file has changed since it was read, two tables hold a label,
     /// or a value would not read back. Also if the dataset was loaded: see [`Upsert::only`]. No file
     /// is changed unless all are ready, and each is replaced in one step.
-    pub fn upsert(&self) -> Result<Upserted<S>> {
+    pub fn upsert(&self) -> Result<Upserted<S>>
+    where
+        S: Indexed,
+    {
         self.upsert_with(Upsert::new())
     }
 
@@ -149,7 +152,10 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// As for that.
-    pub fn upsert_with(&self, options: Upsert<'_>) -> Result<Upserted<S>> {
+    pub fn upsert_with(&self, options: Upsert<'_>) -> Result<Upserted<S>>
+    where
+        S: Indexed,
+    {
         let Upsert { new_rows_to, only, mut adapters } = options;
         let rows = self.erase()?;
         ensure!(

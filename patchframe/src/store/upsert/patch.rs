@@ -2,7 +2,7 @@
 
 use crate::dataset::Frame;
 use crate::error::{Result, error};
-use crate::schema::{Column, Identity, Kind, Labels};
+use crate::schema::{Column, FieldInfo, Identity, Kind, Labels, Value, composite};
 use crate::tables::flat::Flat;
 use crate::tables::names::{self, Want};
 use crate::tables::table::Cells;
@@ -26,20 +26,30 @@ pub struct Patch {
     pub added: Vec<usize>,
 }
 
-/// The position in the table of the column of the rows' index.
-pub fn index_column(cells: &dyn Cells, rows: &Frame) -> Option<usize> {
-    let wants = names::wants(&rows.fields).ok()?;
-    let index = &rows.fields[rows.index?].column;
-    names::find(cells.names(), &wants).0[wants.iter().position(|want| *want.names[0] == **index)?]
+/// The fields whose values are the rows' labels.
+pub fn index_fields(rows: &Frame) -> &[FieldInfo] {
+    match rows.index.map(|at| &rows.fields[at]) {
+        Some(index) if index.is_composite() => &index.parts,
+        index => index.map_or(&[], std::slice::from_ref),
+    }
 }
 
 /// The position in the table of each of `rows`.
 pub fn positions(cells: &dyn Cells, rows: &Frame) -> Result<UInt32Array> {
-    let at = index_column(cells, rows)
-        .ok_or_else(|| error!(SchemaMismatch, "the index column is missing"))?;
-    let labels = rows.labels.column().dereferenced()?;
-    let own = cells.read(at, &labels.kind).and_then(|own| Labels::unique(Identity::mint()?, own));
-    own.map_err(|error| cells.locate(error.in_field(&cells.names()[at])))?.positions(&labels)
+    let wants = names::wants(&rows.fields)?;
+    let found = names::find(cells.names(), &wants).0;
+    let (mut parts, mut header) = (Vec::new(), "");
+    for field in index_fields(rows) {
+        let at = wants.iter().position(|want| *want.names[0] == *field.column);
+        let at = at.and_then(|at| found[at]);
+        let at = at.ok_or_else(|| error!(SchemaMismatch, "the index column is missing"))?;
+        let kind = Column::nulls(&field.kind, 0).dereferenced()?.kind;
+        parts.push(field.completed(read(cells, at, &kind)?)?);
+        header = &cells.names()[at];
+    }
+    let own = if parts.len() == 1 { parts.remove(0) } else { composite::labels(&parts)? };
+    let own = Labels::unique(Identity::mint()?, own);
+    own.map_err(|error| cells.locate(error.in_field(header)))?.positions(rows.labels.column())
 }
 
 impl Patch {
@@ -50,9 +60,27 @@ impl Patch {
         crate::tables::table::all_of(faults)?;
         let mut edits = Vec::new();
         // Both list every field's columns, in the same order.
-        for (new, at) in rows.flattened(true)?.into_iter().zip(found) {
+        for ((mut new, at), want) in rows.flattened(true)?.into_iter().zip(found).zip(&wants) {
+            let field = want.field.as_ref().filter(|field| field.kind == new.column.kind);
+            // An enum is written as the file has it: in codes or in labels.
+            if let (Some(at), Kind::Category(labels)) = (at, &new.column.kind) {
+                let numbers = cells.read(at, &i64::kind());
+                if !numbers.as_ref().is_ok_and(|it| (0..it.len()).all(|row| it.is_null(row))) {
+                    new.column.kind = Kind::Category(labels.written_as(numbers.is_ok()));
+                }
+            }
             let old = match at {
-                Some(at) => read(cells, at, &new.column.kind)?.take(&positions)?,
+                Some(at) => {
+                    let old = read(cells, at, &new.column.kind)?;
+                    field.map_or(Ok(old.clone()), |it| it.completed(old))?.take(&positions)?
+                }
+                None if let Some(field) = field.filter(|field| field.has_default()) => {
+                    let old = field.defaults(rows.len())?;
+                    if old == new.column {
+                        continue;
+                    }
+                    old
+                }
                 None if new.is_implied
                     || new.column.validity().is_some_and(|v| v.null_count() == v.len()) =>
                 {

@@ -26,12 +26,18 @@ pub struct TableWriter {
 impl TableWriter {
     /// One for each table in the provenance of `rows` that has their index column.
     pub fn all(rows: &Dataset<Erased>, only: &[PathBuf]) -> Result<Vec<Self>> {
-        let (mut writers, index) =
-            (Vec::<Self>::new(), rows.index_field().map(|field| &*field.column));
+        let (mut writers, index) = (Vec::<Self>::new(), patch::index_fields(rows.frame()));
         for record in rows.provenance() {
             let Some(mut origin) = Origin::recorded(record) else { continue };
             origin.file.path = real(&origin.file.path);
-            let has_index = origin.columns.iter().any(|column| Some(&**column) == index);
+            let has_index = index.iter().all(|field| {
+                // A field that has aliases is noted under the header that it was found by.
+                let is_same = |own: &str, column: &str| match field.reading.aliases.is_empty() {
+                    true => own == column,
+                    false => names::loosely(own) == names::loosely(column),
+                };
+                origin.columns.iter().any(|it| field.spellings().any(|own| is_same(own, it)))
+            });
             if !(if only.is_empty() { has_index } else { only.contains(&origin.file.path) }) {
                 continue;
             }

@@ -3,15 +3,18 @@
 use crate::array::DType;
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::limits;
+use crate::schema::reading::hyphenated;
 use crate::schema::{Column, Kind};
+use crate::tables::nested;
 use crate::tables::text::{Parser, Zone};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, UInt32Type};
-use arrow_array::{Array, ArrayRef, Int64Array, make_array};
+use arrow_array::{Array, ArrayRef, Int64Array, UInt32Array, make_array};
 use arrow_buffer::OffsetBuffer;
 use arrow_cast::cast;
 use arrow_cast::display::array_value_to_string;
 use arrow_schema::{DataType, TimeUnit};
+use arrow_select::take::take;
 use std::sync::Arc;
 
 /// `array` as the kind nearest to its type. What no kind can hold is carried along as it is.
@@ -90,8 +93,7 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
         (_, Null) => return Ok(Column::nulls(kind, array.len())),
         (_, Dictionary(..)) => {
             let dictionary = array.as_any_dictionary();
-            let values =
-                arrow_select::take::take(&widened(dictionary.values())?, dictionary.keys(), None)?;
+            let values = take(&widened(dictionary.values())?, dictionary.keys(), None)?;
             return convert(&values, kind, parser);
         }
         (
@@ -119,6 +121,33 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
             Utf8 | LargeUtf8 | Utf8View,
         ) => {
             return parser.parse(widened(array)?.as_string_view(), kind);
+        }
+        (Kind::Struct(fields), Struct(own)) => {
+            let (structs, validity) = (array.as_struct(), array.nulls());
+            let names: Vec<_> = own.iter().map(|member| member.name().clone()).collect();
+            // Under a null struct a member may hold anything.
+            let rows = (0..array.len()).map(|row| array.is_valid(row).then_some(row as u32));
+            let rows = validity.map(|_| rows.collect::<UInt32Array>());
+            let read = |at: usize, kind: &Kind| match &rows {
+                Some(rows) => convert(&take(structs.column(at), rows, None)?, kind, parser),
+                None => convert(structs.column(at), kind, parser),
+            };
+            return nested::structs(fields, &names, read, validity.cloned(), array.len());
+        }
+        (Kind::Category(labels), _) if found.is_numeric() => {
+            ensure!(
+                !labels.codes().is_empty(),
+                SchemaMismatch,
+                "expected `{kind}`, found `{found}`; to read numbers, give the variants their \
+                 codes, as in `Water = 1`"
+            );
+            return parser.parse(cast(array, &Utf8View)?.as_string_view(), kind);
+        }
+        // How Parquet holds a UUID.
+        (Kind::Text, FixedSizeBinary(16)) => {
+            let digits = |id: &[u8]| String::from_iter(id.iter().map(|byte| format!("{byte:02x}")));
+            let ids = array.as_fixed_size_binary().iter();
+            return Column::of(ids.map(|id| id.map(|id| hyphenated(&digits(id)))));
         }
         (Kind::Bytes, Binary | LargeBinary | BinaryView | FixedSizeBinary(_)) => {
             cast(array, &wanted)?

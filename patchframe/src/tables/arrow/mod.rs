@@ -6,9 +6,7 @@ mod export;
 mod ffi;
 mod import;
 
-#[cfg(feature = "query")]
-pub(crate) use export::compact;
-pub(crate) use export::{batch, compacted, labelled};
+pub(crate) use export::{batch, compact, compacted, labelled};
 pub(crate) use import::{convert, natural};
 
 use super::names;

@@ -79,16 +79,15 @@ pub fn find(text: &str, options: &Options, wants: Option<&[Want]>) -> Result<Hea
 
 /// The first line that holds the most of the struct's columns, if any holds one.
 fn best_match(samples: &[Sample<'_>], wants: &[Want], searched: usize) -> Option<Header> {
-    let needed = wants.iter().filter(|want| want.required).count();
+    let is_all_optional = wants.iter().all(|want| !want.required);
+    let counts = |want: &Want| want.required || is_all_optional;
+    let needed = wants.iter().filter(|want| counts(want)).count();
     let mut best = None;
     for (order, sample) in samples.iter().enumerate() {
         for (at, record) in sample.records.iter().enumerate().take(searched) {
             let found = names::candidates(&names_in(record, wants), wants);
-            let held = wants
-                .iter()
-                .zip(found)
-                .filter(|(w, found)| w.required && !found.is_empty())
-                .count();
+            let held =
+                wants.iter().zip(found).filter(|(w, found)| counts(w) && !found.is_empty()).count();
             best = best
                 .max(Some((held, Reverse((record.span.start, order, at)))).filter(|_| held > 0));
             if held == needed {
@@ -190,11 +189,16 @@ impl Sample<'_> {
         };
         let header =
             self.headerless(comments.len() - comments.iter().rev().take_while(is_row).count());
-        if names::find(&header.names, wants).1.is_empty() {
+        let (found, faults) = names::find(&header.names, wants);
+        if faults.is_empty() && found.iter().any(Option::is_some) {
             return Ok(header);
         }
-        let required = wants.iter().filter(|want| want.required);
-        let names: Vec<_> = required.map(|want| want.names[0].clone()).collect();
+        let named = |with_defaults: bool| -> Vec<_> {
+            let has_default = |want: &Want| want.field.as_ref().is_some_and(|it| it.has_default());
+            let there = wants.iter().filter(|it| it.required || (with_defaults && has_default(it)));
+            there.map(|want| want.names[0].clone()).collect()
+        };
+        let names = named(named(false).len() != header.names.len());
         let (wanted, found) = (names.len(), header.names.len());
         ensure!(
             wanted == found,

@@ -26,10 +26,7 @@ impl Style {
         }
         let start = out.len();
         printer.text(row, out)?;
-        let is_number = match &column.kind {
-            Kind::Other(other) => other.is_numeric(),
-            kind => matches!(kind, Kind::Number(_) | Kind::Duration),
-        };
+        let is_number = printer.is_number();
         if !is_number {
             self.guard(start, out);
         } else if let Some(point) = out[start..].find('.').filter(|_| self.decimal_comma) {

@@ -13,6 +13,7 @@ use crate::tables::arrow::ArrowCells;
 use crate::tables::fetch::again_if_changed;
 use crate::tables::ipc::IpcFile;
 use crate::tables::names::{self, Want};
+use crate::tables::origin::{LONGEST_TICK, Version};
 #[cfg(feature = "parquet")]
 use crate::tables::parquet::RowGroups;
 use crate::tables::parts::{self, Key, Keyed, Part};
@@ -25,6 +26,7 @@ use arrow_schema::SchemaRef;
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 /// The files that `pattern` names, as the struct of `layout` or else erased.
 pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
@@ -327,6 +329,25 @@ impl Blocks for Files {
             }
             _ => true,
         }
+    }
+
+    fn version(&self) -> Option<String> {
+        let file = |File { table, format, data, keys, .. }: &File| {
+            data.check().ok().filter(|()| *format != TableFormat::Registered)?;
+            let (path, stamp) = (crate::io::place::absolute(table.path()).ok()?, data.stamp());
+            // Within one tick of the clock a small file can be rewritten, and keep its stamp.
+            let now = UNIX_EPOCH.elapsed().ok()?.as_nanos();
+            let is_young = path.is_file() && stamp.version?.abs_diff(now) < LONGEST_TICK.as_nanos();
+            let content = is_young.then(|| Version::of(&path)).transpose().ok()?;
+            let keys: Vec<_> = keys.iter().map(|key| (&key.name, &key.value)).collect();
+            Some(format!("{:?}", (path, stamp, content, format, keys)))
+        };
+        let files = self.files.iter().map(file).collect::<Option<Vec<_>>>()?;
+        let Table { layout, wants, .. } = &*self.table;
+        Some(format!(
+            "{:?}",
+            (files, &self.files[0].table.text, &layout.validators, wants.is_some())
+        ))
     }
 
     #[cfg(feature = "cluster")]

@@ -61,8 +61,10 @@ pub trait Blocks: Send + Sync {
     fn read(&self, block: usize, columns: &[usize]) -> Result<Pieces>;
 
     /// False only if no row of the block meets `restriction`.
-    #[cfg_attr(not(feature = "query"), expect(dead_code, reason = "a native scan reads it all"))]
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool;
+
+    /// Text that is equal only for the same rows, unless that cannot be told or a file has changed.
+    fn version(&self) -> Option<String>;
 
     #[cfg(feature = "cluster")]
     fn recipe(&self, blocks: &[usize]) -> Result<Recipe>;

@@ -12,7 +12,7 @@ pub(crate) use numbers::{has_decimal_comma, number};
 pub(crate) use print::Printer;
 
 use crate::error::{Error, Result, bail, error};
-use crate::schema::{Bytes, Column, Kind};
+use crate::schema::{Bytes, Categories, Column, Kind};
 use arrow_array::{StringViewArray, UInt32Array};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -76,13 +76,14 @@ impl Parser {
             Kind::List { item, nullable } => {
                 lists::parse(cells, *nullable, |cells| self.with_decimal_point().parse(cells, item))
             }
+            Kind::Struct(fields) => super::nested::parse(cells, fields, &self.with_decimal_point()),
             _ => bail!(Unsupported, "text cannot be read as `{kind}`"),
         }
     }
 }
 
 /// The cell without the spaces around it, unless it stands for no value.
-fn filled(cell: Option<&str>) -> Option<&str> {
+pub fn filled(cell: Option<&str>) -> Option<&str> {
     let stands_for_null =
         |text: &str| ["", "NA", "N/A", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));
     cell.map(str::trim).filter(|text| !stands_for_null(text))
@@ -130,7 +131,10 @@ pub fn expected(kind: &Kind) -> String {
         Kind::Date => "a date".into(),
         Kind::Timestamp => "a date and time".into(),
         Kind::Duration => "a duration such as 1.5s or 0:01:30".into(),
-        Kind::Category(labels) if labels.len() <= 12 => format!("one of {labels:?}"),
+        Kind::Category(labels) if (1..=12).contains(&labels.codes().len()) => {
+            format!("one of {:?} or their codes {:?}", &labels[..], labels.codes())
+        }
+        Kind::Category(labels) if labels.len() <= 12 => format!("one of {:?}", &labels[..]),
         Kind::Category(labels) => format!("one of the enum's {} labels", labels.len()),
         Kind::List { .. } => "a list".into(),
         Kind::Ref(key) => expected(key),
@@ -152,19 +156,20 @@ fn hexadecimal(text: &str) -> Option<Bytes> {
 }
 
 /// A label matches exactly, or else as a header does if only one label is spelt that way.
-fn categories(cells: &StringViewArray, labels: &Arc<[String]>) -> Result<Column> {
-    let exact: HashMap<&str, u32> = labels.iter().map(String::as_str).zip(0..).collect();
-    let mut loose = HashMap::new();
-    for (label, code) in labels.iter().zip(0..) {
-        loose.entry(super::names::loosely(label)).and_modify(|c| *c = None).or_insert(Some(code));
+fn categories(cells: &StringViewArray, labels: &Categories) -> Result<Column> {
+    let (exact, mut loose) = (labels.finder(), HashMap::new());
+    for (label, code) in labels.spellings() {
+        let known = loose.entry(super::names::loosely(label)).or_insert(Some(code));
+        known.take_if(|known| *known != code);
     }
     let kind = Kind::Category(labels.clone());
     let code = |(row, cell): (usize, Option<&str>)| {
-        if let Some(&code) = cell.and_then(|text| exact.get(text).or(exact.get(text.trim()))) {
+        if let Some(code) = cell.and_then(&exact) {
             return Ok(Some(code));
         }
         let find = |text| {
-            let code = loose.get(&super::names::loosely(text)).copied().flatten();
+            let code =
+                loose.get(&super::names::loosely(text)).copied().flatten().or(labels.other());
             code.ok_or_else(|| refuse(&kind, text, None).at_position(row))
         };
         filled(cell).map(find).transpose()

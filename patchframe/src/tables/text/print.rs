@@ -4,7 +4,7 @@ use crate::column::Data;
 use crate::error::{Error, Result};
 use crate::schema::{Bytes, Column, Kind};
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, DurationNanosecondArray};
+use arrow_array::{Array, ArrayRef, DurationNanosecondArray, UInt32Array};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::DataType;
 use chrono::NaiveDate;
@@ -35,7 +35,9 @@ impl<'a> Printer<'a> {
         let form = match &column.kind {
             Kind::Bool | Kind::Number(_) => Form::Bare(formatter()?),
             Kind::Other(other) if other.is_numeric() => Form::Bare(formatter()?),
-            Kind::List { .. } | Kind::Other(DataType::Struct(_)) => Form::Nested(array),
+            Kind::List { .. } | Kind::Struct(_) | Kind::Other(DataType::Struct(_)) => {
+                Form::Nested(array)
+            }
             Kind::Text | Kind::Other(_) => Form::Quoted(Some(formatter()?)),
             _ => Form::Quoted(None),
         };
@@ -50,11 +52,23 @@ impl<'a> Printer<'a> {
         self.column
     }
 
+    /// Whether its cells are written as numbers.
+    pub fn is_number(&self) -> bool {
+        match &self.column.kind {
+            Kind::Other(other) => other.is_numeric(),
+            Kind::Category(labels) => labels.writes_codes(),
+            kind => matches!(kind, Kind::Number(_) | Kind::Duration),
+        }
+    }
+
     /// Appends a cell that is not null. Lists are JSON.
     pub fn text(&self, row: usize, out: &mut String) -> Result {
         match (&self.form, &self.column.kind) {
             (Form::Bare(cells) | Form::Quoted(Some(cells)), _) => cells.value(row).write(out)?,
             (Form::Nested(array), _) => self.nested(array, row, out)?,
+            (_, Kind::Category(labels)) if labels.writes_codes() => {
+                *out += &labels.code(self.column.downcast::<UInt32Array>()?.value(row)).to_string();
+            }
             (_, Kind::Bytes) => {
                 out.push_str("0x");
                 let bytes = self.column.get::<Bytes>(row)?;
@@ -93,7 +107,7 @@ impl<'a> Printer<'a> {
         self.text(row, out)?;
         let quoted = match self.form {
             Form::Bare(_) => out[start..].ends_with("NaN") || out[start..].ends_with("inf"),
-            Form::Quoted(_) => self.column.kind != Kind::Duration,
+            Form::Quoted(_) => !self.is_number(),
             Form::Nested(_) => false,
         };
         if quoted {
@@ -125,8 +139,10 @@ impl<'a> Printer<'a> {
             out.push_str(if at > 0 { "," } else { "" });
             Self::json_string(field.name(), out);
             out.push(':');
-            let part =
-                super::super::arrow::natural(&part.slice(row, 1), &super::Parser::default())?;
+            let part = match &self.column.kind {
+                Kind::Struct(fields) => Column::plain(fields[at].kind.clone(), part.slice(row, 1)),
+                _ => super::super::arrow::natural(&part.slice(row, 1), &super::Parser::default())?,
+            };
             Printer::new(&part)?.json(0, out)?;
         }
         out.push('}');

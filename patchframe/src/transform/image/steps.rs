@@ -60,7 +60,16 @@ pub trait ImageSteps: Holder {
         Self::Array: Quantities + Has<Band>,
     {
         let (means, deviations) = (vec![0.485, 0.456, 0.406], vec![0.229, 0.224, 0.225]);
-        one(self, Normalize { dim: Band::NAME.into(), means, deviations, is_relative: true })
+        one(
+            self,
+            Normalize {
+                dim: Band::NAME.into(),
+                means,
+                deviations,
+                is_relative: true,
+                is_measured: false,
+            },
+        )
     }
 
     /// The view in this size, along any dimensions: `(Y(224), X(224))`, or `(Z(32), Y(64), X(64))`.

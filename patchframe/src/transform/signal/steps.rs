@@ -14,7 +14,7 @@ use num_complex::Complex32;
 
 type Arr<H> = <H as Holder>::Array;
 type Single<H> = <H as Holder>::With<<Arr<H> as Quantities>::Single>;
-type Spectra<H, At, U> = <H as Holder>::With<<<Arr<H> as Framed<At>>::Out as LazyArray>::Plain<U>>;
+type Spectra<H, A, U> = <H as Holder>::With<<A as LazyArray>::Plain<U>>;
 
 /// That of Kaldi's MFCCs.
 const LIFTER: f64 = 22.0;
@@ -39,9 +39,9 @@ const LIFTER: f64 = 22.0;
 #[allow(clippy::type_complexity)]
 pub trait SignalSteps: Holder {
     /// The short-time Fourier transform.
-    fn stft<At>(&self, frames: Stft) -> Spectra<Self, At, Complex32>
+    fn stft<At, Out: LazyArray>(&self, frames: Stft) -> Spectra<Self, Out, Complex32>
     where
-        Arr<Self>: Quantities + Framed<At>,
+        Arr<Self>: Quantities + Framed<At, Out = Out>,
     {
         one(self, Spectrum::Complex(frames))
     }
@@ -59,35 +59,35 @@ pub trait SignalSteps: Holder {
     }
 
     /// The power in each bin of each frame: the squared magnitude of [`stft`](Self::stft).
-    fn spectrogram<At>(&self, frames: Stft) -> Spectra<Self, At, f32>
+    fn spectrogram<At, Out: LazyArray>(&self, frames: Stft) -> Spectra<Self, Out, f32>
     where
-        Arr<Self>: Quantities + Framed<At>,
+        Arr<Self>: Quantities + Framed<At, Out = Out>,
     {
         one(self, Spectrum::Power(frames))
     }
 
     /// The power in each mel band of each frame.
-    fn mel_spectrogram<At>(&self, mel: Mel) -> Spectra<Self, At, f32>
+    fn mel_spectrogram<At, Out: LazyArray>(&self, mel: Mel) -> Spectra<Self, Out, f32>
     where
-        Arr<Self>: Quantities + Framed<At>,
+        Arr<Self>: Quantities + Framed<At, Out = Out>,
     {
         one(self, Spectrum::Mel(mel))
     }
 
     /// The logarithm of [`mel_spectrogram`](Self::mel_spectrogram), as the preset takes it.
     #[doc(alias = "fbank")]
-    fn log_mel<At>(&self, mel: Mel) -> Spectra<Self, At, f32>
+    fn log_mel<At, Out: LazyArray>(&self, mel: Mel) -> Spectra<Self, Out, f32>
     where
-        Arr<Self>: Quantities + Framed<At>,
+        Arr<Self>: Quantities + Framed<At, Out = Out>,
     {
         self.derive(vec![erased(Spectrum::Mel(mel)), erased(mel.logarithm())], Vec::new())
     }
 
     /// The first `count` coefficients of the orthonormal cosine transform of [`log_mel`](Self::log_mel),
     /// along `Frequency`. Kaldi's are liftered, as there.
-    fn mfcc<At>(&self, mel: Mel, count: usize) -> Spectra<Self, At, f32>
+    fn mfcc<At, Out: LazyArray>(&self, mel: Mel, count: usize) -> Spectra<Self, Out, f32>
     where
-        Arr<Self>: Quantities + Framed<At>,
+        Arr<Self>: Quantities + Framed<At, Out = Out>,
     {
         let cepstrum = Cepstrum { count, lifter: mel.is_kaldi().then_some(LIFTER) };
         self.derive(
