@@ -32,7 +32,7 @@ mod value;
 pub(crate) use crate::column::Column;
 pub use any_value::AnyValue;
 pub(crate) use category::Categories;
-pub use cells::{ArrayValue, SliceValue};
+pub use cells::{ArrayValue, SliceValue, Unread};
 pub use checks::{Indexed, SlicedBy, Tabular};
 pub use composite::Composite;
 pub use custom::CustomValue;

@@ -380,7 +380,7 @@ impl<T> Is<T> for T {}
 
 impl<E> HasRankOf<E> for AnyLazy {}
 
-/// An array that has the dimensions `A`.
+/// An array that has the dimensions `A`. Sealed.
 #[diagnostic::on_unimplemented(message = "this step works along `{A}`, which `{Self}` lacks")]
 pub trait Has<A>: LazyArray {}
 #[diagnostic::do_not_recommend]

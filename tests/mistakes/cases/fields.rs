@@ -353,7 +353,7 @@ mod lazy_with_a_rank {
     use super::*;
 
     fn wrong() -> Result {
-        #[derive(Schema)] //~ `Dim<[usize; 3]>` is not a dimension or a tuple of dimensions that all differ
+        #[derive(Schema)]
         struct N {
             a: Lazy<u8, patchframe::ndarray::Ix3>, //~ `Lazy<u8, Dim<[usize; 3]>>` cannot be stored in a column //~ `Dim<[usize; 3]>` is not a dimension or a tuple of dimensions that all differ
         }
