@@ -22,6 +22,7 @@ struct Total {
     total: i64,
 }
 
+#[cfg(feature = "parquet")]
 #[derive(Schema, Debug, PartialEq)]
 struct Keyed {
     #[patchframe(index)]
