@@ -68,6 +68,7 @@
 //! | `python` | Loaders and tables in Python, for PyTorch and NumPy |
 //! | `burn`, `candle` | Batches as that framework's tensors |
 //! | `resample`, `plot` | Resampling audio; pictures |
+//! | `chrono`, `jiff`, `uuid` | Those crates' instants, dates, spans and UUIDs as fields |
 //! | `query` | Queries on DataFusion, which stream and spill; SQL |
 //! | `cloud` | Reading from object storage and web servers |
 //! | `cluster` | Jobs and queries on a Ballista cluster |

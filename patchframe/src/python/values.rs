@@ -142,6 +142,56 @@ plain! {
     AnyArray => "Array", |array| Handover::array(BatchArray::of_any(array), None);
 }
 
+macro_rules! stored {
+    ($($(#[$needs:meta])? $ty:ty => $stored:ty,)*) => {$(
+        $(#[$needs])?
+        impl ToPython for $ty {
+            fn form() -> Form {
+                <$stored>::form()
+            }
+
+            fn hand_over(self) -> Handover {
+                let stored = Column::of([self]).and_then(|column| column.get::<$stored>(0));
+                Handover::checked(stored.map(<$stored>::hand_over))
+            }
+        }
+    )*};
+}
+stored! {
+    std::time::SystemTime => Timestamp,
+    #[cfg(feature = "chrono")] chrono::DateTime<chrono::Utc> => Timestamp,
+    #[cfg(feature = "chrono")] chrono::NaiveDate => Date,
+    #[cfg(feature = "chrono")] chrono::TimeDelta => Duration,
+    #[cfg(feature = "jiff")] jiff::Timestamp => Timestamp,
+    #[cfg(feature = "jiff")] jiff::civil::Date => Date,
+    #[cfg(feature = "jiff")] jiff::SignedDuration => Duration,
+}
+
+#[cfg(feature = "uuid")]
+plain! {
+    uuid::Uuid => "str", |id| id.to_string().hand_over();
+}
+
+impl<T: ToPython, const N: usize> ToPython for [T; N] {
+    fn form() -> Form {
+        Vec::<T>::form()
+    }
+
+    fn hand_over(self) -> Handover {
+        Vec::from(self).hand_over()
+    }
+}
+
+impl<T: ToPython> ToPython for crate::schema::Composite<T> {
+    fn form() -> Form {
+        T::form()
+    }
+
+    fn hand_over(self) -> Handover {
+        self.0.hand_over()
+    }
+}
+
 fn any_value(value: AnyValue) -> Handover {
     macro_rules! first_of {
         ($($ty:ty),*) => { None$(.or_else(|| value.get::<$ty>().ok().map(<$ty>::hand_over)))* };

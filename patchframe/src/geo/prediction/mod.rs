@@ -27,7 +27,7 @@ use windows::Windows;
 /// #[derive(Schema)]
 /// struct Scene { #[patchframe(index)] name: String, image: Raster<f32> }
 ///
-/// let image = Raster::from_array(Array3::ones((3, 100, 150)))
+/// let image = Raster::from_array(Array3::<f32>::ones((3, 100, 150)))
 ///     .with_geotransform([500_000.0, 10.0, 0.0, 4_000_000.0, 0.0, -10.0])?
 ///     .with_crs(&Crs::epsg(32632))?;
 /// let (scenes, folder) = (Dataset::from_rows([Scene { name: "east".into(), image }])?, tempfile::tempdir()?);
@@ -36,7 +36,7 @@ use windows::Windows;
 /// Prediction::new((Y(64), X(64)))
 ///     .margin(4)
 ///     .write_geotiffs(&scenes, |c| c.image, |batch| Ok(batch.slice(s![.., ..1, 4..60, 4..60]).to_owned()), &folder)?;
-/// assert_eq!(GeoTiff::<f32>::open(folder.path().join("east.tif"))?.load()?, Array3::ones((1, 100, 150)));
+/// assert_eq!(GeoTiff::<f32>::open(folder.path().join("east.tif"))?.load()?, Array3::<f32>::ones((1, 100, 150)));
 /// # Ok::<(), patchframe::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
