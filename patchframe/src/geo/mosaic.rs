@@ -8,10 +8,10 @@ use super::pixel::{Pixel, with_pixel};
 use super::plane::Affine;
 use crate::array::Fill;
 use crate::error::{Error, Result, ensure, error};
-use crate::ndarray::{ArrayViewMutD, Slice, Zip};
 use crate::source::{AnyLazy, ArrayInfo, Portable};
 use crate::transform::{Along, Input, Needs, Output, Steps, Transform};
 use crate::{Dimension, X, Y, limits};
+use ndarray::{ArrayViewMutD, Slice, Zip};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 

@@ -129,6 +129,7 @@ fn metres_become_pixels_on_the_ground() -> Result {
 
 #[test]
 fn parts_of_a_split_lie_a_buffer_apart_across_scenes() -> Result {
+    type Patch = patchframe::Cut<Scene<Map<u8>>, (Y, X)>;
     let image = |east| placed(Array3::<u8>::zeros((1, 150, 150)), [east, 0.0], 10.0);
     let grid = Grid::new((Y(10), X(10))).stride((Y(7), X(7)));
     let patches = scenes([image(0.0)?, image(500.0)?])?.cut(|c| c.image, grid)?;
@@ -140,12 +141,11 @@ fn parts_of_a_split_lie_a_buffer_apart_across_scenes() -> Result {
             [0.6, 0.2, 0.2],
             7,
         )?;
-        let centres = |at: usize| {
-            parts[at]
-                .values(|c| (c.image.footprint().x(), c.image.footprint().y()))?
+        let centres = |part: &Dataset<Patch>| {
+            part.values(|c| (c.image.footprint().x(), c.image.footprint().y()))?
                 .collect::<Result<Vec<_>>>()
         };
-        let parts = [centres(0)?, centres(1)?, centres(2)?];
+        let parts = [centres(&parts[0])?, centres(&parts[1])?, centres(&parts[2])?];
         let is_near = |a: &(f64, f64), b: &(f64, f64)| {
             ((a.0 - b.0).abs() - 100.0).max(0.0).hypot(((a.1 - b.1).abs() - 100.0).max(0.0))
                 <= buffer

@@ -169,11 +169,7 @@ fn a_step_keeps_the_coordinates_along_which_nothing_moves() -> Result {
 fn arrays_meet_only_on_one_grid() -> Result {
     let at = |west, metres, side| placed(Array3::<f32>::ones((1, side, side)), west, metres);
     let here = at(100.0, 10.0, 4);
-    fails(
-        (&here + at(260.0, 10.0, 4))?.load(),
-        Shape,
-        &["geotransforms", "ground that they share"],
-    );
+    fails((&here + at(260.0, 10.0, 4))?.load(), Shape, &["geotransforms", "regrid_like"]);
     fails(here.stack(Time, [at(100.0, 20.0, 2)])?.load(), Shape, &["4 and 2", "resize_like"]);
     fails(here.concat(X, [at(150.0, 10.0, 4)])?.load(), Shape, &["geotransforms"]);
     fails(here.concat(Y, [at(140.0, 10.0, 4)])?.load(), Shape, &["geotransforms"]);

@@ -10,9 +10,9 @@ use crate::array::Element;
 use crate::dims::{Dims, Within};
 use crate::error::Result;
 use crate::loader::Blend;
-use crate::ndarray::{Array3, Array4};
 use crate::source::Stacked;
 use crate::{Cols, Dataset, Expr, Lazy, Schema, X, Y};
+use ndarray::{Array3, Array4};
 use std::path::Path;
 use windows::Windows;
 

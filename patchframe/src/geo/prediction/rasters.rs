@@ -7,8 +7,8 @@ use crate::error::{Error, Result, bail, ensure};
 use crate::geo::geotiff::{Header, Writer};
 use crate::geo::plumbing;
 use crate::loader::Stitch;
-use crate::ndarray::{Array3, ArrayView3, Axis, Ix3, Zip, s};
 use crate::{Band, Slice, X, Y};
+use ndarray::{Array3, ArrayView3, Axis, Ix3, Zip, s};
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
@@ -63,7 +63,7 @@ fn trimmed(how: &Prediction, (result, shown): Outcome) -> Result<Array3<f32>> {
 }
 
 fn classes(strip: ArrayView3<'_, f32>) -> Vec<u8> {
-    let best = |scores: crate::ndarray::ArrayView1<'_, f32>| {
+    let best = |scores: ndarray::ArrayView1<'_, f32>| {
         let scored = (0..NO_CLASS).zip(scores).filter(|(_, score)| !score.is_nan());
         scored
             .reduce(|best, next| if next.1 > best.1 { next } else { best })

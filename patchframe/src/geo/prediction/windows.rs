@@ -6,10 +6,10 @@ use crate::dims::{Dims, Within};
 use crate::error::{Result, ensure, error};
 use crate::geo::dataset::unread;
 use crate::geo::ground::plane_size;
-use crate::ndarray::{Array2, ArrayD, Axis};
 use crate::source::{AnyLazy, ArrayInfo, Stacked};
 use crate::transform::{Border, Steps};
 use crate::{Cols, Dataset, Edge, Expr, Grid, Lazy, Schema, Value, X, Y};
+use ndarray::{Array2, ArrayD, Axis};
 
 #[derive(Schema)]
 struct Padded<T: Value> {

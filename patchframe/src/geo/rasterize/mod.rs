@@ -8,10 +8,10 @@ use super::Shape;
 use super::shape::Index;
 use crate::error::{Result, ensure};
 use crate::expr::{Selection, lit};
-use crate::ndarray::Array1;
 use crate::schema::{ListItem, Number, Unread};
 use crate::transform::{Has, Holder, LazyArray, Steps};
 use crate::{Classes, Cols, Dataset, Expr, Function, Registry, Schema, Value, X, Y};
+use ndarray::Array1;
 use std::sync::Arc;
 use step::Rasterize;
 
