@@ -7,6 +7,8 @@ use patchframe::Operator;
 use patchframe::prelude::*;
 
 use patchframe::expr::Lacks;
+#[cfg(feature = "geo")]
+use patchframe::{geo::Crs, geo::Resampling, geo::intersects, prelude};
 use patchframe::source::{Portable, Runtime};
 use patchframe::transform::{Border, Reduction};
 #[cfg(feature = "signal")]

@@ -17,8 +17,11 @@ const MARK: &str = " //~ ";
 const INSIDES: [&str; 4] = ["__private", "__pf", "__Pf", "names::"];
 /// These repeat a slip in two operands or fields. rustc reports each, and then the whole.
 const THRICE: [&str; 2] = ["and_and_in_a_filter", "plain_struct_in_project"];
-const FEATURES: [(&str, bool); 2] =
-    [("image", cfg!(feature = "image")), ("signal", cfg!(feature = "signal"))];
+const FEATURES: [(&str, bool); 3] = [
+    ("geo", cfg!(feature = "geo")),
+    ("image", cfg!(feature = "image")),
+    ("signal", cfg!(feature = "signal")),
+];
 
 /// The errors of one file, as rustc gives them in JSON.
 fn errors(file: &Path, library: &Path) -> Vec<Value> {

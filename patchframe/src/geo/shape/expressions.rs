@@ -94,12 +94,14 @@ impl Crs {
 }
 
 /// The ground that a raster covers.
-pub trait Footprint {
+pub trait Footprint<A> {
     /// The outline of the part in view, in the raster's own system. Only its header is read.
-    fn footprint(self) -> Expr<Shape>;
+    fn footprint(self) -> Expr<Shape>
+    where
+        A: Has<(Y, X)>;
 }
 
-impl<A: LazyArray + Has<(Y, X)>> Footprint for Expr<A> {
+impl<A: LazyArray> Footprint<A> for Expr<A> {
     fn footprint(self) -> Expr<Shape> {
         self.unread().call(FOOTPRINT)
     }
