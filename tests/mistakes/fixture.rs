@@ -8,7 +8,7 @@ use patchframe::prelude::*;
 
 use patchframe::expr::Lacks;
 #[cfg(feature = "geo")]
-use patchframe::{geo::Crs, geo::Resampling, geo::intersects, prelude};
+use patchframe::geo::{Crs, Resampling, intersects};
 use patchframe::source::{Portable, Runtime};
 use patchframe::transform::{Border, Reduction};
 #[cfg(feature = "signal")]

@@ -76,12 +76,12 @@ mod splitting_by_ground_with_no_shape {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.split_by_ground(|c| c.image, prelude::Metres(9.0), prelude::Metres(1.0), [0.5, 0.5], 7)?;
+        d.scenes.split_by_ground(|c| c.image, patchframe::Metres(9.0), patchframe::Metres(1.0), [0.5, 0.5], 7)?;
         Ok(())
     }
 
     fn right(d: &Data) -> Result {
-        d.scenes.split_by_ground(|c| c.image.footprint(), prelude::Metres(9.0), prelude::Metres(1.0), [0.5, 0.5], 7)?;
+        d.scenes.split_by_ground(|c| c.image.footprint(), patchframe::Metres(9.0), patchframe::Metres(1.0), [0.5, 0.5], 7)?;
         Ok(())
     }
 }
@@ -95,7 +95,7 @@ mod windows_of_metres_with_no_unit {
     }
 
     fn right(d: &Data) -> Result {
-        d.scenes.pixels_in(|c| c.image, prelude::Metres(32.0))?;
+        d.scenes.pixels_in(|c| c.image, patchframe::Metres(32.0))?;
         Ok(())
     }
 }
