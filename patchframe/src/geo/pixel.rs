@@ -1,8 +1,8 @@
 //! Elements of any real type, as the numbers that they are averaged in.
 
 use crate::array::Element;
-use crate::half::f16;
 use crate::source::ArrayInfo;
+use half::f16;
 
 pub trait Pixel: Element {
     fn number(self) -> f64;
@@ -44,7 +44,7 @@ pixels! {
 macro_rules! with_pixel {
     ($dtype:expr, $t:ident => $body:expr) => {
         with_pixel!(@arms $dtype, $t, $body; Bool bool, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8,
-            U16 u16, U32 u32, U64 u64, F16 $crate::half::f16, F32 f32, F64 f64)
+            U16 u16, U32 u32, U64 u64, F16 half::f16, F32 f32, F64 f64)
     };
     (@arms $dtype:expr, $t:ident, $body:expr; $($variant:ident $ty:ty),*) => {
         match $dtype {

@@ -183,7 +183,7 @@ fn arrays_meet_only_on_one_grid() -> Result {
     let own = |name: &str| {
         described::<f32, (Y, X)>(Array2::ones((2, 2)), |info| info.attribute("crs", name))
     };
-    fails((own("a") + own("b"))?.load(), Shape, &["\"a\" and \"b\""]);
+    fails((own("a") + own("b"))?.load(), Shape, &["in a and b"]);
     let sound =
         |len, rate| Audio::from_array_with_rate(Array2::ones((1, len)), rate, Seconds).unwrap();
     fails(sound(4, 8).concat(Time, [sound(4, 16)])?.load(), Shape, &["8 and 16", "resample"]);

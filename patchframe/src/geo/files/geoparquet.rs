@@ -1,11 +1,11 @@
 //! GeoParquet: <https://geoparquet.org/releases/v1.1.0/>.
 
 use super::{Features, damaged};
-use crate::arrow_array::cast::AsArray;
-use crate::arrow_schema::DataType;
 use crate::error::{Result, ensure, error};
 use crate::geo::shape::Builder;
 use crate::geo::{Crs, plumbing};
+use arrow_array::cast::AsArray;
+use arrow_schema::DataType;
 use serde_json::Value;
 
 pub fn read(bytes: Vec<u8>, features: &mut Features<'_>) -> Result {

@@ -139,7 +139,7 @@ struct Features<'a> {
     start: usize,
     shapes: Vec<Option<Bytes>>,
     lines: String,
-    batches: Vec<crate::arrow_array::RecordBatch>,
+    batches: Vec<arrow_array::RecordBatch>,
 }
 
 impl<'a> Features<'a> {
