@@ -15,12 +15,25 @@ use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::util::sealed::Sealed;
 use frames::{Header, Stream};
 use nanomp3_core::{DecodeError, Decoder, MAX_SAMPLES_PER_FRAME};
+use std::cell::Cell;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// A frame's samples overlap the last frame's, and are filtered together with the last frame's.
 const WARM_UP_FRAMES: usize = 2;
+
+thread_local! {
+    /// Where this thread's last read ended, so that a read of the next chunk needs no warming up.
+    static PAUSED: Cell<Option<Box<Paused>>> = const { Cell::new(None) };
+}
+
+struct Paused {
+    /// Tells one opening of a file from all others.
+    opening: Weak<()>,
+    frame: usize,
+    decoder: Decoder,
+}
 
 /// MP3 files, read as [`Audio`](super::Audio), without the silence that the encoder says it added.
 ///
@@ -57,7 +70,13 @@ impl Format for Mp3Format {
         if let Some(oddity) = &stream.oddity {
             info.warn(path, oddity);
         }
-        Ok(Box::new(Mp3Reader { file, stream, marks: Index::of(marks), info }))
+        Ok(Box::new(Mp3Reader {
+            file,
+            stream,
+            marks: Index::of(marks),
+            info,
+            opening: Arc::new(()),
+        }))
     }
 }
 
@@ -66,6 +85,7 @@ struct Mp3Reader {
     stream: Stream,
     marks: Index<Vec<u64>>,
     info: ArrayInfo,
+    opening: Arc<()>,
 }
 
 impl Mp3Reader {
@@ -119,9 +139,22 @@ impl Reader for Mp3Reader {
             carried += kind.data_bytes(frames[carrier - earliest].len);
         }
 
-        let (mut decoder, mut scratch) = (Decoder::new(), Vec::new());
+        let frame_of = |sample: usize| (sample + delay) / kind.samples();
+        let [first, next] = [chunk[1].start, chunk[1].bounds().end].map(frame_of);
+        let opening = Arc::downgrade(&self.opening);
+        let paused = PAUSED.take().filter(|it| it.opening.ptr_eq(&opening) && it.frame == first);
+        let (from, mut decoder) =
+            paused.map_or_else(|| (carrier, Decoder::new()), |it| (first, it.decoder));
+        let pause = |frame, decoder: &Decoder| {
+            let (opening, decoder) = (opening.clone(), decoder.clone());
+            PAUSED.set(Some(Box::new(Paused { opening, frame, decoder })));
+        };
+        let mut scratch = Vec::new();
         let (mut mixed, mut planes) = ([0.0; MAX_SAMPLES_PER_FRAME], [0.0; MAX_SAMPLES_PER_FRAME]);
-        for (number, frame) in (carrier..end).zip(&frames[carrier - earliest..]) {
+        for (number, frame) in (from..end).zip(&frames[from - earliest..]) {
+            if number == next {
+                pause(number, &decoder);
+            }
             let bytes = file.bytes(frame.at..frame.at + u64::from(frame.len), &mut scratch)?;
             let is_in_place = Header::parse(bytes).is_some_and(|header| header.continues(kind));
             ensure!(is_in_place, Changed, "an MP3 frame has moved");

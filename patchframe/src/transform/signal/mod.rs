@@ -38,6 +38,8 @@ mod mix;
 mod pcen;
 #[cfg(feature = "signal")]
 mod powers;
+#[cfg(feature = "resample")]
+mod rate_filter;
 #[cfg(feature = "signal")]
 mod sections;
 #[cfg(feature = "signal")]

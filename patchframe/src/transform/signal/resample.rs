@@ -1,9 +1,10 @@
 //! Changes the rate along time, with no delay and with frequencies above the new limit removed.
 
 use super::lanes::map_lanes;
+use super::rate_filter::RateFilter;
 use crate::array::Fill;
 use crate::dims::{Axis, Dimension, Rate, Scale, Seconds, Span, Time};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::limits;
 use crate::source::{AnyLazy, ArrayInfo, Role};
 use crate::transform::convert::converted;
@@ -11,8 +12,6 @@ use crate::transform::definition::check_not_classes;
 use crate::transform::lines::single;
 use crate::transform::validity::unmarked;
 use crate::transform::{Along, Input, Needs, Output, Transform};
-use rubato::audioadapter_buffers::direct::SequentialSlice;
-use rubato::{Fft, FixedSync, Resampler as _};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ops::Range;
@@ -23,7 +22,7 @@ const FILTERS_KEPT: usize = 48;
 
 thread_local! {
     /// Filters are dear to make, so those of the latest ratios are kept.
-    static FILTERS: RefCell<Vec<(Blocks, Fft<f32>)>> = const { RefCell::new(Vec::new()) };
+    static FILTERS: RefCell<Vec<(Blocks, RateFilter)>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,8 +31,8 @@ pub struct Resample {
     pub hertz: u32,
 }
 
-/// The frames that the filter takes and gives at once. Blocks count from the item's first sample,
-/// so a part is filtered exactly as it is in the whole.
+/// The frames of a block, before and after. The filter takes them in pairs, which count from the
+/// item's first sample, so a part is filtered exactly as it is in the whole.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Blocks {
     taken: usize,
@@ -52,7 +51,7 @@ impl Blocks {
     /// For this ratio of the old rate to the new.
     pub fn of(ratio: Rate) -> Result<Self> {
         let (taken, given) = (ratio.samples(), ratio.units());
-        // The delay is a whole number of frames if the block is even.
+        // The filter reaches half a block to each side, so a block is even.
         let periods = BLOCK.div_ceil(taken.min(given)).next_multiple_of(2);
         ensure!(
             taken.max(given).saturating_mul(periods) <= limits::RESAMPLING_BLOCK,
@@ -64,18 +63,15 @@ impl Blocks {
 
     pub fn needs(self, needs: &mut Needs<'_>) -> Result {
         let wanted = needs.wanted(Time::NAME)?;
-        let (Range { start, end }, taken) = (self.behind(&wanted), self.taken as i64);
+        let Range { start, end } = self.pairs(&wanted);
         let same = wanted.start as i64..wanted.end as i64;
-        needs.read(
-            0,
-            Time::NAME,
-            if self.taken == self.given { same } else { start * taken..end * taken },
-        )
+        let reach = self.reach(start).start..self.reach(end - 1).end;
+        needs.read(0, Time::NAME, if self.taken == self.given { same } else { reach })
     }
 
     pub fn run(self, input: Input<'_, AnyLazy>, mut output: Output<'_, AnyLazy>) -> Result {
         let (held, wanted) = (input.range(Time::NAME)?, output.range(Time::NAME)?);
-        let (mut padded, mut given) = (vec![0.0; self.taken], vec![0.0; self.given]);
+        let (mut padded, mut given) = (vec![0.0; 3 * self.taken], vec![0.0; 2 * self.given]);
         // What is not data is zero in a lane, so it does not ring into the samples beside it.
         map_lanes::<f32>(&input.0[0], &mut output.0, |lane, results| {
             if self.taken == self.given {
@@ -83,50 +79,44 @@ impl Blocks {
                 return Ok(());
             }
             self.with_filter(|filter| {
-                filter.reset();
-                for number in self.behind(&wanted) {
-                    let start = number * self.taken as i64 - held.start as i64;
+                for pair in self.pairs(&wanted) {
+                    let start = self.reach(pair).start - held.start as i64;
                     let inside = usize::try_from(start)
                         .ok()
-                        .and_then(|start| lane.samples.get(start..start + self.taken));
+                        .and_then(|start| lane.samples.get(start..start + padded.len()));
                     let taken = inside.unwrap_or_else(|| {
                         padded.fill(0.0);
                         copy_shifted(lane.samples, &mut padded, -start);
                         &padded
                     });
-                    let taken = SequentialSlice::new(taken, 1, self.taken).map_err(Error::other)?;
-                    let mut room = SequentialSlice::new_mut(&mut given, 1, self.given)
-                        .map_err(Error::other)?;
-                    filter.process_into_buffer(&taken, &mut room, None).map_err(Error::other)?;
-                    copy_shifted(
-                        &given,
-                        results,
-                        number * self.given as i64 - (wanted.start + self.given / 2) as i64,
-                    );
+                    filter.apply(taken, &mut given);
+                    copy_shifted(&given, results, pair * given.len() as i64 - wanted.start as i64);
                 }
-                Ok(())
-            })
+            });
+            Ok(())
         })
     }
 
-    /// Those that go into the frames `wanted` of the result, which the filter delays by half a block.
-    fn behind(self, wanted: &Range<usize>) -> Range<i64> {
-        let block = |frame: usize| ((frame + self.given / 2) / self.given) as i64;
-        block(wanted.start) - 1..block(wanted.end - 1) + 1
+    /// Those that hold the frames `wanted` of the result.
+    fn pairs(self, wanted: &Range<usize>) -> Range<i64> {
+        (wanted.start / (2 * self.given)) as i64..wanted.end.div_ceil(2 * self.given) as i64
     }
 
-    fn with_filter(self, work: impl FnOnce(&mut Fft<f32>) -> Result) -> Result {
+    /// The frames that go into a pair.
+    fn reach(self, pair: i64) -> Range<i64> {
+        let half = self.taken as i64 / 2;
+        (4 * pair - 1) * half..(4 * pair + 5) * half
+    }
+
+    fn with_filter(self, work: impl FnOnce(&mut RateFilter)) {
         FILTERS.with_borrow_mut(|filters| {
-            if !filters.iter().any(|(known, _)| *known == self) {
-                let filter = Fft::new(self.taken, self.given, self.taken, 1, FixedSync::Both);
+            let at = filters.iter().position(|(known, _)| *known == self).unwrap_or_else(|| {
                 filters.truncate(FILTERS_KEPT - 1);
-                filters.insert(0, (self, filter.map_err(Error::other)?));
-            }
-            filters
-                .iter_mut()
-                .find(|(known, _)| *known == self)
-                .map_or(Ok(()), |(_, filter)| work(filter))
-        })
+                filters.insert(0, (self, RateFilter::new(self.taken, self.given)));
+                0
+            });
+            work(&mut filters[at].1);
+        });
     }
 }
 
