@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import pickle
+import signal
 import threading
 
 import fixture
@@ -58,6 +59,7 @@ def test_warnings_are_pythons_and_point_at_the_caller():
 
 @pytest.mark.parametrize("wait", [lambda: list(fixture.faulty("slow")), lambda: fixture.sleep(600)])
 def test_other_threads_run_during_a_wait_and_ctrl_c_ends_it(wait):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in a shell's background ignores it.
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         wait()

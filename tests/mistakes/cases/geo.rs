@@ -6,7 +6,7 @@ mod footprint_of_a_sound {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.clips.values(|c| c.audio.footprint())?;
+        d.clips.values(|c| c.audio.footprint())?; //~ this step works along `(Y, X)`, which `Lazy<f32, (Channel, Time)>` lacks
         Ok(())
     }
 
@@ -20,7 +20,7 @@ mod intersecting_a_raster_itself {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.semi_join(&d.scenes, |a, b| intersects(a.image, b.image.footprint()))?;
+        d.scenes.semi_join(&d.scenes, |a, b| intersects(a.image, b.image.footprint()))?; //~ type mismatch resolving `<Lazy<u8, (Band, Y, X)> as Value>::Present == Shape`
         Ok(())
     }
 
@@ -34,7 +34,7 @@ mod mosaic_of_sounds {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.clips.mosaic(|c| c.audio)?;
+        d.clips.mosaic(|c| c.audio)?; //~ this step works along `(Y, X)`, which `Lazy<f32, (Channel, Time)>` lacks
         Ok(())
     }
 
@@ -48,7 +48,7 @@ mod regridding_a_sound {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.clips.batches(2, |c| c.audio.regrid(10.0, Resampling::Nearest));
+        d.clips.batches(2, |c| c.audio.regrid(10.0, Resampling::Nearest)); //~ this step works along `(Y, X)`, which `Lazy<f32, (Channel, Time)>` lacks
         Ok(())
     }
 
@@ -62,7 +62,7 @@ mod reprojecting_to_a_number {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.batches(2, |c| c.image.reproject(3035, 10.0, Resampling::Nearest));
+        d.scenes.batches(2, |c| c.image.reproject(3035, 10.0, Resampling::Nearest)); //~ mismatched types
         Ok(())
     }
 
@@ -76,7 +76,7 @@ mod splitting_by_ground_with_no_shape {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.split_by_ground(|c| c.image, patchframe::Metres(9.0), patchframe::Metres(1.0), [0.5, 0.5], 7)?;
+        d.scenes.split_by_ground(|c| c.image, patchframe::Metres(9.0), patchframe::Metres(1.0), [0.5, 0.5], 7)?; //~ mismatched types
         Ok(())
     }
 
@@ -90,7 +90,7 @@ mod windows_of_metres_with_no_unit {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.pixels_in(|c| c.image, 32.0)?;
+        d.scenes.pixels_in(|c| c.image, 32.0)?; //~ mismatched types
         Ok(())
     }
 
