@@ -3,7 +3,8 @@
 pub(crate) mod expansion;
 #[cfg(any(feature = "hdf5", feature = "tiff", feature = "zarr"))]
 pub(crate) mod inflate;
-#[cfg(any(feature = "hdf5", feature = "jpeg", feature = "png", feature = "zarr"))]
+// Most formats use some part of it.
+#[cfg_attr(not(feature = "tiff"), allow(dead_code))]
 pub(crate) mod scratch;
 
 /// Up to this size, memory is set aside for a block on its header's word alone.
