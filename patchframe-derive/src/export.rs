@@ -1,5 +1,6 @@
 //! Expands `#[python::export]`. The function stays as it is, and a description of it is registered.
 
+use crate::types;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -36,7 +37,7 @@ fn describe(options: TokenStream, function: TokenStream) -> syn::Result<TokenStr
     let absent = parameters.iter().map(|_| quote!(__bridges::never()));
     let (ident, name, doc) = (&sig.ident, sig.ident.unraw().to_string(), documentation(&attrs));
     // The type is inferred, so that the function may return an `impl PythonBatch`.
-    let output = Span::call_site().located_at(sig.output.span());
+    let output = types::at(sig.output.span());
     let returns = quote_spanned!(output=> __bridges::form_of(|| #ident(#(#absent),*)));
     let result = quote_spanned!(output=>
         __bridges::Returned::finish(#ident(#(#borrows #locals),*))

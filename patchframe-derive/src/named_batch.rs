@@ -1,6 +1,7 @@
 //! Expands `#[derive(NamedBatch)]`, and the same for the batch of a schema.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use crate::types::at;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::collections::HashSet;
 use syn::ext::IdentExt;
@@ -31,7 +32,7 @@ fn expand(
     };
     // No lint fires on a name that lies in generated code.
     let mut idents: Vec<_> = fields.named.iter().flat_map(|field| field.ident.clone()).collect();
-    idents.iter_mut().for_each(|it| it.set_span(Span::call_site().located_at(it.span())));
+    idents.iter_mut().for_each(|it| it.set_span(at(it.span())));
     let types: Vec<_> = fields.named.iter().map(|field| &field.ty).collect();
     let names: Vec<_> = idents.iter().map(|ident| ident.unraw().to_string()).collect();
     let visibilities = fields.named.iter().map(|field| &field.vis);

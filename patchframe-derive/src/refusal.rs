@@ -6,13 +6,32 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Error, parse_quote};
 
+/// What `implement` makes of `input`, with each mistake. If it can make nothing, what `refuse` makes.
+pub fn derive(
+    input: &DeriveInput,
+    place: Place,
+    implement: fn(&DeriveInput, Options, &mut Vec<Error>) -> syn::Result<TokenStream>,
+    refuse: fn(&DeriveInput, &Error) -> TokenStream,
+) -> TokenStream {
+    let mut mistakes = options_on_parameters(input);
+    let options = Options::read(&input.attrs, place, &mut mistakes);
+    let import = options.import();
+    // A mistake leaves the rest usable, so that uses of the type add no errors.
+    let (items, mistakes) = match implement(input, options, &mut mistakes) {
+        Ok(items) => (items, mistakes),
+        Err(fatal) => (refuse(input, &fatal), Vec::new()),
+    };
+    let mistakes = mistakes.into_iter().map(Error::into_compile_error);
+    quote!(#(#mistakes)* const _: () = { #import #items };)
+}
+
 pub fn no_lifetime(input: &DeriveInput, what: &str) -> syn::Result<()> {
     let message =
         format!("{what} owns its values, so it cannot have a lifetime; for `&str`, use `String`");
     input.generics.lifetimes().next().map_or(Ok(()), |it| Err(Error::new_spanned(it, message)))
 }
 
-pub fn options_on_parameters(input: &DeriveInput) -> Vec<Error> {
+fn options_on_parameters(input: &DeriveInput) -> Vec<Error> {
     let (generics, mut mistakes) = (&input.generics, Vec::new());
     let types = generics.type_params().map(|param| &param.attrs);
     for attrs in types.chain(generics.const_params().map(|param| &param.attrs)) {

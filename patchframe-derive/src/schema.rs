@@ -12,16 +12,7 @@ use quote::quote;
 use syn::{Data, DataStruct, DeriveInput, Error, Fields, Ident};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let mut mistakes = refusal::options_on_parameters(input);
-    let options = Options::read(&input.attrs, Place::SCHEMA, &mut mistakes);
-    let import = options.import();
-    // A mistake leaves the rest usable, so that uses of the schema add no errors.
-    let (items, mistakes) = match implement(input, options, &mut mistakes) {
-        Ok(items) => (items, mistakes),
-        Err(fatal) => (refusal::schema(input, &fatal), Vec::new()),
-    };
-    let mistakes = mistakes.into_iter().map(Error::into_compile_error);
-    Ok(quote!(#(#mistakes)* const _: () = { #import #items };))
+    Ok(refusal::derive(input, Place::SCHEMA, implement, refusal::schema))
 }
 
 fn implement(

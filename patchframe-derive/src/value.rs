@@ -10,20 +10,12 @@ use quote::{ToTokens, quote};
 use syn::{Data, DataStruct, DeriveInput, Error, Fields, FieldsNamed};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let mut mistakes = refusal::options_on_parameters(input);
     let place = match &input.data {
         Data::Enum(_) => Place::ENUM,
         Data::Struct(DataStruct { fields: Fields::Named(_), .. }) => Place::NESTED,
         _ => Place::NEWTYPE,
     };
-    let options = Options::read(&input.attrs, place, &mut mistakes);
-    let import = options.import();
-    let (items, mistakes) = match implement(input, options, &mut mistakes) {
-        Ok(items) => (items, mistakes),
-        Err(fatal) => (refusal::value(input, &fatal), Vec::new()),
-    };
-    let mistakes = mistakes.into_iter().map(Error::into_compile_error);
-    Ok(quote!(#(#mistakes)* const _: () = { #import #items };))
+    Ok(refusal::derive(input, place, implement, refusal::value))
 }
 
 fn implement(
