@@ -1,6 +1,7 @@
 //! The layouts that fibre-optic (DAS) instruments write.
 
-use crate::error::{Error, Result, error};
+use super::OpenOptions;
+use crate::error::{Error, Result, ensure, error};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
@@ -49,8 +50,23 @@ impl Dialect {
     }
 
     /// The name of the format that holds it.
-    pub(crate) fn format(self) -> &'static str {
+    fn format(self) -> &'static str {
         if self == Self::Silixa { "tdms" } else { "hdf5" }
+    }
+
+    /// Refuses a dialect of another format.
+    pub(super) fn check(self, format: &str) -> Result {
+        let home = self.format();
+        ensure!(home == format, InvalidArgument, "the dialect `{self}` is for `{home}` files");
+        Ok(())
+    }
+}
+
+impl OpenOptions {
+    /// The instrument's layout inside the container. Without this or a
+    /// [`variable`](Self::variable), a layout is recognised from the file.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        self.set("dialect", Some(dialect))
     }
 }
 

@@ -42,8 +42,8 @@ pub enum JpegFormat {}
 impl Sealed for JpegFormat {}
 impl Format for JpegFormat {
     const NAME: &'static str = "jpeg";
-    const SUFFIXES: &'static [&'static str] = &["jpg", "jpeg"];
     const OPTIONS: &'static [&'static str] = &[IGNORE_ORIENTATION];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         head.starts_with(&[0xff, 0xd8, 0xff])

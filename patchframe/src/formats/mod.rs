@@ -1,27 +1,39 @@
 //! Built-in array formats. Each is one module and one cargo feature.
 
-#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+// What formats share is always compiled, and all of it is used once they are all built.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 mod audio;
-#[cfg(any(feature = "hdf5", feature = "zarr"))]
 mod conventions;
 mod dialect;
-#[cfg(any(feature = "hdf5", feature = "tdms"))]
 mod fibre;
-#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
 mod fields;
 mod files;
+mod format;
+mod inner;
+mod lacking;
+pub(crate) mod listing;
+mod lossy;
+mod number;
+mod options;
+mod orientation;
+mod raw;
+mod recipe;
+pub(crate) mod references;
+mod registry;
+mod start_time;
+mod tables;
+mod timeline;
+mod variables;
+mod whole;
+mod world_file;
+
 #[cfg(feature = "flac")]
 mod flac;
-mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
-#[cfg(any(feature = "jpeg", feature = "png"))]
-mod inner;
 #[cfg(feature = "jpeg")]
 mod jpeg;
-pub(crate) mod listing;
-#[cfg(any(feature = "mp3", feature = "vorbis"))]
-mod lossy;
 #[cfg(feature = "miniseed")]
 mod miniseed;
 #[cfg(feature = "mp3")]
@@ -30,67 +42,55 @@ mod mp3;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;
-#[cfg(any(feature = "hdf5", feature = "tdms"))]
-mod number;
-#[cfg(any(feature = "jpeg", feature = "png"))]
-mod orientation;
-#[cfg(feature = "image")]
-mod picture;
 #[cfg(feature = "png")]
 mod png;
-#[cfg(any(feature = "hdf5", feature = "npy", feature = "tdms", feature = "tiff"))]
-mod raw;
-mod recipe;
-pub(crate) mod references;
-mod registry;
-#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
-mod sound;
-#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
-mod start_time;
-mod tables;
 #[cfg(feature = "tdms")]
 mod tdms;
 #[cfg(feature = "tiff")]
 mod tiff;
-#[cfg(any(feature = "hdf5", feature = "miniseed"))]
-mod timeline;
-#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms", feature = "zarr"))]
-mod variables;
 #[cfg(feature = "vorbis")]
 mod vorbis;
 #[cfg(feature = "wav")]
 mod wav;
-#[cfg(any(feature = "jpeg", feature = "png"))]
-mod whole;
-#[cfg(any(feature = "jpeg", feature = "png"))]
-mod world_file;
 #[cfg(feature = "zarr")]
 mod zarr;
+
+#[cfg(feature = "image")]
+mod picture;
+#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
+mod sound;
+
+// Each line has a format's feature, which is also its name, its exports, its suffixes, and first bytes
+// that tell its files in a build that lacks it. Formats that are hard to recognise come last.
+registry::formats! {
+    "hdf5" hdf5::{Hdf5Format, Das, Hdf5} ["h5", "hdf5", "hdf", "he5", "nc", "nc4"] b"\x89HDF";
+
+    "npz" npz::{NpzFormat, Npz} ["npz"];
+    "npy" npy::{NpyFormat, Npy, write_npy} ["npy"] b"\x93NUMPY";
+    "zarr" zarr::{ZarrFormat, Zarr} ["zarr"];
+
+    "jpeg" jpeg::{JpegFormat, Jpeg} ["jpg", "jpeg"] b"\xff\xd8\xff";
+    "png" png::{PngFormat, Png, write_png} ["png"] b"\x89PNG";
+    "tiff" tiff::{TiffFormat, GeoTiff} ["tif", "tiff"] b"II*\0" b"MM\0*" b"II+\0" b"MM\0+";
+
+    "flac" flac::{FlacFormat, Flac} ["flac"] b"fLaC";
+    "vorbis" vorbis::{VorbisFormat, Vorbis} ["ogg", "oga"];
+    "wav" wav::{WavFormat, Wav, write_wav} ["wav", "wave", "bwf", "rf64"];
+
+    "tdms" tdms::{TdmsFormat, Silixa, Tdms} ["tdms"] b"TDSm";
+    "miniseed" miniseed::{MiniSeedFormat, MiniSeed} ["mseed", "miniseed", "mseed2", "mseed3", "msd", "ms"];
+    "mp3" mp3::{Mp3Format, Mp3} ["mp3"];
+}
 
 pub use crate::io::atomic::{with_write_lock, write_atomically};
 pub use dialect::Dialect;
 pub use files::Files;
-#[cfg(feature = "flac")]
-pub use flac::{Flac, FlacFormat};
-pub use format::{Format, OpenOptions};
-#[cfg(feature = "hdf5")]
-pub use hdf5::{Das, Hdf5, Hdf5Format};
-#[cfg(feature = "jpeg")]
-pub use jpeg::{Jpeg, JpegFormat};
-#[cfg(feature = "miniseed")]
-pub use miniseed::{MiniSeed, MiniSeedFormat};
-#[cfg(feature = "mp3")]
-pub use mp3::{Mp3, Mp3Format};
+pub use format::Format;
 #[cfg(feature = "npy")]
 pub(crate) use npy::npy_header;
-#[cfg(feature = "npy")]
-pub use npy::{Npy, NpyFormat, write_npy};
-#[cfg(feature = "npz")]
-pub use npz::{Npz, NpzFormat};
+pub use options::OpenOptions;
 #[cfg(feature = "image")]
 pub use picture::Picture;
-#[cfg(feature = "png")]
-pub use png::{Png, PngFormat, write_png};
 pub use registry::Formats;
 #[cfg(not(feature = "parquet"))]
 pub(crate) use registry::needs_feature;
@@ -100,16 +100,6 @@ pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
 #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 pub use sound::{Sound, SoundFormat};
 pub use tables::TableFormat;
-#[cfg(feature = "tdms")]
-pub use tdms::{Silixa, Tdms, TdmsFormat};
-#[cfg(feature = "tiff")]
-pub use tiff::{GeoTiff, TiffFormat};
-#[cfg(feature = "vorbis")]
-pub use vorbis::{Vorbis, VorbisFormat};
-#[cfg(feature = "wav")]
-pub use wav::{Wav, WavFormat, write_wav};
-#[cfg(feature = "zarr")]
-pub use zarr::{Zarr, ZarrFormat};
 
 use crate::dims::{Band, Channel, Time, X, Y};
 use crate::source::Lazy;

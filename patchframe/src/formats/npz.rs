@@ -41,8 +41,8 @@ pub enum NpzFormat {}
 impl Sealed for NpzFormat {}
 impl Format for NpzFormat {
     const NAME: &'static str = "npz";
-    const SUFFIXES: &'static [&'static str] = &["npz"];
     const OPTIONS: &'static [&'static str] = &["variable"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         let [b'P', b'K', 3, 4, ..] = head else { return false };

@@ -43,8 +43,8 @@ pub enum PngFormat {}
 impl Sealed for PngFormat {}
 impl Format for PngFormat {
     const NAME: &'static str = "png";
-    const SUFFIXES: &'static [&'static str] = &["png"];
     const OPTIONS: &'static [&'static str] = &[IGNORE_ORIENTATION];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         head.starts_with(b"\x89PNG\r\n\x1a\n")

@@ -1,6 +1,8 @@
 //! How a built-in format's files are opened: all that its descriptor records.
 
-use super::format::{IGNORE_ORIENTATION, is_default};
+use super::format::IGNORE_ORIENTATION;
+use super::options::is_default;
+use super::registry::or_foreign;
 use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Dimension, Dims, Scale, Time};
@@ -141,10 +143,11 @@ impl Recipe {
     }
 
     pub fn open<F: Format>(&self, path: &Path) -> Result<Box<dyn Reader>> {
-        self.options.check(F::NAME, F::OPTIONS)?;
-        // Offloading writes every chunk, so one that is absent has been lost.
-        let is_strict = self.options.strict || self.described.is_some();
-        let mut reader = F::open(path, &self.options::<F>().strict(is_strict))?;
+        self.options.check::<F::Options>(F::NAME, F::OPTIONS)?;
+        let mut options = self.options::<F>();
+        options.is_offloaded = self.described.is_some();
+        let opened = F::open(path, &options);
+        let mut reader = opened.map_err(|error| or_foreign(error, path, F::recognises))?;
         if let Some(described) = &self.described {
             reader = Box::new(Renamed(described.over(reader.info())?, reader));
         }

@@ -1,7 +1,7 @@
 //! Picks the format of a file, and reopens a format from its descriptor.
 
 use super::recipe::Recipe;
-use super::{Format, OpenOptions, TableFormat};
+use super::{BUILT, Format, LISTED, OpenOptions, TableFormat, lacking};
 use crate::error::{Error, ErrorKind, Result, bail, error};
 use crate::io::file::DataFile;
 use crate::io::file::FileAccess;
@@ -16,35 +16,39 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The formats in this build. Those with a weak signature come last.
-const BUILT: &[BuiltIn] = &[
-    #[cfg(feature = "hdf5")]
-    BuiltIn::of::<super::hdf5::Hdf5Format>(),
-    #[cfg(feature = "flac")]
-    BuiltIn::of::<super::flac::FlacFormat>(),
-    #[cfg(feature = "npz")]
-    BuiltIn::of::<super::npz::NpzFormat>(),
-    #[cfg(feature = "vorbis")]
-    BuiltIn::of::<super::vorbis::VorbisFormat>(),
-    #[cfg(feature = "npy")]
-    BuiltIn::of::<super::npy::NpyFormat>(),
-    #[cfg(feature = "jpeg")]
-    BuiltIn::of::<super::jpeg::JpegFormat>(),
-    #[cfg(feature = "png")]
-    BuiltIn::of::<super::png::PngFormat>(),
-    #[cfg(feature = "tdms")]
-    BuiltIn::of::<super::tdms::TdmsFormat>(),
-    #[cfg(feature = "tiff")]
-    BuiltIn::of::<super::tiff::TiffFormat>(),
-    #[cfg(feature = "wav")]
-    BuiltIn::of::<super::wav::WavFormat>(),
-    #[cfg(feature = "zarr")]
-    BuiltIn::of::<super::zarr::ZarrFormat>(),
-    #[cfg(feature = "miniseed")]
-    BuiltIn::of::<super::miniseed::MiniSeedFormat>(),
-    #[cfg(feature = "mp3")]
-    BuiltIn::of::<super::mp3::Mp3Format>(),
-];
+/// Exports each format that is built, and lists them all as `BUILT` and `LISTED`.
+macro_rules! formats {
+    ($(
+        $feature:literal $module:ident::{$format:ident $(, $export:ident)*}
+        [$($suffix:literal),+] $($signature:literal)*;
+    )*) => {
+        $(#[cfg(feature = $feature)] pub use $module::{$format $(, $export)*};)*
+
+        const BUILT: &[registry::BuiltIn] =
+            &[$(#[cfg(feature = $feature)] registry::BuiltIn::of::<$format>(),)*];
+        const LISTED: &[registry::Listed] = &[$(registry::Listed {
+            feature: $feature,
+            suffixes: &[$($suffix),+],
+            signatures: &[$($signature),*],
+        },)*];
+    };
+}
+pub(super) use formats;
+
+/// What is known of a format, built or not.
+pub struct Listed {
+    pub feature: &'static str,
+    pub suffixes: &'static [&'static str],
+    pub signatures: &'static [&'static [u8]],
+}
+
+pub const fn listed_suffixes(name: &str) -> &'static [&'static str] {
+    let mut at = 0;
+    while !LISTED[at].feature.eq_ignore_ascii_case(name) {
+        at += 1;
+    }
+    LISTED[at].suffixes
+}
 
 /// Sources that a saved dataset may name, and that are never picked for a file.
 const MIXED: &[BuiltIn] = &[
@@ -54,28 +58,11 @@ const MIXED: &[BuiltIn] = &[
     BuiltIn::of::<super::sound::SoundFormat>(),
 ];
 
-/// Each format's cargo feature, which is also its name, and its usual suffixes.
-const FEATURES: &[(&str, &[&str])] = &[
-    ("flac", &["flac"]),
-    ("hdf5", &["h5", "hdf5", "nc"]),
-    ("jpeg", &["jpg", "jpeg"]),
-    ("miniseed", &["mseed", "miniseed"]),
-    ("mp3", &["mp3"]),
-    ("npy", &["npy"]),
-    ("npz", &["npz"]),
-    ("png", &["png"]),
-    ("tdms", &["tdms"]),
-    ("tiff", &["tif", "tiff"]),
-    ("vorbis", &["ogg", "oga"]),
-    ("wav", &["wav"]),
-    ("zarr", &["zarr"]),
-];
-
 /// How much of a file's beginning [`Format::recognises`] is shown.
 const HEAD_BYTES: u64 = 4096;
 
 /// A [`Format`], as a value.
-struct BuiltIn {
+pub struct BuiltIn {
     name: &'static str,
     suffixes: &'static [&'static str],
     options: &'static [&'static str],
@@ -86,7 +73,7 @@ struct BuiltIn {
 }
 
 impl BuiltIn {
-    const fn of<F: Format>() -> Self {
+    pub const fn of<F: Format>() -> Self {
         Self {
             name: F::NAME,
             suffixes: F::SUFFIXES,
@@ -110,14 +97,18 @@ impl BuiltIn {
             None => (format.recognises_folder)(path),
         };
         let named = BUILT.iter().find(|format| has_suffix(path, format.suffixes));
-        let unbuilt = FEATURES.iter().find(|(_, suffixes)| has_suffix(path, suffixes));
-        let found = named.filter(recognised).or_else(|| BUILT.iter().find(recognised)).or(named);
-        found.ok_or_else(|| match unbuilt {
-            Some((feature, _)) => needs_feature(feature),
-            None => {
+        if let Some(found) = named.filter(recognised).or_else(|| BUILT.iter().find(recognised)) {
+            return Ok(found);
+        }
+        if let Some(error) = head.as_deref().and_then(foreign) {
+            return Err(error);
+        }
+        named.ok_or_else(|| match LISTED.iter().find(|it| has_suffix(path, it.suffixes)) {
+            Some(unbuilt) => needs_feature(unbuilt.feature),
+            None => lacking::by_suffix(path).unwrap_or_else(|| {
                 let names = BUILT.iter().map(|format| format.name).collect::<Vec<_>>().join(", ");
                 error!(Unsupported, "this is not an array in a known format ({names})")
-            }
+            }),
         })
     }
 
@@ -126,6 +117,19 @@ impl BuiltIn {
         let descriptor = Descriptor::new(self.name, Reach::Portable, Some(saved));
         Ok(Arc::new(AnyFiles { format: self, recipe, descriptor }))
     }
+}
+
+/// The error for a file that begins as those of a format which this build lacks.
+fn foreign(head: &[u8]) -> Option<Error> {
+    let is_signed = |it: &&Listed| it.signatures.iter().any(|first| head.starts_with(first));
+    let mut unbuilt = LISTED.iter().filter(|it| BuiltIn::named(it.feature).is_none());
+    unbuilt.find(is_signed).map(|it| needs_feature(it.feature)).or(lacking::by_signature(head))
+}
+
+/// `error`, unless the file failed to open because it is in a format that this build lacks.
+pub fn or_foreign(error: Error, path: &Path, recognises: fn(&[u8]) -> bool) -> Error {
+    let head = (error.kind() == ErrorKind::Format).then(|| head_of(path).ok()).flatten();
+    head.filter(|head| !recognises(head)).and_then(|head| foreign(&head)).unwrap_or(error)
 }
 
 fn head_of(path: &Path) -> Result<Vec<u8>> {
@@ -148,7 +152,7 @@ pub fn has_suffix(path: &Path, suffixes: &[impl AsRef<str>]) -> bool {
 
 /// Whether the name ends as that of a file in any format, built or not.
 pub fn has_array_suffix(path: &Path) -> bool {
-    FEATURES.iter().any(|(name, suffixes)| *name != "zarr" && has_suffix(path, suffixes))
+    LISTED.iter().any(|it| it.feature != "zarr" && has_suffix(path, it.suffixes))
 }
 
 /// The suffixes of the built-in format with this name.
@@ -326,7 +330,7 @@ impl Formats {
             let format = BuiltIn::pick(path)?;
             return format.opener(Recipe::new(options.clone(), format.name, format.options));
         };
-        options.check(source.descriptor().name(), &[])?;
+        options.check::<()>(source.descriptor().name(), &[])?;
         Ok(Arc::clone(source))
     }
 
@@ -343,7 +347,7 @@ impl Formats {
         }
         match namesakes.next() {
             Some(registered) => (registered.reopen)(descriptor),
-            None if FEATURES.iter().any(|known| known.0 == name) => Err(needs_feature(name)),
+            None if LISTED.iter().any(|it| it.feature == name) => Err(needs_feature(name)),
             None if name == "sound" => Err(needs_feature("wav")),
             None if name == "picture" => Err(needs_feature("image")),
             None => bail!(Unsupported, "the source `{name}` is not registered"),

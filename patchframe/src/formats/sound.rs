@@ -9,7 +9,9 @@ use crate::dims::{Channel, Scale, Time, Unit};
 use crate::error::{Result, bail, error};
 use crate::io::file::{DataFile, OpenFile};
 use crate::source::{ArrayInfo, Reader};
+use crate::time::Zone;
 use crate::util::sealed::Sealed;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// WAV, FLAC, MP3 and Ogg Vorbis files, told apart by their content, as [`Audio`](super::Audio).
@@ -42,6 +44,26 @@ pub type Sound = Files<SoundFormat, f32, (Channel, Time)>;
 #[derive(Debug)]
 pub enum SoundFormat {}
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SoundOptions {
+    zone: Option<Zone>,
+    time_in_name: Option<String>,
+}
+
+impl OpenOptions {
+    /// The zone of a `Sound`'s start time, where its header or name states none.
+    pub fn zone(self, zone: Zone) -> Self {
+        self.set("zone", Some(zone))
+    }
+
+    /// Takes a `Sound`'s start time from its file's name, in any part of which it is written as this
+    /// `strftime` pattern says: `%Y%m%d_%H%M%S`. A file with another name needs one in its header.
+    pub fn time_in_name(self, pattern: impl Into<String>) -> Self {
+        self.set("time_in_name", Some(pattern.into()))
+    }
+}
+
 /// Each format's cargo feature, and its suffixes.
 const FEATURES: [(&str, &[&str]); 4] = [
     ("wav", &["wav", "wave", "bwf", "rf64"]),
@@ -58,7 +80,7 @@ impl Format for SoundFormat {
     // Also those of formats that are not built, so that no recording is passed over in silence.
     const SUFFIXES: &'static [&'static str] =
         &["wav", "wave", "bwf", "rf64", "flac", "mp3", "ogg", "oga"];
-    const OPTIONS: &'static [&'static str] = &["zone", "time_in_name"];
+    type Options = SoundOptions;
 
     fn recognises(head: &[u8]) -> bool {
         by_signature(head).is_some()
@@ -77,6 +99,7 @@ impl Format for SoundFormat {
             "vorbis" => (super::VorbisFormat::open(path, options)?, None),
             unbuilt => return Err(needs_feature(unbuilt)),
         };
+        let options: &SoundOptions = &options.own()?;
         let stated = match &options.time_in_name {
             Some(pattern) => Some(named_start(path, pattern, stated, options)?),
             None => stated,
@@ -104,7 +127,7 @@ fn named_start(
     path: &Path,
     pattern: &str,
     in_header: Option<Stated>,
-    options: &OpenOptions,
+    options: &SoundOptions,
 ) -> Result<Stated> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let Some(stated) = start_time::in_name(&name, pattern)?.or(in_header) else {

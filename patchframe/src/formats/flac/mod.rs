@@ -34,7 +34,7 @@ pub enum FlacFormat {}
 impl Sealed for FlacFormat {}
 impl Format for FlacFormat {
     const NAME: &'static str = "flac";
-    const SUFFIXES: &'static [&'static str] = &["flac"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         let tag = super::audio::id3_len(head) as usize;

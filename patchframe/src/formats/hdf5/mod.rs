@@ -16,6 +16,7 @@ mod filters;
 mod group;
 mod heap;
 mod object;
+mod options;
 mod stored;
 mod values;
 
@@ -30,6 +31,7 @@ use crate::io::remote::Wanted;
 use crate::source::{ArrayInfo, ReadContext, Reader};
 use crate::util::sealed::Sealed;
 use container::{Container, SIGNATURE};
+use options::Hdf5Options;
 use std::path::Path;
 use stored::Stored;
 
@@ -69,9 +71,8 @@ pub enum Hdf5Format {}
 impl Sealed for Hdf5Format {}
 impl Format for Hdf5Format {
     const NAME: &'static str = "hdf5";
-    const SUFFIXES: &'static [&'static str] = &["h5", "hdf5", "hdf", "he5", "nc", "nc4"];
-    const OPTIONS: &'static [&'static str] =
-        &["variable", "dialect", "overlap", "febus_trim", "febus_stamped_row"];
+    const OPTIONS: &'static [&'static str] = &["variable", "overlap"];
+    type Options = Hdf5Options;
 
     fn recognises(head: &[u8]) -> bool {
         // A user's own block may come first.
@@ -84,10 +85,11 @@ impl Format for Hdf5Format {
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let own = Hdf5Options::of(options)?;
         let file = DataFile::open(path, options.access)?;
         let open = file.acquire()?;
         let container = Container::open(&open)?;
-        let dialect = match (options.dialect, &options.variable) {
+        let dialect = match (own.dialect, &options.variable) {
             (None, None) => das::recognise(&container)?,
             (named, _) => named,
         };

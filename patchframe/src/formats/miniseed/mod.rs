@@ -52,9 +52,8 @@ pub enum MiniSeedFormat {}
 impl Sealed for MiniSeedFormat {}
 impl Format for MiniSeedFormat {
     const NAME: &'static str = "miniseed";
-    const SUFFIXES: &'static [&'static str] =
-        &["mseed", "miniseed", "mseed2", "mseed3", "msd", "ms"];
     const OPTIONS: &'static [&'static str] = &["variable", "overlap"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         record::begins_record(head)

@@ -55,7 +55,7 @@ pub enum Mp3Format {}
 impl Sealed for Mp3Format {}
 impl Format for Mp3Format {
     const NAME: &'static str = "mp3";
-    const SUFFIXES: &'static [&'static str] = &["mp3"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         head.get(id3_len(head) as usize..).is_some_and(|rest| Header::confirmed(rest).is_some())

@@ -42,7 +42,7 @@ pub enum NpyFormat {}
 impl Sealed for NpyFormat {}
 impl Format for NpyFormat {
     const NAME: &'static str = "npy";
-    const SUFFIXES: &'static [&'static str] = &["npy"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         head.starts_with(header::MAGIC)

@@ -95,6 +95,7 @@ impl Format for PictureFormat {
     const NAME: &'static str = "picture";
     const SUFFIXES: &'static [&'static str] = &["jpg", "jpeg", "png", "tif", "tiff"];
     const OPTIONS: &'static [&'static str] = &[IGNORE_ORIENTATION];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         JpegFormat::recognises(head) || PngFormat::recognises(head) || TiffFormat::recognises(head)

@@ -22,6 +22,7 @@ use crate::time::Timestamp;
 use crate::util::sealed::Sealed;
 use rows::Rows;
 use segments::{INCREMENT, Object, START_OFFSET, START_TIME};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 use types::Property;
@@ -52,11 +53,17 @@ pub type Silixa<T> = Files<TdmsFormat, T, (Time, Distance)>;
 #[derive(Debug)]
 pub enum TdmsFormat {}
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TdmsOptions {
+    dialect: Option<Dialect>,
+}
+
 impl Sealed for TdmsFormat {}
 impl Format for TdmsFormat {
     const NAME: &'static str = "tdms";
-    const SUFFIXES: &'static [&'static str] = &["tdms"];
-    const OPTIONS: &'static [&'static str] = &["variable", "dialect"];
+    const OPTIONS: &'static [&'static str] = &["variable"];
+    type Options = TdmsOptions;
 
     fn recognises(head: &[u8]) -> bool {
         head.starts_with(segments::TAG)
@@ -76,6 +83,10 @@ impl Format for TdmsFormat {
 
 /// Walks all the segments.
 fn read(file: &DataFile, options: &OpenOptions) -> Result<(Rows, ArrayInfo)> {
+    let TdmsOptions { dialect } = options.own()?;
+    dialect.map_or(Ok(()), |dialect| dialect.check(TdmsFormat::NAME))?;
+    let suits = dialect.is_none() || options.variable.is_none();
+    ensure!(suits, InvalidArgument, "the dialect `silixa` takes no `variable`");
     let (open, path) = (file.acquire()?, file.path());
     let objects = segments::walk(&open, |_| Ok(()))?;
     let root = objects.iter().find(|object| object.path == "/");
@@ -84,7 +95,7 @@ fn read(file: &DataFile, options: &OpenOptions) -> Result<(Rows, ArrayInfo)> {
     let (rows, mut info) = match (&options.variable, silixa) {
         (Some(name), _) => channel(path, &open, &objects, name)?,
         (None, Some(root)) => recording(&open, &objects, root)?,
-        (None, None) if options.dialect.is_some() => return Err(lacks(SILIXA_RATE)),
+        (None, None) if dialect.is_some() => return Err(lacks(SILIXA_RATE)),
         (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
     };
     if let Some(bytes) = rows.unfinished {

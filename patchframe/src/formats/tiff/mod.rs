@@ -49,8 +49,8 @@ pub enum TiffFormat {}
 impl Sealed for TiffFormat {}
 impl Format for TiffFormat {
     const NAME: &'static str = "tiff";
-    const SUFFIXES: &'static [&'static str] = &["tif", "tiff"];
     const OPTIONS: &'static [&'static str] = &["overview", IGNORE_ORIENTATION];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         Encoding::of(head).is_some()

@@ -45,7 +45,7 @@ pub enum VorbisFormat {}
 impl Sealed for VorbisFormat {}
 impl Format for VorbisFormat {
     const NAME: &'static str = "vorbis";
-    const SUFFIXES: &'static [&'static str] = &["ogg", "oga"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         head.starts_with(ogg::MAGIC)

@@ -54,7 +54,7 @@ pub enum WavFormat {}
 impl Sealed for WavFormat {}
 impl Format for WavFormat {
     const NAME: &'static str = "wav";
-    const SUFFIXES: &'static [&'static str] = &["wav", "wave", "bwf", "rf64"];
+    type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
         header::is_wave(head)

@@ -15,6 +15,7 @@ use super::{Files, Format, OpenOptions};
 use crate::error::Result;
 use crate::source::Reader;
 use crate::util::sealed::Sealed;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// Zarr arrays with elements of type `T` along the dimensions `D`.
@@ -43,11 +44,27 @@ pub type Zarr<T, D> = Files<ZarrFormat, T, D>;
 #[derive(Debug)]
 pub enum ZarrFormat {}
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ZarrOptions {
+    strict: bool,
+}
+
+impl OpenOptions {
+    /// Whether a Zarr chunk that was never written is an error, and not the fill value.
+    ///
+    /// This finds a store that was copied in part. Most writers leave out a chunk that holds only
+    /// the fill value, and that is then an error too.
+    pub fn strict(self, strict: bool) -> Self {
+        self.set("strict", strict)
+    }
+}
+
 impl Sealed for ZarrFormat {}
 impl Format for ZarrFormat {
     const NAME: &'static str = "zarr";
-    const SUFFIXES: &'static [&'static str] = &["zarr"];
-    const OPTIONS: &'static [&'static str] = &["variable", "strict"];
+    const OPTIONS: &'static [&'static str] = &["variable"];
+    type Options = ZarrOptions;
 
     fn recognises(_head: &[u8]) -> bool {
         false

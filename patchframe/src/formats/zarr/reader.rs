@@ -51,7 +51,7 @@ impl ZarrReader {
             census,
             age: Age::Since(Instant::now()),
             access: options.access,
-            strict: options.strict,
+            strict: options.is_offloaded || options.own::<super::ZarrOptions>()?.strict,
         })
     }
 

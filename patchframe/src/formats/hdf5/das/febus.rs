@@ -9,6 +9,7 @@ use crate::formats::OpenOptions;
 use crate::formats::fibre::{Fibre, sample_rate};
 use crate::formats::hdf5::container::Container;
 use crate::formats::hdf5::describe::split_path;
+use crate::formats::hdf5::options::Hdf5Options;
 use crate::formats::hdf5::stored::Stored;
 use crate::formats::timeline::Timeline;
 use crate::formats::variables::only_variable;
@@ -45,7 +46,8 @@ pub fn open(file: DataFile, header: &Header<'_>, options: &OpenOptions) -> Resul
     let first =
         header.attribute(&zone, "Extent", 0)? * step + header.attribute(&zone, "Origin", 0)?;
 
-    let (skipped, kept) = match options.febus_trim {
+    let own = Hdf5Options::of(options)?;
+    let (skipped, kept) = match own.febus_trim {
         Some((before, after)) => (before, rows.saturating_sub(before).saturating_sub(after)),
         None => {
             let older = header.optional(&zone, "FreqRes", 0)?;
@@ -62,7 +64,7 @@ pub fn open(file: DataFile, header: &Header<'_>, options: &OpenOptions) -> Resul
     );
 
     // A block's stamp is the time of one of its rows, and its first kept row may be another.
-    let stamped = options.febus_stamped_row.unwrap_or(rows / 2);
+    let stamped = own.febus_stamped_row.unwrap_or(rows / 2);
     ensure!(stamped < rows, InvalidArgument, "blocks of {rows} rows have no row {stamped}");
     let stamps_path = format!("{}/time", split_path(zone_path).0);
     let stamps = header.array(&stamps_path)?.1;
