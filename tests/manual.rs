@@ -23,6 +23,9 @@ pages! {
     audio: "docs/audio.md",
     #[cfg(all(feature = "hdf5", feature = "signal"))]
     das: "docs/das.md",
+    tables: "docs/tables.md",
+    #[cfg(feature = "image")]
+    training: "docs/training.md",
     #[cfg(all(feature = "python", feature = "signal"))]
     pytorch: "docs/pytorch.md",
     steps: "docs/steps.md",
@@ -36,24 +39,6 @@ pages! {
     queries: "docs/queries.md",
     #[cfg(feature = "cluster")]
     scale: "docs/scale.md",
-
-    #[cfg(feature = "image")]
-    augmentation: "docs/reference/augmentation.md",
     #[cfg(all(feature = "cloud", feature = "parquet"))]
     cloud: "docs/reference/cloud.md",
-    datasets: "docs/reference/datasets.md",
-    deferred: "docs/reference/deferred.md",
-    expressions: "docs/reference/expressions.md",
-    groups: "docs/reference/groups.md",
-    inference: "docs/reference/inference.md",
-    joins: "docs/reference/joins.md",
-    labels: "docs/reference/labels.md",
-    loader: "docs/reference/loader.md",
-    recordings: "docs/reference/recordings.md",
-    saving: "docs/reference/saving.md",
-    tables: "docs/reference/tables.md",
-    targets: "docs/reference/targets.md",
-    #[cfg(feature = "candle")]
-    frameworks: "docs/reference/frameworks.md",
-    training: "docs/reference/training.md",
 }

@@ -27,7 +27,7 @@
 //! # Ok::<(), patchframe::Error>(())
 //! ```
 //!
-//! The repository's `docs` folder has a tutorial, and recipes that start from real files.
+//! Start with the [tutorial](guide::tutorial). The [`guide`] then has a recipe for each kind of data.
 //!
 //! # Core types
 //!
@@ -45,7 +45,8 @@
 //!
 //! | To | See |
 //! | --- | --- |
-//! | Open arrays, and read tables | [`formats`], [`Load`] |
+//! | Open arrays, read tables and save datasets | [`formats`], [`store`] |
+//! | Filter, group, cut and join | [`ops`], [`expr`], [`join`] |
 //! | Compute on arrays, and augment them | [`transform`], [`loader::Augment`] |
 //! | See many files as one array | [`tiles`] |
 //! | Query large tables | [`query`] |
@@ -74,6 +75,7 @@
 //! | `cluster` | Jobs and queries on a Ballista cluster |
 //! | `cli` | The `patchframe` command, with every format |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(missing_docs, clippy::missing_errors_doc)]
 #![cfg_attr(
     not(all(feature = "npy", feature = "tiff", feature = "wav")),
@@ -100,6 +102,10 @@ pub mod expr;
 pub mod formats;
 #[cfg(feature = "geo")]
 pub mod geo;
+// `tests/manual.rs` runs the code of these pages, each with the features that it needs.
+#[cfg(all(doc, not(doctest)))]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
+pub mod guide;
 mod io;
 mod job;
 pub mod limits;
@@ -158,7 +164,19 @@ fn registry_of_features() -> Registry {
     Registry::new()
 }
 
-/// The everyday names. This list is fixed, so a glob import never gains a clash.
+/// The everyday names, for `use patchframe::prelude::*`.
+///
+/// It has the types that most programs name, the derives, and the traits that give arrays their
+/// steps and loaders their augmentations. File formats come from [`formats`].
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// fn batch_size(text: &str) -> Result<usize> {
+///     text.parse().map_err(Error::other)
+/// }
+/// assert!(batch_size("many").is_err());
+/// ```
 pub mod prelude {
     pub use crate::expr::{Between as _, Selection as _, column, count, lit, when};
     #[cfg(feature = "geo")]
@@ -176,7 +194,8 @@ pub mod prelude {
     pub use crate::transform::Steps as _;
     pub use crate::{
         Agg, Aggs, Band, Batch, Channel, Cols, Contains, Dataset, Deferred, Dimension, Distance,
-        Edge, Erased, Exploded, Expr, Frequency, Grid, Hertz, JoinPlan, Lazy, Load, OutOfBounds,
-        Ref, Result, Schema, Seconds, Slice, Source, Time, Value, WindowPlan, With, X, Y,
+        Edge, Erased, Error, Exploded, Expr, Frequency, Grid, Hertz, JoinPlan, Lazy, Load,
+        OutOfBounds, Ref, Result, Schema, Seconds, Slice, Source, Time, Value, WindowPlan, With, X,
+        Y,
     };
 }

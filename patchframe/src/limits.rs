@@ -1,4 +1,4 @@
-//! The sizes past which input is refused, with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+#![doc = include_str!("limits.md")]
 
 /// The most rows in a dataset or a plan.
 pub const ROWS: usize = u32::MAX as usize;
@@ -19,9 +19,11 @@ pub const TILES: usize = 100_000_000;
 /// The most files of one archive whose headers stay parsed. More can be read: the oldest go.
 pub const OPEN_TILES: usize = 4096;
 /// The most chunks of a Zarr array on a disk that are listed when it is opened. In a bucket it is
-/// 32 times fewer, and on a web server 1,024 times.
+/// 32 times fewer, and on a web server 1,024 times. A save, a scan and `verify` list 32
+/// times more. An array with more chunks is still read, but its chunks are not counted.
 pub const LISTED_CHUNKS: usize = 1 << 18;
-/// The most warnings of files that a dataset or an archive takes from one column or scan.
+/// The most warnings of files that a dataset or an archive takes from one column or scan. Past it,
+/// one more warning says so.
 pub const FILE_WARNINGS: usize = 100;
 /// The deepest nesting of an expression, its couplings included.
 pub const EXPRESSION_DEPTH: usize = 512;
@@ -43,7 +45,7 @@ pub const COLUMNS: usize = 100_000;
 pub const ROW_BYTES: usize = 1 << 30;
 /// How many lines of a CSV file are searched for its header.
 pub const HEADER_LINES: usize = 1000;
-/// The deepest nesting of lists in a table.
+/// The deepest nesting of lists in a table, or of collections of shapes.
 pub const LIST_DEPTH: usize = 32;
 /// The deepest nesting in a saved description. A dataset in a cell adds about ten levels.
 pub const DESCRIPTION_DEPTH: usize = 120;

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 /// Modules that are joined by `+` are one layer.
 const ORDER: &str = "limits util error time array dims io codec source batch formats tiles \
     schema+column expr transform dataset ops deferred loader+bridge plot tables+store task query \
-    cluster job geo testing python+__private";
+    cluster job geo testing python+__private guide";
 
 pub fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(folder) => folder.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|suffix| suffix == "md") => Vec::new(),
         Err(_) => vec![path.to_owned()],
     }
 }

@@ -10,6 +10,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 struct Page {
     links: Vec<String>,
     anchors: Vec<String>,
+    /// The name of each link into the repository, which is empty if the link is written in place.
+    names: Vec<String>,
     has_rust: bool,
 }
 
@@ -19,7 +21,10 @@ impl Page {
         let (mut page, mut heading) = (Self::default(), String::new());
         for event in Parser::new_ext(&text, Options::ENABLE_TABLES) {
             match event {
-                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                Event::Start(Tag::Link { dest_url, id, .. } | Tag::Image { dest_url, id, .. }) => {
+                    if !dest_url.starts_with('#') && !dest_url.contains("://") {
+                        page.names.push(id.into_string());
+                    }
                     page.links.push(dest_url.into_string());
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
@@ -83,4 +88,21 @@ fn pages_with_rust_are_doctests() {
         Page::read(&Path::new(ROOT).join(name)).has_rust && !listed.contains(&format!("\"{name}\""))
     });
     assert!(missing.is_empty(), "add these pages to tests/manual.rs: {missing:#?}");
+}
+
+/// A path to a Markdown file leads nowhere in rustdoc, so `links.md` gives each link another place.
+#[test]
+fn links_of_the_guide_have_a_place_in_rustdoc() {
+    let folder = Path::new(ROOT).join("patchframe/src/guide");
+    let places = fs::read_to_string(folder.join("links.md")).unwrap();
+    let mut missing = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|suffix| suffix == "md") {
+            let mut names = Page::read(&path).names;
+            names.retain(|name| !places.contains(&format!("[{name}]: crate::")));
+            missing.extend(names.iter().map(|name| format!("{}: [{name}]", path.display())));
+        }
+    }
+    assert!(missing.is_empty(), "name these links, and add them to links.md: {missing:#?}");
 }

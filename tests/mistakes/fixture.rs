@@ -10,7 +10,7 @@ use patchframe::expr::Lacks;
 #[cfg(feature = "geo")]
 use patchframe::geo::{Crs, Resampling, intersects};
 use patchframe::source::{Portable, Runtime};
-use patchframe::transform::{Border, Reduction};
+use patchframe::transform::{Border, Reducer};
 #[cfg(feature = "signal")]
 use patchframe::transform::{Mel, Stft, Trend};
 #[cfg(feature = "image")]

@@ -1,4 +1,22 @@
 //! Element types, and arrays in memory whose type is known only at run time.
+//!
+//! An array that has been read is an [`ndarray`] array of an [`Element`]: a number, a complex number
+//! or a `bool`. Most programs name that type, as in `Lazy<u8, _>`, and need nothing from here.
+//!
+//! A program that takes any file cannot name it. It gets an [`AnyArray`], whose [`DType`] tells what
+//! the elements are. Nothing is cast on the way back to a typed array.
+//!
+//! ```
+//! use patchframe::array::DType;
+//! use patchframe::ndarray::array;
+//! use patchframe::prelude::*;
+//!
+//! let any = Lazy::<u16, X>::from_array(array![1, 2, 3]).erase().load()?;
+//! assert_eq!((any.dtype(), any.shape()), (DType::U16, &[3][..]));
+//! assert_eq!(any.to_array::<u16>()?.sum(), 6);
+//! assert!(any.to_array::<f32>().is_err());
+//! # Ok::<(), patchframe::Error>(())
+//! ```
 
 mod any;
 mod element;

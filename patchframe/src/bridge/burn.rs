@@ -63,6 +63,9 @@ impl<B: IntoTensors<Device>> Batches<B> {
     ///
     /// Burn counts and slices it in rows. The devices that Burn splits it among take equal steps.
     ///
+    /// Under `bucket_by`, they take each step from one bucket. Rows are repeated only where a
+    /// device would otherwise have an empty batch, as with batches of one row.
+    ///
     /// # Errors
     /// If a setting makes no sense.
     pub fn into_burn(

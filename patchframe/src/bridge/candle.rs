@@ -54,6 +54,39 @@ impl<B: IntoTensors<Device, Tensors: Send + 'static>> Batches<B> {
     /// }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// A struct that derives `NamedBatch` keeps its fields:
+    ///
+    /// ```
+    /// use patchframe::candle_core::Device;
+    /// use patchframe::loader::{NamedBatch, Padded};
+    /// use patchframe::ndarray::{Array1, Array2, array};
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Clip {
+    ///     samples: Lazy<f32, Time>,
+    ///     class: u32,
+    /// }
+    ///
+    /// #[derive(NamedBatch)]
+    /// struct Speech {
+    ///     sounds: Padded<Array2<f32>>,
+    ///     classes: Array1<u32>,
+    /// }
+    ///
+    /// fn main() -> Result {
+    ///     let clips = [array![0.5, 0.25], array![1.0]].map(|it| Clip { samples: Lazy::from_array(it), class: 3 });
+    ///     let loader = Dataset::from_rows(clips)?
+    ///         .batches(32, |c| (c.samples.padded(Time), c.class))
+    ///         .map(|(sounds, classes)| Ok(Speech { sounds, classes }));
+    ///     for batch in loader.into_candle(&Device::Cpu).epoch(0) {
+    ///         let batch = batch?;
+    ///         assert_eq!((batch.sounds.values.dims(), batch.classes.dims()), (&[2, 2][..], &[2][..]));
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
     pub fn into_candle(self, device: &Device) -> Batches<B::Tensors> {
         let device = device.clone();
         self.map(move |batch| batch.into_tensors(&device))

@@ -24,7 +24,20 @@ impl<S: Schema> Dataset<S> {
         self.len() == 0
     }
 
-    /// The row with this index label. Its arrays stay lazy.
+    /// The row with this index value. Its arrays stay lazy.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Site { #[patchframe(index)] name: String, height: u32 }
+    ///
+    /// let sites = [("fen", 2), ("oak", 40)].map(|(name, height)| Site { name: name.into(), height });
+    /// let sites = Dataset::from_rows(sites)?;
+    /// assert_eq!(sites.get("oak")?.height, 40);
+    /// assert!(sites.get("elm").is_err());
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If there is no such row, or a coupling fails on it.
@@ -36,6 +49,18 @@ impl<S: Schema> Dataset<S> {
     }
 
     /// The row at this position. Its arrays stay lazy.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.row(1)?.site, "oak");
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If there is no such row, or a coupling fails on it.
@@ -49,6 +74,20 @@ impl<S: Schema> Dataset<S> {
 
     /// Every row in order. Arrays stay lazy.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// for call in calls.rows()? {
+    ///     assert!(call?.score > 0.0);
+    /// }
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the couplings pass the limits on an expression. A bad row is an error of its own item.
     pub fn rows(&self) -> Result<Values<S>> {
@@ -57,16 +96,42 @@ impl<S: Schema> Dataset<S> {
         Ok(Values::new(&self.state.frame, bound, S::read))
     }
 
-    /// The index label of every row, in order.
+    /// The index value of every row, in order.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Site { #[patchframe(index)] name: String, height: u32 }
+    ///
+    /// let sites = [("fen", 2), ("oak", 40)].map(|(name, height)| Site { name: name.into(), height });
+    /// let sites = Dataset::from_rows(sites)?;
+    /// assert_eq!(sites.labels()?, ["fen", "oak"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// If a label is not a valid value of a type of your own.
+    /// If an index value is not a valid value of a type of your own.
     pub fn labels(&self) -> Result<Vec<S::Index>> {
         let labels = self.frame().labels.column();
         (0..labels.len()).map(|row| labels.get(row)).collect()
     }
 
     /// The chosen values, with one row's arrays read at a time.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// for samples in traces.values(|c| c.samples)? {
+    ///     assert_eq!(samples?.sum(), 21);
+    /// }
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the expression is faulty. A bad row is an error of its own item, and iteration goes on.
@@ -77,7 +142,7 @@ impl<S: Schema> Dataset<S> {
         Ok(Values::new(&self.state.frame, self.bind(fields)?, F::load))
     }
 
-    /// Like [`values`](Self::values), with each row's label.
+    /// Like [`values`](Self::values), with each row's index value.
     ///
     /// # Errors
     /// As for `values`.
@@ -92,6 +157,19 @@ impl<S: Schema> Dataset<S> {
     }
 
     /// The chosen values of all rows, stacked as one batch.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let (sites, scores) = calls.column(|c| (c.site, c.score))?;
+    /// assert_eq!((&*sites[1], scores[1]), ("oak", 0.9));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If a row cannot be read, or arrays differ in shape.

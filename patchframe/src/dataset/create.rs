@@ -11,8 +11,20 @@ use crate::schema::internal::{Layout, RowWriter};
 impl<S: Record> Dataset<S> {
     /// A dataset of these rows, under a new identity.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.len(), 3);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
-    /// If an index label repeats.
+    /// If an index value repeats.
     pub fn from_rows(rows: impl IntoIterator<Item = S>) -> Result<Self> {
         let layout = Layout::of::<S>()?;
         let columns = RowWriter::columns(&layout.fields, rows, S::write)?;
@@ -37,7 +49,7 @@ impl<S: Record> Dataset<S> {
     /// ```
     ///
     /// # Errors
-    /// If the columns differ in length, or an index label repeats.
+    /// If the columns differ in length, or an index value repeats.
     pub fn from_columns(build: impl FnOnce() -> Cols<S> + SelfContained) -> Result<Self> {
         let (scope, mut slots) = (Scope::open(&[]), Vec::new());
         list_slots::<S>(build(), &mut slots);

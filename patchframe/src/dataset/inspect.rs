@@ -13,7 +13,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         &self.frame().fields
     }
 
-    /// The field that is the index, unless rows are labelled by [`RowId`](crate::schema::RowId).
+    /// The field that is the index, unless the index is a [`RowId`](crate::schema::RowId).
     pub fn index_field(&self) -> Option<&FieldInfo> {
         self.frame().index.map(|at| &self.fields()[at])
     }
@@ -41,7 +41,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 }
 
 impl<S: Schema> Dataset<S> {
-    /// The namespace that the index labels belong to.
+    /// The namespace that the index values belong to.
     pub fn identity(&self) -> Identity {
         self.frame().identity()
     }

@@ -1,4 +1,4 @@
-//! The dataset, and getting rows in and out of one.
+#![doc = include_str!("README.md")]
 
 mod access;
 mod array_headers;

@@ -47,7 +47,7 @@ pub fn bundle<S: Record>(row: S) -> Result<Dataset<S>> {
 pub struct Group<K: Value, S: Schema> {
     /// The shared key.
     pub key: K,
-    /// The rows, in their order and with their labels, identity and couplings.
+    /// The rows, in their order and with their index values, identity and couplings.
     pub rows: Dataset<S>,
 }
 clone_and_debug!(Group<K: Value, S: Schema> { key: K, rows: Dataset<S> });
@@ -95,7 +95,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// The datasets in one column, stacked as by [`concat_rows`](Self::concat_rows).
     ///
     /// # Errors
-    /// If a label repeats, the cells differ in their couplings, or a coupling fails.
+    /// If an index value repeats, the cells differ in their couplings, or a coupling fails.
     pub fn flatten<T: Schema>(
         &self,
         cells: impl FnOnce(Cols<S>) -> Expr<Dataset<T>> + SelfContained,

@@ -1,4 +1,4 @@
-//! Verbs as values: chains that are saved and replayed, bundles, and operators of your own.
+#![doc = include_str!("README.md")]
 
 pub(crate) mod applied;
 mod built_in;

@@ -13,7 +13,7 @@ pub enum Effect {
     Preserve,
     /// Only adds entries.
     Extend,
-    /// Changes or reorders entries, and keeps their number. Rows keep their labels. Of the
+    /// Changes or reorders entries, and keeps their number. Rows keep their index values. Of the
     /// identity: takes that of another input, or of a dataset in a cell.
     Rewrite,
     /// Makes it anew. Of the identity: one that no other dataset has.
@@ -44,7 +44,7 @@ pub enum Family {
 /// A part that is not declared passes through:
 ///
 /// - The sources of every input are added to the result.
-/// - Rows that were built anew get the input's identity back, if their index labels are the
+/// - Rows that were built anew get the input's identity back, if their index values are the
 ///   input's or, where there is no index field, if they are the same rows in the same order.
 ///   Otherwise the call is an error, as it is when a coupling is lost.
 /// - The schema and the table are taken to be preserved.

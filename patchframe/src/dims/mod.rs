@@ -1,6 +1,4 @@
-//! Dimensions, units and slices.
-//!
-//! Dimensions are types, and their values are positions: `Y(512)`, `Seconds(1.5)`.
+#![doc = include_str!("README.md")]
 
 mod axes;
 mod axis;

@@ -30,7 +30,8 @@ pub(crate) struct Details {
     message: String,
     file: Option<PathBuf>,
     line: Option<u64>,
-    /// Where the row is among those being worked on, until a caller that knows its label names it.
+    /// Where the row is among those being worked on, until a caller that knows its index value
+    /// names it.
     position: Option<usize>,
     inputs: Option<[usize; 2]>,
     row: Option<String>,
@@ -55,9 +56,9 @@ pub enum ErrorKind {
     InvalidArgument,
     /// Names, types or dimensions differ from those declared.
     SchemaMismatch,
-    /// An index label repeats.
+    /// An index value repeats.
     DuplicateIndex,
-    /// No row has that label or position.
+    /// No row has that index value or position.
     MissingRow,
     /// A value that is needed is null.
     Null,
@@ -212,7 +213,7 @@ impl Error {
         self.0.file.as_deref()
     }
 
-    /// The label of the row at fault.
+    /// The index value of the row at fault.
     pub fn row(&self) -> Option<&str> {
         self.0.row.as_deref()
     }

@@ -116,6 +116,19 @@ impl<T: Value> Expr<T> {
 
 impl<T: Value> Agg<T> {
     /// Gives each row the aggregate of the rows that share its `key`.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let best = calls.filter(|c| c.score.eq(c.score.max().over(c.site)))?;
+    /// assert_eq!(best.column(|c| c.score)?.to_vec(), [0.9, 0.5]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn over(self, key: impl GroupKey) -> Expr<T> {
         self.broadcast().over(key)
     }

@@ -107,6 +107,18 @@ impl<T: Value> Expr<T> {
     }
 
     /// The array's length along one axis, in that axis's unit: `c.audio.length(Seconds)`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// assert_eq!(traces.column(|c| c.samples.length(Time))?, array![6]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn length<C>(self, _axis: fn(C::Number) -> C) -> Expr<Like<T, C::Number>>
     where
         T::Present: ArrayValue,

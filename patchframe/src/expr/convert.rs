@@ -32,14 +32,14 @@ impl Castable for AnyValue {
 }
 
 impl<T: Value<Present: Scalar>, L: Level> Expr<T, L> {
-    /// The value written in full: an enum by its label, and a date or an instant as in ISO 8601.
+    /// The value written in full: an enum by its name, and a date or an instant as in ISO 8601.
     pub fn to_text(self) -> Expr<Like<T, String>, L> {
         self.then(Func::Text(TextFunc::ToText))
     }
 }
 
 impl<T: Value<Present: Text>, L: Level> Expr<T, L> {
-    /// Reads a number, a `bool`, an enum's label, or a date or an instant as in ISO 8601. Space
+    /// Reads a number, a `bool`, an enum's variant, or a date or an instant as in ISO 8601. Space
     /// around it is ignored. The verb fails on any other text.
     ///
     /// ```

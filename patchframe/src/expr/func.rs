@@ -6,7 +6,7 @@ use crate::array::{DType, Fill};
 use crate::dims::Axis;
 use crate::schema::{Column, Kind};
 use crate::source::derived::AnyStep;
-use crate::source::{OutOfBounds, Reduction, Role};
+use crate::source::{OutOfBounds, Reducer, Role};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -100,7 +100,7 @@ pub enum Func {
     /// The array as it is. A batch needs only its header.
     Unread,
     /// One number from all the valid elements.
-    Reduce(Reduction),
+    Reduce(Reducer),
     Computed(Computed),
 
     Aggregate(Aggregate),

@@ -1,4 +1,4 @@
-//! Typed expressions over the fields of a row or a group.
+#![doc = include_str!("README.md")]
 
 mod aggregate;
 pub(crate) mod arena;

@@ -38,6 +38,9 @@ impl<T: Value<Present: PathValue>> Expr<T> {
     ///
     /// No file is touched until its header or its samples are needed. Rows with one path share it.
     ///
+    /// A null path gives a null array. A deferred chain that holds this can be saved only if the
+    /// source is a built-in format.
+    ///
     /// ```
     /// use patchframe::formats::{Audio, Sound};
     /// use patchframe::prelude::*;

@@ -29,6 +29,20 @@ pub fn column<T: Value>(values: impl IntoIterator<Item = T>) -> Expr<T> {
 /// Starts a choice: `when(test, value).otherwise(other)`.
 ///
 /// A branch is evaluated only on the rows that take it, so it cannot fail on the others.
+///
+/// ```
+/// use patchframe::prelude::*;
+///
+/// #[derive(Schema)]
+/// struct Call { site: String, score: f64 }
+///
+/// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+/// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+/// let grade = |c: Cols<Call>| when(c.score.gt(0.8), lit(2_i64)).when(c.score.gt(0.4), lit(1));
+/// let grades = calls.column(|c| grade(c).otherwise(0))?;
+/// assert_eq!(grades.to_vec(), [0, 2, 1]);
+/// # Ok::<(), patchframe::Error>(())
+/// ```
 pub fn when<T: Value, L: Level>(test: impl Condition<L>, value: Expr<T, L>) -> When<T, L> {
     When(vec![(test.test(), value.0)], PhantomData)
 }
@@ -120,6 +134,18 @@ impl<T: Value, L: Level> Expr<T, L> {
     }
 
     /// Whether the value equals one of `values`.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.filter(|c| c.site.is_in(["oak", "elm"]))?.len(), 1);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn is_in(
         self,
         values: impl IntoIterator<Item: Operand<T::Present, L>>,
@@ -131,7 +157,19 @@ impl<T: Value, L: Level> Expr<T, L> {
         Expr::at(arena::call(values.map(Func::IsIn), &[self.0]))
     }
 
-    /// Where the value first stands in `values`, or null. It turns labels into class numbers.
+    /// Where the value first stands in `values`, or null. It turns names into class numbers.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.column(|c| c.site.position_in(["oak", "fen"]).required())?.to_vec(), [1, 0, 1]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn position_in(
         self,
         values: impl IntoIterator<Item: Operand<T::Present, L>>,
@@ -157,6 +195,17 @@ impl<T: Value, L: Level> Expr<T, L> {
     }
 
     /// Replaces nulls with `other`.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Day { rain: Option<f64> }
+    ///
+    /// let days = Dataset::from_rows([Some(2.0), None, Some(2.0)].map(|rain| Day { rain }))?;
+    /// assert_eq!(days.column(|c| c.rain.or(0.0))?.to_vec(), [2.0, 0.0, 2.0]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn or<R>(self, other: R) -> Expr<Filled<T, R::Null, T::Present>, L>
     where
         R: Operand<T::Present, L>,
@@ -165,6 +214,18 @@ impl<T: Value, L: Level> Expr<T, L> {
     }
 
     /// Drops the `Option`; the verb fails if it meets a null.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Day { rain: Option<f64> }
+    ///
+    /// let days = Dataset::from_rows([Some(2.0), None, Some(2.0)].map(|rain| Day { rain }))?;
+    /// assert!(days.column(|c| c.rain.required()).is_err());
+    /// assert_eq!(days.drop_nulls()?.column(|c| c.rain.required())?.to_vec(), [2.0, 2.0]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn required(self) -> Expr<T::Present, L> {
         let name = arena::fields(self.0, 1, |fields| Ok(fields[0].name.clone()));
         self.then(Func::Required(name.ok()))
@@ -177,6 +238,17 @@ impl<T: Value, L: Level> Expr<T, L> {
 
     /// Converts between numbers, or a `bool` to 0 or 1. The verb fails if a value is out of range,
     /// or if a cast to an integer would change it.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// assert_eq!(items.column(|c| c.number.cast::<f64>() * 0.5)?[3], 1.5);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn cast<U: Number>(self) -> Expr<Like<T, U>, L>
     where
         T::Present: Castable,
@@ -184,7 +256,7 @@ impl<T: Value, L: Level> Expr<T, L> {
         self.then(Func::Cast(U::DTYPE))
     }
 
-    /// The label that a reference points at.
+    /// The index value that a reference points at.
     pub fn label<S: Schema>(self) -> Expr<Like<T, S::Index>, L>
     where
         T: Value<Present = Ref<S>>,
@@ -194,7 +266,7 @@ impl<T: Value, L: Level> Expr<T, L> {
 }
 
 impl<S: Schema> Ref<S> {
-    /// Turns a column of labels into a column of references.
+    /// Turns a column of index values into a column of references.
     pub fn to<T: Value<Present = S::Index>>(labels: Expr<T>) -> Expr<Like<T, Self>> {
         labels.then(Func::Refer)
     }

@@ -38,6 +38,19 @@ pub trait Selection: Sealed + Sized {
     /// As a field this is a coupling: it runs whenever the field is read, until
     /// [`consume`](crate::Dataset::consume) stores it. A closure cannot be saved; a function
     /// that you [`call`](Self::call) can.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let names = calls.column(|c| (c.site, c.score).apply(|(site, score): (String, f64)| format!("{site} {score}")))?;
+    /// assert_eq!(names[1], "oak 0.9");
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[track_caller]
     fn apply<U: Value>(self, f: impl Fn(Self::Loaded) -> U + Send + Sync + 'static) -> Expr<U> {
         self.try_apply(move |values| Ok(f(values)))

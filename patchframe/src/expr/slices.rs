@@ -84,6 +84,18 @@ type Crossed<T, W> = Slice<<AxesOf<T> as Append<<W as Window>::Axes>>::Out>;
 impl<T: Value> Expr<T> {
     /// Whether two slices share a position along every axis. Touching is not overlap.
     /// A slice of no length is an instant, and overlaps the slices that hold its position.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { start: f64, end: f64 }
+    ///
+    /// let calls = Dataset::from_rows([(0.0, 1.0), (0.5, 1.5)].map(|(start, end)| Call { start, end }))?;
+    /// let second = Slice::new(Seconds(1.0)..Seconds(2.0))?;
+    /// assert_eq!(calls.column(|c| Seconds::between(c.start, c.end).overlaps(second))?.to_vec(), [false, true]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn overlaps<W>(self, other: W) -> Expr<Propagate<T, W::Null, bool>>
     where
         T::Present: SliceValue,

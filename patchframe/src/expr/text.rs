@@ -42,6 +42,18 @@ impl<T: Value<Present: Text>, L: Level> Expr<T, L> {
     }
 
     /// Puts `to` in place of every `from`. Both are plain text.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.column(|c| c.site.replace("fen", "marsh"))?, ["marsh", "oak", "marsh"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn replace(self, from: &str, to: &str) -> Self {
         self.then(Func::Text(TextFunc::Replace(from.into(), to.into())))
     }

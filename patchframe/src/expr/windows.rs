@@ -49,6 +49,18 @@ fn reach(rows: usize) -> u32 {
 
 impl<T: Value> Expr<T> {
     /// The value this many rows earlier in the group, or null if there is no such row.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.column(|c| c.score.lag(1))?, [None, Some(0.2), Some(0.9)]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn lag(self, rows: usize) -> Expr<Option<T::Present>> {
         self.then(Func::Window(WindowFunc::Lag(reach(rows))))
     }

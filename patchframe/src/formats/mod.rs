@@ -1,5 +1,4 @@
-//! Built-in array formats. Each is one module and one cargo feature.
-
+#![doc = include_str!("README.md")]
 // What formats share is always compiled, and all of it is used once they are all built.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 

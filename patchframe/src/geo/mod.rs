@@ -32,7 +32,9 @@
 //! | Split by ground | [`GeoDataset::split_by_ground`] |
 //! | Write results | [`Prediction`], [`write_geotiff`], [`GeoDataset::write_geojson`] |
 //!
-//! The traits are in the prelude.
+//! The traits are in the prelude, and [Maps](crate::guide::maps) has two whole programs.
+//!
+#![doc = include_str!("rules.md")]
 
 mod annotations;
 mod crs;

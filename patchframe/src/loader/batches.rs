@@ -111,6 +111,19 @@ impl<B: Send + 'static> Batches<B> {
     ///
     /// Nothing takes its place, so a batch may be short or empty. Without this, the row fails its
     /// batch, and the epoch can go on with the next.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Day { rain: Option<f64> }
+    ///
+    /// let days = Dataset::from_rows([Some(2.0), None, Some(2.0)].map(|rain| Day { rain }))?;
+    /// let loader = days.batches(8, |c| c.rain.required()).skip_bad_rows();
+    /// assert_eq!(loader.epoch(0).next().unwrap()?.len(), 2);
+    /// assert_eq!(loader.skipped()?.len(), 1);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn skip_bad_rows(mut self) -> Self {
         self.setup.skip = true;
         self
@@ -158,11 +171,37 @@ impl<B: Send + 'static> Batches<B> {
     }
 
     /// One pass over the rows. The workers start at once.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let batches: Vec<_> = items.batches(4, |c| c.number).epoch(0).collect::<Result<_>>()?;
+    /// assert_eq!((batches[0].to_vec(), batches[1].to_vec()), (vec![0, 1, 2, 3], vec![4, 5]));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn epoch(&self, number: u64) -> Epoch<B> {
         Epoch::start(self, number, 0)
     }
 
     /// The rest of the epoch in which `checkpoint` was taken. Earlier batches are not read.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let loader = items.batches(4, |c| c.number);
+    /// let mut epoch = loader.epoch(0);
+    /// epoch.next();
+    /// assert_eq!(loader.resume(&epoch.checkpoint())?.next().unwrap()?.to_vec(), [4, 5]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the checkpoint is that of other rows, files or windows, or of another seed, batch size,

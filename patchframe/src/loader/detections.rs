@@ -10,7 +10,7 @@ use crate::error::{Result, ensure, error};
 /// A stretch of a recording in which one class scores highly.
 #[derive(Schema, Clone, Debug, PartialEq)]
 pub struct Detection {
-    /// The recording's label.
+    /// The recording's index value.
     pub recording: String,
     /// From the start of the recording.
     pub span: Slice<Seconds>,

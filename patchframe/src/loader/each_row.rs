@@ -9,8 +9,8 @@ impl<B: Send + 'static> Batches<B> {
     /// Runs your code on each row, on the workers, and stacks what it returns.
     ///
     /// It gets the row's part of what the batch would have been, and random numbers that depend
-    /// only on the seed, the epoch, the row's label and which draw of that row it is. A `padded`
-    /// array comes without the padding at its end. An error is that of a bad row.
+    /// only on the seed, the epoch, the row's index value and which draw of that row it is. A
+    /// `padded` array comes without the padding at its end. An error is that of a bad row.
     ///
     /// ```
     /// use patchframe::ndarray::array;

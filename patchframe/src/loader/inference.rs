@@ -49,7 +49,7 @@ pub struct Inference {
 /// What a model made of one recording.
 #[derive(Schema, Clone, Debug)]
 pub struct Scores {
-    /// The recording's label.
+    /// The recording's index value.
     #[patchframe(index)]
     pub recording: String,
     /// The part of the recording from the start of its first window to the end of its last.
@@ -86,6 +86,18 @@ impl Inference {
     ///
     /// `model` runs on this thread while the next batches are read. It gives `(windows, classes)`,
     /// or `(windows, classes, frames)` for frames that divide each window evenly.
+    ///
+    /// A batch may hold windows of several recordings. Give the grid `Edge::Pad` or `Edge::Shift`
+    /// to score each recording to its end. A warning counts the recordings that have no window.
+    ///
+    /// | The model gives | A score covers | The stitched scores have a step of |
+    /// | --- | --- | --- |
+    /// | `(windows, classes)` | Its whole window | The longest time that divides the windows and their starts, but no less than a 32nd of the window or the stride, whichever is shorter |
+    /// | `(windows, classes, frames)` | An equal part of its window | One frame, or an equal part of one if the stride is shorter |
+    ///
+    /// A window that starts between two steps goes to the nearer. Where no window lies, as in a
+    /// gap, the scores are NaN. They are held in memory, at four bytes for each class and step, and
+    /// their seconds count from the start of the row's `span`.
     ///
     /// # Errors
     /// If the grid has [`Edge::Clip`], a window cannot be read, the windows of a batch differ in

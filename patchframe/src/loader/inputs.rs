@@ -123,7 +123,7 @@ impl Inputs {
         Fingerprint::of(self.parts.iter().map(|part| (&*part.frame, &part.selected)))
     }
 
-    /// The row's label, as text.
+    /// The row's index value, as text.
     pub fn label(&self, row: u32) -> String {
         let (part, row) = self.locate(row);
         self.parts[part].frame.labels.text(row as usize)

@@ -1,6 +1,4 @@
-//! Batches for training. Their order depends on the seed and the epoch, never on threads.
-//!
-//! Start with [`Dataset::batches`](crate::Dataset::batches).
+#![doc = include_str!("README.md")]
 
 mod annotations;
 mod augment;

@@ -29,6 +29,20 @@ impl<B: Send + 'static> Batches<B> {
     ///
     /// The order depends only on the seed, the epoch and the number of rows, on any platform and
     /// in every release.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let loader = items.batches(6, |c| c.number).shuffle(7);
+    /// let order = |epoch| loader.epoch(epoch).next().unwrap();
+    /// assert_eq!(order(0)?, order(0)?);
+    /// assert_ne!(order(0)?, order(1)?);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn shuffle(mut self, seed: u64) -> Self {
         self.setup.order.shuffle = Shuffle::Full;
         self.seed(seed)
@@ -51,6 +65,17 @@ impl<B: Send + 'static> Batches<B> {
 
     /// Leaves out a short last batch. With several ranks, all stop after the last step that is
     /// full on each.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// assert_eq!(items.batches(4, |c| c.number).drop_last().batch_count()?, 1);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn drop_last(self) -> Self {
         self.reorder(|order| {
             order.drop_last = true;
@@ -63,6 +88,20 @@ impl<B: Send + 'static> Batches<B> {
     /// All ranks take the same number of steps, and no row is repeated or lost; see [`Uneven`].
     /// Rank `r` takes positions `r`, `r + ranks` and so on of the epoch's order. With
     /// [`shuffle_by_chunk`](Self::shuffle_by_chunk) it takes as many rows, which are neighbours.
+    ///
+    /// A rank that is not below `ranks` is an error.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let loader = items.batches(3, |c| c.number).shard(1, 2);
+    /// assert_eq!(loader.epoch(0).next().unwrap()?.to_vec(), [1, 3, 5]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn shard(self, rank: usize, ranks: usize) -> Self {
         self.reorder(|order| {
             ensure!(
@@ -122,6 +161,15 @@ impl<B: Send + 'static> Batches<B> {
     ///
     /// Every epoch has [`batch_count`](Self::batch_count) batches on every rank. A row that is longer
     /// than `total` is an error.
+    ///
+    /// - A row shares batches with rows of which about as many fit, in a fresh mix each epoch.
+    /// - Under weights or `draws`, epoch 0 sets the number of batches. A later epoch leaves out or
+    ///   repeats random steps to match.
+    /// - The last rows share with the step before them, so no batch is a tiny remainder. Only if a
+    ///   rank would still have no row is its batch empty. `drop_last()` and `Uneven::Drop` then
+    ///   leave out that step, and `Uneven::Repeat` fills it.
+    /// - Under `shuffle_by_chunk`, the ranks share each step's rows, so each may decode every
+    ///   chunk.
     ///
     /// ```
     /// use patchframe::prelude::*;

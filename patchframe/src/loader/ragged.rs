@@ -68,6 +68,19 @@ impl<A: ArrayValue> Expr<A> {
     }
 
     /// In a batch, gives a `Vec` of arrays, which may differ in shape and rate.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let arrays = traces.batches(8, |c| c.samples.listed()).epoch(0).next().unwrap()?;
+    /// assert_eq!(arrays, [array![1, 2, 3, 4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn listed(self) -> Ragged<A, AsList> {
         Ragged(self, PhantomData)
     }

@@ -65,6 +65,19 @@ impl<S: Schema> Dataset<S> {
     /// `clips.weighted(|c| c.weight).batches(32, |c| c.data)`.
     ///
     /// A row is drawn its expected number of times, rounded up or down at random.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let loader = items.weighted(|c| c.number).batches(15, |c| c.number).draws(15);
+    /// let drawn = loader.epoch(0).next().unwrap()?;
+    /// assert_eq!(drawn.iter().filter(|&&number| number == 5).count(), 5);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn weighted<V: Value<Present: Number>>(
         &self,
         weight: impl FnOnce(Cols<S>) -> Expr<V> + SelfContained,
@@ -80,6 +93,19 @@ impl<S: Schema> Dataset<S> {
     ///
     /// With a list, a row belongs to each of its classes, and rows that have none are a class. Each
     /// class gets an equal share of the draws, and also comes with the rows that others draw.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let drawn = calls.balanced(|c| c.site).batches(4, |c| c.site).draws(4).epoch(0).next().unwrap()?;
+    /// assert_eq!(drawn.iter().filter(|site| *site == "oak").count(), 2);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn balanced<K: ClassKey>(
         &self,
         class: impl FnOnce(Cols<S>) -> K + SelfContained,

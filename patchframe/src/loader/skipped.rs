@@ -11,7 +11,7 @@ pub struct Skipped {
     /// Its position in the dataset. Mixed datasets are counted end to end.
     #[patchframe(index)]
     pub position: u64,
-    /// Its index label, as text.
+    /// Its index value, as text.
     pub label: String,
     /// The latest epoch in which it failed.
     pub epoch: u64,

@@ -59,6 +59,23 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// Aggregates all rows into one: `|c| Aggs::<T> { .. }`.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    ///
+    /// #[derive(Schema)]
+    /// struct Summary { calls: u64, best: f64 }
+    ///
+    /// let summary = calls.summarize(|c| Aggs::<Summary> { calls: count(), best: c.score.max() })?.row(0)?;
+    /// assert_eq!((summary.calls, summary.best), (3, 0.9));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If an aggregate overflows or, there being no rows, is null in a field that is no `Option`.
     pub fn summarize<A: Handles<PerGroup>>(
@@ -72,6 +89,23 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
 impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
     /// One row for each group, under a new identity: `|key, c| Aggs::<T> { .. }`.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    ///
+    /// #[derive(Schema)]
+    /// struct Best { site: String, score: f64 }
+    ///
+    /// let best = calls.group_by(|c| c.site)?.agg(|site, c| Aggs::<Best> { site, score: c.score.max() })?;
+    /// assert_eq!(best.column(|c| c.score)?.to_vec(), [0.5, 0.9]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If an expression fails on a row, or an aggregate overflows.

@@ -1,8 +1,4 @@
-//! What happens to a field name that both sides of a pair have.
-//!
-//! With no policy, selecting such a field does not compile, and erasing the pair is an error.
-//! Closures can always reach both fields, so [`project`](crate::Dataset::project) can give each a
-//! name of its own.
+#![doc = include_str!("collision.md")]
 
 use super::settle::{Resolution, SettleNames};
 use crate::dataset::{Dataset, Mode};

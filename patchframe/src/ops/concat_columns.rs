@@ -16,8 +16,8 @@ impl<K> SameIndex<K> for K {}
 type MayMiss<L, R> = Aligned<Option<L>, Option<R>>;
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
-    /// Each row beside the row of `right` that has its label. The order and the index stay, and so
-    /// does an identity that both share.
+    /// Each row beside the row of `right` that has its index value. The order and the index stay,
+    /// and so does an identity that both share.
     ///
     /// ```
     /// use patchframe::Aligned;
@@ -34,7 +34,8 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// ```
     ///
     /// # Errors
-    /// If only one side has a label. [`outer_concat_columns`](Self::outer_concat_columns) allows that.
+    /// If only one side has an index value. [`outer_concat_columns`](Self::outer_concat_columns)
+    /// allows that.
     pub fn concat_columns<R: Schema<Index: SameIndex<S::Index>>>(
         &self,
         right: &Dataset<R, impl UsableIn<M>>,
@@ -42,11 +43,11 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.derive(ConcatColumns { outer: false }, &[&right.state])
     }
 
-    /// Like [`concat_columns`](Self::concat_columns), over the labels of either side: those here,
-    /// then the new ones of `right`. The index field here holds them all.
+    /// Like [`concat_columns`](Self::concat_columns), over the index values of either side: those
+    /// here, then the new ones of `right`. The index field here holds them all.
     ///
     /// # Errors
-    /// If the labels of erased datasets differ in type.
+    /// If the index values of erased datasets differ in type.
     pub fn outer_concat_columns<R: Schema<Index: SameIndex<S::Index>>>(
         &self,
         right: &Dataset<R, impl UsableIn<M>>,

@@ -25,8 +25,8 @@ impl Renumbered for RowId {}
 impl Renumbered for AnyValue {}
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
-    /// These rows, then those of each of `others`. Labels stay, and so does an identity that all
-    /// share.
+    /// These rows, then those of each of `others`. Index values stay, and so does an identity that
+    /// all share.
     ///
     /// Erased datasets are matched by field name. A field that one lacks is null there, and
     /// numbers of different types are widened if that changes no value.
@@ -47,7 +47,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// ```
     ///
     /// # Errors
-    /// If a label repeats, the couplings differ, fields of one name cannot be stacked, or
+    /// If an index value repeats, the couplings differ, fields of one name cannot be stacked, or
     /// references point into different datasets.
     pub fn concat_rows<'a, T: SameSchema<S> + 'a, N: UsableIn<M>>(
         &self,
@@ -61,7 +61,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// identity. The index of an erased dataset stays as an ordinary field.
     ///
     /// # Errors
-    /// As for `concat_rows`, except that labels may repeat.
+    /// As for `concat_rows`, except that index values may repeat.
     pub fn concat_rows_renumbered<'a, T: SameSchema<S> + 'a, N: UsableIn<M>>(
         &self,
         others: impl IntoIterator<Item = &'a Dataset<T, N>>,

@@ -10,6 +10,19 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Overwrites fields, once. Every value is worked out from the rows as they were, and a field
     /// that is set loses its own couplings.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let doubled = calls.assign(|c| c.score.set(c.score * 2.0))?;
+    /// assert_eq!(doubled.row(2)?.score, 1.0);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If an expression fails on a row, or the index is set.
     pub fn assign<R: Rules>(
@@ -49,6 +62,25 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// couplings. Arrays stay lazy. Steps and slices that are written on an array field are applied
     /// to it, and must keep its type.
     ///
+    /// ```
+    /// use patchframe::ndarray::{Array1, array};
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    ///
+    /// #[derive(Schema)]
+    /// struct Total { total: i32 }
+    ///
+    /// let sum = |samples: Array1<i32>| samples.sum();
+    /// let totals = traces.extend(|c| Cols::<Total> { total: c.samples.apply(sum) })?;
+    /// assert_eq!(totals.couplings().len(), 1);
+    /// assert!(totals.consume(|c| c.total)?.couplings().is_empty());
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a coupling fails on a row.
     pub fn consume<F: Selection>(
@@ -60,6 +92,19 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// Like [`consume`](Self::consume), and also reads the arrays among these fields into memory.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let flipped = traces.materialize(|c| c.samples.flip(Time))?;
+    /// assert_eq!(flipped.row(0)?.samples.load()?, array![6, 5, 4, 3, 2, 1]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If a coupling fails on a row, or an array cannot be read.

@@ -52,6 +52,23 @@ pub(super) fn keeping(frame: &Frame, kept: &[usize]) -> Project {
 impl<M: Mode> Dataset<Erased, M> {
     /// The fields of `T`, with their names and types checked now.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    ///
+    /// #[derive(Schema)]
+    /// struct Rating { chance: f64 }
+    ///
+    /// let ratings = calls.erase()?.rename([("score", "chance")])?.narrow::<Rating>()?;
+    /// assert_eq!(ratings.row(1)?.chance, 0.9);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Lists every field that is missing or of another type. A null in a field that is not an
     /// `Option` is an error that names its row, and so is an array whose header, if that has been
@@ -121,7 +138,7 @@ impl<M: Mode> Dataset<Erased, M> {
     /// Makes a field the index, under a new identity. The old index stays as an ordinary field.
     ///
     /// # Errors
-    /// If the field is unknown or cannot be a key, or a label is null or repeats.
+    /// If the field is unknown or cannot be a key, or an index value is null or repeats.
     pub fn set_index(&self, name: &str) -> Result<Self> {
         self.derive(SetIndex(self.frame().position(name)?), &[])
     }

@@ -18,6 +18,20 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// If the plan has a window, each array on its dimensions must be sliced by it, or be declared
     /// [`uncut`](crate::Expr::uncut), before it is read. [`cut`](Self::cut) does all three steps.
     ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let plan = traces.windows(|c| c.samples, Grid::new(Time(3)))?;
+    /// let halves = traces.explode(&plan)?.column(|(trace, plan)| trace.samples.slice(plan.window))?;
+    /// assert_eq!(halves, array![[1, 2, 3], [4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the plan was made for another dataset, or names a row that is not here.
     pub fn explode<P: PlanFor<S::Root>>(

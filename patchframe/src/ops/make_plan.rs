@@ -11,8 +11,8 @@ use crate::schema::{Column, FieldInfo, Kind, Record, Schema, With};
 type Picks<S, T> = With<RowPlan<<S as Schema>::Root>, T>;
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
-    /// A plan for [`explode`](Self::explode) with one row for each label, which carries the fields
-    /// of its `T`. Labels may repeat, and come in any order.
+    /// A plan for [`explode`](Self::explode) with one row for each index value, which carries the
+    /// fields of its `T`. Index values may repeat, and come in any order.
     ///
     /// ```
     /// use patchframe::prelude::*;
@@ -31,7 +31,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// ```
     ///
     /// # Errors
-    /// If no row has one of the labels.
+    /// If no row has one of the index values.
     pub fn make_plan<T: Record>(
         &self,
         rows: impl IntoIterator<Item = (impl Into<S::Index>, T)>,
@@ -43,10 +43,10 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         self.bound(Self::unbound(labels)?.beside(Dataset::from_rows(payload)?.frame())?)
     }
 
-    /// Like [`make_plan`](Self::make_plan), with nothing but the labels.
+    /// Like [`make_plan`](Self::make_plan), with nothing but the index values.
     ///
     /// # Errors
-    /// If no row has one of the labels.
+    /// If no row has one of the index values.
     pub fn plan_rows(
         &self,
         labels: impl IntoIterator<Item: Into<S::Index>>,

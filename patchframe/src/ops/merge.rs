@@ -53,7 +53,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// One pair of rows for each row of a join plan, in the plan's order and under its index. The
     /// plan's further fields come along, and no array is read.
     ///
-    /// Rows are found by label and never matched again, so either side may have been sorted,
+    /// Rows are found by index value and never matched again, so either side may have been sorted,
     /// filtered or extended since. A name that both sides have needs
     /// [`on_collision`](Self::on_collision) before it can be selected.
     ///

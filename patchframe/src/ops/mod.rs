@@ -1,4 +1,4 @@
-//! The verbs. Each is one untyped operation, behind a typed method of [`Dataset`](crate::Dataset).
+#![doc = include_str!("README.md")]
 
 pub(crate) mod aggregate;
 pub(crate) mod annotate;

@@ -27,7 +27,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// ```
     ///
     /// # Errors
-    /// If a field is kept without an input of its coupling, or a new index repeats a label.
+    /// If a field is kept without an input of its coupling, or a new index repeats an index value.
     pub fn select<T: Record>(&self) -> Result<Dataset<T, M>>
     where
         S: Contains<T>,
@@ -40,6 +40,23 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// A field made by [`apply`](crate::expr::Selection::apply) becomes a coupling if its inputs
     /// are kept, and is computed now if they are not.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    ///
+    /// #[derive(Schema)]
+    /// struct Rating { place: String, percent: f64 }
+    ///
+    /// let ratings = calls.project(|c| Cols::<Rating> { place: c.site, percent: c.score * 100.0 })?;
+    /// assert_eq!(ratings.row(2)?.percent, 50.0);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`select`](Self::select), or if an expression fails on a row.

@@ -55,10 +55,10 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// This plan, with one field of references pointing at the rows of `target` that have the same
-    /// labels. It is how a plan moves to a dataset that was read again.
+    /// index values. It is how a plan moves to a dataset that was read again.
     ///
     /// # Errors
-    /// If `target` lacks one of the labels, or the closure gives more than a field.
+    /// If `target` lacks one of the index values, or the closure gives more than a field.
     pub fn rebind<R: Schema, T: RefTo<R::Root>>(
         &self,
         field: impl FnOnce(Cols<S>) -> Expr<T> + SelfContained,

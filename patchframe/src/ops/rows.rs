@@ -42,6 +42,19 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// A stable sort. In either direction numbers come first, then NaN, then null.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let sorted = calls.sort_by(|c| (c.site, c.score.desc()))?;
+    /// assert_eq!(sorted.column(|c| c.score)?.to_vec(), [0.5, 0.2, 0.9]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a key fails on a row.
     pub fn sort_by<K: SortKey>(
@@ -58,6 +71,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// The first row for each value of `key`.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.distinct_by(|c| c.site)?.column(|c| c.score)?.to_vec(), [0.2, 0.9]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the key fails on a row.
     pub fn distinct_by<K: GroupKey>(
@@ -72,6 +97,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// The rows at these positions, in this order.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.take([2, 0])?.column(|c| c.score)?.to_vec(), [0.5, 0.2]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a position is past the end or repeats. To repeat rows, explode a plan.
     pub fn take(&self, positions: impl IntoIterator<Item = usize>) -> Result<Self> {
@@ -79,6 +116,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// At most the first `rows` rows.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.head(2)?.column(|c| c.site)?, ["fen", "oak"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Never on its own; like every verb, it returns a `Result`.
@@ -88,6 +137,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// At most the last `rows` rows.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.tail(2)?.column(|c| c.site)?, ["oak", "fen"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Never on its own; like every verb, it returns a `Result`.
     pub fn tail(&self, rows: usize) -> Result<Self> {
@@ -96,6 +157,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// At most `rows` rows, drawn without replacement and left in their order. The draw depends
     /// only on `seed` and the two counts, on every platform and in every release.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.sample(2, 7)?.len(), 2);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Never on its own; like every verb, it returns a `Result`.

@@ -83,6 +83,18 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Rows are dealt one by one, so added rows can move others. Stratify the scenes, and then cut
     /// the windows.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// let [train, test] = items.split_stratified(|c| c.number.lt(4), [0.5, 0.5], 7)?;
+    /// assert_eq!((train.len(), test.filter(|c| c.number.lt(4))?.len()), (3, 2));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a class is null, the fractions do not sum to 1, a part would be empty, or rows in two
     /// parts are windows or slices that overlap.
@@ -110,6 +122,19 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// For each of `folds` equal parts of [`split_grouped`](Self::split_grouped), the other rows and
     /// its own.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Item { number: u32 }
+    ///
+    /// let items = Dataset::from_rows((0..6).map(|number| Item { number }))?;
+    /// for [train, test] in items.folds_grouped(|c| c.number, 3, 7)? {
+    ///     assert_eq!((train.len(), test.len()), (4, 2));
+    /// }
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for `split_grouped`, or if there are fewer than two folds.

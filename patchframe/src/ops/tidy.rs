@@ -44,6 +44,17 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// The first of each set of rows that agree in every field, a declared index too. Null equals
     /// null here, and NaN equals NaN.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Day { rain: Option<f64> }
+    ///
+    /// let days = Dataset::from_rows([Some(2.0), None, Some(2.0)].map(|rain| Day { rain }))?;
+    /// assert_eq!(days.distinct()?.column(|c| c.rain)?, [Some(2.0), None]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a field holds lists, slices, arrays or datasets.
     pub fn distinct(&self) -> Result<Self> {
@@ -58,6 +69,17 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// The rows with a value in every field. NaN is a value.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Day { rain: Option<f64> }
+    ///
+    /// let days = Dataset::from_rows([Some(2.0), None, Some(2.0)].map(|rain| Day { rain }))?;
+    /// assert_eq!(days.drop_nulls()?.len(), 2);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If a coupling fails on a row.

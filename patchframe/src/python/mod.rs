@@ -2,7 +2,7 @@
 //!
 //! The pipeline stays in Rust, in a crate of yours that maturin builds. Name the [`module!`] once,
 //! and mark each function that Python may call with [`export`]. `patchframe new NAME --python`
-//! writes such a crate.
+//! writes such a crate, and [PyTorch](crate::guide::pytorch) tells how to train with it.
 //!
 //! ```no_run,standalone_crate
 //! use patchframe::formats::GeoTiff;

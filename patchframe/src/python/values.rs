@@ -32,7 +32,7 @@ use std::time::Duration;
 /// | A number, `bool`, `String`, `PathBuf`, `Bytes` | The like |
 /// | `Date`, `Timestamp`, `Duration` | `numpy.datetime64` and `numpy.timedelta64` |
 /// | A `Slice` | A `dict` from each dimension's name to a `slice` |
-/// | An enum, a newtype, a `Ref` | Its class number, what it stores, its label |
+/// | An enum, a newtype, a `Ref` | Its class number, what it stores, its index value |
 /// | An `AnyValue` | As above if it is a plain value or a slice, and else its text |
 /// | A `Draw` | Its position, and whether it is a repeat |
 #[diagnostic::on_unimplemented(

@@ -10,14 +10,14 @@ use std::sync::{Arc, LazyLock};
 /// Runs the chains that are put [`on`](Deferred::on) it. Clones share their counters, and
 /// the results that it keeps: up to 64 MiB of the latest, and any that is still in use.
 ///
-/// Every engine gives the same rows, labels and order, but that a total of floats may differ in
-/// its last bits. One that reads fewer rows may miss a fault in the others.
+/// Every engine gives the same rows, index values and order, but that a total of floats may differ
+/// in its last bits. One that reads fewer rows may miss a fault in the others.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Engine {
     #[cfg(feature = "query")]
     pub(crate) settings: Settings,
-    counters: Arc<Mutex<Counters>>,
+    counters: Arc<Mutex<EngineCounters>>,
     pub(super) results: Arc<Results>,
 }
 
@@ -50,7 +50,7 @@ impl Engine {
     }
 
     /// What its chains have read so far.
-    pub fn counters(&self) -> Counters {
+    pub fn counters(&self) -> EngineCounters {
         *self.counters.lock()
     }
 
@@ -76,7 +76,7 @@ impl Engine {
         false
     }
 
-    pub(crate) fn count(&self, add: impl FnOnce(&mut Counters)) {
+    pub(crate) fn count(&self, add: impl FnOnce(&mut EngineCounters)) {
         add(&mut self.counters.lock());
     }
 }
@@ -114,7 +114,7 @@ impl<S> Deferred<S> {
 /// How much an [`Engine`] has read from files and from datasets in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Counters {
+pub struct EngineCounters {
     /// The rows read, which leaves out those that an index or a file's statistics ruled out.
     pub rows_read: u64,
     /// The columns read, added up over the inputs.

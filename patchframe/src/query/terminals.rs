@@ -25,6 +25,19 @@ impl<S, M: Mode> Dataset<S, M> {
     /// separately fit each other. For that to be sound, your own code in a chain must give the
     /// same rows each time.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let query = calls.defer().filter(|c| c.score.gt(0.4))?;
+    /// assert_eq!(query.collect()?.len(), 2);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a verb fails on the data. The error names the step.
     pub fn collect(&self) -> Result<Dataset<S>> {
@@ -36,6 +49,18 @@ impl<S, M: Mode> Dataset<S, M> {
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// One aggregate of all rows: `|c| c.price.max()`.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// assert_eq!(calls.scalar(|c| c.score.max())?, 0.9);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`summarize`](Self::summarize) and [`collect`](Self::collect).
@@ -62,7 +87,7 @@ impl<S: Schema> Deferred<S> {
     }
 
     /// The result as datasets of `rows` rows, of which the last may be shorter. They have the
-    /// identity and the labels that [`collect`](Self::collect) gives.
+    /// identity and the index values that [`collect`](Self::collect) gives.
     ///
     /// ```
     /// use patchframe::prelude::*;

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 use crate::time::{Date, Timestamp};
 use std::fmt;
 
-/// One value of any type: a cell or an index label of an erased dataset.
+/// One value of any type: a cell or an index value of an erased dataset.
 ///
 /// As `c.col::<AnyValue>(name)` it lets a verb sort, group or join by a column of any type.
 ///

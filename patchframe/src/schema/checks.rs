@@ -36,7 +36,7 @@ impl<L: AllInTable, R: AllInTable, P> AllInTable for Both<L, R, P> {}
 impl<L: AllInTable, R: AllInTable> AllInTable for Added<L, R> {}
 impl<M: AllInTable> AllInTable for Nulled<M> {}
 
-/// A schema whose rows are labelled by a field, or an [`Erased`](super::Erased) one. Sealed.
+/// A schema whose index is a field, or an [`Erased`](super::Erased) one. Sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no index, by which its rows could be found in a file",
     note = "mark the field that identifies a row `#[patchframe(index)]`",

@@ -13,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 use std::sync::Arc;
 
-/// The label of a row whose index is several fields: a tuple of their values, in order.
+/// The index value of a row whose index is several fields: a tuple of their values, in order.
 ///
 /// ```
 /// use patchframe::prelude::*;
@@ -29,7 +29,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Composite<T>(pub T);
 
-/// The name of the field that holds the labels made of the fields `parts`.
+/// The name of the field that holds the index values made of the fields `parts`.
 pub fn name(parts: &[&str]) -> String {
     format!("({})", parts.join(", "))
 }
@@ -57,7 +57,7 @@ fn spelt(part: &Column) -> Result<Vec<Option<String>>> {
     }
 }
 
-/// The label of each row, or null where one of `parts` is.
+/// The index value of each row, or null where one of `parts` is.
 pub fn labels(parts: &[Column]) -> Result<Column> {
     let parts = parts.iter().map(spelt).collect::<Result<Vec<_>>>()?;
     let label = |row: usize| {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-/// The namespace of a dataset's index labels.
+/// The namespace of a dataset's index values.
 ///
 /// Creation and planning mint one, and verbs that keep rows keep it. It is never inferred from
 /// values, so a plan cannot be applied to another dataset that merely looks the same.
@@ -121,7 +121,7 @@ impl Labels {
         self.column.get_or_init(|| Column::plain(self.kind(), count()))
     }
 
-    /// The labels at these positions.
+    /// The index values at these positions.
     pub fn take(&self, rows: &UInt32Array) -> Result<Column> {
         if !self.counting {
             return self.column().take(rows);

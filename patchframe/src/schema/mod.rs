@@ -1,4 +1,4 @@
-//! Row types, and what their fields can hold.
+#![doc = include_str!("README.md")]
 
 mod any_value;
 mod category;

@@ -110,8 +110,8 @@ impl<S: Schema, P: Schema> Schema for Exploded<S, P> {
     two_sides!(S, P, read_side, Self);
 }
 
-/// Two rows with one label, as `concat_columns` gives. Closures see a pair of handles, and the
-/// index is that of the left side.
+/// Two rows with the same index value, as `concat_columns` gives. Closures see a pair of handles,
+/// and the index is that of the left side.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Aligned<L, R>(pub L, pub R);
 

@@ -6,22 +6,22 @@ use crate::error::{Result, ensure};
 use arrow_array::UInt32Array;
 use std::fmt;
 
-/// The index label of a row of `S`. In a table file it is written as that label.
+/// The index value of a row of `S`. In a table file it is written as that index value.
 ///
 /// A reference that a plan made also knows which dataset it points into, and fits no other. One
-/// that you write down fits any dataset of `S` that has the label.
+/// that you write down fits any dataset of `S` that has the index value.
 pub struct Ref<S: Schema> {
     label: S::Index,
     identity: Option<Identity>,
 }
 
 impl<S: Schema> Ref<S> {
-    /// Points at the row with this label.
+    /// Points at the row with this index value.
     pub fn new(label: impl Into<S::Index>) -> Self {
         Self { label: label.into(), identity: None }
     }
 
-    /// The label pointed at.
+    /// The index value pointed at.
     pub fn label(&self) -> &S::Index {
         &self.label
     }

@@ -127,7 +127,7 @@ impl AnyLazy {
         Self { padding: Padding { fill: Some(value.into()), ..self.padding }, ..self.clone() }
     }
 
-    /// The same cell, typed.
+    /// The same lazy array, typed.
     ///
     /// # Errors
     /// If the item cannot be opened, or has another element type or other dimensions.

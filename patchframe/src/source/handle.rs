@@ -7,7 +7,7 @@ use crate::error::Result;
 use std::fmt;
 use std::sync::Arc;
 
-/// A live [`Source`], shared by the cells made from it. Cheap to clone.
+/// A live [`Source`], shared by the lazy arrays made from it. Cheap to clone.
 pub struct Handle<S>(Arc<Live<S>>);
 
 struct Live<S> {
@@ -35,7 +35,7 @@ impl<S: Source> Handle<S> {
         Ok(Self(Arc::new(Live { source: Arc::new(source), descriptor })))
     }
 
-    /// The cell for one item. Nothing is opened until the cell is used.
+    /// The lazy array for one item. Nothing is opened until it is used.
     pub fn item(&self, item: impl Into<S::Item>) -> LazyOf<S> {
         Lazy::assume(AnyLazy::whole(Item::new(self.opener(), item.into().into_key())))
     }

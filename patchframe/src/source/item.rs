@@ -109,7 +109,7 @@ pub trait Opener: Send + Sync {
 /// Whether this process has named any item by a URL.
 static ANY_URL: AtomicBool = AtomicBool::new(false);
 
-/// Shared by every cell that views it, so that its header is parsed once.
+/// Shared by every lazy array that views it, so that its header is parsed once.
 #[derive(Clone)]
 pub struct Item(Arc<Shared>);
 

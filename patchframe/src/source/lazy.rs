@@ -40,6 +40,15 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     }
 
     /// Wraps an array that is already in memory.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.load()?, array![[1, 2, 3], [4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn from_array(array: Loaded<T, D>) -> Self {
         let dims = D::axes().into_iter().map(|axis| axis.dim);
         let info = ArrayInfo::new(dims, array.shape(), T::DTYPE);
@@ -76,6 +85,16 @@ impl<T: Element, D: Dims> Lazy<T, D> {
 
     /// The header of the whole item, whatever part is in view.
     ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// let column = image.slice(X(0)..X(1))?;
+    /// assert_eq!((column.info()?.shape(), column.view_info()?.shape()), (&[2, 3][..], &[2, 1][..]));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the item cannot be opened, or is not of this element type and these dimensions.
     pub fn info(&self) -> Result<&ArrayInfo> {
@@ -111,6 +130,15 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     }
 
     /// Reads the part in view.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.slice(Y(1)..)?.load()?, array![[4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`shape`](Self::shape), or if the data is damaged.
@@ -160,6 +188,15 @@ impl<T: Element, D: Dims> Lazy<T, D> {
 
     /// Intersects the view with `bounds`, given in the item's coordinates. Opens nothing.
     ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.slice((Y(0)..Y(1), X(1)..))?.load()?, array![[2, 3]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a range is reversed, or a bound is not finite.
     pub fn slice(&self, bounds: impl Bounds<Axes: Within<D>>) -> Result<Self> {
@@ -167,6 +204,15 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     }
 
     /// Like [`slice`](Self::slice), but `bounds` count elements from the start of the view.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.slice(X(1)..)?.slice_relative(X(1)..X(2))?.load()?, array![[3], [6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Also if the item cannot be opened, or `bounds` leave the view.
@@ -181,6 +227,17 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     }
 
     /// Says what happens if the view leaves the item.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// let edge = image.slice(X(2)..X(4))?;
+    /// assert!(edge.load().is_err());
+    /// assert_eq!(edge.out_of_bounds(OutOfBounds::Pad).fill(9).load()?, array![[3, 9], [6, 9]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[must_use]
     pub fn out_of_bounds(&self, outside: OutOfBounds) -> Self {
         Self::assume(self.0.out_of_bounds(outside))
@@ -192,7 +249,7 @@ impl<T: Element, D: Dims> Lazy<T, D> {
         Self::assume(self.0.fill(value))
     }
 
-    /// The same cell, with its element type and dimensions known only at run time.
+    /// The same lazy array, with its element type and dimensions known only at run time.
     pub fn erase(&self) -> AnyLazy {
         self.0.clone()
     }

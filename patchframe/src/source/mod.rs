@@ -1,4 +1,4 @@
-//! Where arrays come from: the [`Source`] trait, and the lazy cells that read from one.
+#![doc = include_str!("README.md")]
 
 mod adapter;
 mod any_lazy;
@@ -59,7 +59,7 @@ pub(crate) use meaning::{KnownMeaning, Meaning, Role};
 pub use memory::InMemory;
 pub(crate) use placement::{Motion, Placement};
 pub(crate) use reader::{Reader, VisitFile};
-pub(crate) use reduction::Reduction;
+pub(crate) use reduction::Reducer;
 pub(crate) use reduction::Spread;
 pub use traits::{ArrayOf, Buffer, LazyOf, Region, Source};
 pub(crate) use validity::{Block, Mask};

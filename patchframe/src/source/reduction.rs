@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Reduction {
+pub enum Reducer {
     /// Their sum.
     Sum,
     /// Their mean.
@@ -57,7 +57,7 @@ impl Spread {
     }
 }
 
-impl Reduction {
+impl Reducer {
     /// Of numbers that are not NaN, which it may reorder.
     pub(crate) fn of(self, numbers: &mut [f64]) -> f64 {
         let each = numbers.iter().copied();
@@ -86,8 +86,8 @@ impl Reduction {
 
 impl AnyLazy {
     /// Holds one piece at a time, except for the median.
-    pub(crate) fn reduced(&self, how: Reduction) -> Result<f64> {
-        if how == Reduction::Median {
+    pub(crate) fn reduced(&self, how: Reducer) -> Result<f64> {
+        if how == Reducer::Median {
             byte_size(&self.resolve()?.shape, DType::F64)
                 .map_err(|it| self.item.with_context(it))?;
         }
@@ -97,19 +97,19 @@ impl AnyLazy {
             numbers.retain(|number| !number.is_nan());
             match how {
                 _ if numbers.is_empty() => {}
-                Reduction::Mean | Reduction::Deviation | Reduction::Rms => {
+                Reducer::Mean | Reducer::Deviation | Reducer::Rms => {
                     spread.add(numbers.iter().copied())
                 }
-                Reduction::Median => so_far.append(&mut numbers),
-                Reduction::Sum | Reduction::Min | Reduction::Max | Reduction::Peak => {
+                Reducer::Median => so_far.append(&mut numbers),
+                Reducer::Sum | Reducer::Min | Reducer::Max | Reducer::Peak => {
                     so_far.push(how.of(&mut numbers))
                 }
             }
         })?;
         Ok(match how {
-            Reduction::Mean if spread.count > 0.0 => spread.mean,
-            Reduction::Deviation => spread.deviation(),
-            Reduction::Rms => spread.mean.hypot(spread.deviation()),
+            Reducer::Mean if spread.count > 0.0 => spread.mean,
+            Reducer::Deviation => spread.deviation(),
+            Reducer::Rms => spread.mean.hypot(spread.deviation()),
             _ => how.of(&mut so_far),
         })
     }

@@ -100,7 +100,7 @@ pub type ArrayOf<S> = Loaded<<S as Source>::Element, <S as Source>::Dims>;
 /// The caller's memory, often one slot of a batch. It may be strided.
 pub type Buffer<'a, S> =
     ArrayViewMut<'a, <S as Source>::Element, <<S as Source>::Dims as Dims>::Rank>;
-/// A cell that reads from the source `S`.
+/// A lazy array that reads from the source `S`.
 pub type LazyOf<S> = Lazy<<S as Source>::Element, <S as Source>::Dims>;
 
 /// A slice resolved to samples: what [`Source::read_partial`] is asked for.

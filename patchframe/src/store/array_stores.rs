@@ -37,7 +37,7 @@ fn absolute<S: Serializer>(folder: &Path, out: S) -> Result<S::Ok, S::Error> {
 
 /// A folder with one NPY file for each array. [`offload`](crate::Dataset::offload) has an example.
 ///
-/// The cells keep their dimensions, rates and georeferencing, which NPY itself cannot hold.
+/// The lazy arrays keep their dimensions, rates and georeferencing, which NPY itself cannot hold.
 #[cfg(feature = "npy")]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NpyStore(#[serde(serialize_with = "absolute")] PathBuf);

@@ -163,8 +163,8 @@ impl Discover {
         self.find(&is_known, &|path| self.formats.open_with(path, &self.options))
     }
 
-    /// Reads each file's header with `source`, which gives typed cells. With a source of your own,
-    /// a folder gives every file unless you set [`suffixes`](Self::suffixes).
+    /// Reads each file's header with `source`, which gives typed lazy arrays. With a source of your
+    /// own, a folder gives every file unless you set [`suffixes`](Self::suffixes).
     ///
     /// # Errors
     /// As for [`run`](Self::run).

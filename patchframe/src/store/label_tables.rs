@@ -43,6 +43,9 @@ impl Dataset<Detection> {
     /// Writes a Raven selection table for each of `recordings`, even one with no events, as
     /// `NAME.Table.1.selections.txt` below `folder`. Each box spans the frequencies `hertz`.
     ///
+    /// The columns are Raven's own, and then `Annotation` and `Score`. A table of the same name is
+    /// replaced. A class that a spreadsheet would run is [marked as text](super::Csv#formulas).
+    ///
     /// # Errors
     /// As for [`write_audacity`](Self::write_audacity), or if `hertz` is not a band of frequencies.
     pub fn write_raven(
@@ -68,6 +71,8 @@ impl Dataset<Detection> {
 
     /// Writes an Audacity label table for each of `recordings`, even one with no events, as
     /// `NAME.labels.txt` below `folder`.
+    ///
+    /// Each line has an event's start, end and class, and there is no header.
     ///
     /// ```
     /// use patchframe::loader::Detection;

@@ -1,4 +1,4 @@
-//! Datasets in files: tables, folders of arrays and saved datasets.
+#![doc = include_str!("README.md")]
 
 #[cfg(any(feature = "npy", feature = "zarr"))]
 mod array_stores;

@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 
 /// Somewhere that [`offload`](Dataset::offload) can put arrays.
 pub trait ArrayStore: Sync {
-    /// Keeps `array`, which is whole and in memory, and gives a cell that reads it back with the same
-    /// dimensions. `name` is new, and has only ASCII letters, digits, `_` and `-`.
+    /// Keeps `array`, which is whole and in memory, and gives a lazy array that reads it back with
+    /// the same dimensions. `name` is new, and has only ASCII letters, digits, `_` and `-`.
     ///
     /// # Errors
     /// If it cannot be kept.
@@ -36,7 +36,7 @@ pub trait PortableStore: ArrayStore + Serialize + DeserializeOwned + 'static {
     /// What an executor knows it by.
     const NAME: &'static str;
 
-    /// The sources that its cells read from, if they are not built in.
+    /// The sources that its lazy arrays read from, if they are not built in.
     fn registry() -> Registry {
         Registry::new()
     }
@@ -102,6 +102,9 @@ impl<S: Schema> Dataset<S> {
     /// It runs on all cores, with one array in memory on each. Nothing in the store is overwritten.
     /// Each is a whole array there, so its samples count from zero. A struct that slices it by the
     /// same field as before does not cut it again.
+    ///
+    /// Every array is on disk before this returns, and a chunk that is absent later is an error. An
+    /// offload that is killed leaves files which nothing names.
     ///
     /// ```
     /// use patchframe::ndarray::array;

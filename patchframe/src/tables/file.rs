@@ -48,6 +48,7 @@ impl TableFile {
     }
 
     /// The file that `options` names, with those options that apply to whatever format it is in.
+    #[doc(hidden)]
     pub fn with_options(options: Csv) -> Self {
         Self { text: options, format: None, formats: Formats::new() }
     }

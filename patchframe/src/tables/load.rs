@@ -12,8 +12,9 @@ use crate::schema::{Erased, Record, Tabular};
 ///
 /// The struct sets the types, and no value is changed to fit one. Columns match by name in any
 /// order: exactly, or else ignoring letter case, spaces and underscores. Extra columns are ignored.
-/// An enum is read from its labels, a `Ref` from the label that it points at, and a slice `span`
-/// from the columns `span_start` and `span_end` (`bbox_y_start` and so on along several axes).
+/// An enum is read from the names of its variants, a `Ref` from the index value that it points at,
+/// and a slice `span` from the columns `span_start` and `span_end` (`bbox_y_start` and so on along
+/// several axes).
 ///
 /// ```
 /// use patchframe::prelude::*;
@@ -32,6 +33,8 @@ use crate::schema::{Erased, Record, Tabular};
 /// assert_eq!(Label::read_csv(&path)?.get("007")?.start_time, 0.5);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
+///
+#[doc = include_str!("load.md")]
 #[diagnostic::on_unimplemented(
     message = "a table cannot be read as `{Self}`",
     note = "use `Erased`, or a struct with `#[derive(Schema)]` and no field of arrays or datasets",
@@ -46,7 +49,7 @@ pub trait Load: Tabular {
     /// several, an empty file has no rows, and [`Csv::file_column`] tells which file a row is from.
     ///
     /// # Errors
-    /// If a column is missing, a value does not fit its field, an index label repeats, or the file
+    /// If a column is missing, a value does not fit its field, an index value repeats, or the file
     /// is malformed or ambiguous. The error gives the line, the column and the value.
     fn read_csv(file: impl Into<Csv>) -> Result<Dataset<Self>> {
         Self::read_table(file.into())

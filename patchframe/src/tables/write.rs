@@ -55,6 +55,21 @@ impl<S: Schema> Dataset<S> {
     /// Text that a spreadsheet would run as a formula gets a leading `'`, which reading takes off
     /// again; see [`Csv::raw_text`].
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("calls.csv");
+    /// calls.write_csv(&path)?;
+    /// assert_eq!(Call::read_csv(&path)?.row(1)?.site, "oak");
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`write_table`](Self::write_table).
     pub fn write_csv(&self, file: impl Into<Csv>) -> Result
@@ -93,6 +108,7 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// If a coupling or `out` fails.
+    #[doc(hidden)]
     pub fn print_json(&self, out: impl Write) -> Result {
         let (frame, mut out) = (self.frame(), BufWriter::new(out));
         let mut columns = Vec::new();

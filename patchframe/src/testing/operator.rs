@@ -22,7 +22,7 @@ use std::sync::Arc;
 /// - keeps nothing of one input for the next, on one thread or on several at once.
 ///
 /// `input` is what [`Operator::run`] takes. Give it rows, couplings and metadata that the operator
-/// could get wrong. Arrays are read where two cells have to be compared, so keep them small.
+/// could get wrong. Arrays are read where two lazy arrays have to be compared, so keep them small.
 ///
 /// # Panics
 /// With every clause that is broken.

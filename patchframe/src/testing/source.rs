@@ -20,7 +20,7 @@ pub type Checked<T = ()> = Result<T, String>;
 /// | `info` | It succeeds, and says the same each time. |
 /// | `full read` | It has the shape that `info` gives, and the same values each time. |
 /// | `partial read` | `read_partial` writes every element of a plain or a strided buffer, with what a full read has there. It exists only if `PARTIAL_READ` says so. |
-/// | `slices` | Seeded edge, empty and stepped slices of a cell equal those of a full read. |
+/// | `slices` | Seeded edge, empty and stepped slices of a lazy array equal those of a full read. |
 /// | `refusals` | An unknown dimension, or a slice past either end, is an error. |
 /// | `threads` | Reads from several threads at once, of one item and of different ones, give the same values. |
 /// | `items` | No two items give the same values, as they would from a source that kept its first. |

@@ -23,7 +23,7 @@ pub const NAME: &str = "tiles";
 ///
 /// A [`Scan`](super::Scan) makes one. Its views, such as [`slice`](Self::slice) and
 /// [`concat`](Self::concat), are new tile arrays: they read nothing, and count from zero.
-/// [`lazy`](Self::lazy) gives the cell that datasets and the loader work on.
+/// [`lazy`](Self::lazy) gives the lazy array that datasets and the loader work on.
 ///
 /// ```
 /// use patchframe::ndarray::array;
@@ -146,13 +146,14 @@ impl TileArray {
         self.item.info()
     }
 
-    /// Reads `value` in gaps, which are otherwise an error. Views and cells keep it; saving does not.
+    /// Reads `value` in gaps, which are otherwise an error. Views and lazy arrays keep it; saving
+    /// does not.
     #[must_use]
     pub fn fill(&self, value: impl Into<Fill>) -> Self {
         Self { fill: Some(value.into()), ..self.clone() }
     }
 
-    /// The whole array as a cell. If it names no dimensions, it takes those of `D`, in order.
+    /// The whole array as a lazy array. If it names no dimensions, it takes those of `D`, in order.
     ///
     /// # Errors
     /// If it has another element type or other dimensions.
@@ -164,7 +165,8 @@ impl TileArray {
         }
     }
 
-    /// The whole array as a cell whose element type and dimensions are known only at run time.
+    /// The whole array as a lazy array whose element type and dimensions are known only at run
+    /// time.
     pub fn erase(&self) -> AnyLazy {
         let cell = AnyLazy::whole(self.item.clone());
         self.fill.map_or_else(|| cell.clone(), |fill| cell.fill(fill))

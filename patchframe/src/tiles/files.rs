@@ -128,6 +128,7 @@ impl TileArray {
     ///
     /// # Errors
     /// If its saved manifest is damaged.
+    #[doc(hidden)]
     pub fn file_count(&self) -> Result<usize> {
         Ok(self.manifest().compacted()?.1.listing.rows.len)
     }

@@ -1,7 +1,4 @@
-//! Many files as one lazy array.
-//!
-//! A [`Scan`] joins files into a [`TileArray`], which can be saved, viewed and reduced without
-//! holding its data, and gives the cell that a dataset cuts windows from.
+#![doc = include_str!("README.md")]
 
 mod array;
 mod bands;

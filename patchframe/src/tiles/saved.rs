@@ -1,4 +1,4 @@
-//! The saved form of a manifest. `docs/reference/archives.md` describes it.
+//! The saved form of a manifest. The module's opening page describes it.
 
 use super::TileArray;
 use super::array::NAME;
@@ -155,13 +155,15 @@ impl TileArray {
     }
 
     /// Whether the file at `path` begins as a saved manifest does.
+    #[doc(hidden)]
     pub fn is_archive(path: impl AsRef<Path>) -> bool {
         let (path, mut head) = (path.as_ref(), [0; MAGIC.len()]);
         let file = DataFile::open(path, FileAccess::Positioned).and_then(|file| file.acquire());
         file.is_ok_and(|file| file.cursor().read_exact(&mut head).is_ok()) && head == *MAGIC
     }
 
-    /// The array behind a cell, from the cell's [`source`](crate::source::AnyLazy::source).
+    /// The tile array behind a lazy array, from that one's
+    /// [`source`](crate::source::AnyLazy::source).
     ///
     /// # Errors
     /// If the descriptor is not a portable tile array's, or its tiles are not in one of `formats`.

@@ -1,6 +1,6 @@
 //! What steps are called on, and what can stand beside it in one.
 
-use super::{LazyArray, Reduction};
+use super::{LazyArray, Reducer};
 use crate::array::Element;
 use crate::dims::Dims;
 use crate::error::{Result, bail};
@@ -136,7 +136,7 @@ impl<V: Value<Present: LazyArray>> Expr<V> {
     }
 
     /// One number from all the valid elements in view. It reads the array.
-    pub fn reduce(self, how: Reduction) -> Expr<Like<V, f64>> {
+    pub fn reduce(self, how: Reducer) -> Expr<Like<V, f64>> {
         self.then(Func::Reduce(how))
     }
 }
@@ -146,7 +146,7 @@ impl<T: Element, D: Dims> Lazy<T, D> {
     ///
     /// # Errors
     /// As for [`load`](Self::load), or if the elements are complex.
-    pub fn reduce(&self, how: Reduction) -> Result<f64> {
+    pub fn reduce(&self, how: Reducer) -> Result<f64> {
         self.info()?;
         self.0.reduced(how)
     }
@@ -157,7 +157,7 @@ impl AnyLazy {
     ///
     /// # Errors
     /// As there.
-    pub fn reduce(&self, how: Reduction) -> Result<f64> {
+    pub fn reduce(&self, how: Reducer) -> Result<f64> {
         self.reduced(how)
     }
 }

@@ -1,24 +1,4 @@
-//! Steps on lazy arrays. Each gives a lazy array that still knows where it lies and what its
-//! values mean, and computes only the part that is read.
-//!
-//! [`Steps`] has those that suit any array, as methods of a [`Lazy`](crate::Lazy) and of an
-//! expression. The feature `image` adds those for pictures, and `signal` those along time. [`Transform`] makes one of your own.
-//!
-//! ```
-//! use patchframe::ndarray::array;
-//! use patchframe::prelude::*;
-//!
-//! #[derive(Schema)]
-//! struct Scene { red: Lazy<u16, X>, nir: Lazy<u16, X> }
-//!
-//! let [red, nir] = [array![1, 2], array![3, 2]].map(Lazy::from_array);
-//! let ndvi = Dataset::from_rows([Scene { red, nir }])?.column(|c| {
-//!     let (red, nir) = (c.red.convert::<f32>(), c.nir.convert::<f32>());
-//!     (nir - red) / (nir + red)
-//! })?;
-//! assert_eq!(ndvi, array![[0.5, 0.0]]);
-//! # Ok::<(), patchframe::Error>(())
-//! ```
+#![doc = include_str!("README.md")]
 
 /// The items of a built-in step's `impl Transform` that they all share.
 macro_rules! built_in {
@@ -63,7 +43,7 @@ pub(crate) mod types;
 pub(crate) mod validity;
 
 pub use crate::source::derived::{Along, Needs};
-pub use crate::source::reduction::Reduction;
+pub use crate::source::reduction::Reducer;
 pub use blocks::{Input, Output};
 pub use definition::Transform;
 pub(crate) use definition::{Reopen, erased, reopen};

@@ -2,7 +2,7 @@
 
 use super::definition::{check_not_classes, check_real};
 use super::rearrange::without;
-use super::{Along, Input, Output, Reduction, Transform, affine};
+use super::{Along, Input, Output, Reducer, Transform, affine};
 use crate::array::{DType, Working};
 use crate::error::{Result, ensure};
 use crate::source::validity::flags;
@@ -21,7 +21,7 @@ pub struct Reduce {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    Number(Reduction),
+    Number(Reducer),
     PlaceOfMax,
 }
 
@@ -73,7 +73,7 @@ impl Transform for Reduce {
             results.push(match self.outcome {
                 Outcome::Number(how) => how.of(&mut line),
                 Outcome::PlaceOfMax => {
-                    let most = Reduction::Max.of(&mut line);
+                    let most = Reducer::Max.of(&mut line);
                     lane.iter().position(|it| *it == most).unwrap_or(0) as f64
                 }
             });

@@ -20,8 +20,8 @@ use super::take::{Picks, Take};
 use super::types::{Has, HasRankOf, Plane, Reorders, Suits};
 use super::validity::{FillInvalid, KeepWhere, Valid, ValidWhere};
 use super::{
-    Argument, Border, Converts, Drops, Gains, Gives, Holder, LazyArray, Quantities, Real,
-    Reduction, Transform, erased,
+    Argument, Border, Converts, Drops, Gains, Gives, Holder, LazyArray, Quantities, Real, Reducer,
+    Transform, erased,
 };
 use crate::array::Element;
 use crate::dims::{Axes, Channel, Dimension, Dims, Time};
@@ -131,6 +131,15 @@ pub trait Steps: Holder {
 
     /// Gives elements of type `U`, with the same values: 255 in `u8` is 255.0 in `f32`. A value that
     /// is too large for `U`, such as 65535 for `f16`, is an error when it is read.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.convert::<f32>()?.load()?, array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "astype")]
     fn convert<U: Element>(&self) -> Self::With<<Arr<Self> as LazyArray>::Of<U>>
     where
@@ -140,6 +149,15 @@ pub trait Steps: Holder {
     }
 
     /// Gives the nearest values of type `U`: it rounds, and cuts to the range of that type.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let levels = Lazy::<f32, X>::from_array(array![-3.0, 1.6, 300.0]);
+    /// assert_eq!(levels.quantize::<u8>()?.load()?, array![0, 2, 255]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn quantize<U: Real>(&self) -> Self::With<<Arr<Self> as LazyArray>::Of<U>> {
         one(self, Convert { to: U::DTYPE, rounds: true })
     }
@@ -178,6 +196,15 @@ pub trait Steps: Holder {
 
     /// Normalises by the mean and the standard deviation of the valid elements in view. An array
     /// that is constant becomes 0.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let levels = Lazy::<f32, X>::from_array(array![2.0, 6.0]);
+    /// assert_eq!(levels.standardize()?.load()?, array![-1.0, 1.0]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn standardize(&self) -> Single<Self>
     where
         Arr<Self>: Quantities,
@@ -203,12 +230,30 @@ pub trait Steps: Holder {
 
     /// Whether each element is data: not a nodata value or NaN, not hidden by an alpha band or a
     /// mask, and neither padding nor in a gap. Steps carry this along.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let levels = Lazy::<f32, X>::from_array(array![2.0, f32::NAN]);
+    /// assert_eq!(levels.valid()?.load()?, array![true, false]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn valid(&self) -> Plain<Self, bool> {
         one(self, Valid)
     }
 
     /// Puts `value` in place of each invalid element, which is then valid. It also becomes the
     /// array's `fill`, which any later padding holds.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let levels = Lazy::<f32, X>::from_array(array![2.0, f32::NAN]);
+    /// assert_eq!(levels.fill_invalid(0.0)?.load()?, array![2.0, 0.0]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "fillna", alias = "nan_to_num")]
     fn fill_invalid(&self, value: FillOf<Self>) -> Same<Self> {
         one(self, FillInvalid(value.into()))
@@ -286,6 +331,15 @@ pub trait Steps: Holder {
     }
 
     /// Cuts each element to the range from `low` to `high`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.clamp(2, 5)?.load()?, array![[2, 2, 3], [4, 5, 5]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "clip")]
     fn clamp(&self, low: FillOf<Self>, high: FillOf<Self>) -> Same<Self> {
         one(
@@ -298,12 +352,30 @@ pub trait Steps: Holder {
     }
 
     /// Replaces each value that is the first of a pair by the second. Others stay.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let mask = Lazy::<u8, X>::from_array(array![0, 255, 7]);
+    /// assert_eq!(mask.remap([(255, 1)])?.load()?, array![0, 1, 7]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn remap(&self, pairs: impl IntoIterator<Item = (FillOf<Self>, FillOf<Self>)>) -> Same<Self> {
         one(self, Remap(pairs.into_iter().map(|(from, to)| (from.into(), to.into())).collect()))
     }
 
     /// A new first dimension of `count` positions, with 1.0 at each element's class and 0.0 at the
     /// others. A class outside `0..count` is an error, unless it is invalid: it then has no 1.0.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let mask = Lazy::<u8, X>::from_array(array![0, 1, 1]);
+    /// assert_eq!(mask.one_hot(Channel(2))?.load()?, array![[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn one_hot<A: Dimension, Out: LazyArray>(&self, count: A) -> Self::With<Out::Plain<f32>>
     where
         Arr<Self>: Gains<A, Out>,
@@ -355,6 +427,15 @@ pub trait Steps: Holder {
     }
 
     /// Drops a dimension of length 1.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.slice(Y(1)..)?.squeeze(Y)?.load()?, array![4, 5, 6]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn squeeze<A: Dimension, At, Out: LazyArray>(&self, _dim: fn(i64) -> A) -> Self::With<Out>
     where
         Arr<Self>: Drops<A, At, Out = Out>,
@@ -372,6 +453,15 @@ pub trait Steps: Holder {
     }
 
     /// Puts the dimensions in the order of `E`: `image.transpose::<(Y, X, Band)>()`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.transpose::<(X, Y)>()?.load()?, array![[1, 4], [2, 5], [3, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "permute")]
     fn transpose<E: Dims>(&self) -> Self::With<<Arr<Self> as LazyArray>::Along<E>>
     where
@@ -390,6 +480,15 @@ pub trait Steps: Holder {
     }
 
     /// Reverses the view along a dimension.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.flip(X)?.load()?, array![[3, 2, 1], [6, 5, 4]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn flip<A: Dimension>(&self, _along: fn(i64) -> A) -> Same<Self>
     where
         Arr<Self>: Has<A>,
@@ -414,6 +513,17 @@ pub trait Steps: Holder {
     }
 
     /// Adds elements before and after the view: `pad((Y(2), X(2)), (Y(2), X(2)), Border::Reflect)`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Border;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// let padded = image.pad(X(1), X(0), Border::Reflect)?;
+    /// assert_eq!(padded.load()?, array![[2, 1, 2, 3], [5, 4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn pad<A: Dims>(&self, before: A, after: A, border: Border) -> Same<Self>
     where
         Arr<Self>: Has<A>,
@@ -443,6 +553,15 @@ pub trait Steps: Holder {
     }
 
     /// This array and then `others`, along a new first dimension. They must lie on one grid.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.stack(Time, [&image])?.load()?.dim(), (2, 2, 3));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn stack<A: Dimension, P, Out: LazyArray>(
         &self,
         _along: fn(i64) -> A,
@@ -461,16 +580,16 @@ pub trait Steps: Holder {
     /// ```
     /// use patchframe::ndarray::array;
     /// use patchframe::prelude::*;
-    /// use patchframe::transform::Reduction;
+    /// use patchframe::transform::Reducer;
     ///
     /// let series = Lazy::<f32, (Time, X)>::from_array(array![[1.0, 5.0], [3.0, f32::NAN]]);
-    /// assert_eq!(series.reduce_along(Time, Reduction::Mean)?.load()?, array![2.0, 5.0]);
+    /// assert_eq!(series.reduce_along(Time, Reducer::Mean)?.load()?, array![2.0, 5.0]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
     fn reduce_along<A: Dimension, At, Out: LazyArray>(
         &self,
         _dim: fn(i64) -> A,
-        how: Reduction,
+        how: Reducer,
     ) -> Self::With<Out>
     where
         Arr<Self>: Quantities<Float: Drops<A, At, Out = Out>>,
@@ -479,6 +598,15 @@ pub trait Steps: Holder {
     }
 
     /// Where along a dimension each line has its first greatest valid element, as classes.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let scores = Lazy::<f32, (Band, X)>::from_array(array![[0.9, 0.2], [0.1, 0.8]]);
+    /// assert_eq!(scores.arg_max(Band)?.load()?, array![0, 1]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "argmax")]
     fn arg_max<A: Dimension, At, Out: LazyArray>(
         &self,
@@ -491,6 +619,15 @@ pub trait Steps: Holder {
     }
 
     /// What `change` makes of each element. A closure cannot be saved; a [`Transform`] can.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let image = Lazy::<u8, (Y, X)>::from_array(array![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(image.map_elements(|level| level % 2)?.load()?, array![[1, 0, 1], [0, 1, 0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn map_elements<U: Element>(
         &self,
         change: impl Fn(ElementOf<Self>) -> U + Send + Sync + 'static,
@@ -536,6 +673,15 @@ pub trait Steps: Holder {
     }
 
     /// Gives one channel: the mean of all.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// let stereo = Lazy::<f32, (Channel, Time)>::from_array(array![[1.0, 0.0], [0.0, 0.0]]);
+    /// assert_eq!(stereo.mix_down()?.load()?, array![[0.5, 0.0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "mono")]
     fn mix_down(&self) -> Single<Self>
     where
@@ -547,6 +693,16 @@ pub trait Steps: Holder {
     /// Gives this many samples a second, whatever each file's rate. Needs the feature `resample`.
     ///
     /// Equal durations give equal lengths, and a window is that part of the whole result.
+    ///
+    /// ```
+    /// use patchframe::formats::Audio;
+    /// use patchframe::ndarray::Array2;
+    /// use patchframe::prelude::*;
+    ///
+    /// let sound = Audio::from_array_with_rate(Array2::ones((1, 16_000)), 16_000, Seconds)?;
+    /// assert_eq!(sound.resample(8000)?.load()?.dim(), (1, 8000));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[cfg(feature = "resample")]
     fn resample(&self, hertz: u32) -> Single<Self>
     where

@@ -6,7 +6,7 @@ use patchframe::formats::GeoTiff;
 use patchframe::geo::{Cube, Resampling, write_geotiff};
 use patchframe::ndarray::{array, s};
 use patchframe::testing::assert_transform_contract;
-use patchframe::transform::Reduction;
+use patchframe::transform::Reducer;
 
 #[test]
 fn a_mosaic_is_its_tiles_painted_from_the_last_to_the_first() -> Result {
@@ -125,7 +125,7 @@ fn a_cube_has_its_dates_and_bands_and_a_median_of_what_is_valid() -> Result {
     );
     assert_eq!(east.data.valid()?.load()?.slice(s![.., 0, 3, 3]), array![true, false, true]);
     assert_eq!(
-        east.data.reduce_along(Time, Reduction::Median)?.load()?.slice(s![.., 3, 0]),
+        east.data.reduce_along(Time, Reducer::Median)?.load()?.slice(s![.., 3, 0]),
         array![20.0, 2.0]
     );
     assert_transform_contract(&east.data, &Registry::new());

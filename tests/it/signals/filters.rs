@@ -8,7 +8,7 @@ use patchframe::formats::Audio;
 use patchframe::ndarray::{Array2, Axis, array, concatenate, s};
 use patchframe::prelude::*;
 use patchframe::testing::assert_transform_contract;
-use patchframe::transform::{Butterworth, Reduction, Trend};
+use patchframe::transform::{Butterworth, Reducer, Trend};
 
 fn band() -> Butterworth {
     Butterworth::band_pass(Hertz(50.0)..Hertz(200.0))
@@ -83,7 +83,7 @@ fn decimation_keeps_what_is_low_and_drops_what_would_alias() -> Result {
         &tone(20.0, 200, 200).slice(inner())?.load()?,
         5e-3,
     );
-    assert!(tone(170.0, 1000, 1000).decimate(5)?.slice(inner())?.reduce(Reduction::Peak)? < 5e-3);
+    assert!(tone(170.0, 1000, 1000).decimate(5)?.slice(inner())?.reduce(Reducer::Peak)? < 5e-3);
     Ok(())
 }
 
@@ -100,11 +100,11 @@ fn small_cases_give_what_their_names_say() -> Result {
         &array![[0.0, 2.0, 8.0, 10.0, 16.0]],
         1e-6,
     );
-    assert_eq!(line.slice(..Time(2))?.scale_to(Reduction::Peak, 1.0)?.load()?, array![[0.25, 1.0]]);
-    assert!((line.reduce(Reduction::Rms)? - 31_f64.sqrt()).abs() < 1e-12);
-    assert!((line.scale_to(Reduction::Rms, 0.1)?.reduce(Reduction::Rms)? - 0.1).abs() < 1e-7);
+    assert_eq!(line.slice(..Time(2))?.scale_to(Reducer::Peak, 1.0)?.load()?, array![[0.25, 1.0]]);
+    assert!((line.reduce(Reducer::Rms)? - 31_f64.sqrt()).abs() < 1e-12);
+    assert!((line.scale_to(Reducer::Rms, 0.1)?.reduce(Reducer::Rms)? - 0.1).abs() < 1e-7);
     assert_eq!(
-        sound(Array2::zeros((1, 2)), 1).scale_to(Reduction::Rms, 1.0)?.load()?,
+        sound(Array2::zeros((1, 2)), 1).scale_to(Reducer::Rms, 1.0)?.load()?,
         array![[0.0, 0.0]]
     );
     Ok(())
@@ -146,7 +146,7 @@ fn every_step_along_time_keeps_the_contract() -> Result {
         sound.detrend(Trend::Linear),
         sound.taper(0.1),
         sound.difference(),
-        sound.scale_to(Reduction::Rms, 0.1),
+        sound.scale_to(Reducer::Rms, 0.1),
         sound.convolve(response),
     ] {
         assert_transform_contract(&result?, &Registry::new());
@@ -172,7 +172,7 @@ fn what_makes_no_sense_is_refused() -> Result {
     );
     fails(slow.decimate(0), InvalidArgument, &["at least 1"]);
     fails(slow.taper(0.7), InvalidArgument, &["0.7"]);
-    fails(slow.scale_to(Reduction::Min, 1.0), InvalidArgument, &["Peak"]);
+    fails(slow.scale_to(Reducer::Min, 1.0), InvalidArgument, &["Peak"]);
     fails(slow.convolve(tone(1.0, 50, 5).erase())?.load(), Shape, &["100 and 50", "resample"]);
     fails(slow.convolve(sound(hiss(2, 5), 100).erase())?.load(), Shape, &["mix_down"]);
     Ok(())

@@ -3,7 +3,7 @@
 use patchframe::dims::Dims;
 use patchframe::formats::Npy;
 use patchframe::prelude::*;
-use patchframe::transform::{Butterworth, Mel, Pcen, Reduction, Stft, Trend};
+use patchframe::transform::{Butterworth, Mel, Pcen, Reducer, Stft, Trend};
 
 type Line = Lazy<f32, Time>;
 
@@ -36,8 +36,8 @@ fn results(line: &Line) -> Result<Vec<(String, Vec<f32>, Within)>> {
         ("pre_emphasis", flat(line.pre_emphasis(0.97))),
         ("difference", flat(line.difference())),
         ("convolve", flat(line.convolve(line.slice(Time(2000)..Time(2300))?.erase()))),
-        ("peak", flat(line.scale_to(Reduction::Peak, 0.5))),
-        ("rms", flat(line.scale_to(Reduction::Rms, 0.1))),
+        ("peak", flat(line.scale_to(Reducer::Peak, 0.5))),
+        ("rms", flat(line.scale_to(Reducer::Rms, 0.1))),
     ];
     let logarithms = [
         ("decibels", flat(powers.decibels())),

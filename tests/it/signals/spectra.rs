@@ -7,7 +7,7 @@ use patchframe::Registry;
 use patchframe::ndarray::{Array2, Axis, concatenate, s};
 use patchframe::prelude::*;
 use patchframe::testing::assert_transform_contract;
-use patchframe::transform::{Mel, Pcen, Reduction, Stft};
+use patchframe::transform::{Mel, Pcen, Reducer, Stft};
 use std::f64::consts::TAU;
 
 #[derive(Schema)]
@@ -67,10 +67,7 @@ fn a_tone_lies_at_its_hertz_on_every_scale() -> Result {
         for powers in mels.into_iter().chain([tone.spectrogram(Stft::new(512, 256))]) {
             let powers = powers?.slice(Seconds(0.1)..Seconds(0.17))?;
             let near = powers.slice(Hertz(0.75 * hertz - 50.0)..Hertz(1.1 * hertz + 100.0))?;
-            assert!(
-                near.reduce(Reduction::Sum)? > 0.97 * powers.reduce(Reduction::Sum)?,
-                "{hertz}"
-            );
+            assert!(near.reduce(Reducer::Sum)? > 0.97 * powers.reduce(Reducer::Sum)?, "{hertz}");
             assert!(near.shape()?[1] < powers.shape()?[1] / 3);
         }
     }

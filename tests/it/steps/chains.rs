@@ -7,7 +7,7 @@ use patchframe::prelude::*;
 use patchframe::store::NpyStore;
 #[cfg(feature = "image")]
 use patchframe::transform::Filter;
-use patchframe::transform::{Border, Reduction};
+use patchframe::transform::{Border, Reducer};
 use std::path::Path;
 
 const CHAINS: u64 = 240;
@@ -79,7 +79,7 @@ macro_rules! apply {
             Step::Pad(border, before, after) => array.pad(X(before as i64), X(after as i64), border),
             Step::Take(bands) => array.take(Band, bands),
             Step::Double => array.concat(Y, [array.clone()]),
-            Step::Mean => unwrap!(array.reduce_along(Band, Reduction::Mean)).new_axis(Band),
+            Step::Mean => unwrap!(array.reduce_along(Band, Reducer::Mean)).new_axis(Band),
             #[cfg(feature = "image")]
             Step::Resize(rows, columns) => array.resize((Y(rows as i64), X(columns as i64)), Filter::Bilinear),
             #[cfg(feature = "image")]

@@ -5,7 +5,7 @@ use patchframe::Registry;
 use patchframe::formats::Raster;
 use patchframe::prelude::*;
 use patchframe::testing::assert_transform_contract;
-use patchframe::transform::{Border, LazyArray, Reduction};
+use patchframe::transform::{Border, LazyArray, Reducer};
 
 #[track_caller]
 fn check(result: Result<impl LazyArray>) {
@@ -60,7 +60,7 @@ fn the_steps_for_any_array_keep_it() -> Result {
     }
     check(image.concat(X, [&image, &image.flip(X)?]));
     check(image.stack(Time, [&image.flip(Y)?]));
-    check(image.reduce_along(Y, Reduction::Median));
+    check(image.reduce_along(Y, Reducer::Median));
     check(image.arg_max(Band));
     check(image.map_elements(|value| i32::from(value) - 9));
     check(image.take(Band, [1])?.squeeze(Band)?.with_dims::<(Channel, Time)>()?.mix_down());

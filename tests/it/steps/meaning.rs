@@ -7,7 +7,7 @@ use patchframe::formats::{Raster, write_npy};
 use patchframe::ndarray::{Array1, Array3, array};
 use patchframe::prelude::*;
 use patchframe::store::NpyStore;
-use patchframe::transform::Reduction;
+use patchframe::transform::Reducer;
 
 #[derive(Schema)]
 struct Stored {
@@ -34,10 +34,7 @@ fn nodata_at_the_end_of_the_floats_never_reaches_a_batch_or_a_mean() -> Result {
                 .iter()
                 .all(|it| it.is_finite())
         );
-        assert_eq!(
-            rows.column(|c| c.image.standardize().reduce(Reduction::Deviation))?,
-            array![1.0]
-        );
+        assert_eq!(rows.column(|c| c.image.standardize().reduce(Reducer::Deviation))?, array![1.0]);
     }
     Ok(())
 }
@@ -47,7 +44,7 @@ fn alpha_missing_values_and_padding_all_feed_validity() -> Result {
     let hidden: Raster<u8> =
         described(array![[[9, 8, 7, 6]], [[0, 0, 255, 0]]], |info| info.attribute("alpha_band", 1));
     assert_eq!(hidden.slice(..Band(1))?.valid()?.load()?, array![[[false, false, true, false]]]);
-    assert_eq!(hidden.take(Band, [0])?.reduce(Reduction::Mean)?, 7.0);
+    assert_eq!(hidden.take(Band, [0])?.reduce(Reducer::Mean)?, 7.0);
     let missing: Lazy<i16, X> = described(array![5, -1, 900, 7], |info| {
         info.attribute("missing_value", -1).attribute("valid_max", 100)
     });
@@ -86,7 +83,7 @@ fn a_gap_is_invalid_and_no_margin_crosses_it() -> Result {
     assert_eq!(sums.fill(-1).load()?, array![3, 6, 5, -1, -1, 150, 240, 170]);
     assert_eq!(sums.info()?.gaps(), archive.info()?.gaps());
     assert_eq!(sums.valid()?.load()?.mapv(u8::from), array![1, 1, 1, 0, 0, 1, 1, 1]);
-    assert_eq!(archive.fill(0).reduce(Reduction::Min)?, 1.0);
+    assert_eq!(archive.fill(0).reduce(Reducer::Min)?, 1.0);
     Ok(())
 }
 
@@ -113,7 +110,7 @@ fn unlike_files_share_nothing_until_they_are_scaled() -> Result {
     fails((&old + &new)?.load(), Conflict, &words);
     fails(old.stack(Time, [&new])?.load(), Conflict, &words);
     fails(
-        old.concat(Band, [&new])?.reduce_along(Band, Reduction::Mean)?.load(),
+        old.concat(Band, [&new])?.reduce_along(Band, Reducer::Mean)?.load(),
         Conflict,
         &["`scaled()`"],
     );

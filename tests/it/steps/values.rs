@@ -8,7 +8,7 @@ use patchframe::ErrorKind::{
 use patchframe::formats::{Audio, Raster};
 use patchframe::ndarray::{Array2, Array3, array, s};
 use patchframe::prelude::*;
-use patchframe::transform::{Border, Reduction};
+use patchframe::transform::{Border, Reducer};
 use patchframe::{Classes, limits};
 
 fn line<T: patchframe::array::Element>(values: &[T]) -> Lazy<T, X> {
@@ -74,12 +74,12 @@ fn functions_and_logic_give_what_their_names_say() -> Result {
     assert_eq!((x.lt(2)? | (!x.ne(3)?)?)?.load()?, array![true, false, true]);
     assert_eq!(x.least(2)?.greatest(x.flip(X)?)?.load()?, array![3, 2, 2]);
     let all = [
-        Reduction::Sum,
-        Reduction::Mean,
-        Reduction::Deviation,
-        Reduction::Min,
-        Reduction::Max,
-        Reduction::Median,
+        Reducer::Sum,
+        Reducer::Mean,
+        Reducer::Deviation,
+        Reducer::Min,
+        Reducer::Max,
+        Reducer::Median,
     ];
     assert_eq!(
         all.map(|how| line(&[1.0, f32::NAN, 1.0, 7.0, 7.0]).reduce(how).unwrap()),
@@ -210,7 +210,7 @@ fn steps_take_nulls_and_numbers_that_differ_by_row() -> Result {
     ])?;
     let found = clips.column(|c| when(c.flips, c.samples.flip(X)).otherwise(c.samples) * c.gain)?;
     assert_eq!(found, [Some(array![2.0, 4.0]), None, Some(array![6.0, 3.0])]);
-    assert_eq!(clips.column(|c| c.samples.reduce(Reduction::Max))?, [Some(2.0), None, Some(2.0)]);
+    assert_eq!(clips.column(|c| c.samples.reduce(Reducer::Max))?, [Some(2.0), None, Some(2.0)]);
     Ok(())
 }
 

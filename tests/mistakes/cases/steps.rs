@@ -216,12 +216,12 @@ mod reducing_an_absent_dimension {
     use super::*;
 
     fn wrong(d: &Data) -> Result {
-        d.scenes.batches(2, |c| c.image.reduce_along(Time, Reduction::Mean)); //~ `Time` is not one of several dimensions in `(Band, Y, X)`
+        d.scenes.batches(2, |c| c.image.reduce_along(Time, Reducer::Mean)); //~ `Time` is not one of several dimensions in `(Band, Y, X)`
         Ok(())
     }
 
     fn right(d: &Data) -> Result {
-        d.scenes.batches(2, |c| c.image.reduce_along(Band, Reduction::Mean));
+        d.scenes.batches(2, |c| c.image.reduce_along(Band, Reducer::Mean));
         Ok(())
     }
 }

@@ -115,7 +115,7 @@ pub fn materialize(column: &Column) -> Result<Column> {
     Ok(like(column, Arrays::collect(&each_cell(column, |_, cell| cell.materialized())?)))
 }
 
-pub fn reduce(column: &Column, how: crate::source::Reduction) -> Result<Column> {
+pub fn reduce(column: &Column, how: crate::source::Reducer) -> Result<Column> {
     Column::of(each_cell(column, |_, cell| cell.reduced(how))?)
 }
 

@@ -97,7 +97,8 @@ impl Prediction {
     ///
     /// # Errors
     /// If a window cannot be read, the model fails or gives another shape, or a file cannot be written.
-    /// Nothing is written if a label would lead out of `folder`, or onto a file that is being read.
+    /// Nothing is written if an index value would lead out of `folder`, or onto a file that is
+    /// being read.
     pub fn write_geotiffs<S: Schema<Index: ToString>, T: Element, D: Dims>(
         &self,
         scenes: &Dataset<S>,

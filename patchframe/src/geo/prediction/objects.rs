@@ -18,7 +18,7 @@ const LEAST_AGREEMENT: f64 = 0.5;
 /// What [`Prediction::detect`] found.
 #[derive(Schema, Clone, Debug, PartialEq)]
 pub struct Object {
-    /// Its scene's label.
+    /// Its scene's index value.
     pub scene: String,
     /// Its box on the map or, if the scene has no place on one, in its file's pixels.
     pub shape: Shape,

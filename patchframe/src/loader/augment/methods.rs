@@ -65,7 +65,7 @@ fn crop<A: Axes>(size: A, pads: bool) -> Augmentation {
 ///
 /// They follow the steps of the fields, in the order written. A crop or a move treats every array
 /// of a row alike, at any rate or resolution, and labels follow. What is drawn depends only on the
-/// seed, the epoch, the row's label and which draw of that row it is.
+/// seed, the epoch, the row's index value and which draw of that row it is.
 ///
 /// ```
 /// use patchframe::formats::Raster;
@@ -158,6 +158,19 @@ pub trait Augment: Sized {
     ///
     /// Only that part is read. A size in samples counts those of the first array. An array smaller
     /// than the crop is an error, unless its field is padded or listed.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let crop = traces.batches(1, |c| c.samples).random_crop(Time(2)).epoch(0).next().unwrap()?;
+    /// assert_eq!((crop.dim(), crop[[0, 1]] - crop[[0, 0]]), ((1, 2), 1));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[must_use]
     fn random_crop<A: Axes>(self, size: A) -> Self {
         self.then(crop(size, false))
@@ -165,12 +178,39 @@ pub trait Augment: Sized {
 
     /// Like [`random_crop`](Self::random_crop), but an array that is too short is padded at its end
     /// with its `fill`, or else zero. That padding is invalid, and does not count in `lengths`.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let loader = traces.batches(1, |c| c.samples).random_crop_or_pad(Time(8));
+    /// assert_eq!(loader.epoch(0).next().unwrap()?, array![[1, 2, 3, 4, 5, 6, 0, 0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[must_use]
     fn random_crop_or_pad<A: Axes>(self, size: A) -> Self {
         self.then(crop(size, true))
     }
 
     /// Reverses half of the rows along a dimension.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let loader = traces.batches(20, |c| c.samples).random_flip(Time).draws(20);
+    /// let firsts = loader.epoch(0).next().unwrap()?.column(0).to_vec();
+    /// assert!(firsts.contains(&1) && firsts.contains(&6));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[must_use]
     fn random_flip<D: Dimension>(self, along: fn(i64) -> D) -> Self {
         self.then(Augmentation::of(&[D::NAME], Ok(()), move |row, rng| {

@@ -162,6 +162,14 @@ impl<B: Send + 'static> Batches<B> {
     /// the batch's rows. A box spans all bands or channels, which must come before the dimensions
     /// that it cuts. A batch of one row stays as it is.
     ///
+    /// Mixing comes after all other augmentation. It differs from that of torchvision, which draws
+    /// once for the batch. After a `transform`, CutMix takes a row's first axis to be its bands.
+    ///
+    /// | `how` | Takes batches of |
+    /// | --- | --- |
+    /// | [`MixUp`], with or without `or_cut_mix` | Floats, and [soft targets](Self::soft_targets) |
+    /// | [`CutMix`] | Any arrays, and soft targets or masks |
+    ///
     /// ```
     /// use patchframe::loader::{Mixed, MixUp};
     /// use patchframe::ndarray::Array3;

@@ -25,8 +25,8 @@ pub struct MultiHot<C = Time> {
 opaque_debug!(MultiHot<C>);
 
 impl Expr<Vec<i64>> {
-    /// 1 for each of `classes` that is in the list, for labels that hold for the whole row. A number
-    /// outside `0..classes` is an error. [`Vocabulary`](super::Vocabulary) has an example.
+    /// 1 for each of `classes` that is in the list, for labels that hold for the whole row. A
+    /// number outside `0..classes` is an error. [`Vocabulary`](super::Vocabulary) has an example.
     pub fn multi_hot(self, classes: usize) -> MultiHot {
         MultiHot::new(self.0, classes, None)
     }

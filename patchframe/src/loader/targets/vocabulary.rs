@@ -87,6 +87,8 @@ impl Vocabulary {
 
     /// Writes the labels as a JSON list, and replaces the file in one step.
     ///
+    /// Serde gives the same list.
+    ///
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result {
@@ -141,8 +143,21 @@ impl<S: Schema> Dataset<S> {
 }
 
 impl<T: Value<Present: TextLabels>> Expr<T> {
-    /// The class of a label, or of each in a list. A label that the vocabulary lacks is an error that
-    /// names it, and null stays null.
+    /// The class of a label, or of each in a list. A label that the vocabulary lacks is an error
+    /// that names it, and null stays null.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String, score: f64 }
+    ///
+    /// let calls = [("fen", 0.2), ("oak", 0.9), ("fen", 0.5)];
+    /// let calls = Dataset::from_rows(calls.map(|(site, score)| Call { site: site.into(), score }))?;
+    /// let sites = calls.vocabulary(|c| c.site)?;
+    /// assert_eq!(calls.column(|c| c.site.class_in(&sites))?.to_vec(), [0, 1, 0]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn class_in(
         self,
         vocabulary: &Vocabulary,

@@ -19,17 +19,24 @@ const ATTACHED: &str = "attached";
 /// What [`attach`](Dataset::attach) adds to each row.
 #[derive(Schema)]
 pub struct Attached<R: Schema> {
-    /// The rows that match it, with their labels, identity and couplings.
+    /// The rows that match it, with their index values, identity and couplings.
     pub attached: Dataset<R>,
 }
 clone_and_debug!(Attached<R: Schema> { attached: Dataset<R> });
 
 impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Adds the field `attached`: a dataset of the rows of `right` that match, which is empty if
-    /// none does. Every row stays once, with its order, label and identity.
+    /// none does. Every row stays once, with its order, index value and identity.
     ///
     /// It takes any condition that [`left_join`](Self::left_join) does, and the matches come in
     /// the order of that plan. They share the memory of `right`.
+    ///
+    /// What a way to match adds to a plan, such as `overlap`, is left out. To attach a second
+    /// dataset, first `project` the field to another name.
+    ///
+    /// The field takes about 80 bytes for a row that has a match, and 4 for each further match. A
+    /// saved dataset holds each attached row once, in its description, and `load` and `scan` read
+    /// all of those into memory.
     ///
     /// ```
     /// use patchframe::prelude::*;

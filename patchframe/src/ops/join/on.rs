@@ -89,7 +89,7 @@ macro_rules! plans {
 }
 plans! {
     [] ByTest => JoinPlan<L, R>;
-    [] ByOverlap => With<JoinPlan<L, R>, Overlap<OfPair<L, R, f64>>>;
+    [] ByOverlap => With<JoinPlan<L, R>, Intersection<OfPair<L, R, f64>>>;
     [T: Measurable] ByDistance<T> => With<JoinPlan<L, R>, Separation<OfPair<L, R, T::Distance>>>;
     [T: Measurable] ByRank<T> => With<JoinPlan<L, R>, Rank<OfPair<L, R, T>, OfPair<L, R, u32>>>;
     [T: Present] ByStrategy<T> => With<JoinPlan<L, R>, Score<OfPair<L, R, T>>>;
@@ -124,7 +124,7 @@ pub struct ByStrategy<T>(PhantomData<T>);
 
 /// What [`overlap`] adds to a plan.
 #[derive(Schema, Clone, Debug, PartialEq)]
-pub struct Overlap<T: Value> {
+pub struct Intersection<T: Value> {
     /// The product of the shared lengths, each in its own unit.
     pub overlap: T,
 }
@@ -181,7 +181,7 @@ pub fn all_pairs(test: impl Condition) -> On<ByTest> {
     On::new(Ok(Method::AllPairs)).within(test)
 }
 
-/// Matches the rows that have the same index label, whatever their identities.
+/// Matches the rows that have the same index value, whatever their identities.
 pub fn same_label() -> On<ByLabel> {
     On::new(Ok(Method::SameLabel))
 }

@@ -14,6 +14,8 @@ use std::ops::Range;
 /// The library splits the rows into scopes, runs the search on all cores, orders the plan and adds
 /// any unmatched rows.
 ///
+/// `tests/it/joins/polygons.rs` in the repository joins points to polygons in this way.
+///
 /// ```
 /// use patchframe::join::{Strategy, using};
 /// use patchframe::prelude::*;

@@ -64,6 +64,21 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         /// ```
         joined [false, false] -> S::Root, R::Root;
         /// [`left_join`](Self::left_join) and [`merge`](Self::merge) in one step.
+        ///
+        /// ```
+        /// use patchframe::prelude::*;
+        ///
+        /// #[derive(Schema)]
+        /// struct Call { site: String }
+        /// #[derive(Schema)]
+        /// struct Site { name: String, height: u32 }
+        ///
+        /// let calls = Dataset::from_rows(["fen", "oak"].map(|site| Call { site: site.into() }))?;
+        /// let sites = Dataset::from_rows([Site { name: "oak".into(), height: 40 }])?;
+        /// let pairs = calls.left_joined(&sites, |call, site| call.site.eq(site.name))?;
+        /// assert_eq!(pairs.column(|(_, site)| site.height)?, [None, Some(40)]);
+        /// # Ok::<(), patchframe::Error>(())
+        /// ```
         left_joined [true, false] -> S::Root, Option<R::Root>;
         /// [`right_join`](Self::right_join) and [`merge`](Self::merge) in one step.
         right_joined [false, true] -> Option<S::Root>, R::Root;
@@ -118,6 +133,21 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 
     /// The rows that have a match in `right`, each once. Their order and identity stay.
     ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String }
+    /// #[derive(Schema)]
+    /// struct Site { name: String, height: u32 }
+    ///
+    /// let calls = Dataset::from_rows(["fen", "oak"].map(|site| Call { site: site.into() }))?;
+    /// let sites = Dataset::from_rows([Site { name: "oak".into(), height: 40 }])?;
+    /// let known = calls.semi_join(&sites, |call, site| call.site.eq(site.name))?;
+    /// assert_eq!(known.column(|c| c.site)?, ["oak"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`join`](Self::join).
     pub fn semi_join<R: Schema, C: JoinOn<S::Index, R::Index>>(
@@ -130,6 +160,21 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     }
 
     /// The rows that [`semi_join`](Self::semi_join) leaves out.
+    ///
+    /// ```
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Call { site: String }
+    /// #[derive(Schema)]
+    /// struct Site { name: String, height: u32 }
+    ///
+    /// let calls = Dataset::from_rows(["fen", "oak"].map(|site| Call { site: site.into() }))?;
+    /// let sites = Dataset::from_rows([Site { name: "oak".into(), height: 40 }])?;
+    /// let unknown = calls.anti_join(&sites, |call, site| call.site.eq(site.name))?;
+    /// assert_eq!(unknown.column(|c| c.site)?, ["fen"]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`join`](Self::join).

@@ -17,6 +17,9 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// A window that cannot be centred exactly lies half a step early.
     ///
+    /// A window may leave its file. The array's [`out_of_bounds`](crate::Expr::out_of_bounds) then
+    /// decides what is read, so `OutOfBounds::Pad` keeps every event centred.
+    ///
     /// ```
     /// use patchframe::prelude::*;
     ///
@@ -46,6 +49,19 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// extent to stay in. `edge` decides on a window that would leave it or cross a gap, and a
     /// target whose centre is outside gives no window. Under [`Edge::Pad`], a window that would begin
     /// before its extent begins with it, and what passes the extent's end is padded.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Pick { at: i64, samples: Lazy<i32, Time> }
+    ///
+    /// let picks = Dataset::from_rows([Pick { at: 5, samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let plan = picks.windows_around_within(|c| (Time::between(c.at, c.at), c.samples), Time(4), Edge::Shift)?;
+    /// assert_eq!(plan.row(0)?.window, Slice::new(Time(2)..Time(6))?);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for `windows_around`, or if an extent is too small to shift a window into.

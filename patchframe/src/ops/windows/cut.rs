@@ -24,6 +24,10 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// [`windows`](Self::windows). An array is sliced along the window's dimensions that it has,
     /// unless it is declared `#[patchframe(uncut)]`. Only headers are read.
     ///
+    /// The slices are stored with the arrays, so `select` may drop the window, and the result can
+    /// be cut again. An array that is computed from another is computed from that one's window,
+    /// unless the windows were planned on the computed array itself.
+    ///
     /// ```
     /// use patchframe::ndarray::array;
     /// use patchframe::prelude::*;
@@ -59,7 +63,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
 /// A row of `S` as one window sees it, as [`cut`](Dataset::cut) gives.
 ///
 /// Closures and rows reach the fields of `S` by name, beside `source` and `window`. Where `S` has
-/// one of those names too, `(*c).source` is its own. Rows are labelled from 0.
+/// one of those names too, `(*c).source` is its own. Rows are numbered from 0.
 pub struct Cut<S: Schema, A: Axes> {
     /// The row, with its arrays sliced.
     pub row: S,

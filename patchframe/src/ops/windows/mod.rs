@@ -86,6 +86,19 @@ impl<A: Axes> Grid<A> {
     }
 
     /// The step from one window to the next.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let windows = traces.cut(|c| c.samples, Grid::new(Time(4)).stride(Time(2)))?;
+    /// assert_eq!(windows.column(|c| c.samples)?, array![[1, 2, 3, 4], [3, 4, 5, 6]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn stride(self, stride: impl InAxes<A>) -> Self {
         Self { stride: Some(stride.same()), ..self }
     }
@@ -96,6 +109,19 @@ impl<A: Axes> Grid<A> {
     }
 
     /// What to do with a window that would pass the end.
+    ///
+    /// ```
+    /// use patchframe::ndarray::array;
+    /// use patchframe::prelude::*;
+    ///
+    /// #[derive(Schema)]
+    /// struct Trace { samples: Lazy<i32, Time> }
+    ///
+    /// let traces = Dataset::from_rows([Trace { samples: Lazy::from_array(array![1, 2, 3, 4, 5, 6]) }])?;
+    /// let windows = traces.cut(|c| c.samples, Grid::new(Time(4)).edge(Edge::Pad))?;
+    /// assert_eq!(windows.column(|c| c.samples)?, array![[1, 2, 3, 4], [5, 6, 0, 0]]);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     pub fn edge(self, edge: Edge) -> Self {
         Self { edge, ..self }
     }

@@ -16,7 +16,8 @@ impl<S: Schema> Dataset<S> {
     /// The plan of [`windows`](Self::windows), as ordinary plans of at most `rows` rows each.
     ///
     /// Only the piece in hand takes memory, and the whole may pass
-    /// [`limits::ROWS`](crate::limits::ROWS). The pieces share one identity, and their labels run on.
+    /// [`limits::ROWS`](crate::limits::ROWS). The pieces share one identity, and their index values
+    /// run on, so `concat_rows` puts any of them back together.
     ///
     /// ```
     /// use patchframe::prelude::*;

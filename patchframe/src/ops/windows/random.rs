@@ -18,8 +18,11 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// Plans `count` windows of `size` in each row's `extent`, each equally likely to lie anywhere
     /// that it fits. A row with no room gives none, and no window crosses a gap.
     ///
-    /// A row's windows depend only on `seed`, its label and its extent, on every platform and in
-    /// every release. A larger `count` adds windows after the same first ones.
+    /// A row's windows depend only on `seed`, its index value and its extent, on every platform and
+    /// in every release. A larger `count` adds windows after the same first ones.
+    ///
+    /// Windows are drawn with replacement. For a new crop in each epoch, use the loader's
+    /// [`random_crop`](crate::loader::Augment::random_crop).
     ///
     /// ```
     /// use patchframe::prelude::*;

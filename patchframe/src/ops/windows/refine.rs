@@ -31,6 +31,9 @@ impl<P: Schema<Root = WindowPlan<S, A>>, S: Schema, A: Axes, M: Mode> Dataset<P,
     ///
     /// Axes that the grid does not name keep the parent's bounds.
     ///
+    /// Filter between the two steps to look closely only where it matters. To call `windows` on a
+    /// plan is another thing, and warns: the new plan then points at that plan's rows.
+    ///
     /// ```
     /// use patchframe::prelude::*;
     ///

@@ -115,6 +115,7 @@ impl Saved {
     }
 
     /// Whether `folder` has a description.
+    #[doc(hidden)]
     pub fn is_saved(folder: impl AsRef<Path>) -> bool {
         place::is_file(&folder.as_ref().join(DESCRIPTION))
     }
@@ -212,6 +213,7 @@ impl Saved {
     ///
     /// # Errors
     /// As for that.
+    #[doc(hidden)]
     pub fn file_count(&self) -> Result<usize> {
         let tiles =
             files::archives(&self.manifest.dataset.sources).map(|archive| archive?.file_count());

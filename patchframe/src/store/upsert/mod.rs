@@ -22,14 +22,14 @@ pub trait WriteBack {
     /// What errors call this origin, and what [`Upsert::new_rows_to`] knows it by.
     fn name(&self) -> String;
 
-    /// For each of `rows`, whether this origin has a row with its index label.
+    /// For each of `rows`, whether this origin has a row with its index value.
     ///
     /// # Errors
     /// If the origin cannot be read, or has changed since the rows were read.
     fn holds(&mut self, rows: &Dataset<Erased>) -> Result<Vec<bool>>;
 
-    /// Prepares to replace the rows with these labels and to add the rest, and changes nothing yet.
-    /// Gives how many rows would be altered, not counting those added.
+    /// Prepares to replace the rows with these index values and to add the rest, and changes
+    /// nothing yet. Gives how many rows would be altered, not counting those added.
     ///
     /// # Errors
     /// If the origin cannot take these rows.
@@ -117,9 +117,17 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl<S: Schema> Dataset<S> {
-    /// Writes each row back to the table file that has its index label, and adds new rows if there
+    /// Writes each row back to the table file that has its index value, and adds new rows if there
     /// is one table. Rows that this dataset lacks and columns that it does not know stay as they
     /// are. In CSV and JSON Lines, so does the text of every cell whose value is unchanged.
+    ///
+    /// - A field that the table lacks becomes a new column.
+    /// - A CSV file keeps its encoding, delimiter, decimal mark and spelling of dates. Parquet and
+    ///   IPC files keep their column types, and are rewritten with this library's own compression.
+    /// - Of two upserts at once, one is refused as `Changed`. That needs a file system with locks,
+    ///   which other programs do not take.
+    /// - Several files are not replaced all in one step.
+    /// - It does not compile for a struct with no index.
     ///
     /// ```
     /// use patchframe::prelude::*;
@@ -138,9 +146,9 @@ impl<S: Schema> Dataset<S> {
     /// ```
     ///
     /// # Errors
-    /// If erased rows have no index, a file has changed since it was read, two tables hold a label,
-    /// or a value would not read back. Also if the dataset was loaded: see [`Upsert::only`]. No file
-    /// is changed unless all are ready, and each is replaced in one step.
+    /// If erased rows have no index, a file has changed since it was read, two tables hold an index
+    /// value, or a value would not read back. Also if the dataset was loaded: see [`Upsert::only`].
+    /// No file is changed unless all are ready, and each is replaced in one step.
     pub fn upsert(&self) -> Result<Upserted<S>>
     where
         S: Indexed,

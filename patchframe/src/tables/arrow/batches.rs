@@ -51,7 +51,7 @@ impl<S: Load> Dataset<S> {
 
 impl<S: Schema> Dataset<S> {
     /// The rows, with couplings applied, as a batch that shares this dataset's buffers.
-    /// Enums are dictionaries, references are labels and slices are columns of bounds.
+    /// Enums are dictionaries, references are index values and slices are columns of bounds.
     ///
     /// # Errors
     /// If a field holds arrays or datasets, or a coupling fails.

@@ -40,6 +40,8 @@ use std::path::{Path, PathBuf};
 /// assert_eq!(events.row(0)?.stop, 2.25);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
+///
+#[doc = include_str!("README.md")]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Csv {

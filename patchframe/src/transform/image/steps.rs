@@ -38,6 +38,16 @@ fn centred(sizes: Vec<(std::borrow::Cow<'static, str>, usize)>) -> Pad {
 pub trait ImageSteps: Holder {
     /// The red, green and blue that the picture shows, whether it stores grey, a palette, RGB or
     /// CMYK. An alpha band is dropped, and the pixels that it hides are invalid.
+    ///
+    /// ```
+    /// use patchframe::formats::Raster;
+    /// use patchframe::ndarray::Array3;
+    /// use patchframe::prelude::*;
+    ///
+    /// let photo = Raster::<u8>::from_array(Array3::zeros((1, 40, 60)));
+    /// assert_eq!(photo.rgb()?.load()?.dim(), (3, 40, 60));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn rgb(&self) -> Same<Self>
     where
         Self::Array: Quantities + Has<Band>,
@@ -55,6 +65,17 @@ pub trait ImageSteps: Holder {
     }
 
     /// Normalises red, green and blue as models that were trained on ImageNet expect.
+    ///
+    /// ```
+    /// use patchframe::formats::Raster;
+    /// use patchframe::ndarray::Array3;
+    /// use patchframe::prelude::*;
+    ///
+    /// let photo = Raster::<u8>::from_array(Array3::zeros((1, 40, 60)));
+    /// let input = photo.rgb()?.normalize_imagenet()?.load()?;
+    /// assert!((input[[0, 0, 0]] + 0.485 / 0.229).abs() < 1e-4);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn normalize_imagenet(&self) -> Self::With<<Self::Array as Quantities>::Single>
     where
         Self::Array: Quantities + Has<Band>,
@@ -73,6 +94,18 @@ pub trait ImageSteps: Holder {
     }
 
     /// The view in this size, along any dimensions: `(Y(224), X(224))`, or `(Z(32), Y(64), X(64))`.
+    ///
+    /// ```
+    /// use patchframe::formats::Raster;
+    /// use patchframe::ndarray::Array3;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Filter;
+    ///
+    /// let photo = Raster::<u8>::from_array(Array3::zeros((1, 40, 60)));
+    /// let small = photo.rgb()?.resize((Y(16), X(16)), Filter::Bilinear)?;
+    /// assert_eq!(small.load()?.dim(), (3, 16, 16));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn resize<A: Dims>(&self, size: A, filter: Filter) -> Same<Self>
     where
         Self::Array: Has<A>,
@@ -83,6 +116,18 @@ pub trait ImageSteps: Holder {
     }
 
     /// Resizes in proportion, so that the shorter side has `len` pixels.
+    ///
+    /// ```
+    /// use patchframe::formats::Raster;
+    /// use patchframe::ndarray::Array3;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Filter;
+    ///
+    /// let photo = Raster::<u8>::from_array(Array3::zeros((1, 40, 60)));
+    /// let small = photo.rgb()?.resize_shortest(20, Filter::Bilinear)?;
+    /// assert_eq!(small.load()?.dim(), (3, 20, 30));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn resize_shortest(&self, len: usize, filter: Filter) -> Same<Self>
     where
         Self::Array: Has<(Y, X)>,
@@ -99,6 +144,16 @@ pub trait ImageSteps: Holder {
     }
 
     /// The middle of the view. Where that is smaller, it is padded with its `fill`, or else zero.
+    ///
+    /// ```
+    /// use patchframe::formats::Raster;
+    /// use patchframe::ndarray::Array3;
+    /// use patchframe::prelude::*;
+    ///
+    /// let photo = Raster::<u8>::from_array(Array3::zeros((1, 40, 60)));
+    /// assert_eq!(photo.centre_crop((Y(32), X(32)))?.load()?.dim(), (1, 32, 32));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "center_crop")]
     fn centre_crop<A: Dims>(&self, size: A) -> Same<Self>
     where

@@ -3,7 +3,7 @@
 use super::shared::measure;
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;
-use crate::source::{AnyLazy, ArrayInfo, Reduction};
+use crate::source::{AnyLazy, ArrayInfo, Reducer};
 use crate::transform::affine::{self, Line};
 use crate::transform::definition::check_not_classes;
 use crate::transform::lines::single;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Level {
-    pub how: Reduction,
+    pub how: Reducer,
     pub level: f64,
 }
 
@@ -22,7 +22,7 @@ impl Transform for Level {
     const HABITS: Habits = Habits::MEASURING;
 
     fn check(&self) -> Result {
-        let is_size = matches!(self.how, Reduction::Peak | Reduction::Rms | Reduction::Deviation);
+        let is_size = matches!(self.how, Reducer::Peak | Reducer::Rms | Reducer::Deviation);
         ensure!(
             is_size,
             InvalidArgument,

@@ -5,7 +5,7 @@ use crate::array::vector::vectorized;
 use crate::array::{DType, Fill, Working};
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;
-use crate::source::{AnyLazy, ArrayInfo, Reduction};
+use crate::source::{AnyLazy, ArrayInfo, Reducer};
 use crate::transform::affine::altered;
 use crate::transform::definition::check_not_classes;
 use crate::transform::lines::check_fits_single;
@@ -78,7 +78,7 @@ impl Transform for Logarithm {
     fn run(&self, input: Input<'_, Self::Input>, output: Output<'_, AnyLazy>) -> Result {
         let (block, Self { least, share_of_peak, factor, offset }) = (&input.0[0], *self);
         let peak = if share_of_peak > 0.0 {
-            *output.once(|| measure(block, &input.0[1], Reduction::Max))?
+            *output.once(|| measure(block, &input.0[1], Reducer::Max))?
         } else {
             0.0
         };

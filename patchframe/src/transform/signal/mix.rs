@@ -6,7 +6,7 @@ use super::shared::{changed, measure};
 use crate::dims::{Dimension, Time};
 use crate::error::{Result, ensure};
 use crate::source::derived::Habits;
-use crate::source::{AnyLazy, ArrayInfo, Reduction};
+use crate::source::{AnyLazy, ArrayInfo, Reducer};
 use crate::transform::noise::normal;
 use crate::transform::{Along, Input, Needs, Output, Transform};
 use serde::{Deserialize, Serialize};
@@ -54,12 +54,12 @@ impl Transform for Mix {
         let other = other.as_ref().map(|it| it.samples::<f32>(0));
         let gain = *output.once(|| {
             let theirs = if other.is_some() {
-                measure(&input.0[1], &input.0[1], Reduction::Rms)?
+                measure(&input.0[1], &input.0[1], Reducer::Rms)?
             } else {
                 1.0
             };
             let gain =
-                measure(block, heard, Reduction::Rms)? / theirs / 10_f64.powf(self.decibels / 20.0);
+                measure(block, heard, Reducer::Rms)? / theirs / 10_f64.powf(self.decibels / 20.0);
             Ok(if gain.is_finite() { gain as f32 } else { 0.0 })
         })?;
         let time = block.info.dim(Time::NAME)?;

@@ -5,7 +5,7 @@ use crate::array::DType;
 use crate::dims::{Axis, Dimension, Seconds, Time};
 use crate::error::Result;
 use crate::source::derived::{InputBlock, OutputBlock};
-use crate::source::{ArrayInfo, Reduction};
+use crate::source::{ArrayInfo, Reducer};
 use crate::transform::affine::altered;
 use crate::transform::definition::check_not_classes;
 use crate::transform::lines::single;
@@ -57,14 +57,14 @@ pub fn map_runs(
 }
 
 /// `how` of the valid elements of `view`, with no further read if `block` holds just those.
-pub fn measure(block: &InputBlock<'_>, view: &InputBlock<'_>, how: Reduction) -> Result<f64> {
+pub fn measure(block: &InputBlock<'_>, view: &InputBlock<'_>, how: Reducer) -> Result<f64> {
     let seen = view.cell.resolve()?;
     let is_all = seen.shape[..] == *block.values.shape()
         && block.cell.resolve()?.part(block.area).region == seen.region;
     if !is_all || seen.is_padded() {
         return view.cell.reduced(how);
     }
-    if block.info.dtype != DType::F32 || block.valid.is_some() || !matches!(how, Reduction::Max) {
+    if block.info.dtype != DType::F32 || block.valid.is_some() || !matches!(how, Reducer::Max) {
         let mut numbers = block.values.to_floats_or_nan(block.flags())?.into_raw_vec_and_offset().0;
         numbers.retain(|number| !number.is_nan());
         return Ok(how.of(&mut numbers));

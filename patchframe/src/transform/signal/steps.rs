@@ -5,7 +5,7 @@ use super::{
     Pcen, Spectrum, Stft, Taper, Trend,
 };
 use crate::dims::{Frequency, Time};
-use crate::source::{AnyLazy, Reduction};
+use crate::source::{AnyLazy, Reducer};
 use crate::transform::holder::operands;
 use crate::transform::steps::one;
 use crate::transform::types::Has;
@@ -59,6 +59,18 @@ pub trait SignalSteps: Holder {
     }
 
     /// The power in each bin of each frame: the squared magnitude of [`stft`](Self::stft).
+    ///
+    /// ```
+    /// use patchframe::formats::Audio;
+    /// use patchframe::ndarray::Array2;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Stft;
+    ///
+    /// let sound = Audio::from_array_with_rate(Array2::ones((1, 16_000)), 16_000, Seconds)?;
+    /// let powers = sound.spectrogram(Stft::new(512, 128))?;
+    /// assert_eq!(powers.load()?.dim().1, 257);
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     fn spectrogram<At, Out: LazyArray>(&self, frames: Stft) -> Spectra<Self, Out, f32>
     where
         Arr<Self>: Quantities + Framed<At, Out = Out>,
@@ -75,6 +87,17 @@ pub trait SignalSteps: Holder {
     }
 
     /// The logarithm of [`mel_spectrogram`](Self::mel_spectrogram), as the preset takes it.
+    ///
+    /// ```
+    /// use patchframe::formats::Audio;
+    /// use patchframe::ndarray::Array2;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Mel;
+    ///
+    /// let sound = Audio::from_array_with_rate(Array2::ones((1, 16_000)), 16_000, Seconds)?;
+    /// assert_eq!(sound.log_mel(Mel::new(64))?.load()?.dim(), (1, 64, 101));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "fbank")]
     fn log_mel<At, Out: LazyArray>(&self, mel: Mel) -> Spectra<Self, Out, f32>
     where
@@ -114,6 +137,18 @@ pub trait SignalSteps: Holder {
     }
 
     /// The signal through a filter. A window reads as much around it as the filter remembers.
+    ///
+    /// ```
+    /// use patchframe::formats::Audio;
+    /// use patchframe::ndarray::Array2;
+    /// use patchframe::prelude::*;
+    /// use patchframe::transform::Butterworth;
+    ///
+    /// let sound = Audio::from_array_with_rate(Array2::ones((1, 16_000)), 16_000, Seconds)?;
+    /// let filter = Butterworth::high_pass(Hertz(60.0)).zero_phase();
+    /// assert!(sound.filtered(filter)?.load()?.iter().all(|level| level.abs() < 1e-3));
+    /// # Ok::<(), patchframe::Error>(())
+    /// ```
     #[doc(alias = "bandpass", alias = "lowpass", alias = "highpass")]
     fn filtered(&self, filter: Butterworth) -> Single<Self>
     where
@@ -166,7 +201,7 @@ pub trait SignalSteps: Holder {
     }
 
     /// Scales the view so that its `Peak`, `Rms` or `Deviation` is `level`. Silence stays silent.
-    fn scale_to(&self, how: Reduction, level: f64) -> Single<Self>
+    fn scale_to(&self, how: Reducer, level: f64) -> Single<Self>
     where
         Arr<Self>: Quantities,
     {
