@@ -51,7 +51,7 @@
 //! | See many files as one array | [`tiles`] |
 //! | Query large tables | [`query`] |
 //! | Compute a field from every array | [`Dataset::map_field`], [`Job`] |
-//! | Add a format, a step or a verb | [`Source`], [`Transform`], [`Operator`], [`testing`] |
+//! | Add a format, a codec, a step or a verb | [`Source`], [`codec`], [`Transform`], [`Operator`], [`testing`] |
 //!
 //! # Features
 //!
@@ -61,6 +61,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `flac`, `mp3`, `vorbis`, `png`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed` | That array format |
+//! | `bzip2`, `fax`, `lerc`, `lzma`, `scale-offset`, `szip`, `webp` | That [codec](mod@codec), in TIFF, HDF5 and Zarr |
 //! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
 //! | `signal` | Spectrograms, filters and the augmentation of sound |
 //! | `geo` | Regridding, mosaics, shapes and their masks, and predictions as GeoTIFF |
@@ -92,7 +93,7 @@ mod batch;
 mod bridge;
 #[cfg(feature = "cluster")]
 pub mod cluster;
-mod codec;
+pub mod codec;
 mod column;
 pub mod dataset;
 pub mod deferred;

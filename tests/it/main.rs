@@ -9,6 +9,8 @@ mod candle;
 mod changed_files;
 #[cfg(feature = "cloud")]
 mod cloud;
+#[cfg(feature = "cli")]
+mod codecs;
 mod components;
 mod couplings;
 mod csv;

@@ -9,7 +9,7 @@ use crate::error::{Result, ensure};
 
 /// The most bytes that a codec makes of one.
 #[derive(Clone, Copy)]
-pub struct Expansion(u64);
+pub struct Expansion(pub(super) u64);
 
 impl Expansion {
     pub const NONE: Self = Self(1);
@@ -17,10 +17,6 @@ impl Expansion {
     /// A block takes a bit at least, and nine may cover 32×32 pixels of three bands.
     pub const JPEG: Self = Self(2731);
     pub const LZ4: Self = Self(255);
-    pub const LZF: Self = Self(88);
-    /// A code of 12 bits stands for fewer than 4,096 bytes.
-    pub const LZW: Self = Self(2731);
-    pub const PACKBITS: Self = Self(64);
     /// A block of four bytes repeats one 128 Ki times.
     pub const ZSTD: Self = Self(32_768);
 

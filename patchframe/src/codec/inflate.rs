@@ -1,11 +1,31 @@
 //! Deflate streams, in a zlib or a gzip wrapper.
 
+use super::expansion::Expansion;
+use super::{Codec, Id, Setup};
 use crate::error::{Result, bail};
 use std::cell::RefCell;
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 thread_local! {
     static STATE: RefCell<Inflate> = RefCell::new(Inflate::new(true, 15));
+}
+
+pub struct Deflate {
+    is_gzip: bool,
+}
+
+impl Codec for Deflate {
+    fn new(setup: &Setup<'_>) -> Result<Self> {
+        Ok(Self { is_gzip: setup.id() == Id::Zarr("gzip") })
+    }
+
+    fn decode(&self, from: &[u8], to: &mut [u8]) -> Result<usize> {
+        if self.is_gzip { gunzip(from, to) } else { inflate(from, to) }
+    }
+
+    fn expansion(&self) -> u64 {
+        Expansion::DEFLATE.0
+    }
 }
 
 /// Decodes a whole zlib stream into the start of `to`, and returns its length.
@@ -17,7 +37,6 @@ pub fn inflate(from: &[u8], to: &mut [u8]) -> Result<usize> {
 }
 
 /// Like [`inflate`], for one gzip member.
-#[cfg(feature = "zarr")]
 pub fn gunzip(from: &[u8], to: &mut [u8]) -> Result<usize> {
     // Adding 16 to the window's bits asks for gzip, which a reset would forget.
     run(&mut Inflate::new(true, 15 + 16), from, to)

@@ -279,7 +279,7 @@ fn lying_and_unsupported_headers_are_refused_by_name() {
         (&[(259, DEFLATE), (322, 1 << 20), (323, 1 << 20)], Limit, "2 GiB"),
         (&[(259, DEFLATE), (322, 1 << 15), (323, 1 << 15)], Format, "too few to decode"),
         (&[(322, 0)], Format, "TileWidth is 0"),
-        (&[(259, 50001)], Unsupported, "WebP"),
+        (&[(259, 50002)], Unsupported, "JPEG XL"),
         (&[(259, JPEG), (258, 12)], Unsupported, "12-bit JPEG"),
         (&[(259, LZW), (317, 3)], Unsupported, "predictor 3"),
         (&[(258, 24)], Unsupported, "24-bit"),
@@ -321,4 +321,10 @@ fn damage_never_panics() {
         let file = saved(&writer.write(&[(&page, &gradient([3, 3, 5]))]));
         assert_damage_is_caught(file.path(), file.path());
     }
+}
+
+#[cfg(not(feature = "cli"))]
+#[test]
+fn a_codec_that_is_not_built_is_named_with_its_feature() {
+    fails(with_tags(&[(259, Integers(vec![34925]))]), Unsupported, &["LZMA", "feature `lzma`"]);
 }

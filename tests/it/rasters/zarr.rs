@@ -183,6 +183,35 @@ fn shuffle_takes_its_size_as_netcdf_writes_it() -> Result {
 }
 
 #[test]
+fn a_shuffle_of_no_size_is_none_only_as_python_writes_it() -> Result {
+    let array = Dice(10).array(&[8], 16);
+    for (codecs, root) in [(&[][..], "{}"), (&["shuffle"], r#"{"_NCProperties": "version=2"}"#)] {
+        let (store, group) = (Store { version: 2, ..Store::new(&[8], codecs) }, TempDir::new()?);
+        let (folder, mut metadata) = (group.path().join("v"), store.metadata(&[8]));
+        store.write(&folder, &array);
+        metadata["filters"] = json!([{"id": "shuffle", "elementsize": 0}]);
+        metadata["compressor"] = Value::Null;
+        save(&folder.join(".zarray"), format!("{metadata:#}"));
+        save(&group.path().join(".zgroup"), r#"{"zarr_format": 2}"#);
+        save(&group.path().join(".zattrs"), root);
+        assert_windows(&Formats::new().open(&folder)?, &array, &mut Dice(11), &root);
+    }
+    Ok(())
+}
+
+#[test]
+fn filters_before_big_endian_bytes_work_on_values() -> Result {
+    let types = json!({"dtype": "<i4", "astype": "<i2"});
+    let delta = json!({"name": "numcodecs.delta", "configuration": types});
+    let big = json!({"name": "bytes", "configuration": {"endian": "big"}});
+    let (cell, folder) = described(3, json!({"data_type": "int32", "codecs": [delta, big]}));
+    save(&folder.path().join("c/0"), [30_000_i16, 30_000, -1, 2].map(i16::to_be_bytes).concat());
+    let found = cell?.load()?.to_array::<i32>()?;
+    assert_eq!(found.as_slice(), Some(&[30_000, 60_000, 59_999, 60_001][..]));
+    Ok(())
+}
+
+#[test]
 fn nested_chunks_are_found_though_no_separator_is_stated() -> Result {
     for (separator, first_is_absent) in [("/", false), ("/", true), (".", false), (".", true)] {
         let mut array = Dice(12).array(&[4, 4], 16);
@@ -234,8 +263,10 @@ fn filters_that_only_round_are_passed_over() -> Result {
 #[test]
 fn lying_and_unsupported_metadata_is_refused_by_name() {
     let delta = json!({"name": "numcodecs.delta", "configuration": {"dtype": "<u2"}});
-    let big = json!({"name": "bytes", "configuration": {"endian": "big"}});
-    let narrows = json!({"id": "quantize", "dtype": "<f8", "astype": "<f4"});
+    let turn = json!({"name": "transpose", "configuration": {"order": [1, 0]}});
+    let grid = json!({"name": "regular", "configuration": {"chunk_shape": [2, 2]}});
+    let turned = json!({"shape": [2, 2], "chunk_grid": grid, "codecs": [turn, delta]});
+    let narrows = json!({"id": "quantize", "dtype": "<c16", "astype": "<c8"});
     let unindexed = json!({"name": "sharding_indexed", "configuration": {"chunk_shape": [2]}});
     let cases = [
         (3, json!({"codecs": [unindexed]}), Format, "index has no codecs"),
@@ -243,7 +274,7 @@ fn lying_and_unsupported_metadata_is_refused_by_name() {
         (2, json!({"chunks": [0]}), Format, "chunks of [0]"),
         (2, json!({"shape": [-1]}), Format, "`shape`"),
         (2, json!({"dtype": "<U3"}), Unsupported, "<U3"),
-        (2, json!({"compressor": {"id": "bz2"}}), Unsupported, "`bz2`"),
+        (2, json!({"compressor": {"id": "pcodec"}}), Unsupported, "`pcodec`"),
         (2, json!({"dimension_separator": "/../"}), Format, "separator"),
         (3, json!({"data_type": "string"}), Unsupported, "string"),
         (3, json!({"chunk_grid": {"name": "rectilinear"}}), Unsupported, "`rectilinear`"),
@@ -255,7 +286,7 @@ fn lying_and_unsupported_metadata_is_refused_by_name() {
         ),
         (3, json!({"dimension_names": ["y", "x"]}), Format, "2 names"),
         (3, json!({"offset": {"by": 1}}), Unsupported, "`offset`"),
-        (3, json!({"codecs": [delta, big]}), Unsupported, "`delta`"),
+        (3, turned, Unsupported, "`delta`"),
         (2, json!({"filters": [narrows]}), Unsupported, "`quantize`"),
         (2, json!({"filters": [{"id": "shuffle", "elementsize": -2}]}), Format, "-2 bytes"),
     ];

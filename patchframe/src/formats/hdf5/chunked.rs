@@ -3,8 +3,8 @@
 use super::chunk_index::{self, Chunk, Grid, Index};
 use super::container::{Container, Superblock};
 use super::datatype::Dataspace;
-use super::filters::{self, Filter};
 use crate::array::{DType, Run, Shape, Strided, Target, for_each_block};
+use crate::codec::chain::Chain;
 use crate::codec::scratch::{Spare, chunk_bytes};
 use crate::error::{Result, bail, ensure};
 use crate::formats::fields::Fields;
@@ -20,7 +20,7 @@ pub struct Chunked {
     superblock: Superblock,
     shape: Shape,
     grid: Grid,
-    filters: Vec<Filter>,
+    filters: Chain,
     /// Whether chunks that reach past the dataset's end skipped the filters.
     plain_edges: bool,
     /// `None` until a chunk has been written.
@@ -65,7 +65,7 @@ impl Chunked {
         space: &Dataspace,
         dtype: DType,
         chunking: Chunking,
-        filters: Vec<Filter>,
+        filters: Chain,
     ) -> Result<Self> {
         let Chunking { sizes: mut chunk, index, address, plain_edges } = chunking;
         let shape = space.shape.clone();
@@ -79,9 +79,9 @@ impl Chunked {
             chunk,
         };
         // With no chunk yet, a read decodes none, however large they would be.
-        let filters = if address.is_some() { filters } else { Vec::new() };
+        let filters = if address.is_some() { filters } else { Chain::default() };
         if !filters.is_empty() {
-            filters::expansion(&filters).check(container.file.len(), grid.chunk_len as u64)?;
+            filters.expansion().check(container.file.len(), grid.chunk_len as u64)?;
         }
         let (superblock, index) = (container.superblock, address.map(|at| (index, at)));
         let pages = indexes::Index::new();
@@ -173,19 +173,13 @@ impl Chunked {
                     .and_then(|raw| raw.read(file, &inside, &mut out))
             } else {
                 file.bytes(chunk.at..end, &mut scratch).and_then(|stored| {
-                    filters::undo(
-                        &self.filters,
-                        chunk.skipped,
-                        stored,
-                        self.grid.chunk_len,
-                        |bytes| {
-                            let all = Strided {
-                                swapped: fill.swapped,
-                                ..Strided::c_order(bytes, unit, dtype)
-                            };
-                            out.copy_from(&all.select(&inside));
-                        },
-                    )
+                    self.filters.with_decoded(chunk.skipped, stored, self.grid.chunk_len, |bytes| {
+                        let all = Strided {
+                            swapped: fill.swapped,
+                            ..Strided::c_order(bytes, unit, dtype)
+                        };
+                        out.copy_from(&all.select(&inside));
+                    })
                 })
             };
             read.map_err(|error| error.about(format_args!("chunk {position:?}")))

@@ -1,6 +1,6 @@
 //! The superblock, and the means to fetch and verify the structures that addresses point at.
 
-use super::checksum::lookup3;
+use crate::codec::checksums::lookup3;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::{Fields, bytes_at};
 use crate::io::file::OpenFile;

@@ -1,9 +1,9 @@
 //! The heaps that hold strings, and the links and attributes of crowded objects.
 
 use super::btree::everything;
-use super::checksum::lookup3;
 use super::container::{Container, TAG, width_of};
 use super::object::{Kind, Object};
+use crate::codec::checksums::lookup3;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::fields::Fields;
 use std::borrow::Cow;

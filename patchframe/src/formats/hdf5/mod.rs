@@ -4,7 +4,6 @@
 //! headers on the way to the chosen dataset are read.
 
 mod btree;
-mod checksum;
 mod chunk_index;
 mod chunked;
 mod clock;

@@ -143,7 +143,9 @@ impl Stored {
                 }
                 Layout::Chunked(chunking) => {
                     let filters = container.message(dataset, Kind::Filters)?;
-                    let filters = filters.map_or(Ok(Vec::new()), |body| filters::parse(&body))?;
+                    let chunk = chunking.sizes.split_last().map_or(&[][..], |(_, chunk)| chunk);
+                    let parse = |body: &[u8]| filters::parse(body, dtype, order.big_endian, chunk);
+                    let filters = filters.as_deref().map(parse).transpose()?.unwrap_or_default();
                     let chunked = Chunked::new(*container, &space, dtype, chunking, filters)?;
                     Storage::Chunked(Box::new(chunked))
                 }

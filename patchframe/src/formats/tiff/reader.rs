@@ -33,7 +33,7 @@ pub struct TiffReader {
 impl TiffReader {
     pub fn new(file: Arc<DataFile>, directory: &Directory<'_>, fill: Fill) -> Result<Self> {
         let (mut layout, samples) = (Layout::read(directory)?, Samples::read(directory)?);
-        let compression = Compression::read(directory, samples, layout.block[0])?;
+        let compression = Compression::read(directory, samples, layout.block)?;
         let mut info = ArrayInfo::new(["band", "y", "x"], &layout.shape, samples.dtype);
         info.chunks = Some(layout.block[..].into());
         let [bands, _, columns] = layout.block;
@@ -83,12 +83,9 @@ impl TiffReader {
             return block.read(file, &part, out);
         };
 
-        let block @ [bands, rows, _] = self.layout.block;
-        let mut decoded = compression.decode(
-            file.bytes(place, &mut Spare::take())?,
-            block,
-            rows * self.row_bytes,
-        )?;
+        let [bands, rows, _] = self.layout.block;
+        let mut decoded =
+            compression.decode(file.bytes(place, &mut Spare::take())?, rows * self.row_bytes)?;
         let held = decoded.len() as u64;
         ensure!(held >= needed, Format, "it decodes to {held} bytes of the {needed} it needs");
         if self.samples.are_narrow() {

@@ -1,51 +1,96 @@
 //! How a chunk's elements become the bytes that are stored.
 
-use super::{blosc, element};
-use crate::array::{DType, Shape, Strided, Target, vector};
-use crate::codec::expansion::Expansion;
-use crate::codec::inflate::{gunzip, inflate};
+use super::metadata::{extension, field};
+use crate::array::{DType, Shape, Strided, Target};
+use crate::codec::chain::{Chain, usual_bound};
+use crate::codec::numbers::Types;
 use crate::codec::scratch::Scratch;
-use crate::error::{Result, bail, ensure, error};
-use serde_json::Value;
-use std::cell::RefCell;
-use zstd::zstd_safe::{self, DCtx};
+use crate::codec::{Id, Setup};
+use crate::error::{Result, bail, ensure};
+use serde_json::{Value, json};
 
-/// Far more than any writer chains.
-const MOST_CODECS: usize = 16;
-
-thread_local! {
-    static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-}
+/// numcodecs flattens a transposed chunk in one order, and restores it in another.
+const FLATTENING: [&str; 3] = ["delta", "fixedscaleoffset", "packbits"];
 
 pub struct Encoding {
     /// The dimensions as they are stored, outermost first.
     order: Shape,
     swapped: bool,
-    /// In the order that the writer applied them.
-    codecs: Vec<Codec>,
+    pub codecs: Chain,
 }
 
 impl Encoding {
-    pub fn new(order: Shape, big_endian: bool, codecs: Vec<Codec>) -> Result<Self> {
-        let count = codecs.len();
-        ensure!(count <= MOST_CODECS, Limit, "{count} codecs pass the limit of {MOST_CODECS}");
-        let swapped = big_endian != cfg!(target_endian = "big");
-        Ok(Self { order, swapped, codecs })
+    /// From the filters and then the compressor of version 2.
+    pub fn version_2<'a>(
+        listed: impl Iterator<Item = &'a Value>,
+        order: Shape,
+        chunk: &[usize],
+        (dtype, big_endian): (DType, bool),
+    ) -> Result<Self> {
+        let shape: Shape = order.iter().map(|&axis| chunk[axis]).collect();
+        let mut codecs = Chain::default();
+        for options in listed {
+            let mut setup = Setup::new(Id::Zarr(field(options, "id")?), dtype, big_endian, &shape);
+            setup.options = options;
+            codecs.push(&setup)?;
+        }
+        Ok(Self { order, swapped: big_endian != cfg!(target_endian = "big"), codecs })
     }
 
-    /// The bytes added to every chunk, if that does not depend on its elements.
-    pub fn fixed_overhead(&self) -> Option<usize> {
-        self.codecs.iter().map(|codec| matches!(codec, Codec::Crc32c).then_some(4)).sum()
+    /// From the list of codecs of version 3.
+    pub fn version_3(listed: &[Value], chunk: &[usize], mut dtype: DType) -> Result<Self> {
+        let rank = chunk.len();
+        let (mut order, mut codecs) = (Shape::from_iter(0..rank), Chain::default());
+        // GDAL follows a draft, in which elements are little-endian unless a codec says otherwise.
+        let (mut stated, mut big_endian) = (None, false);
+        for (name, options) in listed.iter().map(extension) {
+            let shape: Shape = order.iter().map(|&axis| chunk[axis]).collect();
+            let mut setup = Setup::new(Id::Zarr(name), dtype, stated == Some(true), &shape);
+            setup.options = options;
+            match (name, stated) {
+                ("transpose", None) if codecs.is_empty() => {
+                    order = axes(options, rank)?.iter().map(|&axis| order[axis]).collect();
+                }
+                ("bytes" | "endian", None) => {
+                    let is_big = match options["endian"].as_str() {
+                        Some("big") => true,
+                        Some("little") => false,
+                        _ if dtype.size() == 1 => false,
+                        _ => bail!(Format, "the codec `bytes` gives no byte order"),
+                    };
+                    (stated, big_endian) = (Some(is_big), is_big && codecs.is_empty());
+                    // The filters before it work on values, which they take to be little-endian.
+                    if is_big && !big_endian {
+                        let swap = json!({"encode_dtype": format!(">{dtype}")});
+                        let mut setup = Setup::new(Id::Zarr("astype"), dtype, false, &shape);
+                        setup.options = &swap;
+                        codecs.push(&setup)?;
+                    }
+                }
+                ("transpose" | "bytes" | "endian", _) => {
+                    bail!(Unsupported, "the codec `{name}` is not supported after other codecs")
+                }
+                ("sharding_indexed", _) => bail!(
+                    Unsupported,
+                    "shards inside shards or among other codecs are not supported"
+                ),
+                _ => {
+                    let plain = name.trim_start_matches("numcodecs.");
+                    let is_sound = order.is_sorted() || !FLATTENING.contains(&plain);
+                    ensure!(is_sound, Unsupported, "the codec `{plain}` cannot follow `transpose`");
+                    codecs.push(&setup)?;
+                    if stated.is_none() {
+                        dtype = Types::of(&setup).map_or(dtype, |types| types.stored.dtype);
+                    }
+                }
+            }
+        }
+        Ok(Self { order, swapped: big_endian != cfg!(target_endian = "big"), codecs })
     }
 
-    /// Of all its codecs together.
-    pub fn expansion(&self) -> Expansion {
-        self.codecs.iter().fold(Expansion::NONE, |all, codec| match codec {
-            Codec::Blosc | Codec::Zstd => all.and(Expansion::ZSTD),
-            Codec::Gzip | Codec::Zlib => all.and(Expansion::DEFLATE),
-            Codec::Lz4 => all.and(Expansion::LZ4),
-            Codec::Crc32c | Codec::Delta(_) | Codec::Shuffle(_) => all,
-        })
+    /// More bytes than a chunk of `len` is stored as.
+    pub fn stored_bound(&self, len: usize) -> usize {
+        self.codecs.stored_bound(len).max(usual_bound(len))
     }
 
     /// Fills `out` with the leading corner of a chunk of this shape, whose size is within limits.
@@ -56,139 +101,23 @@ impl Encoding {
         }
         let as_stored = !self.swapped && self.order.is_sorted() && out.shape() == shape;
         if let Some(bytes) = out.contiguous().filter(|_| as_stored) {
-            return undo(&self.codecs, stored, bytes);
+            return self.codecs.decode(stored, bytes);
         }
         let mut bytes = Scratch::new(len)?;
-        undo(&self.codecs, stored, &mut bytes)?;
+        self.codecs.decode(stored, &mut bytes)?;
         out.copy_from(&Strided { bytes: &bytes, strides, swapped: self.swapped });
         Ok(())
     }
 }
 
-/// More bytes than any codec makes of `len`.
-pub fn stored_bound(len: usize) -> usize {
-    len.saturating_add(len / 4 + 4096)
-}
-
-/// Fills all of `to`.
-fn undo(codecs: &[Codec], from: &[u8], to: &mut [u8]) -> Result {
-    let found = match codecs {
-        [] => copy(from, to)?,
-        [only] => only.decode(from, to)?,
-        [earlier @ .., last] => {
-            let mut between = Scratch::new(stored_bound(to.len()))?;
-            let len = last.decode(from, &mut between)?;
-            return undo(earlier, &between[..len], to);
-        }
+/// The order that the codec `transpose` gives to `rank` dimensions.
+fn axes(options: &Value, rank: usize) -> Result<Vec<usize>> {
+    let axes: Vec<usize> = match options["order"].as_str() {
+        Some("C") => (0..rank).collect(),
+        Some("F") => (0..rank).rev().collect(),
+        _ => field(options, "order")?,
     };
-    ensure!(found == to.len(), Format, "it decodes to {found} bytes, not {}", to.len());
-    Ok(())
-}
-
-pub enum Codec {
-    Blosc,
-    Crc32c,
-    /// Differences between integers of this size.
-    Delta(usize),
-    Gzip,
-    Lz4,
-    /// The bytes of elements of this size, sorted by their place in the element.
-    Shuffle(usize),
-    Zlib,
-    Zstd,
-}
-
-impl Codec {
-    /// For an array of `elements`. `None` if it only rounds them, which leaves nothing to undo.
-    pub fn named(name: &str, options: &Value, elements: DType) -> Result<Option<Self>> {
-        let (given, stored) = (&options["dtype"], &options["astype"]);
-        let keeps_type = stored.is_null() || stored == given;
-        Ok(Some(match name {
-            "bitround" => return Ok(None),
-            "quantize" if keeps_type => return Ok(None),
-            "blosc" => Self::Blosc,
-            "crc32c" if options["location"] != "start" => Self::Crc32c,
-            "delta" => {
-                use DType::{Bool, C64, C128, F16, F32, F64};
-                let (dtype, big_endian) = element::spelt_freely(given)?;
-                let plain = !matches!(dtype, Bool | F16 | F32 | F64 | C64 | C128)
-                    && big_endian == cfg!(target_endian = "big")
-                    && keeps_type;
-                ensure!(
-                    plain,
-                    Unsupported,
-                    "the codec `delta` is supported only on plain integers"
-                );
-                Self::Delta(dtype.size())
-            }
-            "gzip" => Self::Gzip,
-            "lz4" => Self::Lz4,
-            "shuffle" => Self::Shuffle(shuffled_size(&options["elementsize"], elements)?),
-            "zlib" => Self::Zlib,
-            "zstd" => Self::Zstd,
-            _ => bail!(Unsupported, "the codec `{name}` is not supported"),
-        }))
-    }
-
-    /// Decodes into the start of `to`, and returns the length.
-    fn decode(&self, from: &[u8], to: &mut [u8]) -> Result<usize> {
-        let too_short = || error!(Format, "it is cut short");
-        match *self {
-            Self::Blosc => blosc::decode(from, to),
-            Self::Crc32c => {
-                let (bytes, stated) = from.split_last_chunk().ok_or_else(too_short)?;
-                let intact = crc32c::crc32c(bytes) == u32::from_le_bytes(*stated);
-                ensure!(intact, Format, "it fails its checksum");
-                copy(bytes, to)
-            }
-            Self::Delta(size) => {
-                let len = copy(from, to)?;
-                vector::running_sum(&mut to[..len], size);
-                Ok(len)
-            }
-            Self::Gzip => gunzip(from, to),
-            // The length that comes first is known already.
-            Self::Lz4 => lz4(from.get(4..).ok_or_else(too_short)?, to),
-            Self::Shuffle(size) => {
-                vector::unshuffle(from, size, room(to, from.len())?);
-                Ok(from.len())
-            }
-            Self::Zlib => inflate(from, to),
-            Self::Zstd => zstd(from, to),
-        }
-    }
-}
-
-fn shuffled_size(stated: &Value, elements: DType) -> Result<usize> {
-    const NUMCODECS_DEFAULT: usize = 4;
-    let number = stated.as_u64().or_else(|| stated.as_str()?.parse().ok());
-    match number.map(usize::try_from) {
-        None if stated.is_null() => Ok(NUMCODECS_DEFAULT),
-        // netCDF writes zero for the size of the array's own elements, and used to write text.
-        Some(Ok(0)) => Ok(elements.size()),
-        Some(Ok(size)) => Ok(size),
-        _ => bail!(Format, "the codec `shuffle` has elements of {stated} bytes"),
-    }
-}
-
-/// The first `len` bytes of `to`.
-pub fn room(to: &mut [u8], len: usize) -> Result<&mut [u8]> {
-    let most = to.len();
-    to.get_mut(..len).ok_or_else(|| error!(Format, "it decodes to {len} bytes, not {most}"))
-}
-
-pub fn copy(from: &[u8], to: &mut [u8]) -> Result<usize> {
-    room(to, from.len())?.copy_from_slice(from);
-    Ok(from.len())
-}
-
-pub fn lz4(from: &[u8], to: &mut [u8]) -> Result<usize> {
-    lz4_flex::block::decompress_into(from, to)
-        .map_err(|cause| error!(Format, "the LZ4 stream is damaged: {cause}"))
-}
-
-pub fn zstd(from: &[u8], to: &mut [u8]) -> Result<usize> {
-    ZSTD.with_borrow_mut(|state| state.decompress(to, from)).map_err(|code| {
-        error!(Format, "the zstd stream is damaged: {}", zstd_safe::get_error_name(code))
-    })
+    let permutes = axes.len() == rank && (0..rank).all(|axis| axes.contains(&axis));
+    ensure!(permutes, Format, "{axes:?} is not an order of {rank} dimensions");
+    Ok(axes)
 }

@@ -24,14 +24,6 @@ pub fn coded(code: &Value) -> Result<(DType, bool)> {
     element_type(text.ok_or_else(|| unsupported(code))?)
 }
 
-/// From a name or a code, with or without a byte order, as a codec's options may give it.
-pub fn spelt_freely(spelling: &Value) -> Result<(DType, bool)> {
-    match spelling.as_str().map(element_type) {
-        Some(Ok(found)) => Ok(found),
-        _ => Ok((named(spelling)?, cfg!(target_endian = "big"))),
-    }
-}
-
 /// One element in native byte order. Null is zero.
 pub fn fill(value: &Value, dtype: DType) -> Result<Vec<u8>> {
     let float = |value: &Value| match value.as_str() {

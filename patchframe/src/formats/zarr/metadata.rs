@@ -1,9 +1,9 @@
 //! An array's metadata, in one form for both versions of the format.
 
-use super::codec::{Codec, Encoding};
+use super::codec::Encoding;
 use super::element;
 use super::shard::Sharding;
-use crate::array::{DType, Shape};
+use crate::array::Shape;
 use crate::error::{Result, bail, ensure, error};
 use crate::formats::conventions::FILL_VALUE;
 use crate::limits;
@@ -70,7 +70,7 @@ impl Keys {
     }
 }
 
-fn field<'a, T: Deserialize<'a>>(object: &'a Value, name: &str) -> Result<T> {
+pub fn field<'a, T: Deserialize<'a>>(object: &'a Value, name: &str) -> Result<T> {
     T::deserialize(&object[name]).map_err(|cause| error!(Format, "the field `{name}`: {cause}"))
 }
 
@@ -83,7 +83,7 @@ fn list<'a>(object: &'a Value, name: &str) -> Result<&'a [Value]> {
 }
 
 /// The name and the configuration of a codec, a grid or the like.
-fn extension(value: &Value) -> (&str, &Value) {
+pub fn extension(value: &Value) -> (&str, &Value) {
     (value.as_str().or(value["name"].as_str()).unwrap_or_default(), &value["configuration"])
 }
 
@@ -162,12 +162,11 @@ impl Metadata {
         };
         let compressor = Some(&document["compressor"]).filter(|codec| !codec.is_null());
         let codecs = list(document, "filters")?.iter().chain(compressor);
-        let codecs = codecs.map(|codec| Codec::named(field(codec, "id")?, codec, dtype));
-        let codecs = codecs.filter_map(Result::transpose);
+        let chunk = chunk_shape(document, "chunks", shape)?;
         Ok(Self {
             info: ArrayInfo::unnamed(shape, dtype),
-            chunk: chunk_shape(document, "chunks", shape)?,
-            encoding: Encoding::new(order, big_endian, codecs.collect::<Result<_>>()?)?,
+            encoding: Encoding::version_2(codecs, order, &chunk, (dtype, big_endian))?,
+            chunk,
             sharding: None,
             keys: Keys::new(false, &document["dimension_separator"])?,
             fill: element::fill(&document["fill_value"], dtype)?,
@@ -197,7 +196,6 @@ impl Metadata {
                 let inner = chunk_shape(options, "chunk_shape", shape)?;
                 let index = list(options, "index_codecs")?;
                 ensure!(!index.is_empty(), Format, "a shard's index has no codecs");
-                let index = encoding(index, shape.len() + 1, DType::U64)?;
                 let index_first = options["index_location"] == "start";
                 let sharding = Sharding::new(&outer, &inner, index, index_first)?;
                 (inner, list(options, "codecs")?, Some(sharding))
@@ -206,55 +204,11 @@ impl Metadata {
         };
         Ok(Self {
             info: ArrayInfo::unnamed(shape, dtype),
+            encoding: Encoding::version_3(codecs, &chunk, dtype)?,
             chunk,
-            encoding: encoding(codecs, shape.len(), dtype)?,
             sharding,
             keys,
             fill: element::fill(&document["fill_value"], dtype)?,
         })
     }
-}
-
-/// From the list of codecs of version 3.
-fn encoding(listed: &[Value], rank: usize, dtype: DType) -> Result<Encoding> {
-    let (mut order, mut big_endian, mut codecs) = (Shape::from_iter(0..rank), None, Vec::new());
-    for (name, options) in listed.iter().map(extension) {
-        match (name, big_endian) {
-            ("transpose", None) if codecs.is_empty() => {
-                let axes: Vec<usize> = match options["order"].as_str() {
-                    Some("C") => (0..rank).collect(),
-                    Some("F") => (0..rank).rev().collect(),
-                    _ => field(options, "order")?,
-                };
-                let permutes = axes.len() == rank && (0..rank).all(|axis| axes.contains(&axis));
-                ensure!(permutes, Format, "{axes:?} is not an order of {rank} dimensions");
-                order = axes.iter().map(|&axis| order[axis]).collect();
-            }
-            ("bytes" | "endian", None) => {
-                big_endian = Some(match options["endian"].as_str() {
-                    Some("big") => true,
-                    Some("little") => false,
-                    _ if dtype.size() == 1 => false,
-                    _ => bail!(Format, "the codec `bytes` gives no byte order"),
-                });
-            }
-            ("sharding_indexed", _) => {
-                bail!(Unsupported, "shards inside shards or among other codecs are not supported")
-            }
-            _ => {
-                codecs.extend(Codec::named(name.trim_start_matches("numcodecs."), options, dtype)?)
-            }
-        }
-    }
-    // GDAL follows a draft, in which elements are little-endian unless a codec says otherwise.
-    let big_endian = big_endian.unwrap_or(false);
-    // Here differences are taken of the array, before its elements are put in their stored order.
-    let swapped = big_endian != cfg!(target_endian = "big") && dtype.size() > 1;
-    let sums = codecs.iter().any(|codec| matches!(codec, Codec::Delta(_)));
-    ensure!(
-        !sums || (order.is_sorted() && !swapped),
-        Unsupported,
-        "the codec `delta` is not supported on transposed or byte-swapped elements"
-    );
-    Encoding::new(order, big_endian, codecs)
 }

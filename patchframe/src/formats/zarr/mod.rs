@@ -1,6 +1,5 @@
 //! Zarr 2 and 3, in a folder: <https://zarr-specs.readthedocs.io/>.
 
-mod blosc;
 mod census;
 mod codec;
 mod element;

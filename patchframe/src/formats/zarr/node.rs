@@ -9,6 +9,7 @@ use crate::io::place;
 use crate::io::storage::Age;
 use crate::limits;
 use serde_json::Value;
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
@@ -73,11 +74,35 @@ impl Array {
     }
 
     pub fn metadata(&self) -> Result<Metadata> {
-        let mut metadata = Metadata::parse(&self.document, self.attributes()?)?;
+        let mut metadata = Metadata::parse(&*self.with_shuffles_settled()?, self.attributes()?)?;
         if self.is_nested_unsaid(&metadata)? {
             metadata.keys = Keys::NESTED;
         }
         Ok(metadata)
+    }
+
+    /// A shuffle of elements of 0 bytes is none to numcodecs. netCDF means the array's own elements,
+    /// and its zero is turned into the text that it used to write.
+    fn with_shuffles_settled(&self) -> Result<Cow<'_, Value>> {
+        let mut document = Cow::Borrowed(&self.document);
+        for (at, filter) in self.document["filters"].as_array().into_iter().flatten().enumerate() {
+            if filter["id"] == "shuffle" && filter["elementsize"] == 0 && self.is_by_netcdf()? {
+                document.to_mut()["filters"][at]["elementsize"] = "0".into();
+            }
+        }
+        Ok(document)
+    }
+
+    /// Python indents metadata, and netCDF does not. If Python has rewritten it since, the store's
+    /// root still has netCDF's mark.
+    fn is_by_netcdf(&self) -> Result<bool> {
+        if !self.file.acquire()?.bytes(1..2, &mut Vec::new())?[0].is_ascii_whitespace() {
+            return Ok(true);
+        }
+        let is_group = |it: &&Path| place::has_file(&it.join(VERSION_2_GROUP)).unwrap_or(false);
+        let root = self.folder.ancestors().skip(1).take_while(is_group).last();
+        let attributes = root.unwrap_or(&self.folder).join(VERSION_2_ATTRIBUTES);
+        Ok(place::has_file(&attributes)? && !read_json(&attributes)?.1["_NCProperties"].is_null())
     }
 
     /// Version 2 was nested in folders before it had a field to say so. With the default dots, every

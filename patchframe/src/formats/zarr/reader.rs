@@ -1,7 +1,6 @@
 //! Finds and decodes the chunks of one array.
 
 use super::census::Census;
-use super::codec::stored_bound;
 use super::metadata::Metadata;
 use super::node::Array;
 use super::shard::{Shard, Sharding};
@@ -135,9 +134,9 @@ impl ZarrReader {
 
     fn check_length(&self, len: u64) -> Result {
         let size = self.chunk_bytes;
-        let likely = len <= stored_bound(size) as u64;
+        let likely = len <= self.metadata.encoding.stored_bound(size) as u64;
         ensure!(likely, Format, "{len} bytes are too many for a chunk of {size}");
-        self.metadata.encoding.expansion().check(len, size as u64)
+        self.metadata.encoding.codecs.expansion().check(len, size as u64)
     }
 
     fn fill_absent(&self, out: &mut Target<'_>) -> Result<bool> {
@@ -170,7 +169,7 @@ impl Reader for ZarrReader {
         let Metadata { chunk, sharding, keys, .. } = &self.metadata;
         for_each_block(region, chunk, |index, _, _| {
             let Some(sharding) = sharding else {
-                let most = stored_bound(self.chunk_bytes) as u64;
+                let most = self.metadata.encoding.stored_bound(self.chunk_bytes) as u64;
                 wanted.add_whole(&self.folder.join(keys.name(index)), most, self.age);
                 return Ok(());
             };

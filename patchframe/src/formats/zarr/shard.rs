@@ -6,6 +6,7 @@ use crate::codec::scratch::chunk_bytes;
 use crate::error::{Result, ensure, error};
 use crate::io::file::DataFile;
 use crate::source::indexes::{Index, IndexPage};
+use serde_json::Value;
 use std::ops::Range;
 
 /// What the shards of an array have in common.
@@ -21,16 +22,17 @@ impl Sharding {
     pub fn new(
         shard: &[usize],
         chunk: &[usize],
-        index: Encoding,
+        index: &[Value],
         index_first: bool,
     ) -> Result<Self> {
         let along = || shard.iter().zip(chunk);
         let divides = along().all(|(shard, chunk)| shard.is_multiple_of(*chunk));
         ensure!(divides, Format, "chunks of {chunk:?} do not divide shards of {shard:?}");
         let counts: Shape = along().map(|(shard, chunk)| shard / chunk).collect();
-        let overhead = index.fixed_overhead();
-        let overhead = overhead.ok_or_else(|| error!(Format, "a shard's index is compressed"))?;
-        let index_bytes = (chunk_bytes(&counts, 2 * size_of::<u64>())? + overhead) as u64;
+        let index = Encoding::version_3(index, &[&counts[..], &[2]].concat(), DType::U64)?;
+        let len = index.codecs.fixed_len(chunk_bytes(&counts, 2 * size_of::<u64>())?);
+        let index_bytes =
+            len.ok_or_else(|| error!(Format, "a shard's index is compressed"))? as u64;
         Ok(Self { counts, index, index_bytes, index_first })
     }
 

@@ -1,11 +1,14 @@
 //! Blosc's container, version 1:
 //! <https://github.com/Blosc/c-blosc/blob/main/README_CHUNK_FORMAT.rst>.
 
-use super::codec::{copy, lz4, room, zstd};
+use super::bitshuffle::gather_bits;
+use super::expansion::Expansion;
+use super::inflate::inflate;
+use super::output::{self, copy, room};
+use super::scratch::Scratch;
+use super::{Codec, Setup, lz4, zstd};
 use crate::array::vector::unshuffle;
-use crate::codec::inflate::inflate;
-use crate::codec::scratch::Scratch;
-use crate::error::{Error, Result, bail, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 
 const HEADER: usize = 16;
 
@@ -13,6 +16,22 @@ const BYTE_SHUFFLE: u8 = 0x01;
 const STORED: u8 = 0x02;
 const BIT_SHUFFLE: u8 = 0x04;
 const UNSPLIT: u8 = 0x10;
+
+pub struct Blosc;
+
+impl Codec for Blosc {
+    fn new(_: &Setup<'_>) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn decode(&self, from: &[u8], to: &mut [u8]) -> Result<usize> {
+        decode(from, to)
+    }
+
+    fn expansion(&self) -> u64 {
+        Expansion::ZSTD.0
+    }
+}
 
 fn damaged() -> Error {
     error!(Format, "the Blosc stream is damaged")
@@ -23,8 +42,7 @@ fn number(bytes: &[u8], at: usize) -> Result<usize> {
     Ok(u32::from_le_bytes(*bytes) as usize)
 }
 
-/// Decodes into the start of `to`, and returns the length.
-pub fn decode(from: &[u8], to: &mut [u8]) -> Result<usize> {
+fn decode(from: &[u8], to: &mut [u8]) -> Result<usize> {
     let (len, block_len, stored) = (number(from, 4)?, number(from, 8)?, number(from, 12)?);
     let (version, flags, size) = (from[0], from[2], usize::from(from[3]));
     ensure!(version <= 2, Unsupported, "Blosc format {version} is not supported");
@@ -38,10 +56,10 @@ pub fn decode(from: &[u8], to: &mut [u8]) -> Result<usize> {
     }
     let decompress = match flags >> 5 {
         0 => blosclz,
-        1 => lz4,
-        2 => bail!(Unsupported, "Snappy inside Blosc is not supported"),
+        1 => lz4::block,
+        2 => snappy,
         3 => inflate,
-        4 => zstd,
+        4 => zstd::frames,
         _ => return Err(damaged()),
     };
     let mut spare = Scratch::new(block_len.min(len))?;
@@ -73,24 +91,9 @@ pub fn decode(from: &[u8], to: &mut [u8]) -> Result<usize> {
     Ok(len)
 }
 
-/// Turns one plane for each bit of an element into one for each byte.
-fn gather_bits(from: &[u8], size: usize, to: &mut [u8]) {
-    let count = from.len() / size;
-    to[count * size..].copy_from_slice(&from[count * size..]);
-    for (bits, bytes) in from.chunks_exact(count).zip(to.chunks_exact_mut(count)).take(size) {
-        for (at, eight) in bytes.as_chunks_mut().0.iter_mut().enumerate() {
-            let mut square =
-                u64::from_le_bytes(std::array::from_fn(|bit| bits[bit * count / 8 + at]));
-            // Transposes 8×8 bits, by swapping ever larger corners.
-            for (shift, mask) in
-                [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0xf0f0_f0f0)]
-            {
-                let change = (square ^ square >> shift) & mask;
-                square ^= change ^ change << shift;
-            }
-            *eight = square.to_le_bytes();
-        }
-    }
+fn snappy(from: &[u8], to: &mut [u8]) -> Result<usize> {
+    let len = snap::raw::Decoder::new().decompress(from, to);
+    len.map_err(|cause| output::damaged("Snappy", cause))
 }
 
 fn blosclz(from: &[u8], to: &mut [u8]) -> Result<usize> {
