@@ -1,4 +1,4 @@
-"""Compares the codecs of TIFF, HDF5 and Zarr with the libraries that write them."""
+"""Compares the codecs of TIFF, HDF5 and Zarr, and SAC and SEG-Y, with the libraries that write them."""
 
 import itertools
 import shutil
@@ -12,7 +12,9 @@ import imagecodecs.numcodecs
 import netCDF4
 import numcodecs
 import numpy as np
+import obspy
 import rasterio
+import segyio
 import tifffile
 import zarr
 from compare import Comparison
@@ -40,7 +42,7 @@ def scene(bands: int, dtype: str) -> NDArray[Any]:
     return (waves - 60 * (np.dtype(dtype).kind != "u")).astype(dtype)
 
 
-def by_gdal(name: str, values: NDArray[Any], **options: Any) -> None:
+def by_gdal(name: str, values: NDArray[Any], **options: object) -> None:
     path, (count, height, width) = fresh(f"{name}.tif"), values.shape
     with rasterio.open(path, "w", "GTiff", width, height, count, dtype=values.dtype, **options) as file:
         file.write(values)
@@ -165,11 +167,51 @@ def zarr_3() -> None:
         path = fresh(f"three_{number}.zarr")
         values = scene(1, "i1")[0] > 0 if dtype == "?" else scene(1, dtype)[0]
         zarr.create_array(path, data=values, chunks=(41, 53), **options)
-        check.array(path, np.asarray(zarr.open_array(path)), windows=1)
+        # zarr-python misreads what it writes with a filter before big-endian bytes.
+        options.pop("serializer", None)
+        check.array(path, np.asarray(zarr.create_array({}, data=values, chunks=(41, 53), **options)), windows=1)
+
+
+def sac() -> None:
+    start = obspy.UTCDateTime("2020-02-29T23:59:58.123456")
+    for rate, order in zip([100, 0.1, 25, 62.5, 2000, 1 / 60], itertools.cycle("<>")):
+        path = fresh(f"{rate}.sac")
+        header = {"network": "IU", "station": "COLA", "location": "00", "channel": "BHZ", "sampling_rate": rate}
+        trace = obspy.Trace(scene(1, "f4").ravel(), {**header, "starttime": start, "sac": {"stla": 64.5, "t1": 3}})
+        trace.write(str(path), "SAC", byteorder=order)
+        [trace] = obspy.read(path)
+        check.array(path, trace.data[None], windows=1)
+        found = check.inspect(path)
+        check.expect(obspy.UTCDateTime(found["start_time"]) == trace.stats.starttime, f"the start of {path.name}")
+        check.expect(abs(found["sample_rate"] / trace.stats.sampling_rate - 1) < 1e-12, f"the rate of {path.name}")
+        named = [found[name] for name in ("channels", "stla", "t1")]
+        check.expect(named == [[trace.id], 64.5, 3], f"the attributes of {path.name}")
+
+
+def segy() -> None:
+    formats = {1: "f4", 2: "i4", 3: "i2", 5: "f4", 6: "f8", 8: "i1", 9: "i8", 10: "u4", 11: "u2", 12: "u8", 16: "u1"}
+    for (code, dtype), endian in itertools.product(formats.items(), ["big", "little"]):
+        path, values, spec = fresh(f"{code}_{endian}.sgy"), scene(1, dtype)[0], segyio.spec()
+        spec.format, spec.samples, spec.tracecount = code, np.arange(90) * 2, 70
+        spec.endian, spec.ext_headers = endian, code % 3
+        with segyio.create(path, spec) as file:
+            file.trace = values * 10.0 ** check.random.integers(-20, 20, values.shape) if code == 1 else values
+        with segyio.open(path, ignore_geometry=True, endian=endian) as file:
+            check.array(path, file.trace.raw[:], windows=1)
+            found, text = check.inspect(path), bytes(file.text[0][:80]).decode()
+            check.expect(found["sample_rate"] == 1e6 / segyio.dt(file), f"the rate of {path.name}")
+            check.expect(found["text"].split("\n")[0] == text.rstrip(), f"the text of {path.name}")
+    for (code, dtype), order in itertools.product([(1, "f4"), (2, "i4"), (3, "i2"), (5, "f4")], "<>"):
+        path = fresh(f"obspy_{code}_{order == '<'}.segy")
+        traces = [obspy.Trace(row, {"sampling_rate": 250}) for row in scene(1, dtype)[0]]
+        obspy.Stream(traces).write(path, "SEGY", data_encoding=code, byteorder=order)
+        check.array(path, np.stack([trace.data for trace in obspy.read(path)]), windows=1)
 
 
 tiff()
 hdf5()
 zarr_2()
 zarr_3()
+sac()
+segy()
 check.finish()

@@ -29,6 +29,8 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("npz", &["npz"]),
     ("parquet", &["parquet"]),
     ("png", &["png"]),
+    ("sac", &["sac"]),
+    ("segy", &["sgy", "segy"]),
     ("tdms", &["tdms"]),
     ("tiff", &["tif", "tiff"]),
     ("vorbis", &["ogg"]),

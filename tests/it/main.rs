@@ -33,7 +33,7 @@ mod geo;
 mod hdf5;
 mod indexes;
 mod inference;
-#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "tdms"))]
+#[cfg(any(feature = "hdf5", feature = "miniseed", feature = "segy", feature = "tdms"))]
 mod instrument_files;
 mod jobs;
 mod joins;
@@ -68,6 +68,8 @@ mod released;
 #[cfg(feature = "parquet")]
 mod saved;
 mod schema;
+#[cfg(all(feature = "sac", feature = "segy"))]
+mod seismic;
 mod shared_grids;
 #[cfg(feature = "signal")]
 mod signals;

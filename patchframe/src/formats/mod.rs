@@ -43,6 +43,10 @@ mod npy;
 mod npz;
 #[cfg(feature = "png")]
 mod png;
+#[cfg(feature = "sac")]
+mod sac;
+#[cfg(feature = "segy")]
+mod segy;
 #[cfg(feature = "tdms")]
 mod tdms;
 #[cfg(feature = "tiff")]
@@ -78,6 +82,8 @@ registry::formats! {
 
     "tdms" tdms::{TdmsFormat, Silixa, Tdms} ["tdms"] b"TDSm";
     "miniseed" miniseed::{MiniSeedFormat, MiniSeed} ["mseed", "miniseed", "mseed2", "mseed3", "msd", "ms"];
+    "sac" sac::{SacFormat, Sac} ["sac"];
+    "segy" segy::{SegYFormat, SegY} ["sgy", "segy"];
     "mp3" mp3::{Mp3Format, Mp3} ["mp3"];
 }
 

@@ -61,7 +61,6 @@ impl RawArray {
     }
 
     /// The array with these strides in bytes, which the caller knows to lie inside its file.
-    #[cfg(any(feature = "tdms", feature = "tiff"))]
     pub fn strided(offset: u64, strides: &[usize], swapped: bool) -> Self {
         Self { offset, strides: strides.into(), swapped }
     }
