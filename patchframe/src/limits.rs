@@ -8,6 +8,8 @@ pub const DIMENSIONS: usize = 32;
 pub const ARRAY_BYTES: u64 = 64 << 30;
 /// The most bytes that one chunk of a file may decode to.
 pub const CHUNK_BYTES: u64 = 2 << 30;
+/// The most samples in one tile of a JPEG 2000 file, in all its bands.
+pub const JPEG2000_TILE: u64 = 1 << 26;
 /// The most bytes in one piece of metadata, such as a Zarr array's file or a TIFF's tag.
 pub const METADATA_BYTES: u64 = 256 << 20;
 /// The most files that stay mapped into memory. More can be read: idle ones are unmapped.

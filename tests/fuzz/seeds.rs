@@ -22,6 +22,7 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("hdf5", &["h5", "hdf5", "nc"]),
     ("ipc", &["arrow", "feather"]),
     ("jpeg", &["jpg", "jpeg"]),
+    ("jpeg2000", &["jp2", "j2k"]),
     ("json_lines", &["jsonl"]),
     ("miniseed", &["mseed", "mseed3"]),
     ("mp3", &["mp3"]),
@@ -35,6 +36,7 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("tiff", &["tif", "tiff"]),
     ("vorbis", &["ogg"]),
     ("wav", &["wav"]),
+    ("webp", &["webp"]),
 ];
 
 const TABLE: &str = "\

@@ -107,6 +107,17 @@ impl<'a> Target<'a> {
         Target { bytes: self.bytes, shape, strides, dtype: self.dtype }
     }
 
+    /// The same memory along these of its dimensions, where `None` is a new one of length one.
+    /// Those left out have a length of one, and the last stays last.
+    #[cfg(any(feature = "tiff", feature = "zarr"))]
+    pub fn along(&mut self, axes: impl IntoIterator<Item = Option<usize>>) -> Target<'_> {
+        let of = |axis: Option<usize>| {
+            axis.map_or((1, self.bytes.len()), |axis| (self.shape[axis], self.strides[axis]))
+        };
+        let (shape, strides) = axes.into_iter().map(of).unzip();
+        Target { bytes: self.bytes, shape, strides, dtype: self.dtype }
+    }
+
     /// Splits `region`, which this target is for, in two along `axis`, and reads each half.
     pub fn in_halves(
         &mut self,

@@ -17,7 +17,8 @@ use std::sync::Arc;
 /// Files of the format `F` that hold elements of type `T` along the dimensions `D`.
 ///
 /// Use it through its aliases, such as `GeoTiff<u8>` and `Wav`. A file that names no dimensions
-/// takes those of `D`, in order.
+/// takes those of `D`, in order. One that has a suffix of `F` and the content of another format, such
+/// as a PNG named `.jpg`, is read by its content.
 pub struct Files<F, T, D> {
     options: OpenOptions,
     types: PhantomData<fn(F, T, D)>,

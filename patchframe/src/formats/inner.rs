@@ -35,3 +35,12 @@ pub fn opened(path: &Path, reader: Box<dyn Reader>) -> Result<Item> {
     item.reader()?;
     Ok(item)
 }
+
+/// Like [`lazy`], for an item that is made again and again under one of its reserved serials.
+pub fn numbered(
+    path: &Path,
+    serial: u64,
+    open: impl Fn() -> Result<Box<dyn Reader>> + Send + Sync + 'static,
+) -> Item {
+    Item::with_serial(Arc::new(Inner(open)), ItemKey::Path(path.to_owned()), serial)
+}

@@ -59,7 +59,8 @@ pub fn header(file: &OpenFile) -> Result<Header> {
     Ok(Header {
         shape,
         dtype: DType::U8,
-        expansion: Expansion::JPEG,
+        expansion: Some(Expansion::JPEG),
+        frames: 1,
         orientation: decoder.exif().map(|exif| Orientation::of_exif(exif)).unwrap_or_default(),
         nodata: None,
         attributes: [(attribute::QUANTITIES.into(), true.into())].into(),

@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod audio;
+mod beside;
 mod conventions;
 mod dialect;
 mod fibre;
@@ -11,8 +12,10 @@ mod files;
 mod format;
 mod inner;
 mod lacking;
+mod levels;
 pub(crate) mod listing;
 mod lossy;
+mod microscopy;
 mod number;
 mod options;
 mod orientation;
@@ -26,6 +29,7 @@ mod timeline;
 mod variables;
 mod whole;
 mod world_file;
+mod xml;
 
 #[cfg(feature = "flac")]
 mod flac;
@@ -33,6 +37,8 @@ mod flac;
 mod hdf5;
 #[cfg(feature = "jpeg")]
 mod jpeg;
+#[cfg(feature = "jpeg2000")]
+mod jpeg2000;
 #[cfg(feature = "miniseed")]
 mod miniseed;
 #[cfg(feature = "mp3")]
@@ -55,6 +61,8 @@ mod tiff;
 mod vorbis;
 #[cfg(feature = "wav")]
 mod wav;
+#[cfg(feature = "webp")]
+mod webp;
 #[cfg(feature = "zarr")]
 mod zarr;
 
@@ -73,8 +81,10 @@ registry::formats! {
     "zarr" zarr::{ZarrFormat, Zarr} ["zarr"];
 
     "jpeg" jpeg::{JpegFormat, Jpeg} ["jpg", "jpeg"] b"\xff\xd8\xff";
+    "jpeg2000" jpeg2000::{Jpeg2000Format, Jpeg2000} ["jp2", "j2k", "j2c", "jpf"] b"\0\0\0\x0cjP  " b"\xff\x4f\xff\x51";
     "png" png::{PngFormat, Png, write_png} ["png"] b"\x89PNG";
-    "tiff" tiff::{TiffFormat, GeoTiff} ["tif", "tiff"] b"II*\0" b"MM\0*" b"II+\0" b"MM\0+";
+    "tiff" tiff::{TiffFormat, GeoTiff, Tiff} ["tif", "tiff", "btf"] b"II*\0" b"MM\0*" b"II+\0" b"MM\0+";
+    "webp" webp::{WebpFormat, Webp} ["webp"];
 
     "flac" flac::{FlacFormat, Flac} ["flac"] b"fLaC";
     "vorbis" vorbis::{VorbisFormat, Vorbis} ["ogg", "oga"];

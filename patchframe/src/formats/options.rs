@@ -26,6 +26,13 @@ pub struct OpenOptions {
     /// Set only by a saved recipe that says nothing of the attribute `_Unsigned`.
     #[serde(skip)]
     pub(crate) ignore_unsigned: bool,
+    /// Set only by a saved recipe that says nothing of layout. It is of a TIFF's first page with its
+    /// colours as stored, and of a Zarr array without what OME says of it.
+    #[serde(skip)]
+    pub(crate) ignore_layout: bool,
+    /// The dimensions that a typed source wants, for a format that can arrange its own to suit.
+    #[serde(skip)]
+    pub(crate) declared: Vec<std::borrow::Cow<'static, str>>,
     /// Whether we wrote the file ourselves, so that a part which is absent has been lost.
     #[serde(skip)]
     pub(crate) is_offloaded: bool,
@@ -50,7 +57,8 @@ impl OpenOptions {
         Self { access, ..self }
     }
 
-    /// The path of an array inside a container, such as HDF5, Zarr or NPZ.
+    /// The path of an array inside a container, such as HDF5, Zarr or NPZ, or the number of a series
+    /// in a TIFF.
     pub fn variable(self, path: impl Into<String>) -> Self {
         Self { variable: Some(path.into()), ..self }
     }
@@ -60,12 +68,12 @@ impl OpenOptions {
         Self { overlap, ..self }
     }
 
-    /// A TIFF's reduced copy: 1 is the largest overview, and 0 the image itself.
+    /// A reduced copy in a TIFF, a JPEG 2000 or an OME-Zarr image: 1 is the largest overview, and 0 the image itself.
     pub fn overview(self, level: usize) -> Self {
         Self { overview: level, ..self }
     }
 
-    /// Whether a JPEG, PNG or TIFF keeps its pixels in their stored order. By default it is turned
+    /// Whether a JPEG, PNG, TIFF or WebP keeps its pixels in their stored order. By default it is turned
     /// as its EXIF orientation says, unless it is georeferenced.
     pub fn ignore_orientation(self, ignore: bool) -> Self {
         Self { ignore_orientation: ignore, ..self }

@@ -14,7 +14,7 @@ pub const TAG: u16 = 274;
 /// Rows and columns are swapped first, and then reversed.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Orientation {
-    swaps: bool,
+    pub swaps: bool,
     reverses_rows: bool,
     reverses_columns: bool,
 }

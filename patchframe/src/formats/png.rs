@@ -66,7 +66,10 @@ pub fn header(file: &OpenFile) -> Result<Header> {
     Ok(Header {
         shape: shape(info),
         dtype,
-        expansion: Expansion::DEFLATE.and(Expansion::widening(info.bit_depth as usize, dtype)),
+        expansion: Some(
+            Expansion::DEFLATE.and(Expansion::widening(info.bit_depth as usize, dtype)),
+        ),
+        frames: info.animation_control.map_or(1, |animation| animation.num_frames),
         orientation: info.exif_metadata.as_deref().map(Orientation::of_exif).unwrap_or_default(),
         nodata: clear.filter(|_| info.color_type == ColorType::Grayscale).map(number),
         attributes: attributes(info),

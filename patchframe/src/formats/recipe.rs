@@ -2,7 +2,7 @@
 
 use super::format::IGNORE_ORIENTATION;
 use super::options::is_default;
-use super::registry::or_foreign;
+use super::registry::open_misnamed;
 use super::{Format, OpenOptions};
 use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Dimension, Dims, Scale, Time};
@@ -21,6 +21,8 @@ use std::sync::Arc;
 
 /// The formats that have the attribute `_Unsigned`.
 const WITH_UNSIGNED: [&str; 2] = ["hdf5", "zarr"];
+/// The formats whose files may lay one image out in several pages or arrays.
+const WITH_LAYOUT: [&str; 2] = ["tiff", "zarr"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +36,9 @@ pub struct Recipe {
     /// Whether the attribute `_Unsigned` sets the element type, which is recorded for that reason too.
     #[serde(skip_serializing_if = "is_default")]
     heeds_unsigned: bool,
+    /// Likewise, the opposite of the option `ignore_layout`.
+    #[serde(skip_serializing_if = "is_default")]
+    heeds_layout: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub declared: Option<Declared>,
     #[serde(skip_serializing_if = "is_default")]
@@ -131,7 +136,8 @@ impl Recipe {
     pub fn new(mut options: OpenOptions, format: &str, taken: &[&str]) -> Self {
         let upright = taken.contains(&IGNORE_ORIENTATION) && !take(&mut options.ignore_orientation);
         let heeds_unsigned = WITH_UNSIGNED.contains(&format) && !take(&mut options.ignore_unsigned);
-        Self { options, upright, heeds_unsigned, ..Self::default() }
+        let heeds_layout = WITH_LAYOUT.contains(&format) && !take(&mut options.ignore_layout);
+        Self { options, upright, heeds_unsigned, heeds_layout, ..Self::default() }
     }
 
     /// The options that it was made from.
@@ -139,6 +145,7 @@ impl Recipe {
         let mut options = self.options.clone();
         options.ignore_orientation |= F::OPTIONS.contains(&IGNORE_ORIENTATION) && !self.upright;
         options.ignore_unsigned = WITH_UNSIGNED.contains(&F::NAME) && !self.heeds_unsigned;
+        options.ignore_layout = WITH_LAYOUT.contains(&F::NAME) && !self.heeds_layout;
         options
     }
 
@@ -146,8 +153,11 @@ impl Recipe {
         self.options.check::<F::Options>(F::NAME, F::OPTIONS)?;
         let mut options = self.options::<F>();
         options.is_offloaded = self.described.is_some();
-        let opened = F::open(path, &options);
-        let mut reader = opened.map_err(|error| or_foreign(error, path, F::recognises))?;
+        options.declared = self.declared.iter().flat_map(|it| it.dims.clone()).collect();
+        let mut reader = match F::open(path, &options) {
+            Ok(reader) => reader,
+            Err(error) => return open_misnamed::<F>(self, path, error),
+        };
         if let Some(described) = &self.described {
             reader = Box::new(Renamed(described.over(reader.info())?, reader));
         }

@@ -126,10 +126,22 @@ fn foreign(head: &[u8]) -> Option<Error> {
     unbuilt.find(is_signed).map(|it| needs_feature(it.feature)).or(lacking::by_signature(head))
 }
 
-/// `error`, unless the file failed to open because it is in a format that this build lacks.
-pub fn or_foreign(error: Error, path: &Path, recognises: fn(&[u8]) -> bool) -> Error {
+/// Opens by its content a file that `F` has refused with `error`, if only its name is that of an `F`.
+pub fn open_misnamed<F: Format>(
+    recipe: &Recipe,
+    path: &Path,
+    error: Error,
+) -> Result<Box<dyn Reader>> {
     let head = (error.kind() == ErrorKind::Format).then(|| head_of(path).ok()).flatten();
-    head.filter(|head| !recognises(head)).and_then(|head| foreign(&head)).unwrap_or(error)
+    let Some(head) = head.filter(|head| !F::recognises(head)) else { return Err(error) };
+    let found = BUILT.iter().find(|format| (format.recognises)(&head));
+    let Some(format) = found.filter(|_| has_suffix(path, F::SUFFIXES)) else {
+        return Err(foreign(&head).unwrap_or(error));
+    };
+    let mut other = Recipe::new(recipe.options::<F>(), format.name, format.options);
+    (other.declared, other.described) = (recipe.declared.clone(), recipe.described.clone());
+    let opened = (format.open)(&other, path);
+    opened.map_err(|error| error.about(format_args!("its content is `{}`", format.name)))
 }
 
 fn head_of(path: &Path) -> Result<Vec<u8>> {

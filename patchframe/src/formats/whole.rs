@@ -24,7 +24,10 @@ pub struct Header {
     /// Bands, rows and columns.
     pub shape: [usize; 3],
     pub dtype: DType,
-    pub expansion: Expansion,
+    /// `None` if a few bytes can stand for a picture of any size.
+    pub expansion: Option<Expansion>,
+    /// More than 1 in an animation.
+    pub frames: u32,
     pub orientation: Orientation,
     pub nodata: Option<f64>,
     pub attributes: BTreeMap<String, Value>,
@@ -53,11 +56,18 @@ impl Header {
     pub fn reader(self, file: DataFile, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let Self { shape, dtype, decode, reads_parts, .. } = self;
         ensure!(!shape.contains(&0), Format, "the picture has no pixels");
-        self.expansion.check(file.len(), chunk_bytes(&shape, dtype.size())? as u64)?;
+        let bytes = chunk_bytes(&shape, dtype.size())? as u64;
+        self.expansion.map_or(Ok(()), |expansion| expansion.check(file.len(), bytes))?;
         let file = Arc::new(file);
         let mut info = ArrayInfo::new(["band", "y", "x"], &shape, dtype);
         (info.nodata, info.attributes) = (self.nodata, self.attributes);
         info.geotransform = world_file::geotransform(file.path())?;
+        if self.frames > 1 {
+            info.warn(
+                file.path(),
+                format_args!("only the first of its {} frames is read", self.frames),
+            );
+        }
         let mask = self.decode_mask.map(|decode| {
             let info = ArrayInfo::new(["band", "y", "x"], &[1, shape[1], shape[2]], DType::U8);
             let mask = Whole { file: Arc::clone(&file), info, decode, reads_parts, mask: None };

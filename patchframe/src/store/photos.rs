@@ -23,7 +23,7 @@ pub struct Photo {
 }
 
 impl Picture {
-    /// One row for each JPEG, PNG and TIFF below a folder, or each file that a glob matches, sorted
+    /// One row for each JPEG, PNG, TIFF and WebP below a folder, or each file that a glob matches, sorted
     /// by name. Reads headers only, in parallel.
     ///
     /// ```

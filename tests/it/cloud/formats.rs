@@ -62,6 +62,48 @@ fn arrays_read_as_from_disk() {
     }
 }
 
+#[test]
+fn the_files_beside_a_tiff_cost_a_request_only_when_they_are_needed() -> Result {
+    use crate::rasters::tiff_writer::{Values::Doubles, tagged};
+    let (server, pixels) = (Server::start(), noise(&[1, 4, 4], 1));
+    let place = [(33550, Doubles(vec![1.0, 1.0])), (33922, Doubles(vec![0.0; 6]))];
+    server.put("placed.tif", tagged(&pixels, place));
+    for key in ["bare.tif", "a.tif", "a.tif.msk"] {
+        server.put(key, tagged(&pixels, []));
+    }
+    server.put("a.tif.ovr", tagged(&noise(&[1, 2, 2], 8), []));
+    server.put("a.tfw", "2 0 0 -2 101 199");
+    let open = |key| patchframe::formats::GeoTiff::<u8>::open(server.url(key));
+    for (key, requests) in [("placed.tif", 1), ("bare.tif", 2)] {
+        open(key)?.load()?;
+        assert_eq!(server.traffic().0, requests, "{key}");
+    }
+    assert_eq!(open("a.tif")?.valid()?.load()?.into_dyn(), pixels.mapv(|it| it > 0));
+    let options = patchframe::formats::OpenOptions::new().overview(1);
+    let half = Formats::new().open_with(server.at("http", "a.tif"), &options)?;
+    assert_eq!(half.info()?.geotransform(), Some([100.0, 4.0, 0.0, 200.0, 0.0, -4.0]));
+
+    // A bucket that may not be listed refuses the names that it lacks.
+    server.put("closed.tif", tagged(&pixels, []));
+    server.fail(|request| (!request.target.ends_with(".tif")).then_some(Fault::Status(403)));
+    assert!(open("closed.tif")?.valid()?.load()?.iter().all(|it| *it));
+    Ok(())
+}
+
+#[test]
+fn stacks_and_other_pictures_read_as_from_disk() {
+    let (server, page, plane) = (Server::start(), Page::default(), noise(&[2, 30, 40], 8));
+    server.put("stack.tif", Writer::default().write(&[(&page, &plane), (&page, &(&plane / 2))]));
+    assert_same(&server, "stack.tif");
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data/images");
+    for key in ["gml.jp2", "shifted.j2k", "turned.webp"] {
+        server.put(key, std::fs::read(data.join(key)).unwrap());
+        if Formats::new().knows_suffix(key) {
+            assert_same(&server, key);
+        }
+    }
+}
+
 #[cfg(feature = "npz")]
 #[test]
 fn npz_members_read_as_from_disk() {

@@ -1,16 +1,24 @@
 //! The formats that hold images and grids, each against files that a plain writer here makes.
 
+mod beside;
 mod jpeg;
+#[cfg(feature = "jpeg2000")]
+mod jpeg2000;
 mod masks;
 mod meaning;
+#[cfg(feature = "zarr")]
+mod ome_zarr;
 #[cfg(feature = "png")]
 mod orientation;
 #[cfg(feature = "image")]
 mod pictures;
 #[cfg(feature = "png")]
 mod png;
+mod stacks;
 mod tiff;
 pub mod tiff_writer;
+#[cfg(feature = "webp")]
+mod webp;
 #[cfg(feature = "zarr")]
 mod zarr;
 #[cfg(feature = "zarr")]
@@ -171,4 +179,22 @@ fn assert_close(cell: &AnyLazy, expected: &ArrayD<u64>) {
     assert_eq!(found.shape(), expected.shape());
     let worst = found.iter().zip(expected).map(|(&a, &b)| b.abs_diff(a.into())).max();
     assert!(worst <= Some(6), "a pixel is off by {worst:?}");
+}
+
+/// A file that `data/images/make.py` wrote.
+#[cfg(any(feature = "jpeg2000", feature = "webp"))]
+fn fixture(name: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("data/images").join(name)
+}
+
+/// The array in a file, through a reference that the first release saved with these options.
+fn as_released(
+    format: &str,
+    options: serde_json::Value,
+    path: &Path,
+) -> patchframe::Result<AnyLazy> {
+    let recipe = serde_json::json!({ "options": options });
+    let saved =
+        serde_json::json!({ "id": 1, "name": format, "reach": "Portable", "recipe": recipe });
+    Formats::new().reopen(&serde_json::from_value(saved).unwrap(), path)
 }

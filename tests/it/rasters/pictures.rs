@@ -1,11 +1,11 @@
 //! Folders of photos in any mix of formats.
 
 use super::tiff_writer::{Page, Writer};
-use super::{gradient, jpeg_of, put};
+use super::{fixture, gradient, jpeg_of, put};
 use crate::support::fails;
 use patchframe::ErrorKind;
 use patchframe::array::AnyArray;
-use patchframe::formats::{Picture, write_png};
+use patchframe::formats::{Jpeg, Picture, write_png};
 use patchframe::ndarray::{Array3, array};
 use patchframe::prelude::*;
 use patchframe::testing::assert_source_contract;
@@ -70,5 +70,34 @@ fn what_is_no_picture_is_refused() -> Result {
     let heights =
         put(&folder, "dem.tif", Writer::default().write(&[(&page, &gradient([1, 2, 2]))]));
     fails(Picture::open(heights), ErrorKind::SchemaMismatch, &["dem.tif", "float32", "GeoTiff"]);
+    Ok(())
+}
+
+#[test]
+fn a_misnamed_photo_is_read_by_its_content() -> Result {
+    let (folder, pixels) = (tempfile::tempdir()?, gradient([4, 9, 12]).mapv(|it| it as u8));
+    let webp = std::fs::read(fixture("alpha.webp"))?;
+    put(&folder, "a.jpg", jpeg_of(&gradient([3, 9, 12]), false));
+    put(&folder, "b.jpg", png(pixels.clone()));
+    put(&folder, "c.JPEG", &webp);
+    let planes = [0..2, 2..4].map(|bands| {
+        gradient([4, 9, 12]).slice_axis(patchframe::ndarray::Axis(0), bands.into()).to_owned()
+    });
+    let page = Page::default();
+    put(&folder, "d.jpg", Writer::default().write(&planes.each_ref().map(|it| (&page, it))));
+    let honest = put(&folder, "e.webp", &webp);
+
+    let (typed, mixed) = (Jpeg::discover(&folder)?, Picture::discover(&folder)?);
+    assert_eq!((typed.len(), mixed.len()), (4, 5));
+    for name in ["b", "c", "d"] {
+        assert_eq!(typed.get(name)?.data.load()?.into_dyn(), pixels);
+        assert_eq!(mixed.get(name)?.data.load()?.into_dyn(), pixels);
+    }
+    assert_eq!(mixed.get("e")?.data.load()?.into_dyn(), pixels);
+    assert_source_contract(Jpeg::default(), ["a.jpg", "b.jpg"].map(|it| folder.path().join(it)));
+
+    fails(Jpeg::open(honest), ErrorKind::Format, &["e.webp", "JPEG"]);
+    let deep = put(&folder, "deep.jpg", png(array![[7_u16]]));
+    fails(Jpeg::open(deep), ErrorKind::SchemaMismatch, &["deep.jpg", "png", "uint16"]);
     Ok(())
 }

@@ -163,14 +163,74 @@ fn nodata_is_read_in_the_spellings_of_other_systems() -> Result {
     assert_eq!(nodata("-9999,5")?, Some(-9999.5));
     assert_eq!(nodata("-1.#INF")?, Some(f64::NEG_INFINITY));
     assert!(nodata("1.#QNAN")?.unwrap().is_nan() && nodata("-1.#IND")?.unwrap().is_nan());
-    fails(nodata("none"), Format, &["none"]);
+    assert!(nodata("-nan(ind)")?.unwrap().is_nan());
+    assert_eq!([nodata("0 0 0")?, nodata("-9\0junk")?], [Some(0.0), Some(-9.0)]);
+    let wordy = with_tags(&[(42113, Bytes("None".into()))])?;
+    assert!(
+        wordy.info()?.nodata().is_none()
+            && wordy.info()?.warnings()[0].to_string().contains("None")
+    );
     Ok(())
 }
 
 #[test]
-fn an_imagej_stack_with_one_directory_warns() -> Result {
-    let cell = with_tags(&[(270, Bytes("ImageJ=1.54f\nimages=40\nslices=40\n\0".into()))])?;
-    assert!(cell.info()?.warnings()[0].to_string().contains("first of its 40 pages"));
+fn headers_that_libtiff_tolerates_are_read() -> Result {
+    let pixels = gradient([1, 8, 6]);
+    let strips = |block_rows, tags: &[(u16, Vec<u64>)]| {
+        let tags = tags.iter().map(|(tag, values)| (*tag, Integers(values.clone()))).collect();
+        Page { tile_columns: None, block_rows, tags, ..Page::default() }
+    };
+    let pages = [
+        (strips(2, &[(257, vec![4])]), 4),
+        (strips(8, &[(279, vec![24])]), 8),
+        (strips(2, &[(279, vec![])]), 8),
+        (strips(2, &[(279, vec![48, 1, 1, 1])]), 8),
+        // Tiles as wide as the image, listed as strips.
+        (strips(4, &[(322, vec![6]), (323, vec![4])]), 8),
+    ];
+    for (page, rows) in pages {
+        let (file, top) = (written(&page, &pixels), pixels.slice(s![.., ..rows, ..]).into_dyn());
+        assert_windows(&Formats::new().open(&file)?, &top.to_owned(), &mut Dice(3), &page);
+    }
+    Ok(())
+}
+
+#[test]
+fn ycbcr_becomes_rgb_unless_it_was_saved_as_stored() -> Result {
+    let stored = patchframe::ndarray::array![
+        [[76, 150, 29, 128]],
+        [[85, 44, 255, 128]],
+        [[255, 21, 107, 128]]
+    ]
+    .into_dyn();
+    let tags = vec![(262, Integers(vec![6])), (530, Integers(vec![1, 1]))];
+    let file = written(&Page { tags, ..Page::default() }, &stored);
+    let rgb =
+        patchframe::ndarray::array![[[254, 0, 0, 128]], [[0, 255, 0, 128]], [[0, 1, 254, 128]]];
+    assert_windows(&Formats::new().open(&file)?, &rgb.into_dyn(), &mut Dice(1), &"YCbCr");
+    assert_eq!(
+        super::values(&super::as_released("tiff", serde_json::json!({}), file.path())?),
+        stored
+    );
+    Ok(())
+}
+
+#[test]
+fn a_code_in_another_unit_is_another_system() -> Result {
+    let system = |code, unit| {
+        let keys = vec![1, 1, 0, 3, 1024, 0, 1, 1, 3072, 0, 1, code, 3076, 0, 1, unit];
+        let place = [(33550, Doubles(vec![1.0, 1.0])), (33922, Doubles(vec![0.0; 6]))];
+        with_tags(&[&place[..], &[(34735, Integers(keys))]].concat())
+    };
+    assert_eq!(system(2263, 9003)?.info()?.epsg(), Some(2263));
+    let feet = system(26918, 9002)?;
+    assert_eq!(feet.info()?.reference_system().unwrap(), "3072=26918 3076=9002");
+    #[cfg(feature = "geo")]
+    {
+        use patchframe::geo::Crs;
+        let [x, y] = Crs::of(feet.info()?).unwrap().project([1e6, 1e7], &Crs::epsg(26918))?;
+        assert!((x - 304_800.0).abs() < 1e-3 && (y - 3_048_000.0).abs() < 1e-3, "{x} {y}");
+    }
     Ok(())
 }
 
@@ -228,7 +288,7 @@ fn overviews_are_counted_without_masks_and_other_pages_warn() -> Result {
         (&mask, &half),
         (&overview, &quarter),
         (&overview, &half),
-        (&page, &large),
+        (&page, &half),
     ];
     let file = saved(&Writer::default().write(&pages));
     let level = |level| Formats::new().open_with(&file, &OpenOptions::new().overview(level));
@@ -237,7 +297,7 @@ fn overviews_are_counted_without_masks_and_other_pages_warn() -> Result {
         assert_eq!(level(number)?.info()?.geotransform(), Some([0.0, step, 0.0, 0.0, 0.0, -step]));
     }
     fails(level(3), InvalidArgument, &["no overview 3", "has 2"]);
-    assert!(level(0)?.info()?.warnings()[0].to_string().contains("first of its 2 pages"));
+    assert!(level(0)?.info()?.warnings()[0].to_string().contains("2 series"));
     Ok(())
 }
 

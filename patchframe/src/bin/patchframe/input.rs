@@ -11,13 +11,13 @@ use std::path::Path;
 /// Which array of a file is meant.
 #[derive(Args)]
 pub struct Selection {
-    /// The array's path inside an HDF5, Zarr, TDMS or NPZ file
+    /// The array's path inside an HDF5, Zarr, TDMS or NPZ file, or a TIFF's series
     #[arg(long, value_name = "NAME")]
     variable: Option<String>,
     /// The instrument's layout: asn, febus, terra15, apsensing, prodml or silixa
     #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
-    /// A TIFF's reduced copy, where 1 is the largest
+    /// An image's reduced copy, where 1 is the largest
     #[arg(long, value_name = "LEVEL")]
     overview: Option<usize>,
     /// Keep a picture's pixels in their stored order, whatever its EXIF orientation

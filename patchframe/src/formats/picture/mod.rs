@@ -1,10 +1,10 @@
-//! Pictures in any mix of JPEG, PNG and TIFF, with a byte for each sample.
+//! Pictures in any mix of JPEG, PNG, TIFF and WebP, with a byte for each sample.
 
 mod reduced;
 
 use super::format::IGNORE_ORIENTATION;
-use super::{Files, Format, JpegFormat, OpenOptions, PngFormat, Raster, TiffFormat};
-use super::{inner, jpeg, png, tiff};
+use super::{Files, Format, JpegFormat, OpenOptions, PngFormat, Raster, TiffFormat, WebpFormat};
+use super::{inner, jpeg, png, tiff, webp};
 use crate::array::DType;
 use crate::dims::{Band, X, Y};
 use crate::error::{Result, bail};
@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The longest signature of the three formats.
-const SIGNATURE_BYTES: u64 = 8;
+/// The longest signature of the formats.
+const SIGNATURE_BYTES: u64 = 12;
 
-/// JPEG, PNG and TIFF files, told apart by their content, as rasters of bytes.
+/// JPEG, PNG, TIFF and WebP files, told apart by their content, as rasters of bytes.
 ///
 /// Bands are as stored, so grey, colour, palette and alpha files differ in them. Samples of more than
 /// 8 bits are rounded to 8. A photo is turned as its EXIF orientation says.
@@ -93,12 +93,15 @@ pub enum PictureFormat {}
 impl Sealed for PictureFormat {}
 impl Format for PictureFormat {
     const NAME: &'static str = "picture";
-    const SUFFIXES: &'static [&'static str] = &["jpg", "jpeg", "png", "tif", "tiff"];
+    const SUFFIXES: &'static [&'static str] = &["jpg", "jpeg", "png", "tif", "tiff", "webp"];
     const OPTIONS: &'static [&'static str] = &[IGNORE_ORIENTATION];
     type Options = ();
 
     fn recognises(head: &[u8]) -> bool {
-        JpegFormat::recognises(head) || PngFormat::recognises(head) || TiffFormat::recognises(head)
+        JpegFormat::recognises(head)
+            || PngFormat::recognises(head)
+            || TiffFormat::recognises(head)
+            || WebpFormat::recognises(head)
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
@@ -107,8 +110,12 @@ impl Format for PictureFormat {
         let reader = match open.bytes(0..open.len().min(SIGNATURE_BYTES), &mut head)? {
             head if JpegFormat::recognises(head) => jpeg::header(&open)?.reader(file, options)?,
             head if PngFormat::recognises(head) => png::header(&open)?.reader(file, options)?,
-            head if TiffFormat::recognises(head) => tiff::reader(file, &open, options)?,
-            _ => bail!(Format, "the file does not begin as a JPEG, a PNG or a TIFF does"),
+            head if WebpFormat::recognises(head) => webp::header(&open)?.reader(file, options)?,
+            head if TiffFormat::recognises(head) => {
+                drop(open);
+                tiff::reader(file, options)?
+            }
+            _ => bail!(Format, "the file does not begin as a JPEG, a PNG, a TIFF or a WebP does"),
         };
         match reader.info().dtype {
             DType::U8 => Ok(reader),

@@ -48,6 +48,8 @@ impl Encoding {
 pub struct Directories<'a> {
     file: &'a OpenFile,
     encoding: Encoding,
+    /// Where the TIFF begins in the file.
+    base: u64,
     next: u64,
     seen: HashSet<u64>,
     /// Honest directories do not overlap, so together they are no longer than the file.
@@ -56,27 +58,41 @@ pub struct Directories<'a> {
 
 impl<'a> Directories<'a> {
     pub fn new(file: &'a OpenFile) -> Result<Self> {
+        Self::embedded(file, 0)
+    }
+
+    /// Those of a TIFF that begins at byte `base` of another file, of which only tags are read.
+    pub fn embedded(file: &'a OpenFile, base: u64) -> Result<Self> {
         let len = file.len();
-        let encoding = Encoding::of(&read(file, 0, len.min(4))?)
+        let encoding = Encoding::of(&read(file, base, len.min(4))?)
             .ok_or_else(|| error!(Format, "the file does not begin as a TIFF does"))?;
         let size = encoding.offset_size as u64;
-        let next = encoding.integer(&read(file, size, size)?);
-        Ok(Self { file, encoding, next, seen: HashSet::new(), unclaimed_bytes: len })
+        let next = encoding.integer(&read(file, base + size, size)?);
+        Ok(Self { file, encoding, base, next, seen: HashSet::new(), unclaimed_bytes: len })
+    }
+
+    /// Goes on from the directory at byte `at`.
+    pub fn seek(&mut self, at: u64) -> &mut Self {
+        self.next = at;
+        self
     }
 
     fn read_at(&mut self, at: u64) -> Result<Directory<'a>> {
-        let Self { file, encoding, .. } = *self;
+        let Self { file, encoding, base, .. } = *self;
         ensure!(self.seen.insert(at), Format, "the directories form a loop");
         let count_size = if encoding.offset_size == 4 { 2 } else { 8 };
-        let count = encoding.integer(&read(file, at, count_size)?);
+        let count = encoding.integer(&read(file, base.saturating_add(at), count_size)?);
         ensure!(count <= u16::MAX.into(), Format, "a directory claims {count} tags");
-        let len = count as usize * encoding.entry_size();
-        let mut entries = read(file, at + count_size, (len + encoding.offset_size) as u64)?;
+        let (start, len) = (base + at + count_size, count as usize * encoding.entry_size());
+        // A file that ends before the link has lost only the directories after this one.
+        let has_link = start + (len + encoding.offset_size) as u64 <= file.len();
+        let link_size = if has_link { encoding.offset_size } else { 0 };
+        let mut entries = read(file, start, (len + link_size) as u64)?;
         let unclaimed = self.unclaimed_bytes.checked_sub(entries.len() as u64);
         self.unclaimed_bytes =
             unclaimed.ok_or_else(|| error!(Format, "the directories overlap"))?;
-        self.next = encoding.integer(&entries.split_off(len));
-        Ok(Directory { file, encoding, entries })
+        self.next = if has_link { encoding.integer(&entries.split_off(len)) } else { file.len() };
+        Ok(Directory { file, encoding, base, at, entries })
     }
 }
 
@@ -128,6 +144,8 @@ impl List {
 pub struct Directory<'a> {
     file: &'a OpenFile,
     pub encoding: Encoding,
+    base: u64,
+    pub at: u64,
     entries: Vec<u8>,
 }
 
@@ -157,7 +175,7 @@ impl Directory<'_> {
         let (len, limit) = (len.min(most.saturating_mul(size as u64)), limits::METADATA_BYTES);
         let is_too_long = len > limit && len <= self.file.len();
         ensure!(!is_too_long, Limit, "the tag {name} has {len} bytes, and the limit is {limit}");
-        let bytes = read(self.file, encoding.integer(inline), len);
+        let bytes = read(self.file, self.base.saturating_add(encoding.integer(inline)), len);
         Ok((bytes.map_err(|error| error.about(format_args!("the tag {name}")))?, size))
     }
 
@@ -207,6 +225,20 @@ impl Directory<'_> {
             .chunks_exact(8)
             .map(|value| f64::from_bits(self.encoding.integer(value)))
             .collect())
+    }
+
+    /// Empty if the tag is absent.
+    pub fn fractions(&self, tag: Tag) -> Result<Vec<f64>> {
+        let (bytes, _) = self.values(tag, |kind| (kind == 5).then_some(8))?;
+        let terms = self.encoding.integers(&bytes, 4);
+        Ok(terms.as_chunks().0.iter().map(|&[above, below]| above as f64 / below as f64).collect())
+    }
+
+    /// A tag's first `most` values, of any type, for comparing it with another's.
+    pub fn sample(&self, tag: Tag, most: u64) -> Result<Vec<u64>> {
+        let size_of = |kind| integer_size(kind).or(Some(if kind == 12 { 8 } else { 1 }));
+        let (bytes, size) = self.first_values(tag, size_of, most)?;
+        Ok(self.encoding.integers(&bytes, size))
     }
 
     /// Empty if the tag is absent.

@@ -3,6 +3,7 @@
 use super::directory::{Directory, Tag};
 use crate::error::{Result, error};
 use crate::formats::BAND_UNITS;
+use crate::formats::xml::unescaped;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute;
 use serde_json::Value;
@@ -85,10 +86,4 @@ pub fn describe(directory: &Directory<'_>, info: &mut ArrayInfo) -> Result {
 
 fn are_equal<T: PartialEq>(all: &[T]) -> bool {
     all.iter().all(|it| *it == all[0])
-}
-
-fn unescaped(text: &str) -> String {
-    let entities =
-        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
-    entities.iter().fold(text.to_owned(), |text, (entity, plain)| text.replace(entity, plain))
 }

@@ -1,74 +1,106 @@
-//! Which image each of a file's directories holds, and what is known of the first.
+//! Which image each of a page's directories holds, and what is known of it.
 
 use super::directory::{Directories, Directory, Tag};
-use super::{colours, crs, gdal_metadata, geo, layout};
-use crate::error::{ErrorKind, Result, error};
-use crate::formats::world_file;
+use super::{colours, gdal_metadata, geo, layout};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::formats::levels::no_overview;
 use crate::io::file::OpenFile;
 use crate::source::ArrayInfo;
-use crate::source::meaning::attribute;
 use std::path::Path;
 
 const SUBFILE_TYPE: Tag = Tag(254, "NewSubfileType");
-const DESCRIPTION: Tag = Tag(270, "ImageDescription");
+const BRANCHES: Tag = Tag(330, "SubIFDs");
 const REDUCED: u64 = 1;
 const MASK: u64 = 4;
 
-/// ImageJ gives a stack of over 4 GiB one directory, and counts its pages only in words.
-fn imagej_pages(directory: &Directory<'_>) -> Option<usize> {
-    // The count is on the second line, and other writers put megabytes here.
-    let description = directory.first_bytes(DESCRIPTION, 256).ok()?;
-    let description = String::from_utf8_lossy(description.strip_prefix(b"ImageJ=")?);
-    description.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok())
+/// Whether it begins a page, and is no overview or mask of the one before.
+pub fn is_page(directory: &Directory<'_>) -> Result<bool> {
+    Ok(role(directory)? == 0)
 }
 
-/// A file's first image, its reduced copies, and what else the file holds.
+fn role(directory: &Directory<'_>) -> Result<u64> {
+    Ok(directory.single(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK))
+}
+
+/// The fault that ended a walk through directories. One that could not be fetched may be sound.
+pub fn damage<T>(walked: Result<T>) -> Result<Option<Error>> {
+    match walked {
+        Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Changed) => Err(error),
+        walked => Ok(walked.err()),
+    }
+}
+
+/// One page: its image, and that image's reduced copies and masks.
 pub struct Images<'a> {
     pub full: Directory<'a>,
     /// The bands, rows and columns of `full`.
-    shape: [usize; 3],
+    pub shape: [usize; 3],
     /// The largest first, each with its width.
     overviews: Vec<(usize, Directory<'a>)>,
     /// Those of `full` and of its overviews.
     pub masks: Vec<Directory<'a>>,
-    pages: usize,
+    /// Whether another page follows.
+    pub has_next: bool,
     /// Why the directories after these cannot be read.
-    damage: Option<crate::Error>,
+    pub damage: Option<Error>,
 }
 
 impl<'a> Images<'a> {
-    pub fn find(file: &'a OpenFile) -> Result<Self> {
-        let mut directories = Directories::new(file)?;
+    pub fn first(file: &'a OpenFile) -> Result<Self> {
+        Self::next(&mut Directories::new(file)?)
+    }
+
+    /// The page whose directory is at byte `at`.
+    pub fn at(file: &'a OpenFile, at: u64) -> Result<Self> {
+        Self::next(Directories::new(file)?.seek(at))
+    }
+
+    fn next(directories: &mut Directories<'a>) -> Result<Self> {
         let full =
             directories.next().ok_or_else(|| error!(Format, "the TIFF holds no image"))??;
         let shape = layout::shape(&full)?;
-        let (overviews, masks) = Default::default();
-        let mut images = Self { full, shape, overviews, masks, pages: 1, damage: None };
-        images.damage = directories.try_for_each(|directory| images.add(directory?)).err();
-        // A directory that could not be fetched may be sound.
-        if let Some(error) =
-            images.damage.take_if(|it| matches!(it.kind(), ErrorKind::Io | ErrorKind::Changed))
-        {
-            return Err(error);
-        }
+        let (overviews, masks, has_next) = Default::default();
+        let mut images = Self { full, shape, overviews, masks, has_next, damage: None };
+        images.damage = damage(images.gather(directories))?;
         images.overviews.sort_by_key(|(width, _)| std::cmp::Reverse(*width));
-        images.pages = images.pages.max(imagej_pages(&images.full).unwrap_or(1));
         Ok(images)
     }
 
-    fn add(&mut self, directory: Directory<'a>) -> Result {
-        match directory.single(SUBFILE_TYPE)?.unwrap_or(0) & (REDUCED | MASK) {
-            0 => self.pages += 1,
-            REDUCED if self.pages == 1 => {
+    fn gather(&mut self, directories: &mut Directories<'a>) -> Result {
+        while !self.has_next
+            && let Some(directory) = directories.next().transpose()?
+        {
+            self.has_next = is_page(&directory)?;
+            self.add(role(&directory)?, directory)?;
+        }
+        if self.overviews.is_empty() {
+            for at in self.full.integers(BRANCHES)? {
+                if let Some(branch) = directories.seek(at).next().transpose()? {
+                    // Some writers leave a level unmarked.
+                    let is_smaller = layout::shape(&branch)?[2] < self.shape[2];
+                    self.add(role(&branch)? | if is_smaller { REDUCED } else { 0 }, branch)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, role: u64, directory: Directory<'a>) -> Result {
+        match role {
+            REDUCED => {
                 let [bands, _, width] = layout::shape(&directory)?;
                 if bands == self.shape[0] {
                     self.overviews.push((width, directory));
                 }
             }
-            MASK.. if self.pages == 1 => self.masks.push(directory),
+            MASK.. => self.masks.push(directory),
             _ => {}
         }
         Ok(())
+    }
+
+    pub fn overview_count(&self) -> usize {
+        self.overviews.len()
     }
 
     /// The full image, then its overviews.
@@ -77,45 +109,18 @@ impl<'a> Images<'a> {
     }
 
     pub fn level(&self, level: usize) -> Result<&Directory<'a>> {
-        let Some(index) = level.checked_sub(1) else { return Ok(&self.full) };
-        let (_, overview) = self.overviews.get(index).ok_or_else(|| {
-            let count = self.overviews.len();
-            let absent =
-                || error!(InvalidArgument, "there is no overview {level}; the file has {count}");
-            self.damage.clone().unwrap_or_else(absent)
-        })?;
-        Ok(overview)
+        let absent =
+            || self.damage.clone().unwrap_or_else(|| no_overview(level, self.overviews.len()));
+        self.levels().nth(level).ok_or_else(absent)
     }
 
-    /// Adds the place and the meaning to the `info` of `level`, which is one of these images.
+    /// Adds the meaning to the `info` of `level`, which is one of these images.
     pub fn describe(&self, path: &Path, level: &Directory<'_>, info: &mut ArrayInfo) -> Result {
-        let [taller, wider] = [1, 2].map(|axis| self.shape[axis] as f64 / info.shape[axis] as f64);
-        let placed = match geo::geotransform(&self.full)? {
-            None => world_file::geotransform(path)?,
-            own => own,
-        };
-        info.geotransform =
-            placed.map(|[x, a, b, y, c, d]| [x, a * wider, b * taller, y, c * wider, d * taller]);
-        info.epsg = geo::epsg(&self.full)?;
-        if info.epsg.is_none()
-            && let Some(text) = crs::text(&self.full)?
-        {
-            info.attributes.insert(attribute::CRS.into(), text.into());
-        }
-        info.nodata = geo::nodata(&self.full, info.dtype)?;
+        geo::describe_nodata(path, &self.full, info)?;
         colours::describe(path, &self.full, level, info)?;
         gdal_metadata::describe(&self.full, info)?;
-        if !self.overviews.is_empty() {
-            info.attributes.insert("overviews".into(), self.overviews.len().into());
-        }
         if !self.masks.is_empty() {
             info.attributes.insert("mask".into(), true.into());
-        }
-        if self.pages > 1 {
-            info.warn(path, format_args!("only the first of its {} pages is read", self.pages));
-        }
-        if let Some(damage) = &self.damage {
-            info.warn(path, format_args!("a later directory cannot be read: {}", damage.message()));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Where an image's strips or tiles are. Both are called blocks here.
 
+use super::compression::COMPRESSION;
 use super::directory::{Directory, List, Tag};
 use super::places::Places;
 use crate::error::{Result, ensure, error};
@@ -41,6 +42,20 @@ fn required(directory: &Directory<'_>, tag: Tag) -> Result<usize> {
     length(directory, tag)?.ok_or_else(|| error!(Format, "the tag {} is missing", tag.1))
 }
 
+/// Whether the lengths of these strips are of a kind that writers get wrong, and libtiff ignores.
+fn are_unsound(directory: &Directory<'_>, offsets: &[u64], lengths: &[u64]) -> Result<bool> {
+    let is_plain = directory.integer(COMPRESSION)?.unwrap_or(1) == 1;
+    Ok(match (offsets, lengths) {
+        // A writer that streams one strip may not know its length.
+        ([_], [] | [0, ..]) => true,
+        ([_], _) | (_, []) => is_plain,
+        ([_, _, _, ..], [first @ (1..), second @ (1..), ..]) => {
+            is_plain && first != second && !is_planar(directory)?
+        }
+        _ => false,
+    })
+}
+
 pub struct Layout {
     /// The bands, rows and columns of the image.
     pub shape: [usize; 3],
@@ -59,34 +74,41 @@ impl Layout {
         ensure!(!volume, Unsupported, "volumes (ImageDepth) are not supported");
         let bands = if is_planar(directory)? { 1 } else { bands };
         let tile_width = length(directory, TILE_WIDTH)?;
-        let (block, offsets, lengths) = match tile_width {
-            Some(columns) => {
-                ([bands, required(directory, TILE_HEIGHT)?, columns], TILE_OFFSETS, TILE_BYTES)
-            }
+        let block = match tile_width {
+            Some(columns) => [bands, required(directory, TILE_HEIGHT)?, columns],
             None => {
                 let rows = length(directory, STRIP_ROWS)?.map_or(height, |rows| rows.min(height));
-                ([bands, rows, width], STRIP_OFFSETS, STRIP_BYTES)
+                [bands, rows, width]
             }
         };
+        // Like libtiff, this takes either kind of tag for either kind of block, and spare entries.
+        let either = |mut tags: [Tag; 2]| {
+            tags.rotate_left(tile_width.is_some().into());
+            tags.into_iter().find(|&tag| directory.has(tag)).unwrap_or(tags[0])
+        };
+        let tags = [[STRIP_OFFSETS, TILE_OFFSETS], [STRIP_BYTES, TILE_BYTES]].map(either);
         let count: u128 = (0..3).map(|axis| shape[axis].div_ceil(block[axis]) as u128).product();
-        let list = |tag: Tag| {
-            let values = directory.integers(tag)?;
-            let (name, found) = (tag.1, values.len());
-            ensure!(found as u128 == count, Format, "{name} has {found} entries, not {count}");
+        let enough = |Tag(_, name), mut values: Vec<u64>| {
+            let found = values.len();
+            ensure!(found as u128 >= count, Format, "{name} has {found} entries, not {count}");
+            values.truncate(count as usize);
             Ok(values)
         };
-        let lists = directory.list(offsets).zip(directory.list(lengths)).map(Into::into);
-        let offsets = list(offsets)?;
-        let lengths = match offsets[..] {
-            // A writer that streams one strip may not know its length, and libtiff allows for that.
-            [at @ (1..)]
-                if tile_width.is_none()
-                    && directory.single(lengths)?.is_none_or(|len| len == 0) =>
-            {
-                vec![directory.file_len().saturating_sub(at).max(1)]
-            }
-            _ => list(lengths)?,
-        };
+        let mut lists = directory.list(tags[0]).zip(directory.list(tags[1])).map(Into::into);
+        let offsets = enough(tags[0], directory.integers(tags[0])?)?;
+        let mut lengths = directory.integers(tags[1])?;
+        if tile_width.is_none() && are_unsound(directory, &offsets, &lengths)? {
+            let rest = |(number, &at): (usize, &u64)| {
+                let stated = lengths.get(number).copied().unwrap_or(0);
+                if at == 0 {
+                    stated
+                } else {
+                    directory.file_len().saturating_sub(at).max(stated).max(1)
+                }
+            };
+            (lengths, lists) = (offsets.iter().enumerate().map(rest).collect(), None);
+        }
+        let lengths = enough(tags[1], lengths)?;
         let places = Places::Held(std::iter::zip(offsets, lengths).map(Into::into).collect());
         Ok(Self { shape, block, tiled: tile_width.is_some(), places, lists })
     }
@@ -119,6 +141,21 @@ impl Layout {
     pub fn paged(self) -> Self {
         let Places::Held(places) = self.places else { return self };
         Self { places: Places::new(places, self.lists), ..self }
+    }
+
+    /// The bytes of an image whose strips follow each other.
+    pub fn span(&self) -> Option<Range<u64>> {
+        let Places::Held(places) = &self.places else { return None };
+        let next = |end: u64, &[at, len]: &[u64; 2]| end.checked_add(len).filter(|_| at == end);
+        let end = places.iter().try_fold(places[0][0], next)?;
+        Some(places[0][0]..end).filter(|span| !self.tiled && !span.is_empty())
+    }
+
+    /// Moves an image that has a [`span`](Self::span) further into the file.
+    pub fn shift(&mut self, bytes: u64) {
+        if let Places::Held(places) = &mut self.places {
+            places.iter_mut().for_each(|[at, _]| *at = at.saturating_add(bytes));
+        }
     }
 
     /// `tile 3`

@@ -6,43 +6,53 @@ use super::layout;
 use super::reader::TiffReader;
 use crate::array::{DType, Run, ScratchArray, Target};
 use crate::error::{Result, ensure, error};
-use crate::formats::inner;
+use crate::formats::{beside, inner};
 use crate::io::file::{DataFile, FileAccess};
 use crate::source::{ArrayInfo, Item, ReadContext, Reader};
-use crate::util::url::is_url;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 /// Nothing is looked for until validity is asked for, so a plain read pays nothing.
-#[derive(Default)]
 pub struct FileMask {
-    pub is_inside: bool,
-    pub item: OnceLock<Option<Item>>,
+    file: Arc<DataFile>,
+    /// The directory of the page, if the mask is among those that follow it.
+    inside: Option<u64>,
+    item: OnceLock<Option<Item>>,
+    /// What gives the error of a look that has failed. The next read looks again.
+    failure: OnceLock<Item>,
 }
 
 impl FileMask {
-    /// The mask of the image in `file` that has these bands, rows and columns.
-    pub fn get(&self, file: &Arc<DataFile>, shape: [usize; 3]) -> Option<&Item> {
-        let find = || {
-            if self.is_inside {
-                let own = Arc::clone(file);
-                return Some(inner::lazy(file.path(), move || {
-                    fitted(&own, Images::find(&own.acquire()?)?.masks.iter(), shape)
-                }));
-            }
-            let path = side_file(file.path())?;
-            Some(inner::lazy(&path.clone(), move || {
-                let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);
-                fitted(&file, Images::find(&file.acquire()?)?.levels(), shape)
-            }))
-        };
-        self.item.get_or_init(find).as_ref()
+    pub fn new(file: &Arc<DataFile>, inside: Option<u64>) -> Self {
+        Self { file: Arc::clone(file), inside, item: OnceLock::new(), failure: OnceLock::new() }
     }
-}
 
-fn side_file(image: &Path) -> Option<PathBuf> {
-    let paths = ["msk", "MSK"].map(|suffix| image.with_added_extension(suffix));
-    paths.into_iter().find(|path| !is_url(path) && path.is_file())
+    /// The mask of an image that has these bands, rows and columns.
+    pub fn get(&self, shape: [usize; 3]) -> Option<&Item> {
+        if let Some(item) = self.item.get() {
+            return item.as_ref();
+        }
+        match self.find(shape) {
+            Ok(item) => self.item.get_or_init(|| item).as_ref(),
+            Err(error) => {
+                let failing = || inner::lazy(self.file.path(), move || Err(error.clone()));
+                Some(self.failure.get_or_init(failing))
+            }
+        }
+    }
+
+    fn find(&self, shape: [usize; 3]) -> Result<Option<Item>> {
+        if let Some(at) = self.inside {
+            let own = Arc::clone(&self.file);
+            return Ok(Some(inner::lazy(self.file.path(), move || {
+                fitted(&own, Images::at(&own.acquire()?, at)?.masks.iter(), shape)
+            })));
+        }
+        let Some(path) = beside::with_added(self.file.path(), "msk")? else { return Ok(None) };
+        Ok(Some(inner::lazy(&path.clone(), move || {
+            let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);
+            fitted(&file, Images::first(&file.acquire()?)?.levels(), shape)
+        })))
+    }
 }
 
 /// The smallest of the masks that is as large as the image, at the image's size.

@@ -4,6 +4,7 @@ use super::compression::Compression;
 use super::directory::Directory;
 use super::layout::Layout;
 use super::mask::FileMask;
+use super::page::Overviews;
 use super::samples::{Predictor, Samples, restore_floats};
 use crate::array::{Fill, Run, Shape, Strided, Target, for_each_block, vector};
 use crate::codec::scratch::{Scratch, Spare, chunk_bytes};
@@ -20,8 +21,8 @@ pub struct TiffReader {
     pub info: ArrayInfo,
     /// Absent if this image is itself a mask.
     pub mask: Option<FileMask>,
-    pub overviews: Vec<Item>,
-    layout: Layout,
+    pub overviews: Option<Overviews>,
+    pub layout: Layout,
     samples: Samples,
     compression: Option<Compression>,
     /// What a block that was never written holds.
@@ -49,7 +50,7 @@ impl TiffReader {
             None => layout.join_strips(row_bytes, file.len()),
         }
         let (layout, row_bytes) = (layout.paged(), row_bytes as usize);
-        let (mask, overviews) = (None, Vec::new());
+        let (mask, overviews) = (None, None);
         Ok(Self { file, info, mask, overviews, layout, samples, compression, fill, row_bytes })
     }
 
@@ -165,11 +166,11 @@ impl Reader for TiffReader {
     }
 
     fn mask(&self) -> Option<&Item> {
-        self.mask.as_ref()?.get(&self.file, self.layout.shape)
+        self.mask.as_ref()?.get(self.layout.shape)
     }
 
     fn overviews(&self) -> &[Item] {
-        &self.overviews
+        self.overviews.as_ref().map_or(&[], |overviews| &overviews[..])
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {

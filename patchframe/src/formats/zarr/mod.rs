@@ -5,6 +5,7 @@ mod codec;
 mod element;
 mod metadata;
 mod node;
+mod ome;
 mod reader;
 mod shard;
 
@@ -24,6 +25,12 @@ use std::path::Path;
 /// [is counted](crate::source::ArrayInfo::absent_chunks). One that is removed after the array is
 /// opened is an error. A codec that is
 /// not supported fails when the array is opened, and a damaged chunk only when it is read.
+///
+/// An OME-Zarr image is a group, and is opened or picked as an array is. Its dimensions are `Time`,
+/// `Band` (or `Channel`), [`Z`](crate::dims::Z), `Y` and `X`, in the file's order. `D` may leave out
+/// those of length 1, and add others of these. [`OpenOptions::overview`] picks a level. The attribute
+/// `voxel_size` has the micrometres of an element along `x`, `y` and `z`, and `time_step` its
+/// seconds. The labels of its channels are the band names.
 ///
 /// ```
 /// use patchframe::{X, formats::Zarr};
@@ -62,7 +69,7 @@ impl OpenOptions {
 impl Sealed for ZarrFormat {}
 impl Format for ZarrFormat {
     const NAME: &'static str = "zarr";
-    const OPTIONS: &'static [&'static str] = &["variable"];
+    const OPTIONS: &'static [&'static str] = &["variable", "overview"];
     type Options = ZarrOptions;
 
     fn recognises(_head: &[u8]) -> bool {
@@ -74,11 +81,17 @@ impl Format for ZarrFormat {
     }
 
     fn variables(path: &Path) -> Result<Vec<String>> {
-        node::arrays(path)
+        ome::variables(path)
     }
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        if let Some(image) = ome::open(path, options)? {
+            return Ok(image);
+        }
         let array = node::Array::find(path, options.variable.as_deref())?;
+        if options.overview > 0 {
+            return Err(super::levels::no_overview(options.overview, 0));
+        }
         Ok(Box::new(reader::ZarrReader::new(array, options)?))
     }
 }

@@ -126,6 +126,19 @@ impl Array {
     }
 }
 
+/// The attributes of the group in `folder`. Null if there is none.
+pub fn group_attributes(folder: &Path) -> Result<Value> {
+    let apart = folder.join(VERSION_2_ATTRIBUTES);
+    Ok(match document_name(folder)? {
+        Some(VERSION_2_GROUP) if place::has_file(&apart)? => read_json(&apart)?.1,
+        Some(VERSION_3) => match read_json(&folder.join(VERSION_3))?.1 {
+            document if document["node_type"] == "group" => document["attributes"].clone(),
+            _ => Value::Null,
+        },
+        _ => Value::Null,
+    })
+}
+
 /// The paths of the arrays inside `store`, sorted.
 pub fn arrays(store: &Path) -> Result<Vec<String>> {
     let is_folder = place::has_dir(store)? || place::stamp(store, Age::Fresh)?.is_none();

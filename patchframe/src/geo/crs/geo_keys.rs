@@ -3,11 +3,12 @@
 use super::definition::{lon_lat, parse as parse_definition};
 use super::equal_area::Method;
 use crate::error::{Error, Result, bail, ensure, error};
-use proj_core::{CrsDef, Datum};
+use proj_core::{CrsDef, Datum, LinearUnit, ProjectedCrsDef};
 use std::collections::BTreeMap;
 
 pub type Keys = BTreeMap<u16, Vec<f64>>;
 
+pub const PROJECTED_CRS: u16 = 3072;
 pub const PROJECTION: u16 = 3074;
 pub const METHOD: u16 = 3075;
 const GEOGRAPHIC_CRS: u16 = 2048;
@@ -81,6 +82,9 @@ pub fn system(keys: &Keys) -> Result<(CrsDef, Option<Method>)> {
         Some(9003) => 1200.0 / 3937.0,
         Some(other) => bail!(Unsupported, "its unit {other} is unknown"),
     };
+    if let Some(code) = code(keys, PROJECTED_CRS) {
+        return Ok((in_unit(code, unit)?, None));
+    }
     let given = |&(ids, name): &(&[u16], &'static str)| {
         let value = ids.iter().find_map(|&id| number(keys, id))?;
         Some((name, if ["x_0", "y_0"].contains(&name) { value * unit } else { value }))
@@ -98,6 +102,18 @@ pub fn system(keys: &Keys) -> Result<(CrsDef, Option<Method>)> {
     let (system, method) =
         parse_definition(&format!("+proj={projection}{parameters} +to_meter={unit} +datum=WGS84"))?;
     Ok::<_, Error>((system.with_datum(datum(keys)?), method))
+}
+
+/// The projected system with this code, in a unit of so many metres.
+fn in_unit(code: u32, metres: f64) -> Result<CrsDef> {
+    let (coded, unit) = (proj_core::lookup_epsg(code), LinearUnit::from_meters_per_unit(metres));
+    let Some((coded, unit)) = coded.as_ref().and_then(CrsDef::as_projected).zip(unit.ok()) else {
+        bail!(Unsupported, "its projected system {code} is unknown");
+    };
+    let (base, datum) = (coded.base_geographic_crs_epsg(), coded.datum().clone());
+    let own =
+        ProjectedCrsDef::new_with_base_geographic_crs(0, base, datum, coded.method(), unit, "");
+    Ok(CrsDef::Projected(own))
 }
 
 /// PROJ's name for a method, whose parameters are renamed to suit it.

@@ -4,7 +4,7 @@ use super::TILE;
 use crate::array::DType;
 use crate::error::Result;
 use crate::geo::Crs;
-use crate::geo::crs::geo_keys::{self, METHOD, PROJECTION};
+use crate::geo::crs::geo_keys::{self, METHOD, PROJECTED_CRS, PROJECTION};
 use crate::geo::ground::plane_size;
 use crate::source::ArrayInfo;
 use std::collections::BTreeMap;
@@ -203,6 +203,11 @@ fn system(crs: &Crs) -> Result<Tags> {
         let (model, key) = if crs.is_geographic() { (2, 2048) } else { (1, 3072) };
         coded(1024, model);
         coded(key, code);
+    } else if let Some(own) =
+        geo_keys::parse(crs.text()).filter(|it| it.contains_key(&PROJECTED_CRS))
+    {
+        coded(1024, 1);
+        own.into_iter().for_each(|(id, values)| _ = coded(id, values[0] as u16));
     } else if let Some(own) = geo_keys::parse(crs.text()) {
         let is_projected = own.contains_key(&METHOD) || own.contains_key(&PROJECTION);
         let projected = [(1024, 1), (3072, USER_DEFINED), (PROJECTION, USER_DEFINED), (3076, 9001)];

@@ -23,7 +23,7 @@ impl ArrayType {
     pub fn of(format: &str, info: &ArrayInfo) -> Self {
         let family = match format {
             "flac" | "mp3" | "vorbis" | "wav" => "sound",
-            "jpeg" | "png" if info.dtype() == DType::U8 => "picture",
+            "jpeg" | "png" | "webp" if info.dtype() == DType::U8 => "picture",
             other => other,
         };
         let dims: Option<Vec<_>> = info.dims().map(dimension).collect();
@@ -66,9 +66,11 @@ impl ArrayType {
             "sound" => "Sound".into(),
             "picture" => "Picture".into(),
             "tiff" if is_raster => format!("GeoTiff::<{element}>"),
-            "png" => format!("Png::<{element}>"),
+            "jpeg2000" | "png" => format!("{}::<{element}>", pascal(&self.family)),
             "miniseed" => format!("MiniSeed::<{element}>"),
-            "hdf5" | "npy" | "npz" | "zarr" => format!("{}::<{parameters}>", pascal(&self.family)),
+            "hdf5" | "npy" | "npz" | "tiff" | "zarr" => {
+                format!("{}::<{parameters}>", pascal(&self.family))
+            }
             other => format!("Files::<formats::{}Format, {parameters}>", pascal(other)),
         })
     }
