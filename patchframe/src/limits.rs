@@ -68,3 +68,10 @@ pub const DECIMATION: usize = 10_000;
 pub const MAP_SIDE: u64 = 1 << 32;
 /// The most bytes in the definition of a reference system.
 pub const CRS_BYTES: usize = 1 << 15;
+/// The most values of a netCDF or Zarr coordinate that are read to find its rate.
+pub const COORDINATE_VALUES: usize = 1 << 27;
+/// The most external links and virtual datasets in a row, on the way to an HDF5 array's values.
+pub const LINK_DEPTH: usize = 16;
+/// The most boxes that a virtual dataset or an Xdas manifest is put together from. A smaller file
+/// may describe 65,536, or one for each of its bytes.
+pub const LINKED_PARTS: usize = 1 << 22;

@@ -26,6 +26,7 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("json_lines", &["jsonl"]),
     ("miniseed", &["mseed", "mseed3"]),
     ("mp3", &["mp3"]),
+    ("netcdf3", &["nc3", "cdf"]),
     ("npy", &["npy"]),
     ("npz", &["npz"]),
     ("parquet", &["parquet"]),

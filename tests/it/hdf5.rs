@@ -187,18 +187,14 @@ fn what_is_not_supported_is_refused_by_name() {
     let folder = Folder::new();
     let path = write(&folder, LibverBound::V114, |file| {
         file.write_vlen_strings("words", &["a"]).unwrap();
-        file.create_external_link("elsewhere", "other.h5", "/data").unwrap();
         file.create_soft_link("ring", "/ring").unwrap();
         let packed = file.new_dataset::<i32>().shape([4]).chunk(&[2]);
         packed.filter_pipeline(FilterPipeline::nbit()).create("packed").unwrap();
     });
-    for (name, cause) in [("words", "strings"), ("elsewhere", "external link"), ("packed", "n-bit")]
-    {
+    for (name, cause) in [("words", "strings"), ("packed", "n-bit")] {
         assert_refused(&path, variable(name), ErrorKind::Unsupported, cause);
     }
     assert_refused(&path, variable("ring"), ErrorKind::Format, "loop");
-    let classic = folder.write("classic.nc", b"CDF\x01\0\0\0\0");
-    assert_refused(&classic, OpenOptions::new(), ErrorKind::Unsupported, "netCDF-3");
 }
 
 #[test]

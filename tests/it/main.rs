@@ -47,6 +47,8 @@ mod lossy_audio;
 #[cfg(feature = "miniseed")]
 mod miniseed;
 mod mixing;
+#[cfg(feature = "hdf5")]
+mod netcdf;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;

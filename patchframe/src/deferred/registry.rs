@@ -6,7 +6,7 @@ use crate::dataset::Op;
 use crate::error::{Result, bail};
 use crate::expr::{Arguments, Computed, Function};
 use crate::formats::Formats;
-use crate::formats::references::{Guard, check_saved};
+use crate::formats::references::{Guard, check_linked, check_saved};
 use crate::io::storage::Recorded;
 use crate::schema::Value;
 use crate::source::derived::AnyStep;
@@ -34,7 +34,8 @@ impl Opener for Guarded {
 
     fn open(&self, key: &ItemKey) -> Result<Box<dyn Reader>> {
         check_saved(self, key)?;
-        self.0.open(key)
+        let reader = self.0.open(key)?;
+        check_linked(self, key, &*reader).map(|()| reader)
     }
 
     fn recorded(&self, path: &Path) -> Option<Recorded> {

@@ -2,6 +2,7 @@
 
 mod axes;
 mod axis;
+pub(crate) mod calendar;
 mod coordinate;
 mod curve;
 pub(crate) use curve::Curve;

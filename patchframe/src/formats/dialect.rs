@@ -31,11 +31,22 @@ pub enum Dialect {
     ProdMl,
     /// Silixa's iDAS, in TDMS.
     Silixa,
+    /// Xdas's own netCDF files, which hold values, a virtual dataset or a tile manifest. Their
+    /// dimensions stay as they are stored. Where the time jumps there is a gap, so the array may be
+    /// longer than it is in Xdas.
+    Xdas,
 }
 
 impl Dialect {
-    const ALL: [Self; 6] =
-        [Self::Asn, Self::Febus, Self::Terra15, Self::ApSensing, Self::ProdMl, Self::Silixa];
+    const ALL: [Self; 7] = [
+        Self::Asn,
+        Self::Febus,
+        Self::Terra15,
+        Self::ApSensing,
+        Self::ProdMl,
+        Self::Silixa,
+        Self::Xdas,
+    ];
 
     /// Its name in saved files and on the command line.
     pub fn name(self) -> &'static str {
@@ -46,6 +57,7 @@ impl Dialect {
             Self::ApSensing => "apsensing",
             Self::ProdMl => "prodml",
             Self::Silixa => "silixa",
+            Self::Xdas => "xdas",
         }
     }
 

@@ -43,6 +43,8 @@ mod jpeg2000;
 mod miniseed;
 #[cfg(feature = "mp3")]
 mod mp3;
+#[cfg(feature = "hdf5")]
+mod netcdf3;
 #[cfg(feature = "npy")]
 mod npy;
 #[cfg(feature = "npz")]
@@ -74,7 +76,7 @@ mod sound;
 // Each line has a format's feature, which is also its name, its exports, its suffixes, and first bytes
 // that tell its files in a build that lacks it. Formats that are hard to recognise come last.
 registry::formats! {
-    "hdf5" hdf5::{Hdf5Format, Das, Hdf5} ["h5", "hdf5", "hdf", "he5", "nc", "nc4"] b"\x89HDF";
+    "hdf5" hdf5::{Hdf5Format, Das, Hdf5} ["h5", "hdf5", "hdf", "he5", "nc", "nc3", "nc4", "cdf"] b"\x89HDF" b"CDF\x01" b"CDF\x02" b"CDF\x05";
 
     "npz" npz::{NpzFormat, Npz} ["npz"];
     "npy" npy::{NpyFormat, Npy, write_npy} ["npy"] b"\x93NUMPY";

@@ -23,9 +23,9 @@ pub struct OpenOptions {
     pub(crate) ignore_orientation: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) overlap: Overlap,
-    /// Set only by a saved recipe that says nothing of the attribute `_Unsigned`.
+    /// Set only by a recipe that 0.1.0 saved, which knew few of netCDF's conventions.
     #[serde(skip)]
-    pub(crate) ignore_unsigned: bool,
+    pub(crate) first_conventions: bool,
     /// Set only by a saved recipe that says nothing of layout. It is of a TIFF's first page with its
     /// colours as stored, and of a Zarr array without what OME says of it.
     #[serde(skip)]

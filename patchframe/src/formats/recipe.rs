@@ -8,6 +8,7 @@ use crate::array::{DType, Run, Target};
 use crate::dims::{Axis, Dimension, Dims, Scale, Time};
 use crate::error::{Result, ensure};
 use crate::io::remote::Wanted;
+use crate::source::dates::Dates;
 use crate::source::{
     ArrayInfo, ChunkUse, Item, KnownMeaning, Mask, Meaning, Placement, ReadContext, Reader,
     VisitFile,
@@ -19,8 +20,8 @@ use std::mem::take;
 use std::path::Path;
 use std::sync::Arc;
 
-/// The formats that have the attribute `_Unsigned`.
-const WITH_UNSIGNED: [&str; 2] = ["hdf5", "zarr"];
+/// The formats that follow netCDF's conventions.
+const WITH_CONVENTIONS: [&str; 2] = ["hdf5", "zarr"];
 /// The formats whose files may lay one image out in several pages or arrays.
 const WITH_LAYOUT: [&str; 2] = ["tiff", "zarr"];
 
@@ -33,9 +34,9 @@ pub struct Recipe {
     /// orientation is of pixels as they are stored.
     #[serde(skip_serializing_if = "is_default")]
     upright: bool,
-    /// Whether the attribute `_Unsigned` sets the element type, which is recorded for that reason too.
+    /// Whether netCDF's conventions set the type, shape and clock, which is recorded for that reason too.
     #[serde(skip_serializing_if = "is_default")]
-    heeds_unsigned: bool,
+    conventions: bool,
     /// Likewise, the opposite of the option `ignore_layout`.
     #[serde(skip_serializing_if = "is_default")]
     heeds_layout: bool,
@@ -67,13 +68,14 @@ impl Declared {
     }
 
     /// Whether a file that names its dimensions so has the declared ones.
-    fn answers_to(&self, found: &[Cow<'static, str>]) -> bool {
+    fn answers_to(&self, info: &ArrayInfo) -> bool {
         let answers = |(at, (own, found)): (usize, (&Cow<str>, &Cow<str>))| {
             own == found
                 || is_built_in(own, found)
+                || (own == Time::NAME && info.is_dated(at) && !info.dims.contains(own))
                 || self.aliases.iter().any(|alias| alias.0 == at && alias.1 == *found)
         };
-        self.dims.iter().zip(found).enumerate().all(answers)
+        self.dims.iter().zip(&info.dims).enumerate().all(answers)
     }
 }
 
@@ -87,6 +89,8 @@ fn is_built_in(dim: &str, alias: &str) -> bool {
 pub struct Described {
     dims: Vec<Cow<'static, str>>,
     scales: Vec<(usize, Scale)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    dates: Vec<(usize, Dates)>,
     geotransform: Option<[f64; 6]>,
     epsg: Option<u32>,
     /// As bits, since JSON has no NaN.
@@ -101,25 +105,44 @@ pub struct Described {
 
 impl Described {
     pub fn of(info: &ArrayInfo) -> Self {
-        let ArrayInfo { dims, scales, geotransform, epsg, nodata, attributes, placement, .. } =
-            info.clone();
+        let ArrayInfo {
+            dims,
+            scales,
+            dates,
+            geotransform,
+            epsg,
+            nodata,
+            attributes,
+            placement,
+            ..
+        } = info.clone();
         let told = ArrayInfo { meaning: KnownMeaning::default(), ..info.clone() };
         let meaning = Some(info.meaning()).filter(|own| *own != told.meaning()).cloned();
         let nodata = nodata.map(f64::to_bits);
-        Self { dims, scales, geotransform, epsg, nodata, attributes, meaning, placement }
+        Self { dims, scales, dates, geotransform, epsg, nodata, attributes, meaning, placement }
     }
 
     fn over(&self, found: &ArrayInfo) -> Result<ArrayInfo> {
-        let Self { dims, scales, geotransform, epsg, nodata, attributes, meaning, placement } =
-            self.clone();
-        let fits =
-            dims.len() == found.dims.len() && scales.iter().all(|scale| scale.0 < dims.len());
+        let Self {
+            dims,
+            scales,
+            dates,
+            geotransform,
+            epsg,
+            nodata,
+            attributes,
+            meaning,
+            placement,
+        } = self.clone();
+        let mut axes = scales.iter().map(|it| it.0).chain(dates.iter().map(|it| it.0));
+        let fits = dims.len() == found.dims.len() && axes.all(|axis| axis < dims.len());
         ensure!(fits, Changed, "the array no longer has the dimensions ({})", dims.join(", "));
         let nodata = nodata.map(f64::from_bits);
         Ok(ArrayInfo {
             dims,
             named: true,
             scales,
+            dates,
             geotransform,
             epsg,
             nodata,
@@ -135,16 +158,17 @@ impl Recipe {
     /// For the format of this name, which takes the options named in `taken`.
     pub fn new(mut options: OpenOptions, format: &str, taken: &[&str]) -> Self {
         let upright = taken.contains(&IGNORE_ORIENTATION) && !take(&mut options.ignore_orientation);
-        let heeds_unsigned = WITH_UNSIGNED.contains(&format) && !take(&mut options.ignore_unsigned);
+        let conventions =
+            WITH_CONVENTIONS.contains(&format) && !take(&mut options.first_conventions);
         let heeds_layout = WITH_LAYOUT.contains(&format) && !take(&mut options.ignore_layout);
-        Self { options, upright, heeds_unsigned, heeds_layout, ..Self::default() }
+        Self { options, upright, conventions, heeds_layout, ..Self::default() }
     }
 
     /// The options that it was made from.
     pub fn options<F: Format>(&self) -> OpenOptions {
         let mut options = self.options.clone();
         options.ignore_orientation |= F::OPTIONS.contains(&IGNORE_ORIENTATION) && !self.upright;
-        options.ignore_unsigned = WITH_UNSIGNED.contains(&F::NAME) && !self.heeds_unsigned;
+        options.first_conventions = WITH_CONVENTIONS.contains(&F::NAME) && !self.conventions;
         options.ignore_layout = WITH_LAYOUT.contains(&F::NAME) && !self.heeds_layout;
         options
     }
@@ -165,7 +189,7 @@ impl Recipe {
             return Ok(reader);
         };
         let found = reader.info();
-        let is_respelt = || found.dims != *dims && declared.answers_to(&found.dims);
+        let is_respelt = || found.dims != *dims && declared.answers_to(found);
         if found.dims.len() == dims.len() && (!found.named || is_respelt()) {
             let info = ArrayInfo { dims: dims.clone(), named: true, ..found.clone() };
             reader = Box::new(Renamed(info, reader));

@@ -4,7 +4,7 @@ use crate::deferred::stored::session;
 use crate::error::Result;
 use crate::expr::Node;
 use crate::expr::eval::Evaluator;
-use crate::formats::references::Sampling;
+use crate::formats::references::{Sampling, may_link};
 use crate::io::place;
 use crate::io::storage::{Age, Recorded};
 use crate::schema::Kind;
@@ -41,7 +41,10 @@ pub fn versions(task: &Task) -> Result<Vec<String>> {
     let (mut paths, mut composite) = (BTreeSet::new(), HashSet::new());
     for item in &items {
         match item.key() {
-            ItemKey::Path(path) if !place::is_dir(path) => _ = paths.insert(path.clone()),
+            ItemKey::Path(path) if !place::is_dir(path) => {
+                paths.insert(path.clone());
+                composite.extend(may_link(item.descriptor()).then(|| item.address()));
+            }
             ItemKey::Path(_) => _ = composite.insert(item.address()),
             _ => composite.extend((item.source().name() == tiles::NAME).then(|| item.address())),
         }

@@ -109,7 +109,11 @@ impl Execution<'_> {
             if self.job.cluster.is_some() {
                 // An executor is not told what a loaded dataset's files were like.
                 let check = |item: &crate::source::Item| {
-                    crate::formats::references::check_saved(&**item.source(), item.key())
+                    use crate::formats::references::{check_saved, may_link};
+                    match may_link(item.descriptor()) {
+                        true => item.reader().map(drop),
+                        false => check_saved(&**item.source(), item.key()),
+                    }
                 };
                 session::items_of(&task)?
                     .iter()

@@ -143,6 +143,7 @@ impl ArrayInfo {
                 .iter()
                 .filter_map(|(at, it)| Some((kept(*at)?, it.clone())))
                 .collect(),
+            dates: Vec::new(),
             gaps: flaws(&self.gaps),
             overlaps: flaws(&self.overlaps),
             geotransform: self.geotransform.filter(|_| keeps(Y::NAME) && keeps(X::NAME)),
@@ -167,7 +168,7 @@ impl ArrayInfo {
         self.meaning();
         self.attributes
             .retain(|name, _| name == attribute::CRS || name == attribute::UNSUPPORTED_SCALE);
-        Self { chunks: None, ..self }
+        Self { chunks: None, dates: Vec::new(), ..self }
     }
 
     /// A window that touches a gap of `before` is rounded at this array's rate, and must not fall into
@@ -227,6 +228,7 @@ impl ArrayInfo {
         (more, fewer): (i64, u64),
         len: usize,
     ) -> Result {
+        self.dates.retain(|(at, _)| *at != axis || (start, more, fewer) == (0, 1, 1));
         // Only seconds, which count from an array's own first sample, can run backward.
         self.scales.retain(|(at, scale)| *at != axis || more > 0 || scale.unit == Unit::SECONDS);
         for (_, scale) in self.scales.iter_mut().filter(|(at, _)| *at == axis) {

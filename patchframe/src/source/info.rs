@@ -1,5 +1,6 @@
 //! What is known of an array before any of it is read.
 
+use super::dates::Dates;
 use super::{Discontinuity, KnownMeaning, Placement};
 use crate::array::{DType, Shape};
 use crate::dims::{Axis, Rate, Scale, Unit};
@@ -23,6 +24,8 @@ pub struct ArrayInfo {
     pub(crate) chunks: Option<Shape>,
     /// Each with the number of its dimension.
     pub(crate) scales: Vec<(usize, Scale)>,
+    /// The times that have no scale, likewise.
+    pub(crate) dates: Vec<(usize, Dates)>,
     pub(crate) gaps: Vec<Discontinuity>,
     pub(crate) overlaps: Vec<Discontinuity>,
     pub(crate) geotransform: Option<[f64; 6]>,
@@ -72,6 +75,7 @@ impl ArrayInfo {
             dtype,
             chunks: None,
             scales: Vec::new(),
+            dates: Vec::new(),
             gaps: Vec::new(),
             overlaps: Vec::new(),
             geotransform: None,
@@ -131,7 +135,8 @@ impl ArrayInfo {
         let dim = self.dim(&axis.dim)?;
         let found = self.scales.iter().find(|(at, scale)| *at == dim && scale.unit == axis.unit);
         found.map(|(_, scale)| scale).ok_or_else(|| {
-            let lacks = if axis.unit == Unit::UTC { "start time" } else { "rate" };
+            let is_dated = matches!(self.dates_along(dim), Some(Dates::Read { .. }));
+            let lacks = if axis.unit == Unit::UTC && !is_dated { "start time" } else { "rate" };
             let (dim, unit) = (&axis.dim, &axis.unit.name);
             let cure =
                 match axis.unit == Unit::UTC && self.attributes.contains_key(Self::LOCAL_START) {
@@ -177,7 +182,8 @@ impl ArrayInfo {
 
     /// When its first sample was taken.
     pub fn start_time(&self) -> Option<Timestamp> {
-        self.scale_in(&Unit::UTC).map(|scale| Timestamp::from_unix_nanos(scale.origin))
+        let origin = self.scale_in(&Unit::UTC).map(|scale| scale.origin);
+        origin.or_else(|| self.first_instant()).map(Timestamp::from_unix_nanos)
     }
 
     /// The map from pixel corners to coordinates on the ground, in GDAL's order.

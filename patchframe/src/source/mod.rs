@@ -7,6 +7,7 @@ mod capability;
 mod chunks;
 mod classes;
 mod context;
+pub(crate) mod dates;
 pub(crate) mod derived;
 mod descriptor;
 mod forecast;

@@ -151,7 +151,7 @@ impl Catalog {
         let item = Item::with_serial(source, record.key.clone(), self.first_serial + file as u64);
         self.check_header(&record, item.info()?).map_err(|error| item.with_context(error))?;
         if checked.is_none() {
-            record.seen.check_content(self.source_of(&record), &record.key)?;
+            record.seen.check_content(&item)?;
         }
 
         let mut opened = self.opened.lock();

@@ -12,10 +12,10 @@ use super::placing::{Segment, by_place, by_start, end_to_end, resolve};
 use super::record::{Record, describe};
 use super::seen::Seen;
 use super::shared::Shared;
-use super::{lost, meaning};
+use super::{dates, lost, meaning};
 use crate::array::{Shape, for_each_index};
 use crate::error::{Error, Result, Warning, WarningKind, bail};
-use crate::source::{ArrayInfo, Discontinuity, ItemKey, Opener, Overlap};
+use crate::source::{ArrayInfo, Discontinuity, Item, ItemKey, Opener, Overlap};
 use crate::util::parallel;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -29,6 +29,8 @@ pub struct Joiner {
     shared: Option<Shared>,
     /// What each file says of its bands, if they are joined along those.
     bands: HashMap<ItemKey, Bands>,
+    /// The last date of each new file whose steps are uneven.
+    last_dates: HashMap<ItemKey, i64>,
     order: Order,
     /// Two files that seem to be out of order only because a shell listed them.
     misordered: Option<[String; 2]>,
@@ -42,7 +44,8 @@ impl Joiner {
         let (Some(_), [catalog]) = (archive.header.scanned, &archive.catalogs[..]) else {
             bail!(InvalidArgument, "files can be added to a scanned archive, but not to a view");
         };
-        let (kinds, sources) = (catalog.listing.kinds.clone(), catalog.sources.clone());
+        let (mut kinds, sources) = (catalog.listing.kinds.clone(), catalog.sources.clone());
+        kinds.iter_mut().for_each(|kind| kind.set_shared_rate(None));
         let joined = kinds.first().and_then(|kind| Some(&kind.dims[kind.along?]));
         let joined = joined.ok_or_else(|| catalog.body.damaged())?;
         if joined != along {
@@ -70,7 +73,7 @@ impl Joiner {
             false => Order::of(&records, &lost, &header.lost_places),
         };
         let shared = Some(Shared::new(header, archive.outline(), "the archive".into()));
-        Ok(Self { records, kinds, sources, lost, shared, bands, order, misordered: None })
+        Ok(Self { records, kinds, sources, lost, shared, bands, order, ..Self::default() })
     }
 
     /// Notes the order in which files were listed, and folders that cannot be.
@@ -90,10 +93,16 @@ impl Joiner {
     ) -> Result {
         let with_context = |error: crate::Error| error.in_file(describe(&key));
         let along = info.dim(along).map_err(with_context)?;
-        let ((found, start), len) =
+        let last = dates::last_of(info, along).map_err(with_context)?;
+        self.last_dates.extend(last.map(|last| (key.clone(), last)));
+        let ((mut found, start), len) =
             (Kind::of(source.descriptor(), info, Some(along)), info.shape[along]);
         let first = || Shared::new(Header::of(info), info.clone(), describe(&key));
         let shared = self.shared.get_or_insert_with(first);
+        self.kinds.iter().take(1).for_each(|due| found.adopt_steps(due, len == 0));
+        let are_empty = || self.records.iter().all(|record| record.len == 0);
+        let are_empty = found.dating != self.kinds.first().and_then(|it| it.dating) && are_empty();
+        self.kinds.iter_mut().for_each(|kind| kind.adopt_steps(&found, are_empty));
         let due = self.kinds.first().unwrap_or(&found);
         due.check_alike(&found, len, &shared.name).map_err(with_context)?;
         meaning::check_alike([&shared.first, info], along, || {
@@ -132,8 +141,19 @@ impl Joiner {
     /// Files with no start or place are put in the order of their [`list`](Self::list) if `sorts`, and
     /// else stay as they were added. There is a break wherever samples are lost among them.
     pub fn finish(self, overlap: Overlap, sorts: bool) -> Result<Manifest> {
-        let Self { mut records, mut kinds, sources, shared, mut lost, bands, order, misordered } =
-            self;
+        let Self {
+            mut records,
+            mut kinds,
+            sources,
+            shared,
+            mut lost,
+            bands,
+            last_dates,
+            order,
+            misordered,
+        } = self;
+        let rate = kinds.first().and_then(|kind| dates::shared_rate(kind, &records));
+        kinds.iter_mut().for_each(|kind| kind.set_shared_rate(rate));
         lost.sort_by(|a, b| order.compare(a, b));
         lost.dedup();
         let (Some(Shared { mut header, .. }), Some(kind), Some(first)) =
@@ -175,15 +195,27 @@ impl Joiner {
         lost.retain(|_| clock.is_none());
         let before = |key| records.partition_point(|it| order.compare(&it.key, key).is_le());
         let mut lost_places: Vec<_> = lost.iter().filter(|_| !timed).map(before).collect();
-        let (places, mut division) = match clock {
-            Some(clock) => by_start(&records, clock, overlap)?,
-            None if is_by_place => {
+        let is_new = |it: &Record| it.len < 2 || last_dates.contains_key(&it.key);
+        let (places, mut division) = match (clock, kind.dating) {
+            (Some(clock), _) => by_start(&records, clock, overlap)?,
+            (None, Some(dating)) => {
+                dates::place(&records, dating, (overlap, &lost), |record, next| {
+                    let known = last_dates.get(&record.key).copied();
+                    // Two files of an archive have been compared before.
+                    if known.is_some() || record.len < 2 || !is_new(next) {
+                        return Ok(known);
+                    }
+                    let item = Item::new(Arc::clone(&sources[record.kind]), record.key.clone());
+                    dates::last_of(item.info()?, along)
+                })?
+            }
+            _ if is_by_place => {
                 records
                     .iter_mut()
                     .for_each(|record| record.start = record.start.saturating_sub(origin));
                 by_place(&records, overlap, !lost.is_empty())?
             }
-            None => end_to_end(&records, &lost_places)?,
+            _ => end_to_end(&records, &lost_places)?,
         };
         lost_places.retain(|_| !order.is_by_name());
         let segments = resolve(&records, &places, overlap);

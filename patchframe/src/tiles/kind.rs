@@ -1,8 +1,10 @@
 //! What the files of one scan have in common.
 
 use crate::array::{DType, Shape, describe_shape};
+use crate::dims::calendar::Calendar;
 use crate::dims::{Scale, Unit};
 use crate::error::{Result, bail, ensure};
+use crate::source::dates::{Dates, Dating};
 use crate::source::{ArrayInfo, Descriptor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,6 +26,10 @@ pub struct Kind {
     pub clock: Option<Unit>,
     /// False if the files were put end to end, whatever their starts.
     pub timed: bool,
+    /// How the times along `along` are spaced, if no file has a rate there. A file's start is then
+    /// its first date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dating: Option<Dating>,
     channels: Option<Value>,
 }
 
@@ -32,10 +38,15 @@ impl Kind {
     pub fn of(source: &Descriptor, info: &ArrayInfo, along: Option<usize>) -> (Self, i64) {
         let (mut scales, mut shape) = (info.scales.clone(), info.shape.to_vec());
         let clocks = scales.iter_mut().filter(|(dim, _)| Some(*dim) == along);
-        let clock = clocks.map(|(_, scale)| scale).min_by_key(|scale| scale.unit != Unit::UTC);
+        let clock =
+            clocks.map(|(_, scale)| scale).min_by_key(|it| Calendar::of(&it.unit).is_none());
         let (clock, start) =
             clock.map(|scale| (scale.unit.clone(), std::mem::take(&mut scale.origin))).unzip();
         along.into_iter().for_each(|along| shape[along] = 0);
+        let (dating, start) = match along.and_then(|along| info.dates_along(along)) {
+            Some(Dates::Read { dating, first, .. }) => (Some(*dating), Some(*first)),
+            _ => (None, start),
+        };
         let kind = Self {
             source: source.clone(),
             dims: info.dims().map(str::to_owned).collect(),
@@ -44,7 +55,8 @@ impl Kind {
             shape,
             along,
             scales,
-            timed: clock == Some(Unit::UTC),
+            timed: dating.is_some() || clock.as_ref().and_then(Calendar::of).is_some(),
+            dating,
             clock,
             channels: info.attributes.get("channels").cloned(),
         };
@@ -129,11 +141,23 @@ impl Kind {
             let lacked =
                 with.scales.iter().find(|(dim, it)| without.scale(*dim, &it.unit).is_none());
             if let Some((dim, scale)) = lacked {
-                let what = if scale.unit == Unit::UTC { "start time" } else { "rate" };
+                let what = match Calendar::of(&scale.unit) {
+                    Some(Calendar::Utc) => "start time".to_owned(),
+                    Some(_) => format!("clock in `{}`", scale.unit.name),
+                    None => "rate".to_owned(),
+                };
                 let ([it, other], dim) = (haves, &with.dims[*dim]);
                 bail!(Shape, "it has {it} {what} along `{dim}`, but {owner} has {other}");
             }
         }
+        let describe = |kind: &Self| match kind.dating {
+            None => "no dates".to_owned(),
+            Some(Dating { calendar, spacing }) => {
+                format!("{spacing} in `{}`", calendar.unit().name)
+            }
+        };
+        let is_alike = self.dating == found.dating;
+        ensure!(is_alike, Shape, "it has {}, but {owner} has {}", describe(found), describe(self));
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod column;
 #[cfg(feature = "miniseed")]
 mod components;
 mod coordinates;
+mod dates;
 mod files;
 mod grid;
 mod ground;

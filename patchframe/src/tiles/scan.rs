@@ -32,6 +32,10 @@ type SourceOf<'a> = &'a (dyn Fn(&ItemKey, Option<Overlap>) -> Result<Arc<dyn Ope
 /// with numbers compared as numbers. All must agree in element type, rates, their other dimensions,
 /// and what their values mean, such as scale and nodata.
 ///
+/// Files of one time step each have the rate that their dates show together, and monthly files lie
+/// by their months, so a missing day or month is a gap too. Files with uneven steps are put end to
+/// end in order of time. A file whose clock cannot be read stops the scan.
+///
 /// ```
 /// use patchframe::formats::write_npy;
 /// use patchframe::ndarray::array;
@@ -232,7 +236,8 @@ impl Scan {
             let mut source = source_of(key, None)?;
             // A user's source may name items by paths that are not on this machine's disks.
             let seen = Seen::now(source.descriptor(), key, count).unwrap_or_default();
-            let info = Item::new(Arc::clone(&source), key.clone()).info()?.clone();
+            let item = Item::new(Arc::clone(&source), key.clone());
+            let (info, seen) = (item.info()?.clone(), seen.toggle_linked(&item.linked_files()));
             if !info.overlaps().is_empty() && self.settled_overlap() != Overlap::Error {
                 source = source_of(key, Some(self.settled_overlap()))?;
             }

@@ -1,10 +1,13 @@
 //! What tells a tile's file from a later version of it, or from another of its name.
 
 use crate::error::{Result, ensure};
-use crate::formats::references::{Sampling, array_path};
+use crate::formats::references::{Sampling, array_path, linked_from};
 use crate::io::place;
 use crate::io::storage::{Age, Fingerprint, Recorded};
-use crate::source::{Descriptor, ItemKey};
+use crate::source::{Descriptor, Item, ItemKey};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use zlib_rs::crc32::crc32;
 
 /// Modification times are kept modulo this prime, in three bytes instead of eight.
 const TIME_MODULUS: u64 = 16_777_213;
@@ -21,11 +24,30 @@ pub struct Seen {
     fingerprint: Option<Fingerprint>,
 }
 
+fn of_linked(error: crate::Error) -> crate::Error {
+    error.reworded("the file's content", "its content, or that of a file that it links to,")
+}
+
 impl Seen {
     /// The item, one of `count`, as it is now. Nothing is known of one that is not a path.
     pub fn now(source: &Descriptor, key: &ItemKey, count: usize) -> Result<Self> {
         let ItemKey::Path(path) = key else { return Ok(Self::default()) };
         Recorded::now(&array_path(source, path), Sampling::among(count, path)).map(Self::of)
+    }
+
+    /// Takes the files that its file links to into its fingerprint, or out of it again.
+    pub fn toggle_linked(self, linked: &BTreeSet<PathBuf>) -> Self {
+        // As for files on a disk, so that the sum holds wherever they move.
+        let sampling = Sampling::among(linked.len(), Path::new(""));
+        let add = |sum, file: &PathBuf| {
+            crc32(sum, &sampling.file(file).map_or(0, Fingerprint::get).to_le_bytes())
+        };
+        // The two lowest bits are flags.
+        let sum = linked.iter().fold(0, add) & !3;
+        Self {
+            fingerprint: self.fingerprint.and_then(|it| Fingerprint::new(it.get() ^ sum)),
+            ..self
+        }
     }
 
     fn of(Recorded { bytes, modified, fingerprint }: Recorded) -> Self {
@@ -73,8 +95,13 @@ impl Seen {
     }
 
     /// The check before a first read: where times prove little, the content must be the same.
-    pub fn check_content(self, source: &Descriptor, key: &ItemKey) -> Result {
+    pub fn check_content(self, item: &Item) -> Result {
+        let (source, key) = (item.descriptor(), item.key());
         let (Some(_), ItemKey::Path(path)) = (self.fingerprint, key) else { return Ok(()) };
+        let linked = item.linked_files();
+        if !linked.is_empty() {
+            return self.toggle_linked(&linked).content().check(path, SINCE).map_err(of_linked);
+        }
         let is_small = self.size_plus_one <= QUICKLY_WRITTEN_BYTES && !key.is_url();
         match self.time_plus_one == 0 || !self.is_file() || is_small {
             true => self.content().check(&array_path(source, path), SINCE),
@@ -86,8 +113,12 @@ impl Seen {
     pub fn verify(self, source: &Descriptor, key: &ItemKey) -> Result<Self> {
         let ItemKey::Path(path) = key else { return Ok(self) };
         let path = array_path(source, path);
-        let now = self.content().again(&path);
-        now.and_then(|now| self.expect(now)).map_err(|error| error.in_file(path))
+        let linked = linked_from(source, key);
+        let own = self.toggle_linked(&linked);
+        let now = own.content().again(&path).and_then(|now| own.expect(now));
+        let now = now.map_err(|error| if linked.is_empty() { error } else { of_linked(error) });
+        let now = now.map_err(|error| error.in_file(path))?;
+        Ok(if linked.is_empty() { now } else { Self { fingerprint: self.fingerprint, ..now } })
     }
 
     fn expect(self, now: Recorded) -> Result<Self> {

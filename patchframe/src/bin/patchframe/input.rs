@@ -6,17 +6,20 @@ use patchframe::formats::{Dialect, Formats, OpenOptions};
 use patchframe::source::{AnyLazy, Overlap};
 use patchframe::tiles::TileArray;
 use patchframe::{Error, ErrorKind, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Which array of a file is meant.
 #[derive(Args)]
 pub struct Selection {
-    /// The array's path inside an HDF5, Zarr, TDMS or NPZ file, or a TIFF's series
+    /// The array's path inside an HDF5, netCDF, Zarr, TDMS or NPZ file, or a TIFF's series
     #[arg(long, value_name = "NAME")]
     variable: Option<String>,
-    /// The instrument's layout: asn, febus, terra15, apsensing, prodml or silixa
+    /// The instrument's layout: asn, febus, terra15, apsensing, prodml, silixa or xdas
     #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
+    /// A folder that an HDF5 file's links and virtual datasets may lead into, besides its own
+    #[arg(long, value_name = "FOLDER")]
+    link_root: Option<PathBuf>,
     /// An image's reduced copy, where 1 is the largest
     #[arg(long, value_name = "LEVEL")]
     overview: Option<usize>,
@@ -55,6 +58,9 @@ impl Selection {
         }
         if let Some(dialect) = self.dialect {
             options = options.dialect(dialect);
+        }
+        if let Some(folder) = &self.link_root {
+            options = options.link_root(folder);
         }
         options.overlap(self.overlap_in_file.map(Into::into).unwrap_or_default())
     }

@@ -37,8 +37,6 @@ impl<'a> Container<'a> {
         let head = loop {
             ensure!(base < file_len, Format, "this is not an HDF5 file");
             let head = bytes_at(file, base, (file_len - base).min(128))?;
-            let classic = base == 0 && matches!(*head, [b'C', b'D', b'F', 1 | 2 | 5, ..]);
-            ensure!(!classic, Unsupported, "netCDF-3 is not supported; convert it to netCDF-4");
             if head.starts_with(SIGNATURE) {
                 break head;
             }

@@ -16,7 +16,17 @@ pub enum Link {
     Hard(u64),
     /// A path in this file.
     Soft(String),
-    External,
+    /// A file, and a path in it.
+    External(String, String),
+    /// One of a kind that some program has defined for itself.
+    Unknown,
+}
+
+/// Where a path leads.
+pub enum Located {
+    Here(Object),
+    /// To a file, and a path in it.
+    Elsewhere(String, String),
 }
 
 impl Container<'_> {
@@ -45,7 +55,13 @@ impl Container<'_> {
         let link = match kind {
             0 => Link::Hard(self.required_address(&mut fields)?),
             1 => Link::Soft(text(fields.size(2).and_then(|len| fields.take(len))?)),
-            _ => Link::External,
+            64 => {
+                let names = fields.size(2).and_then(|len| fields.take(len))?;
+                let mut names = names.get(1..).unwrap_or_default().split(|&byte| byte == 0);
+                let [file, path] = [(); 2].map(|()| text(names.next().unwrap_or_default()));
+                Link::External(file, path)
+            }
+            _ => Link::Unknown,
         };
         Ok((name, link))
     }
@@ -90,8 +106,13 @@ impl Container<'_> {
         Ok(links)
     }
 
-    /// The object at a path from the root, if there is one.
+    /// The object at a path from the root, if there is one in this file.
     pub fn find(&self, path: &str) -> Result<Option<Object>> {
+        let Some(Located::Here(object)) = self.locate(path)? else { return Ok(None) };
+        Ok(Some(object))
+    }
+
+    pub fn locate(&self, path: &str) -> Result<Option<Located>> {
         let steps = |path: &str| -> Vec<String> {
             path.rsplit('/').filter(|step| !matches!(*step, "" | ".")).map(Into::into).collect()
         };
@@ -109,32 +130,41 @@ impl Container<'_> {
                     }
                     ahead.extend(steps(&target));
                 }
-                Some((_, Link::External)) => {
-                    bail!(Unsupported, "{step:?} is an external link; open the file that it names")
+                Some((_, Link::External(file, target))) => {
+                    let path = ahead.iter().rfold(target, |path, step| path + "/" + step);
+                    return Ok(Some(Located::Elsewhere(file, path)));
+                }
+                Some((_, Link::Unknown)) => {
+                    bail!(Unsupported, "{step:?} is a link of a user-defined kind")
                 }
             }
         }
-        Ok(Some(object))
+        Ok(Some(Located::Here(object)))
     }
 
-    /// Calls `visit` once with each dataset and its shortest path.
-    pub fn for_each_dataset(&self, mut visit: impl FnMut(String, &Object) -> Result) -> Result {
-        let root = self.superblock.root;
+    /// Calls `visit` once with each dataset and external link below the object at `root`, and its
+    /// shortest path from there.
+    pub fn for_each_leaf(
+        &self,
+        root: u64,
+        mut visit: impl FnMut(String, Located) -> Result,
+    ) -> Result {
         let (mut ahead, mut seen) =
             (VecDeque::from([(String::new(), root)]), HashSet::from([root]));
         while let Some((path, at)) = ahead.pop_front() {
             check_path(path.len())?;
             let object = self.object(at)?;
             if object.has(Kind::Layout) {
-                visit(path, &object)?;
+                visit(path, Located::Here(object))?;
                 continue;
             }
             let separator = if at == root { "" } else { "/" };
             for (name, link) in self.links(&object, None)? {
-                if let Link::Hard(child) = link
-                    && seen.insert(child)
-                {
-                    ahead.push_back((format!("{path}{separator}{name}"), child));
+                let path = format!("{path}{separator}{name}");
+                match link {
+                    Link::Hard(child) if seen.insert(child) => ahead.push_back((path, child)),
+                    Link::External(file, target) => visit(path, Located::Elsewhere(file, target))?,
+                    _ => {}
                 }
             }
         }

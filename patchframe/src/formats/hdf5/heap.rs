@@ -15,7 +15,11 @@ impl Container<'_> {
         if fields.uint(4)? == 0 {
             return Ok(Vec::new());
         }
-        let (at, wanted) = (self.required_address(&mut fields)?, fields.uint(4)?);
+        self.global_object(self.required_address(&mut fields)?, fields.uint(4)?)
+    }
+
+    /// Object number `wanted` of the global heap at `at`.
+    pub fn global_object(&self, at: u64, wanted: u64) -> Result<Vec<u8>> {
         let len = self.length(&mut Fields::little_endian(&self.signed("GCOL", at, 16)?[8..]))?;
         let heap = self.bytes(at, len)?;
         let mut fields = Fields::little_endian(&heap);

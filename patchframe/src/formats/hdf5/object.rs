@@ -31,6 +31,7 @@ struct Message {
 }
 
 pub struct Object {
+    pub address: u64,
     messages: Vec<Message>,
 }
 
@@ -86,7 +87,7 @@ impl Container<'_> {
                 }
             }
         }
-        Ok(Object { messages })
+        Ok(Object { address: at, messages })
     }
 
     /// The body of an object's message of this kind, wherever it is stored.

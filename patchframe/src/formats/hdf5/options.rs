@@ -2,7 +2,9 @@
 
 use crate::error::{Result, ensure};
 use crate::formats::{Dialect, OpenOptions};
+use crate::io::place;
 use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -10,6 +12,7 @@ pub struct Hdf5Options {
     pub dialect: Option<Dialect>,
     pub febus_trim: Option<(usize, usize)>,
     pub febus_stamped_row: Option<usize>,
+    pub link_root: Option<PathBuf>,
 }
 
 impl Hdf5Options {
@@ -24,6 +27,13 @@ impl Hdf5Options {
 }
 
 impl OpenOptions {
+    /// Lets an HDF5 file's virtual datasets, external links and tile manifests lead to any file below
+    /// `folder`. Without it they may only lead below the file's own folder.
+    pub fn link_root(self, folder: impl AsRef<Path>) -> Self {
+        let folder = place::absolute(folder.as_ref()).unwrap_or_else(|_| folder.as_ref().into());
+        self.set("link_root", Some(folder.to_string_lossy()))
+    }
+
     /// The rows to leave out at each end of a Febus block. By default a block keeps as many of its
     /// middle rows as reach the next block.
     pub fn febus_trim(self, before: usize, after: usize) -> Self {

@@ -9,6 +9,7 @@ use super::object::{Kind, Object};
 use super::values::Values;
 use crate::array::{AnyArray, DType, Run, Shape, Strided, Target};
 use crate::error::{Result, bail, ensure, error};
+use crate::formats::conventions::default_fill;
 use crate::formats::fields::Fields;
 use crate::formats::raw::{RawArray, RawOrder};
 use crate::io::file::{DataFile, OpenFile};
@@ -23,6 +24,8 @@ pub struct Stored {
     /// What unwritten elements hold, in the file's byte order.
     fill: Vec<u8>,
     storage: Storage,
+    /// What a virtual dataset says of its sources. It has no elements of its own.
+    pub mappings: Option<Vec<u8>>,
 }
 
 enum Storage {
@@ -37,6 +40,8 @@ enum Layout<'a> {
     /// An address, and the most bytes that belong to the dataset.
     Contiguous(Option<u64>, u64),
     Chunked(Chunking),
+    /// The heap and the number of the list of mappings.
+    Virtual(Option<u64>, u64),
 }
 
 impl<'a> Layout<'a> {
@@ -69,7 +74,7 @@ impl<'a> Layout<'a> {
                 })
             }
             (4 | 5, 2) => Self::Chunked(Chunking::parse(container, &mut fields)?),
-            (_, 3) => bail!(Unsupported, "virtual datasets are not supported; scan their files"),
+            (4 | 5, 3) => Self::Virtual(container.address(&mut fields)?, fields.uint(4)?),
             _ => bail!(Unsupported, "HDF5's layout {class} of version {version} is not supported"),
         })
     }
@@ -89,15 +94,25 @@ impl Container<'_> {
         Dataspace::parse(self, &self.required_message(dataset, Kind::Dataspace)?)
     }
 
-    /// The first string of a dataset that is not chunked.
-    pub fn first_text(&self, dataset: &Object) -> Result<Option<String>> {
+    /// The first `count` elements of a dataset that is not chunked.
+    pub fn plain_values(&self, dataset: &Object, count: usize) -> Result<Option<Values>> {
         let datatype = self.datatype(dataset)?;
+        let len = datatype.size.saturating_mul(count);
         let bytes = match Layout::parse(self, &self.required_message(dataset, Kind::Layout)?)? {
-            Layout::Compact(bytes) => bytes.to_vec(),
-            Layout::Contiguous(Some(at), 1..) => self.bytes(at, datatype.size)?.into_owned(),
+            Layout::Compact(bytes) => Fields::little_endian(bytes).take(len)?.to_vec(),
+            Layout::Contiguous(Some(at), 1..) => self.bytes(at, len)?.into_owned(),
             _ => return Ok(None),
         };
-        Ok(Values { datatype, bytes }.texts(self, 1)?.pop())
+        Ok(Some(Values { datatype, bytes }))
+    }
+
+    /// The first string of a dataset that is not chunked.
+    pub fn first_text(&self, dataset: &Object) -> Result<Option<String>> {
+        self.plain_values(dataset, 1)?.map_or(Ok(None), |values| Ok(values.texts(self, 1)?.pop()))
+    }
+
+    pub fn required_dataspace(&self, dataset: &Object) -> Result<Dataspace> {
+        self.dataspace(dataset)?.ok_or_else(|| error!(Unsupported, "the dataset has no shape"))
     }
 
     fn fill_value(&self, dataset: &Object, size: usize) -> Result<Vec<u8>> {
@@ -118,12 +133,19 @@ impl Container<'_> {
 }
 
 impl Stored {
+    /// A dataset that holds its own elements.
     pub fn open(container: &Container<'_>, dataset: &Object) -> Result<Self> {
+        let this = Self::spanning(container, dataset, container.required_dataspace(dataset)?)?;
+        let cure = "name it as the `variable`, with no `dialect`";
+        ensure!(this.mappings.is_none(), Unsupported, "the recording is a virtual dataset; {cure}");
+        Ok(this)
+    }
+
+    /// `space` may be longer than the dataset's own where that is unlimited.
+    pub fn spanning(container: &Container<'_>, dataset: &Object, space: Dataspace) -> Result<Self> {
         let external = dataset.has(Kind::ExternalFiles);
         ensure!(!external, Unsupported, "datasets stored in external files are not supported");
         let (dtype, swapped) = container.datatype(dataset)?.number()?;
-        let space = container.dataspace(dataset)?;
-        let space = space.ok_or_else(|| error!(Unsupported, "the dataset has no shape"))?;
         let shape = space.shape.clone();
         ArrayInfo::unnamed(&shape, dtype).check()?;
         let overgrown =
@@ -132,12 +154,17 @@ impl Stored {
 
         let order = RawOrder { fortran: false, big_endian: swapped != cfg!(target_endian = "big") };
         let raw = |at, end| RawArray::new(at, end, &shape, dtype, order);
+        let mut mappings = None;
         let storage =
             match Layout::parse(container, &container.required_message(dataset, Kind::Layout)?)? {
                 Layout::Compact(bytes) => {
                     Storage::Compact(raw(0, bytes.len() as u64)?, bytes.to_vec())
                 }
-                Layout::Contiguous(None, _) => Storage::Unwritten,
+                Layout::Contiguous(None, _) | Layout::Virtual(None, _) => Storage::Unwritten,
+                Layout::Virtual(Some(heap), number) => {
+                    mappings = Some(container.global_object(heap, number)?);
+                    Storage::Unwritten
+                }
                 Layout::Contiguous(Some(at), len) => {
                     Storage::Contiguous(raw(at, at.saturating_add(len).min(container.file.len()))?)
                 }
@@ -151,7 +178,7 @@ impl Stored {
                 }
             };
         let fill = container.fill_value(dataset, dtype.size())?;
-        Ok(Self { shape, dtype, swapped, fill, storage })
+        Ok(Self { shape, dtype, swapped, fill, storage, mappings })
     }
 
     pub fn chunks(&self) -> Option<&[usize]> {
@@ -191,6 +218,13 @@ impl Stored {
             out.copy_from(&self.fill());
         }
         Ok(is_absent)
+    }
+
+    /// Whether its fill value is the one that netCDF gives to a variable that names none.
+    pub fn has_default_fill(&self) -> bool {
+        let big_endian = self.swapped != cfg!(target_endian = "big");
+        let own = Fields { rest: &self.fill, big_endian }.number(self.dtype).ok().flatten();
+        own.zip(default_fill(self.dtype)).is_some_and(|(a, b)| f64::from(a) == f64::from(b))
     }
 
     fn fill(&self) -> Strided<'_> {

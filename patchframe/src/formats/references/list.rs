@@ -1,10 +1,11 @@
 //! The files behind some arrays, each with what it was like.
 
+use super::linked::linked_by;
 use super::{Sampling, array_path};
 use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::io::place;
 use crate::io::storage::{Fingerprint, Recorded};
-use crate::source::{Item, ItemKey, Opener};
+use crate::source::{Item, ItemKey, Opener, Reader};
 use crate::util::parallel::Pooled;
 use crate::util::url::is_url;
 use hashbrown::HashMap;
@@ -33,6 +34,13 @@ pub fn check_saved(source: &dyn Opener, key: &ItemKey) -> Result {
     let ItemKey::Path(path) = key else { return Ok(()) };
     let path = array_path(source.descriptor(), path);
     source.recorded(&path).map_or(Ok(()), |recorded| recorded.check(&path, SINCE))
+}
+
+/// Likewise for the files that the opened item takes its values from.
+pub fn check_linked(source: &dyn Opener, key: &ItemKey, reader: &dyn Reader) -> Result {
+    let ItemKey::Path(path) = key else { return Ok(()) };
+    let check = |path: &PathBuf| source.recorded(path).map_or(Ok(()), |it| it.check(path, SINCE));
+    linked_by(source.descriptor(), path, reader)?.iter().try_for_each(check)
 }
 
 /// Of a file that was missing, only the path is known.
@@ -66,9 +74,13 @@ impl References {
     /// The files of `items` as they are now, under the paths that `name` gives.
     pub fn now(items: &[Item], name: &(dyn Fn(&Path) -> String + Sync)) -> Self {
         let mut files = BTreeMap::new();
-        for item in items {
-            if let ItemKey::Path(path) = item.key() {
-                let path = array_path(item.descriptor(), path);
+        let linked = || items.par_iter().pooled().map(Item::linked_files).collect::<Vec<_>>();
+        let linked = place::on_io_threads(items.iter().any(|item| item.key().is_url()), linked);
+        for (item, linked) in items.iter().zip(linked) {
+            let ItemKey::Path(path) = item.key() else { continue };
+            for path in
+                linked.into_iter().map(Cow::Owned).chain([array_path(item.descriptor(), path)])
+            {
                 let earlier = item.source().recorded(&path);
                 let known: &mut Option<_> = files.entry(path).or_default();
                 *known = known.or(earlier);

@@ -4,6 +4,7 @@ mod census;
 mod codec;
 mod element;
 mod metadata;
+mod neighbours;
 mod node;
 mod ome;
 mod reader;
@@ -92,6 +93,8 @@ impl Format for ZarrFormat {
         if options.overview > 0 {
             return Err(super::levels::no_overview(options.overview, 0));
         }
-        Ok(Box::new(reader::ZarrReader::new(array, options)?))
+        let folder = array.folder.clone();
+        let group = folder.parent().filter(|_| !options.is_offloaded && !options.first_conventions);
+        Ok(Box::new(reader::ZarrReader::new(array, options, group)?))
     }
 }

@@ -117,7 +117,7 @@ impl Array {
                 || place::has_dir(&folder.join("0"))?))
     }
 
-    fn attributes(&self) -> Result<Value> {
+    pub fn attributes(&self) -> Result<Value> {
         let apart = self.folder.join(VERSION_2_ATTRIBUTES);
         match self.document["zarr_format"] == 2 && place::has_file(&apart)? {
             true => Ok(read_json(&apart)?.1),

@@ -78,7 +78,7 @@ pub fn open(store: &Path, options: &OpenOptions) -> Result<Option<Box<dyn Reader
     let array = Array::at(&folder.join(name))?;
     let array = array.ok_or_else(|| error!(Format, "the image lacks its level {name:?}"))?;
 
-    let reader = ZarrReader::new(array, options)?;
+    let reader = ZarrReader::new(array, options, None)?;
     let mut info = ArrayInfo { meaning: KnownMeaning::default(), ..reader.info().clone() };
     let (dims, calibration) = axes(&group, level, info.shape.len())?;
     let own = std::mem::replace(&mut info.dims, dims);

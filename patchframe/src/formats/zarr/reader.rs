@@ -2,12 +2,13 @@
 
 use super::census::Census;
 use super::metadata::Metadata;
+use super::neighbours::Group;
 use super::node::Array;
 use super::shard::{Shard, Sharding};
 use crate::array::{Run, Shape, Target, for_each_block};
 use crate::codec::scratch::{Spare, chunk_bytes};
 use crate::error::{Result, ensure};
-use crate::formats::OpenOptions;
+use crate::formats::{OpenOptions, conventions};
 use crate::io::file::DataFile;
 use crate::io::file::FileAccess;
 use crate::io::remote::Wanted;
@@ -36,9 +37,13 @@ pub struct ZarrReader {
 }
 
 impl ZarrReader {
-    pub fn new(array: Array, options: &OpenOptions) -> Result<Self> {
+    /// Its coordinates are looked for in `group`.
+    pub fn new(array: Array, options: &OpenOptions, group: Option<&Path>) -> Result<Self> {
         let mut metadata = array.metadata()?;
-        crate::formats::conventions::apply(&array.folder, options, &mut metadata.info);
+        conventions::apply(&array.folder, options, &mut metadata.info);
+        if let Some(group) = group {
+            conventions::add_coordinates(&array.folder, &mut metadata.info, &Group(group))?;
+        }
         let census = Census::take(&array.folder, &metadata);
         census.report(&array.folder, metadata.sharding.is_some(), &mut metadata.info);
         Ok(Self {

@@ -5,8 +5,10 @@ use crate::formats::references::{References, Root, below, cleaned, route};
 use crate::io::place;
 use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::tiles::{self, TileArray};
+use crate::util::parallel::Pooled;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -103,6 +105,9 @@ pub fn common_root(items: &[Item], sources: &[Descriptor]) -> Result<Option<Path
         ItemKey::Path(path) => path.parent(),
         _ => None,
     });
+    let linked = || items.par_iter().pooled().flat_map_iter(Item::linked_files).collect();
+    let linked: Vec<_> = place::on_io_threads(items.iter().any(|it| it.key().is_url()), linked);
+    let folders = folders.chain(linked.iter().filter_map(|file| file.parent()));
     let folders = folders.chain(archives.iter().map(|(root, _)| &**root));
     // With no root, the files of several stores or drives keep their whole paths.
     let shared = |root, folder| place::shared_folder(root, folder).unwrap_or(Path::new(""));

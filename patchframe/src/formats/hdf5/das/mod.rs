@@ -45,7 +45,9 @@ pub fn open(
         Dialect::ApSensing => ("DAS", vendors::ap_sensing),
         Dialect::ProdMl => ("Acquisition/Raw[0]/RawData", vendors::prodml),
         Dialect::Febus => return febus::open(file, &header, options),
-        Dialect::Silixa => bail!(InvalidArgument, "the dialect `silixa` is for TDMS files"),
+        Dialect::Silixa | Dialect::Xdas => {
+            bail!(InvalidArgument, "the dialect `{dialect}` is not that of an instrument's HDF5")
+        }
     };
     let path = options.variable.as_deref().unwrap_or(usual);
     let (object, stored) = header.array(path)?;

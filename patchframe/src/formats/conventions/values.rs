@@ -1,8 +1,8 @@
-//! The attributes of netCDF's conventions, which xarray also writes to Zarr:
-//! <https://docs.unidata.ucar.edu/netcdf-c/current/attribute_conventions.html>.
+//! The attributes that tell what stored values mean.
 
-use super::OpenOptions;
 use crate::array::DType;
+use crate::formats::OpenOptions;
+use crate::formats::number::Number;
 use crate::source::ArrayInfo;
 use crate::source::meaning::attribute::{
     MISSING, OFFSET, SCALE, UNSUPPORTED_SCALE, VALID_MAX, VALID_MIN, VALID_RANGE,
@@ -27,8 +27,12 @@ pub fn apply(path: &Path, options: &OpenOptions, info: &mut ArrayInfo) {
             number(value).filter(|it| it.is_finite()).into_iter().for_each(|it| *value = it.into());
         }
     }
-    if !options.ignore_unsigned {
+    if !options.first_conventions {
         change_sign(info);
+    }
+    if info.nodata.is_none() && !options.first_conventions {
+        let marker = values_mut(info, MISSING).first().and_then(number);
+        info.nodata = marker.map(|marker| info.dtype.nearest(marker));
     }
     // An infinite marker has no other place, and NaN is invalid without being named.
     if info.nodata.is_none_or(f64::is_nan) {
@@ -48,6 +52,38 @@ pub fn apply(path: &Path, options: &OpenOptions, info: &mut ArrayInfo) {
         }
     }
     settle_bounds(info);
+}
+
+/// What netCDF leaves where nothing was written, if the variable names no fill value.
+pub fn default_fill(dtype: DType) -> Option<Number> {
+    Some(match dtype {
+        DType::I8 => Number::Signed(-127),
+        DType::I16 => Number::Signed(-32_767),
+        DType::I32 => Number::Signed(-2_147_483_647),
+        DType::I64 => Number::Signed(i64::MIN + 2),
+        DType::U8 => Number::Unsigned(255),
+        DType::U16 => Number::Unsigned(65_535),
+        DType::U32 => Number::Unsigned(4_294_967_295),
+        DType::U64 => Number::Unsigned(u64::MAX - 1),
+        DType::F32 | DType::F64 => Number::Float(9.969_209_968_386_869e36),
+        _ => return None,
+    })
+}
+
+/// Sets `nodata` from the attributes of a variable. With `has_default`, one that names no fill value
+/// has netCDF's, unless any value of its type may well be data.
+pub fn mark_fill(info: &mut ArrayInfo, has_default: bool) {
+    info.nodata = info.attributes.get(FILL_VALUE).and_then(number);
+    let is_full = info.dtype.size() == 1 || info.attributes.contains_key(UNSIGNED);
+    let fill = default_fill(info.dtype).filter(|_| has_default && !is_full);
+    let Some(fill) = fill.filter(|_| info.nodata.is_none()) else { return };
+    let mut markers = values_mut(info, MISSING).to_vec();
+    if markers.is_empty() {
+        info.nodata = Some(fill.into());
+    } else if !markers.iter().any(|marker| number(marker) == Some(fill.into())) {
+        markers.push(fill.into());
+        info.attributes.insert(MISSING.into(), markers.into());
+    }
 }
 
 /// A number, or one in words such as `"-999"` and `"NaN"`.
