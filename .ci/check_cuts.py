@@ -64,12 +64,13 @@ def read(cli: Path, item: Item, path: Path) -> tuple[int, bytes, str]:
     return done.returncode, data, done.stderr.decode()
 
 
-def channels(npy: bytes) -> list[bytes]:
-    """The bytes along the last dimension, for each place along the others."""
+def lines(npy: bytes) -> tuple[tuple[int, ...], list[bytes]]:
+    """The shape, and the bytes along the last dimension for each place along the others."""
     header, data = npy[10:].split(b"\n", 1)
-    count = math.prod(ast.literal_eval(header.decode())["shape"][:-1])
+    shape = ast.literal_eval(header.decode())["shape"]
+    count = math.prod(shape[:-1])
     size = len(data) // max(count, 1)
-    return [data[at * size : (at + 1) * size] for at in range(count)]
+    return shape, [data[at * size : (at + 1) * size] for at in range(count)]
 
 
 def begins(item: Item, whole: bytes, part: bytes, warnings: str) -> bool:
@@ -78,10 +79,15 @@ def begins(item: Item, whole: bytes, part: bytes, warnings: str) -> bool:
         # Text has no end mark, so its last row may be a part of one.
         rows = [list(map(json.loads, text.splitlines())) for text in (whole, part)]
         return item.path.suffix != ".parquet" and rows[1][:-1] == rows[0][: len(rows[1])][:-1]
-    pairs = zip(channels(whole), channels(part), strict=True)
-    # Any run of whole miniSEED records is a sound file.
-    is_told = "warning" in warnings or item.path.suffix == ".mseed"
-    return is_told and all(old.startswith(new) for old, new in pairs)
+    (shape, old), (new_shape, new) = lines(whole), lines(part)
+    if item.path.suffix.startswith(".mseed"):
+        # Any run of whole records is a sound file. It may lack channels, or fill their ends.
+        return all(any(line.strip(b"\0") in known for known in old) for line in new)
+    if "silixa" in item.flags:
+        # Time comes first.
+        return "warning" in warnings and new_shape[1:] == shape[1:] and new == old[: len(new)]
+    pairs = zip(old, new, strict=True)
+    return "warning" in warnings and all(known.startswith(line) for known, line in pairs)
 
 
 def judge(cli: Path, item: Item, path: Path, whole: bytes) -> str:

@@ -60,7 +60,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `flac`, `mp3`, `vorbis`, `png`, `webp`, `jpeg2000`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed`, `sac`, `segy` | That array format |
+//! | `flac`, `mp3`, `vorbis`, `opus`, `aac`, `aiff`, `sphere`, `adpcm`, `png`, `webp`, `jpeg2000`, `npz`, `zarr`, `hdf5`, `tdms`, `miniseed`, `sac`, `segy` | That array format |
 //! | `bzip2`, `fax`, `lerc`, `lzma`, `scale-offset`, `szip`, `webp` | That [`codec`], in TIFF, HDF5 and Zarr |
 //! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
 //! | `signal` | Spectrograms, filters and the augmentation of sound |

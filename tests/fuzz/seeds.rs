@@ -17,6 +17,8 @@ use std::path::{Path, PathBuf};
 const MOST_BYTES: usize = 64 << 10;
 
 const TARGETS: &[(&str, &[&str])] = &[
+    ("aac", &["m4a"]),
+    ("aiff", &["aiff", "aifc"]),
     ("csv", &["csv", "tsv", "txt"]),
     ("flac", &["flac"]),
     ("hdf5", &["h5", "hdf5", "nc"]),
@@ -29,10 +31,12 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("netcdf3", &["nc3", "cdf"]),
     ("npy", &["npy"]),
     ("npz", &["npz"]),
+    ("opus", &["opus"]),
     ("parquet", &["parquet"]),
     ("png", &["png"]),
     ("sac", &["sac"]),
     ("segy", &["sgy", "segy"]),
+    ("sphere", &["sph"]),
     ("tdms", &["tdms"]),
     ("tiff", &["tif", "tiff"]),
     ("vorbis", &["ogg"]),

@@ -206,6 +206,46 @@ fn only_a_damaged_or_missing_frame_fails() -> Result {
 }
 
 #[test]
+fn a_piece_that_was_copied_out_of_a_file_is_read_as_its_own_frames() -> Result {
+    let (folder, path) = (Folder::new(), fixture("pattern.flac"));
+    let (file, whole) = (std::fs::read(&path)?, Flac::open(&path)?.load()?);
+    let begins = |number| file.windows(5).position(|it| it[..2] == [0xFF, 0xF8] && it[4] == number);
+    let frames = [0, 1, 2, 3].map(|number| begins(number).unwrap_or(file.len()));
+    for (first, end) in [(0, 2), (1, 2), (1, 3), (2, 3)] {
+        let piece = [&file[..frames[0]], &file[frames[first]..frames[end]]].concat();
+        let audio = Flac::open(folder.write("a.flac", piece))?;
+        let expected = whole.slice(s![.., 4096 * first..(4096 * end).min(10_000)]);
+        assert_eq!(audio.load()?, expected);
+        assert_eq!(audio.slice(Time(1000)..)?.load()?, expected.slice(s![.., 1000..]));
+        assert!(audio.info()?.warnings()[0].to_string().contains("declares 10000"));
+    }
+    for end in [frames[1], file.len()] {
+        let joined = Flac::open(folder.write("a.flac", [&file, &file[frames[0]..end]].concat()));
+        crate::support::fails(joined, ErrorKind::Unsupported, &["joined"]);
+    }
+    // A damaged first frame is not taken for the start of a piece.
+    let mut damaged = file.clone();
+    damaged[frames[0] + 2] ^= 1;
+    let late = Flac::open(folder.write("a.flac", damaged))?.slice(Time(5000)..)?;
+    assert_eq!(late.load()?, whole.slice(s![.., 5000..]));
+    Ok(())
+}
+
+#[test]
+fn slightly_irregular_headers_are_read() -> Result {
+    let (folder, path) = (Folder::new(), fixture("pattern.flac"));
+    let (file, whole) = (std::fs::read(&path)?, Flac::open(&path)?.load()?);
+    // The least block, both sizes of blocks, the length, and the mark of the last block of metadata.
+    for (at, new) in
+        [(8, &[0, 16][..]), (8, &[0; 4]), (24, &[0, 9]), (22, &[99]), (42, &[file[42] & 127])]
+    {
+        let changed = [&file[..at], new, &file[at + new.len()..]].concat();
+        assert_eq!(Flac::open(folder.write("a.flac", changed))?.load()?, whole, "byte {at}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_cut_file_that_states_no_length_warns() -> Result {
     let (folder, file) = (Folder::new(), Encoder::new(2).file(&recording(2, 16, 2000).1, 16, 0));
     assert!(Flac::open(folder.write("a.flac", &file))?.info()?.warnings().is_empty());

@@ -46,7 +46,7 @@ fn vorbis_agrees_with_libvorbis() -> Result {
 }
 
 /// The same stream with one segment on each page, so that longer packets span several.
-fn repaged(file: &[u8]) -> Vec<u8> {
+pub fn repaged(file: &[u8]) -> Vec<u8> {
     let checksum = crc::Crc::<u32>::new(&crc::Algorithm { xorout: 0, ..crc::CRC_32_CKSUM });
     let (mut rest, mut segments, mut last_granule) = (file, Vec::new(), 0);
     while let Some(head) = rest.split_off(..27) {

@@ -1,5 +1,7 @@
 //! One test binary, with a module for each topic.
 
+#[cfg(all(feature = "aiff", feature = "sphere"))]
+mod aiff_and_sphere;
 mod array_files;
 mod array_headers;
 mod attach;
@@ -11,6 +13,8 @@ mod changed_files;
 mod cloud;
 #[cfg(feature = "cli")]
 mod codecs;
+#[cfg(feature = "cli")]
+mod coded_audio;
 mod components;
 mod couplings;
 mod csv;

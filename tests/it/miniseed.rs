@@ -284,10 +284,45 @@ fn a_damaged_record_fails_alone() {
 }
 
 #[test]
+fn a_file_cut_inside_a_later_record_gives_those_before_it() {
+    let folder = Folder::new();
+    let modern = Record { form: Form::Version3, encoding: INT16, ..record(30_000, [4, 5]) };
+    for next in [record(30_000, [4, 5]).bytes(), modern.bytes()] {
+        for len in 1..next.len() {
+            let file = [&record(0, [1, 2, 3]).bytes(), &next[..len]].concat();
+            let cell = MiniSeed::<i32>::open(folder.write("cut.mseed", file)).unwrap();
+            assert_eq!(cell.load().unwrap(), array![[1, 2, 3]]);
+            assert!(cell.info().unwrap().warnings()[0].to_string().contains("cut short"));
+        }
+    }
+}
+
+#[test]
+fn samples_go_on_through_a_leap_second() {
+    // Two samples at 1 Hz.
+    let stamped = |day: u16, [hour, minute, second]: [u8; 3], flags: u8, first: i32| {
+        let mut bytes = record(0, [first, first + 1]).bytes();
+        let [high, low] = day.to_be_bytes();
+        bytes[22..27].copy_from_slice(&[high, low, hour, minute, second]);
+        bytes[32..37].copy_from_slice(&[0, 1, 0, 1, flags]);
+        bytes
+    };
+    let folder = Folder::new();
+    for (start, flags, next) in
+        [([23, 59, 59], 0x10, 0), ([23, 59, 60], 0, 1), ([23, 59, 58], 0x20, 1)]
+    {
+        let file = [stamped(181, start, flags, 1), stamped(182, [0, 0, next], 0, 3)].concat();
+        let cell = MiniSeed::<i32>::open(folder.write("leap.mseed", file)).unwrap();
+        assert_eq!(cell.load().unwrap(), array![[1, 2, 3, 4]], "from {start:?}");
+        assert!(cell.info().unwrap().warnings()[0].to_string().contains("leap second"));
+    }
+}
+
+#[test]
 fn cut_and_lying_records_are_refused() {
     let (folder, whole) = (Folder::new(), record(0, [1, 2, 3]).bytes());
-    let cut = folder.write("cut.mseed", [&whole[..], &whole[..100]].concat());
-    assert_refused(&cut, OpenOptions::new(), ErrorKind::Format, "byte 128: the file is cut short");
+    let cut = folder.write("cut.mseed", &whole[..100]);
+    assert_refused(&cut, OpenOptions::new(), ErrorKind::Format, "byte 0: the file is cut short");
     let lying = folder.write("lying.mseed", [&whole[..30], &[0xff; 2], &whole[32..]].concat());
     assert_refused(&lying, OpenOptions::new(), ErrorKind::Format, "cannot hold 65535 samples");
     let old = folder.write("old.mseed", [&whole[..52], &[30], &whole[53..]].concat());

@@ -34,6 +34,21 @@ fn values_are_as_stored_in_any_order_and_version() -> Result {
 }
 
 #[test]
+fn types_may_have_any_of_numpys_names() -> Result {
+    let folder = Folder::new();
+    let read = |descr, data: &[u8]| {
+        Formats::new().open(folder.write("a.npy", file(1, descr, "False", "(1,)", data)))?.load()
+    };
+    for descr in ["'f4'", "'<f'", "'float32'", "'single'"] {
+        assert_eq!(read(descr, &1.5_f32.to_le_bytes())?, array![1.5_f32].into());
+    }
+    assert_eq!(read("'>q'", &7_i64.to_be_bytes())?, array![7_i64].into());
+    assert_eq!(read("'b'", &[255])?, array![-1_i8].into());
+    assert_eq!(read("'?'", &[255])?.to_array::<bool>()?, array![true].into_dyn());
+    Ok(())
+}
+
+#[test]
 fn what_is_written_reads_back() -> Result {
     let arrays: [AnyArray; 5] = [
         arr0(7_i64).into(),

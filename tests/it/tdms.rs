@@ -159,6 +159,7 @@ fn a_waveform_has_a_rate_and_a_start() {
         ("wf_increment", Property::Number(0.001)),
         ("wf_start_offset", Property::Number(0.5)),
         ("wf_start_time", Property::Start),
+        ("wf_xunit_string", Property::Text("Seconds")),
     ];
     let folder = Folder::new();
     let path = folder.write("wave.tdms", &Writer::new(1).add(PLAIN, &waveform).bytes);
@@ -233,13 +234,61 @@ fn channels_are_listed_and_one_must_be_chosen() {
 }
 
 #[test]
-fn a_cut_file_is_refused_unless_its_writer_never_closed_it() {
+fn a_file_cut_anywhere_gives_the_samples_before_the_cut() {
+    let (folder, mut writer) = (Folder::new(), Writer::new(2));
+    let mut ends = vec![writer.add(PLAIN, SILIXA).bytes.len()];
+    ends.push(writer.add(Segment { rest: 3, chunks: 1, ..PLAIN }, &[]).bytes.len());
+    writer.add(Segment { interleaved: true, rows: 3, ..PLAIN }, &[]);
+    let (bytes, expected) = (&writer.bytes, writer.expected());
+    // No sample's value occurs twice, nor in a header.
+    let end_of = |value: &i16| {
+        let samples = bytes.windows(2).enumerate().skip(ends[0] - 32);
+        samples.filter(|it| it.1 == value.to_le_bytes()).map(|it| it.0 + 2).next().unwrap()
+    };
+    for len in ends[0] - 32..bytes.len() {
+        let path = folder.write("cut.tdms", &bytes[..len]);
+        let held =
+            |channel| expected.column(channel).iter().take_while(|it| end_of(it) <= len).count();
+        let first = open(&path, variable("Rig/0")).unwrap();
+        assert_eq!(
+            first.load().unwrap(),
+            expected.slice(s![..held(0), 0]).to_owned().into(),
+            "{len}"
+        );
+        let both = open(&path, OpenOptions::new()).unwrap();
+        assert_eq!(
+            both.load().unwrap(),
+            expected.slice(s![..held(1), ..]).to_owned().into(),
+            "{len}"
+        );
+        assert_eq!(both.info().unwrap().warnings().is_empty(), ends.contains(&len), "{len}");
+    }
+    assert_refused(
+        &folder.write("cut.tdms", &bytes[..50]),
+        OpenOptions::new(),
+        ErrorKind::Format,
+        "cut short",
+    );
+}
+
+#[test]
+fn a_damaged_length_is_not_taken_for_a_cut() {
+    let (folder, mut writer, one) = (Folder::new(), Writer::new(2), Segment { chunks: 1, ..PLAIN });
+    let mut bytes = writer.add(one, SILIXA).add(one, &[]).bytes.clone();
+    bytes[14] = 1;
+    assert_refused(
+        &folder.write("a.tdms", bytes),
+        OpenOptions::new(),
+        ErrorKind::Format,
+        "damaged",
+    );
+}
+
+#[test]
+fn a_file_that_was_never_closed_gives_its_whole_chunks() {
     let (folder, mut writer) = (Folder::new(), Writer::new(2));
     let mut bytes = writer.add(PLAIN, SILIXA).bytes.clone();
     bytes.truncate(bytes.len() - 4);
-    let path = folder.write("cut.tdms", &bytes);
-    assert_refused(&path, OpenOptions::new(), ErrorKind::Format, "cut short");
-
     bytes[12..20].fill(0xff);
     let cell = open(&folder.write("open.tdms", &bytes), OpenOptions::new()).unwrap();
     assert_eq!(cell.load().unwrap(), writer.expected().slice(s![..4, ..]).to_owned().into());

@@ -125,7 +125,7 @@ fn a_read_past_the_end_is_never_silently_short() -> Result {
 fn a_file_is_as_long_as_the_frames_it_holds() -> Result {
     let folder = Folder::new();
     let sound = WavKind::mono(8000, 2).file(-600..634);
-    for (riff, data) in [(u32::MAX, u32::MAX), (0, 0), (36, 0), (236, 200), (9036, 9000)] {
+    for (riff, data) in [(u32::MAX, u32::MAX), (0, 0), (36, 0), (36, 200), (9036, 9000)] {
         let file = with_field(with_field(sound.clone(), 4, riff), 40, data);
         let audio = Wav::open(folder.write("a.wav", file))?;
         assert_eq!(integers(&audio, 16)?, Vec::from_iter(-600..634), "declaring {data} bytes");
@@ -147,6 +147,40 @@ fn what_follows_the_samples_is_not_sound() -> Result {
         assert_eq!(integers(&audio, 8)?, [1, 2, 3]);
         assert!(audio.info()?.warnings().is_empty());
     }
+    Ok(())
+}
+
+#[test]
+fn bytes_after_a_whole_riff_chunk_are_left_out_with_a_warning() -> Result {
+    let folder = Folder::new();
+    for tail in [&[0; 64][..], b"LYRICSBEGININD0000210", &[0x9c; 64]] {
+        let file = [&WavKind::mono(8000, 2).file([1, 2, 3]), tail].concat();
+        let audio = Wav::open(folder.write("a.wav", file))?;
+        assert_eq!(integers(&audio, 16)?, [1, 2, 3]);
+        assert!(audio.info()?.warnings()[0].to_string().contains("after its RIFF chunk"));
+    }
+    Ok(())
+}
+
+#[test]
+fn slightly_irregular_headers_are_read() -> Result {
+    let (folder, plain) = (Folder::new(), WavKind::mono(8000, 2).file([1, 2, 3]));
+    let tag = b"ID3\x03\0\0\0\0\0\x02\0\0";
+    let sized =
+        |frame_bytes: u32, bits: u32| with_field(plain.clone(), 32, bits << 16 | frame_bytes);
+    for file in [
+        [tag, tag, &plain[..]].concat(),
+        sized(0, 16),
+        sized(1, 16),
+        sized(16, 16),
+        sized(2, 0),
+        [&with_field(plain.clone(), 16, 14)[..34], &plain[36..]].concat(),
+        [&plain[..36], &[0; 6], &plain[36..]].concat(),
+    ] {
+        assert_eq!(integers(&Wav::open(folder.write("a.wav", file))?, 16)?, [1, 2, 3]);
+    }
+    let slots = Wav::open(folder.write("a.wav", with_field(sized(4, 24), 28, 32_000)));
+    crate::support::fails(slots, ErrorKind::Format, &["4 bytes", "24 bits"]);
     Ok(())
 }
 
@@ -185,9 +219,9 @@ fn rf64_takes_its_size_from_the_ds64_chunk() -> Result {
 
 #[test]
 fn other_codecs_are_refused_by_name() {
-    let file = WavKind { tag: 0x11, ..WavKind::mono(8000, 1) }.file([0]);
+    let file = WavKind { tag: 0x31, ..WavKind::mono(8000, 1) }.file([0]);
     let error = Wav::open(Folder::new().write("a.wav", file)).unwrap_err();
-    assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("IMA ADPCM"));
+    assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("GSM"));
 }
 
 #[test]

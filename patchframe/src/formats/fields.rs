@@ -31,6 +31,10 @@ impl<'a> Fields<'a> {
         Self { rest: bytes, big_endian: false }
     }
 
+    pub fn big_endian(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes, big_endian: true }
+    }
+
     pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
         self.rest.split_off(..len).ok_or_else(|| error!(Format, "a header is cut short"))
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 /// Each format's name, and the bytes that its files have at some offset.
 const SIGNATURES: &[(&str, usize, &[u8])] = &[
     ("7-Zip", 0, b"7z\xbc\xaf\x27\x1c"),
+    ("raw AAC (ADTS)", 0, b"\xff\xf1"),
     ("AMR", 0, b"#!AMR"),
     ("AVI", 8, b"AVI LIST"),
     ("AVIF", 4, b"ftypavif"),

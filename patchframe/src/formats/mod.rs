@@ -19,10 +19,12 @@ mod microscopy;
 mod number;
 mod options;
 mod orientation;
+mod pcm;
 mod raw;
 mod recipe;
 pub(crate) mod references;
 mod registry;
+mod sound;
 mod start_time;
 mod tables;
 mod timeline;
@@ -31,6 +33,10 @@ mod whole;
 mod world_file;
 mod xml;
 
+#[cfg(feature = "aac")]
+mod aac;
+#[cfg(feature = "aiff")]
+mod aiff;
 #[cfg(feature = "flac")]
 mod flac;
 #[cfg(feature = "hdf5")]
@@ -49,12 +55,18 @@ mod netcdf3;
 mod npy;
 #[cfg(feature = "npz")]
 mod npz;
+#[cfg(any(feature = "opus", feature = "vorbis"))]
+mod ogg;
+#[cfg(feature = "opus")]
+mod opus;
 #[cfg(feature = "png")]
 mod png;
 #[cfg(feature = "sac")]
 mod sac;
 #[cfg(feature = "segy")]
 mod segy;
+#[cfg(feature = "sphere")]
+mod sphere;
 #[cfg(feature = "tdms")]
 mod tdms;
 #[cfg(feature = "tiff")]
@@ -70,8 +82,6 @@ mod zarr;
 
 #[cfg(feature = "image")]
 mod picture;
-#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
-mod sound;
 
 // Each line has a format's feature, which is also its name, its exports, its suffixes, and first bytes
 // that tell its files in a build that lacks it. Formats that are hard to recognise come last.
@@ -88,7 +98,11 @@ registry::formats! {
     "tiff" tiff::{TiffFormat, GeoTiff, Tiff} ["tif", "tiff", "btf"] b"II*\0" b"MM\0*" b"II+\0" b"MM\0+";
     "webp" webp::{WebpFormat, Webp} ["webp"];
 
+    "aac" aac::{AacFormat, Aac} ["m4a", "m4b"];
+    "aiff" aiff::{AiffFormat, Aiff} ["aiff", "aif", "aifc"];
     "flac" flac::{FlacFormat, Flac} ["flac"] b"fLaC";
+    "opus" opus::{OpusFormat, Opus} ["opus"];
+    "sphere" sphere::{SphereFormat, Sphere} ["sph", "nist"] b"NIST_1A";
     "vorbis" vorbis::{VorbisFormat, Vorbis} ["ogg", "oga"];
     "wav" wav::{WavFormat, Wav, write_wav} ["wav", "wave", "bwf", "rf64"];
 
@@ -114,7 +128,6 @@ pub(crate) use registry::needs_feature;
 #[cfg(any(feature = "npy", feature = "zarr"))]
 pub(crate) use registry::open_described;
 pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
-#[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
 pub use sound::{Sound, SoundFormat};
 pub use tables::TableFormat;
 

@@ -54,7 +54,6 @@ pub const fn listed_suffixes(name: &str) -> &'static [&'static str] {
 const MIXED: &[BuiltIn] = &[
     #[cfg(feature = "image")]
     BuiltIn::of::<super::picture::PictureFormat>(),
-    #[cfg(any(feature = "flac", feature = "mp3", feature = "vorbis", feature = "wav"))]
     BuiltIn::of::<super::sound::SoundFormat>(),
 ];
 
@@ -360,7 +359,6 @@ impl Formats {
         match namesakes.next() {
             Some(registered) => (registered.reopen)(descriptor),
             None if LISTED.iter().any(|it| it.feature == name) => Err(needs_feature(name)),
-            None if name == "sound" => Err(needs_feature("wav")),
             None if name == "picture" => Err(needs_feature("image")),
             None => bail!(Unsupported, "the source `{name}` is not registered"),
         }

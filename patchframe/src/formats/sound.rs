@@ -1,8 +1,8 @@
-//! Recordings in any mix of WAV, FLAC, MP3 and Ogg Vorbis, with the times at which they began.
+//! Recordings in any mix of the audio formats, with the times at which they began.
 
-use super::audio::id3_len;
+use super::audio::{SIGNATURE_BYTES, after_tags, by_signature, peek};
 use super::recipe::Renamed;
-use super::registry::{has_suffix, needs_feature};
+use super::registry::{has_suffix, listed_suffixes, needs_feature};
 use super::start_time::{self, Stated};
 use super::{Files, Format, OpenOptions};
 use crate::dims::{Channel, Scale, Time, Unit};
@@ -14,7 +14,8 @@ use crate::util::sealed::Sealed;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// WAV, FLAC, MP3 and Ogg Vorbis files, told apart by their content, as [`Audio`](super::Audio).
+/// WAV, AIFF, NIST SPHERE, FLAC, MP3, Ogg Vorbis, Opus and M4A files, told apart by their content, as
+/// [`Audio`](super::Audio).
 ///
 /// A recording has a start time, and so can be sliced by [`Utc`](crate::Utc), if its GUANO, AudioMoth
 /// or BWF header gives one, or [its name](OpenOptions::time_in_name) does. A time that states no
@@ -64,22 +65,37 @@ impl OpenOptions {
     }
 }
 
-/// Each format's cargo feature, and its suffixes.
-const FEATURES: [(&str, &[&str]); 4] = [
-    ("wav", &["wav", "wave", "bwf", "rf64"]),
-    ("flac", &["flac"]),
-    ("mp3", &["mp3"]),
-    ("vorbis", &["ogg", "oga"]),
+const FORMATS: [&str; 8] = ["aac", "aiff", "flac", "mp3", "opus", "sphere", "vorbis", "wav"];
+
+type Open = fn(&Path, &OpenOptions) -> Result<Box<dyn Reader>>;
+
+const BUILT: &[(&str, Open)] = &[
+    #[cfg(feature = "aac")]
+    ("aac", super::AacFormat::open),
+    #[cfg(feature = "aiff")]
+    ("aiff", super::AiffFormat::open),
+    #[cfg(feature = "flac")]
+    ("flac", super::FlacFormat::open),
+    #[cfg(feature = "mp3")]
+    ("mp3", super::Mp3Format::open),
+    #[cfg(feature = "opus")]
+    ("opus", super::OpusFormat::open),
+    #[cfg(feature = "sphere")]
+    ("sphere", super::SphereFormat::open),
+    #[cfg(feature = "vorbis")]
+    ("vorbis", super::VorbisFormat::open),
+    #[cfg(feature = "wav")]
+    ("wav", super::WavFormat::open),
 ];
-/// The longest signature of the four formats.
-const SIGNATURE_BYTES: u64 = 4;
 
 impl Sealed for SoundFormat {}
 impl Format for SoundFormat {
     const NAME: &'static str = "sound";
     // Also those of formats that are not built, so that no recording is passed over in silence.
-    const SUFFIXES: &'static [&'static str] =
-        &["wav", "wave", "bwf", "rf64", "flac", "mp3", "ogg", "oga"];
+    const SUFFIXES: &'static [&'static str] = &[
+        "wav", "wave", "bwf", "rf64", "flac", "mp3", "ogg", "oga", "opus", "m4a", "m4b", "aiff",
+        "aif", "aifc", "sph", "nist",
+    ];
     type Options = SoundOptions;
 
     fn recognises(head: &[u8]) -> bool {
@@ -88,17 +104,12 @@ impl Format for SoundFormat {
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?.acquire()?;
-        let (reader, stated): (Box<dyn Reader>, Option<Stated>) = match feature(path, &file)? {
-            #[cfg(feature = "wav")]
-            "wav" => (super::WavFormat::open(path, options)?, super::wav::stated_start(&file)?),
-            #[cfg(feature = "flac")]
-            "flac" => (super::FlacFormat::open(path, options)?, None),
-            #[cfg(feature = "mp3")]
-            "mp3" => (super::Mp3Format::open(path, options)?, None),
-            #[cfg(feature = "vorbis")]
-            "vorbis" => (super::VorbisFormat::open(path, options)?, None),
-            unbuilt => return Err(needs_feature(unbuilt)),
-        };
+        let name = format_of(path, &file)?;
+        let (_, open) = BUILT.iter().find(|it| it.0 == name).ok_or_else(|| needs_feature(name))?;
+        let reader = open(path, options)?;
+        let stated = None;
+        #[cfg(feature = "wav")]
+        let stated = if name == "wav" { super::wav::stated_start(&file)? } else { stated };
         let options: &SoundOptions = &options.own()?;
         let stated = match &options.time_in_name {
             Some(pattern) => Some(named_start(path, pattern, stated, options)?),
@@ -146,23 +157,12 @@ fn is_triggered(path: &Path) -> bool {
     matches!(stem.last_chunk::<8>(), Some([b'_', time @ .., b'T']) if time.iter().all(u8::is_ascii_digit))
 }
 
-fn by_signature(head: &[u8]) -> Option<&'static str> {
-    match head.get(..4)? {
-        b"RIFF" | b"RIFX" | b"RF64" | b"BW64" => Some("wav"),
-        b"fLaC" => Some("flac"),
-        b"OggS" => Some("vorbis"),
-        [0xff, 0xe0..=0xff, ..] => Some("mp3"),
-        _ => None,
-    }
-}
-
 /// Content outranks the suffix, since files are often misnamed.
-fn feature(path: &Path, file: &OpenFile) -> Result<&'static str> {
-    let (len, mut scratch) = (file.len(), Vec::new());
-    let tag = id3_len(file.bytes(0..len.min(10), &mut scratch)?).min(len);
-    let head = file.bytes(tag..len.min(tag + SIGNATURE_BYTES), &mut scratch)?;
-    let named = || FEATURES.iter().find(|(_, suffixes)| has_suffix(path, suffixes)).map(|it| it.0);
-    by_signature(head).or((tag > 0).then_some("mp3")).or_else(named).ok_or_else(|| {
-        error!(Format, "the file does not begin as a WAV, FLAC, MP3 or Ogg Vorbis file does")
-    })
+fn format_of(path: &Path, file: &OpenFile) -> Result<&'static str> {
+    let start = after_tags(file)?;
+    let named = || FORMATS.into_iter().find(|name| has_suffix(path, listed_suffixes(name)));
+    let found = by_signature(&peek(file, start, SIGNATURE_BYTES)?).or((start > 0).then_some("mp3"));
+    found
+        .or_else(named)
+        .ok_or_else(|| error!(Format, "the file does not begin as those of any format of sound do"))
 }

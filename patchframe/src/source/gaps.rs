@@ -77,12 +77,21 @@ impl Placer {
     }
 
     /// Places `len` samples that start at `start`, in ticks. Pieces come in order of start.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn place(&mut self, start: i64, len: usize) -> Result<Placed> {
+        self.place_drifting(start, len, 0.0)
+    }
+
+    /// For a piece that by its own rate ends `drift` samples later. It continues a run only if its
+    /// end, too, is less than half a sample out.
+    pub fn place_drifting(&mut self, start: i64, len: usize, drift: f64) -> Result<Placed> {
+        let ticks = self.clock.unit.ticks.per_unit() as f64 / self.clock.rate.to_f64();
+        let as_it_ends = start.saturating_add((drift * ticks) as i64);
         let too_far = || error!(Overflow, "a piece lies too far from the start of its array");
         let after = |at: usize| at.checked_add(len).filter(|&end| end as u64 <= i64::MAX as u64);
         let reach = self.end();
         if let Some((first, run)) = &mut self.leading
-            && self.clock.predicts(*first, run.len(), start)
+            && [start, as_it_ends].iter().all(|&at| self.clock.predicts(*first, run.len(), at))
         {
             run.end = after(reach).ok_or_else(too_far)?;
             return Ok(Placed { at: reach, continues: true });

@@ -57,13 +57,7 @@ impl<T: IndexPage> Index<T> {
     }
 
     /// An index whose page 0 is known.
-    #[cfg(any(
-        feature = "miniseed",
-        feature = "mp3",
-        feature = "tdms",
-        feature = "vorbis",
-        feature = "zarr"
-    ))]
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn of(page: T) -> Self {
         let index = Self::new();
         index.keep(0, page);

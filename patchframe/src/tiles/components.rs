@@ -3,6 +3,7 @@
 use super::TileArray;
 use super::grid::{Cell, Division, GridBuilder, Walk};
 use super::manifest::Manifest;
+use super::rates;
 use super::splice::{Piece, rewritten};
 use crate::dims::{Scale, Unit};
 use crate::error::{Result, Warning, WarningKind, ensure, error};
@@ -24,9 +25,11 @@ impl TileArray {
             ensure!(count == 1, Shape, "the files of {name} hold {count} channels, and not one");
             let clock = array.manifest().header.scale(TIME, &Unit::UTC);
             let clock = clock.ok_or_else(|| error!(SchemaMismatch, "{name} has no start time"))?;
-            let (rate, usual) = (clock.rate, clocks.first().unwrap_or(&clock).rate);
+            let first_clock = clocks.first().unwrap_or(&clock);
+            let (rate, usual) = (clock.rate, first_clock.rate);
             ensure!(
-                (rate, array.dtype()) == (usual, first.dtype()),
+                rates::agree(clock, first_clock, array.shape()[TIME])
+                    && array.dtype() == first.dtype(),
                 SchemaMismatch,
                 "{name} has {} at {rate} Hz, but {first_name} has {} at {usual} Hz; pick components \
                  that agree with a glob",

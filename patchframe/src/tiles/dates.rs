@@ -117,7 +117,7 @@ pub fn place(
             records.iter().map(|it| Record { start: month(it), ..it.clone() }).collect();
         let origin = by_month.iter().find(|it| it.len > 0).map_or(0, |it| it.start);
         let clock = Scale::new(Unit::new("month", Ticks::Whole), Rate::new(1, step)?, origin);
-        return by_start(&by_month, clock, overlap);
+        return by_start(&by_month, clock, &Default::default(), overlap);
     }
     let filled: Vec<_> = records.iter().filter(|record| record.len > 0).collect();
     for [one, next] in filled.array_windows() {

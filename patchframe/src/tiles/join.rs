@@ -9,6 +9,7 @@ use super::manifest::{Header, Manifest};
 use super::order::{Order, sorted_as_text};
 use super::paths::by_name;
 use super::placing::{Segment, by_place, by_start, end_to_end, resolve};
+use super::rates::Rates;
 use super::record::{Record, describe};
 use super::seen::Seen;
 use super::shared::Shared;
@@ -32,6 +33,7 @@ pub struct Joiner {
     /// The last date of each new file whose steps are uneven.
     last_dates: HashMap<ItemKey, i64>,
     order: Order,
+    rates: Rates,
     /// Two files that seem to be out of order only because a shell listed them.
     misordered: Option<[String; 2]>,
     /// The files that are unreadable or cut.
@@ -73,7 +75,8 @@ impl Joiner {
             false => Order::of(&records, &lost, &header.lost_places),
         };
         let shared = Some(Shared::new(header, archive.outline(), "the archive".into()));
-        Ok(Self { records, kinds, sources, lost, shared, bands, order, ..Self::default() })
+        let rates = Rates::of_archive(&kinds[0]);
+        Ok(Self { records, kinds, sources, lost, shared, bands, order, rates, ..Self::default() })
     }
 
     /// Notes the order in which files were listed, and folders that cannot be.
@@ -97,6 +100,7 @@ impl Joiner {
         self.last_dates.extend(last.map(|last| (key.clone(), last)));
         let ((mut found, start), len) =
             (Kind::of(source.descriptor(), info, Some(along)), info.shape[along]);
+        self.rates.add(&key, &mut found);
         let first = || Shared::new(Header::of(info), info.clone(), describe(&key));
         let shared = self.shared.get_or_insert_with(first);
         self.kinds.iter().take(1).for_each(|due| found.adopt_steps(due, len == 0));
@@ -150,8 +154,10 @@ impl Joiner {
             bands,
             last_dates,
             order,
+            mut rates,
             misordered,
         } = self;
+        rates.settle(&records, &mut kinds);
         let rate = kinds.first().and_then(|kind| dates::shared_rate(kind, &records));
         kinds.iter_mut().for_each(|kind| kind.set_shared_rate(rate));
         lost.sort_by(|a, b| order.compare(a, b));
@@ -174,6 +180,7 @@ impl Joiner {
         } else if sorts {
             parallel::sort_unstable_by(&mut records, |a, b| order.compare(&a.key, &b.key));
         }
+        rates.check(&records, timed)?;
         if let Some([one, other]) = misordered.filter(|_| !timed) {
             let cure = "to order them by their numbers, give their folder or a glob in quotes";
             let message = format!("{one} is joined before {other}, as they were listed; {cure}");
@@ -197,7 +204,7 @@ impl Joiner {
         let mut lost_places: Vec<_> = lost.iter().filter(|_| !timed).map(before).collect();
         let is_new = |it: &Record| it.len < 2 || last_dates.contains_key(&it.key);
         let (places, mut division) = match (clock, kind.dating) {
-            (Some(clock), _) => by_start(&records, clock, overlap)?,
+            (Some(clock), _) => by_start(&records, clock, &rates, overlap)?,
             (None, Some(dating)) => {
                 dates::place(&records, dating, (overlap, &lost), |record, next| {
                     let known = last_dates.get(&record.key).copied();

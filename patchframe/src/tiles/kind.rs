@@ -1,5 +1,6 @@
 //! What the files of one scan have in common.
 
+use super::rates;
 use crate::array::{DType, Shape, describe_shape};
 use crate::dims::calendar::Calendar;
 use crate::dims::{Scale, Unit};
@@ -114,7 +115,7 @@ impl Kind {
             let (name, unit) = (&self.dims[*dim], &due.unit);
             let Some(has) = found.scale(*dim, unit) else { continue };
             ensure!(
-                has.rate == due.rate,
+                rates::agree(has, due, found.shape(len)[*dim]),
                 Shape,
                 "its rate along `{name}` is {}, but that of {owner} is {}",
                 has.rate,

@@ -22,6 +22,7 @@ mod meaning;
 mod order;
 mod paths;
 mod placing;
+mod rates;
 mod read;
 mod record;
 mod reduce;

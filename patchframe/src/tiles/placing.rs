@@ -2,6 +2,7 @@
 
 use super::grid::Division;
 use super::ground::APART;
+use super::rates::Rates;
 use super::record::{Record, describe};
 use crate::dims::Scale;
 use crate::error::{Result, bail, error};
@@ -20,14 +21,24 @@ pub struct Segment {
 /// Where each file begins, and the marks of a dimension that has no edges but its first.
 type Placing = (Vec<usize>, Division);
 
-pub fn by_start(records: &[Record], clock: Scale, overlap: Overlap) -> Result<Placing> {
+pub fn by_start(
+    records: &[Record],
+    clock: Scale,
+    rates: &Rates,
+    overlap: Overlap,
+) -> Result<Placing> {
     let (mut placer, mut places, mut furthest) = (Placer::new(clock), Vec::new(), &records[0]);
     for record in records {
         let (reach, with_context) =
             (placer.end(), |error: crate::Error| error.in_file(describe(&record.key)));
         let at = match record.len {
             0 => reach,
-            len => placer.place(record.start, len).map_err(with_context)?.at,
+            len => {
+                placer
+                    .place_drifting(record.start, len, rates.drift(record))
+                    .map_err(with_context)?
+                    .at
+            }
         };
         if at < reach && overlap == Overlap::Error {
             let (shared, other) = (record.len.min(reach - at), describe(&furthest.key));

@@ -39,7 +39,7 @@ pub fn miniseed(bytes: &[u8]) {
 }
 
 /// Mends the checksum of each page.
-pub fn vorbis(bytes: &[u8]) {
+pub fn ogg(bytes: &[u8]) {
     const ALGORITHM: Algorithm<u32> = Algorithm { xorout: 0, ..CRC_32_CKSUM };
     static CHECKSUM: Crc<u32> = Crc::<u32>::new(&ALGORITHM);
     let page_len = |rest: &[u8]| {

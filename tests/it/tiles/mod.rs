@@ -7,6 +7,7 @@ mod lost;
 mod meaning;
 mod order;
 mod places;
+mod rates;
 mod reductions;
 mod saved;
 mod scanning;
@@ -37,7 +38,7 @@ fn at_millis(millis: i64) -> Utc {
 #[derive(Serialize, Deserialize)]
 struct Recording {
     start_millis: i64,
-    rate: u32,
+    rate: f64,
     channels: usize,
     values: Vec<i32>,
 }
@@ -47,7 +48,7 @@ impl Recording {
     fn new(start: i64, values: impl IntoIterator<Item = i32>) -> Self {
         Self {
             start_millis: start * 10,
-            rate: 100,
+            rate: 100.0,
             channels: 1,
             values: values.into_iter().collect(),
         }

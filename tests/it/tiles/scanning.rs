@@ -129,7 +129,7 @@ fn tiles_that_disagree_are_refused_by_name() {
     let second = || Recording::new(4, 0..4);
     let odd = [
         (Recording { channels: 9, ..second() }, "it is 4×9, but must be 4×1"),
-        (Recording { rate: 200, ..second() }, "rate along `time` is 200"),
+        (Recording { rate: 200.0, ..second() }, "rate along `time` is 200"),
     ];
     for (recording, cause) in odd {
         let archive = Folder::of([Recording::new(0, 0..4), recording]);
@@ -169,7 +169,7 @@ fn a_header_that_disagrees_is_caught_on_reading_even_if_size_and_time_are_the_sa
     let second = || Recording::new(4, 4..8);
     let odd = [
         (Recording { channels: 9, ..second() }, "it is 4×9, but must be 4×1"),
-        (Recording { rate: 200, ..second() }, "rate along `time` is 200"),
+        (Recording { rate: 200.0, ..second() }, "rate along `time` is 200"),
         (Recording::new(5, 4..8), "it starts at"),
     ];
     for (recording, cause) in odd {

@@ -28,6 +28,8 @@ enum Coupling {
 pub struct Header {
     /// The samples of the stream that the frame holds.
     pub samples: Range<u64>,
+    /// Whether it claims that all frames but the last are equally long, and are numbered.
+    pub is_numbered: bool,
     coupling: Coupling,
     len: usize,
 }
@@ -73,9 +75,10 @@ impl Header {
         let len = bits.position() + 1;
         let sound = (rate, channels, width) == (stream.rate, stream.channels, stream.bits)
             && HEADER_CHECKSUM.checksum(bytes.get(..len)?) == 0;
-        let start = number * stream.fixed_block.filter(|_| sync == 0xF8).unwrap_or(1);
+        let is_numbered = sync == 0xF8;
+        let start = number * stream.fixed_block.filter(|_| is_numbered).unwrap_or(1);
         let start = start.checked_sub(stream.origin)?;
-        sound.then_some(Self { samples: start..start + count, coupling, len })
+        sound.then_some(Self { samples: start..start + count, is_numbered, coupling, len })
     }
 
     pub fn count(&self) -> usize {

@@ -1,6 +1,7 @@
 //! [FLAC](https://www.rfc-editor.org/rfc/rfc9639) files.
 
 mod bits;
+mod decoder;
 mod frame;
 mod reader;
 mod stream;
@@ -17,6 +18,10 @@ use std::path::Path;
 
 /// FLAC files, read as [`Audio`](super::Audio). Only the frames in view are decoded, and each is
 /// checked against its checksum.
+///
+/// A piece that was copied out of a longer file begins with its own first frame and is as long as its
+/// frames, with a warning if its header still has the old length. Files that were joined without being
+/// encoded again are refused where their length or size gives them away.
 ///
 /// ```no_run
 /// use patchframe::formats::Flac;

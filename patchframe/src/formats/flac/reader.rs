@@ -1,6 +1,7 @@
 //! Reads regions of a FLAC file, and shares the frames of excerpts through the chunk cache.
 
-use super::stream::{Decoder, Stream};
+use super::decoder::Decoder;
+use super::stream::Stream;
 use crate::array::vector::vectorized;
 use crate::array::{Run, Target};
 use crate::error::Result;
@@ -26,6 +27,14 @@ impl FlacReader {
     pub fn open(file: DataFile, path: &Path) -> Result<Self> {
         let stream = Stream::read(&file.acquire()?)?;
         let mut info = audio_info(stream.channels, stream.samples, stream.rate)?;
+        let (held, declared) = (stream.samples, stream.declared_samples);
+        info.condition.is_cut = held < declared && stream.spare_bytes > 0;
+        if declared != 0 && declared != held {
+            info.warn(
+                path,
+                format_args!("the header declares {declared} samples, but {held} are held"),
+            );
+        }
         if let bytes @ 1.. = stream.spare_bytes {
             info.warn(path, format_args!("its last {bytes} bytes are no frame, so it may be cut"));
         }

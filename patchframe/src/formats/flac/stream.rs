@@ -1,25 +1,16 @@
-//! A FLAC file's metadata, and the search for the frame that holds a sample.
-//!
-//! Every frame says which samples it holds, so a few probes find one with no index or seek table.
+//! A FLAC file's metadata, and what its first and last frames say of it.
 
 use super::bits::Bits;
-use super::frame::{Fault, Header, LONGEST_HEADER};
-use crate::codec::scratch::Spare;
+use super::decoder::Decoder;
 use crate::error::{Result, bail, ensure};
-use crate::formats::audio::id3_len;
+use crate::formats::audio::{after_tags, peek};
 use crate::io::file::OpenFile;
 use std::ops::Range;
 
 pub const MAGIC: &[u8] = b"fLaC";
 
-/// How much is fetched at a time in the search for a header.
-const PROBE_BYTES: u64 = 8 << 10;
 /// A header, one constant subframe and a checksum.
 const SHORTEST_FRAME: u64 = 10;
-/// The largest frame size that a stream can declare.
-const LONGEST_FRAME: u64 = 1 << 24;
-/// How many damaged frames one search may decode, which bounds the time that it takes.
-const MOST_FALSE_STARTS: usize = 16;
 
 #[derive(Clone)]
 pub struct Stream {
@@ -29,31 +20,33 @@ pub struct Stream {
     pub samples: u64,
     /// The samples in each frame but the last, if frames are numbered and not samples.
     pub fixed_block: Option<u64>,
-    /// The number of the first sample, which is not zero in a piece of a broadcast.
+    /// The number of the first sample, which is not zero in a piece of a file or a broadcast.
     pub origin: u64,
+    /// Zero if the encoder wrote to a pipe. A piece that was copied out of a file has the whole file's.
+    pub declared_samples: u64,
     /// The bytes after the last sound frame, if the samples had to be counted.
     pub spare_bytes: u64,
-    first_frame: u64,
+    pub first_frame: u64,
 }
 
 impl Stream {
     pub fn read(file: &OpenFile) -> Result<Self> {
         let mut scratch = Vec::new();
-        let start = id3_len(file.bytes(0..file.len().min(10), &mut scratch)?);
+        let start = after_tags(file)?;
         let head = file.bytes(start..start + 26, &mut scratch)?;
         ensure!(head.starts_with(MAGIC) && head[4] & 127 == 0, Format, "this is not a FLAC file");
         let mut fields = Bits::new(head, 8);
-        let [smallest, largest, _frame_sizes, rate, channels, bits, samples] =
-            [16, 16, 48, 20, 3, 5, 36].map(|width| fields.unsigned(width));
+        let [smallest, largest, _, frame_bytes, rate, channels, bits, samples] =
+            [16, 16, 24, 24, 20, 3, 5, 36].map(|width| fields.unsigned(width));
 
         let (mut first_frame, mut last) = (start + 4, false);
         while !last {
             let mut block = Bits::new(file.bytes(first_frame..first_frame + 4, &mut scratch)?, 0);
-            last = block.unsigned(8) >= 128;
-            first_frame += 4 + block.unsigned(24);
+            let kind = block.unsigned(8);
+            last = kind >= 128;
+            // That begins a frame, if no block was marked as the last.
+            first_frame += if kind == 0xFF { 0 } else { 4 + block.unsigned(24) };
         }
-        let room = file.len().saturating_sub(first_frame) / SHORTEST_FRAME * largest;
-        ensure!(samples <= room, Format, "the file is too short for its {samples} samples");
         let mut stream = Self {
             channels: channels as usize + 1,
             rate: rate as u32,
@@ -61,21 +54,69 @@ impl Stream {
             samples,
             fixed_block: (smallest == largest).then_some(largest),
             origin: 0,
+            declared_samples: samples,
             spare_bytes: 0,
             first_frame,
         };
-        // An encoder that writes to a pipe cannot go back to fill in the count.
-        if samples == 0 {
-            let first = Decoder::new(&stream, file).next_header(first_frame..file.len())?;
-            let mut end = first_frame;
-            if let Some((_, first)) = first {
-                stream.origin = first.samples.start;
-                (end, stream.samples) = Decoder::new(&stream, file).last_frame_end()?;
-                ensure!(stream.samples <= room, Format, "the frames are numbered wrongly");
-            }
-            stream.spare_bytes = file.len().abs_diff(end);
+        let has_frames = stream.learn_numbering(file)?;
+        stream.count_samples(file, has_frames)?;
+        let (samples, block) = (stream.samples, largest.max(stream.fixed_block.unwrap_or(0)));
+        let room = file.len().saturating_sub(first_frame) / SHORTEST_FRAME * block;
+        ensure!(samples <= room, Format, "the file is too short for its {samples} samples");
+
+        // Files that were joined without decoding keep the header of the first, and their own numbers.
+        let most_bytes = samples.div_ceil(smallest.max(1)).saturating_mul(frame_bytes);
+        let is_overfull = frame_bytes > 0 && file.len().saturating_sub(first_frame) > most_bytes;
+        let is_odd = samples != stream.declared_samples || stream.origin > 0 || is_overfull;
+        if is_odd
+            && stream.declared_samples > 0
+            && let Some(at) =
+                Decoder::new(&Self { origin: 0, ..stream.clone() }, file).first_repeat()?
+        {
+            bail!(
+                Unsupported,
+                "the numbers of the frames go back at byte {at}, as where files were joined; encode it again"
+            );
         }
         Ok(stream)
+    }
+
+    /// Learns from the first frames what their numbers count, and from where. False if there are none.
+    fn learn_numbering(&mut self, file: &OpenFile) -> Result<bool> {
+        let unscaled = Self { fixed_block: None, ..self.clone() };
+        let mut decoder = Decoder::new(&unscaled, file);
+        let only = |at: u64| at..file.len().min(at + 1);
+        // A broadcast may be joined inside a frame. In a file, that is damage, and must shift nothing.
+        let (start, is_file) = (self.first_frame, self.declared_samples > 0);
+        let place = if is_file { only(start) } else { start..file.len() };
+        let Some((at, first)) = decoder.next_header(place)? else { return Ok(false) };
+        let (number, count) = (first.samples.start, first.count() as u64);
+        // Some encoders state wrong sizes of blocks, and early ones marked no frame as variable.
+        if first.is_numbered
+            && self.fixed_block != Some(count)
+            && decoder.decode(at, &first)?
+            && let Some((_, second)) = decoder.next_header(only(decoder.next.0))?
+        {
+            self.fixed_block = (second.samples.start == number + 1).then_some(count);
+        }
+        self.origin = number * self.fixed_block.filter(|_| first.is_numbered).unwrap_or(1);
+        Ok(true)
+    }
+
+    fn count_samples(&mut self, file: &OpenFile, has_frames: bool) -> Result {
+        let declared = self.declared_samples;
+        let Some((end, held)) = Decoder::new(self, file).last_frame_end()? else {
+            ensure!(declared > 0 || !has_frames, Format, "the last FLAC frames are damaged");
+            self.spare_bytes =
+                if declared == 0 { file.len().abs_diff(self.first_frame) } else { 0 };
+            return Ok(());
+        };
+        // A file that was cut inside a frame keeps its length, and a read of what it lacks is an error.
+        let is_cut = held < declared && self.origin == 0 && peek(file, end, 1)? == [0xFF];
+        if !is_cut {
+            (self.samples, self.spare_bytes) = (held, file.len() - end);
+        }
+        Ok(())
     }
 
     /// Where `samples` lie in a file of `len` bytes if it is evenly compressed, with some frames
@@ -85,141 +126,5 @@ impl Stream {
         let at = |sample: u64| self.first_frame + (sample as f64 * rate) as u64;
         let spare = 4 * self.fixed_block.unwrap_or(4096);
         at((samples.start as u64).saturating_sub(spare))..at(samples.end as u64 + spare)
-    }
-}
-
-/// Decodes the frames of one read.
-pub struct Decoder<'a> {
-    stream: &'a Stream,
-    file: &'a OpenFile,
-    /// The byte and the sample that follow the frame last decoded.
-    next: (u64, u64),
-    scratch: Spare,
-    planes: Vec<i64>,
-}
-
-impl<'a> Decoder<'a> {
-    pub fn new(stream: &'a Stream, file: &'a OpenFile) -> Self {
-        Self {
-            stream,
-            file,
-            next: (stream.first_frame, 0),
-            scratch: Spare::take(),
-            planes: Vec::new(),
-        }
-    }
-
-    /// The frame that holds `sample`: its range, and its channels one after another.
-    pub fn frame_with(&mut self, sample: u64) -> Result<(Range<u64>, &[i64])> {
-        if sample < self.next.1 {
-            self.next = (self.stream.first_frame, 0);
-        }
-        if let Some((at, header)) = self.search(sample)?
-            && self.decode(at, &header)?
-        {
-            return Ok((header.samples, &self.planes));
-        }
-        // Compressed data can look like a header and mislead the search, so every one is tried.
-        let (mut from, mut false_starts) = (self.next.0, 0);
-        while false_starts < MOST_FALSE_STARTS
-            && let Some((at, header)) = self.next_header(from..self.file.len())?
-        {
-            if header.samples.contains(&sample) {
-                if self.decode(at, &header)? {
-                    return Ok((header.samples, &self.planes));
-                }
-                false_starts += 1;
-            }
-            from = at + 1;
-        }
-        bail!(Format, "the FLAC frame with sample {sample} is damaged, or the file is cut short")
-    }
-
-    /// Narrows the bytes in which the frame may begin, guessing from the mean rate of compression.
-    fn search(&mut self, sample: u64) -> Result<Option<(u64, Header)>> {
-        let (mut low, mut high) = (self.next, (self.file.len(), self.stream.samples));
-        let block = self.stream.fixed_block.unwrap_or(4096);
-        for probe in 0.. {
-            if low.0 >= high.0 {
-                break;
-            }
-            // One block early, since the search for a header runs forward.
-            let ahead = sample.saturating_sub(low.1 + block);
-            let share = match probe % 4 {
-                // Guesses can close in slowly where the rate varies, which halving cannot.
-                3 if ahead > 0 => 0.5,
-                _ => ahead as f64 / (high.1 - low.1) as f64,
-            };
-            let guess = (low.0 + (share * (high.0 - low.0) as f64) as u64).min(high.0 - 1);
-            match self.next_header(guess..high.0)? {
-                Some((at, header)) if header.samples.contains(&sample) => {
-                    return Ok(Some((at, header)));
-                }
-                Some((at, header)) if header.samples.end <= sample => {
-                    low = (at + 1, header.samples.end);
-                }
-                Some((_, header)) => high = (guess, header.samples.start),
-                None => high.0 = guess,
-            }
-        }
-        Ok(None)
-    }
-
-    /// The first header that begins in `range`.
-    fn next_header(&mut self, range: Range<u64>) -> Result<Option<(u64, Header)>> {
-        for from in range.clone().step_by(PROBE_BYTES as usize) {
-            let to = range.end.min(from + PROBE_BYTES);
-            let end = self.file.len().min(to + LONGEST_HEADER as u64);
-            let bytes = self.file.bytes(from..end, &mut self.scratch)?;
-            let found = memchr::memchr_iter(0xFF, &bytes[..(to - from) as usize])
-                .find_map(|at| Some((from + at as u64, Header::parse(&bytes[at..], self.stream)?)));
-            if found.is_some() {
-                return Ok(found);
-            }
-        }
-        Ok(None)
-    }
-
-    /// Whether the frame at `at` is whole and sound. If so, it is now in `planes`.
-    fn decode(&mut self, at: u64, header: &Header) -> Result<bool> {
-        self.planes.resize(header.count() * self.stream.channels, 0);
-        // A frame does not give its size, but is rarely larger than its samples uncompressed.
-        let mut size = self.planes.len() as u64 * u64::from(self.stream.bits + 1) / 8 + 64;
-        loop {
-            let end = self.file.len().min(at + size);
-            let bytes = self.file.bytes(at..end, &mut self.scratch)?;
-            match header.decode(bytes, self.stream.bits, &mut self.planes) {
-                Ok(len) => {
-                    self.next = (at + len as u64, header.samples.end);
-                    return Ok(true);
-                }
-                Err(Fault::Incomplete) if end < self.file.len() && size < LONGEST_FRAME => {
-                    size *= 4
-                }
-                Err(_) => return Ok(false),
-            }
-        }
-    }
-
-    /// The byte and the sample that follow the last sound frame.
-    fn last_frame_end(&mut self) -> Result<(u64, u64)> {
-        let (mut end, mut false_starts) = (self.file.len(), 0);
-        while end > self.stream.first_frame {
-            let start = end.saturating_sub(PROBE_BYTES).max(self.stream.first_frame);
-            let (mut from, mut headers) = (start, Vec::new());
-            while let Some((at, header)) = self.next_header(from..end)? {
-                from = at + 1;
-                headers.push((at, header));
-            }
-            for (at, header) in headers.iter().rev() {
-                if self.decode(*at, header)? {
-                    return Ok(self.next);
-                }
-                false_starts += 1;
-                ensure!(false_starts < MOST_FALSE_STARTS, Format, "the last frames are damaged");
-            }
-            end = start;
-        }
-        bail!(Format, "the FLAC file has no sound frame")
     }
 }

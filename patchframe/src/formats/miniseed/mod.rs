@@ -2,6 +2,7 @@
 //!
 //! The formats: the SEED Reference Manual 2.4, and <https://docs.fdsn.org/projects/miniseed3>.
 
+mod leaps;
 mod record;
 mod samples;
 
@@ -34,6 +35,7 @@ const RUN_BYTES: u64 = 16 << 10;
 /// Integers of every encoding are read as `i32`. [`OpenOptions::variable`] picks channels by an id
 /// such as `IU.COLA.00.BHZ` or a pattern such as `*.BH?`, and the attribute `channels` lists them.
 /// Reading into one of the [`gaps`](ArrayInfo::gaps) is an error unless a fill is given.
+/// A leap second that the records tell of counts as any other second.
 ///
 /// ```no_run
 /// use patchframe::formats::MiniSeed;
@@ -84,15 +86,18 @@ fn read(file: &DataFile, options: &OpenOptions) -> Result<(Channels, ArrayInfo)>
         error!(InvalidArgument, "{wanted:?} cannot pick channels: {}", cause.msg)
     })?;
     let (mut index, path) = (Records::default(), file.path());
-    record::walk(&file.acquire()?, 0..file.len(), |header| match pattern.matches(&header.id) {
-        true => index.add(header),
-        false => Ok(()),
+    let cut = record::walk(&file.acquire()?, 0..file.len(), |header| {
+        match pattern.matches(&header.id) {
+            true => index.add(header),
+            false => Ok(()),
+        }
     })?;
     let Some((rate, dtype, _)) = index.first else {
         ensure!(options.variable.is_some(), Format, "the file holds no miniSEED samples");
         return Err(no_such_variable(wanted, &MiniSeedFormat::variables(path)?));
     };
 
+    let has_leap = leaps::count_in(&mut index.channels, rate);
     let starts = index.channels.values().flatten().map(|record| record.start);
     let clock = Scale::new(Unit::UTC, rate, starts.min().unwrap_or(0));
     let (mut channels, mut placers) = (Vec::new(), Vec::new());
@@ -108,6 +113,19 @@ fn read(file: &DataFile, options: &OpenOptions) -> Result<(Channels, ArrayInfo)>
     info.attributes.insert("channels".into(), channels.iter().map(|it| &*it.id).collect());
     for (channel, placer) in placers.into_iter().enumerate() {
         info.add_discontinuities(1, Some(channel), placer);
+    }
+    if has_leap {
+        info.warn(
+            path,
+            "it runs through a leap second, after which its clock is a second from UTC",
+        );
+    }
+    info.condition.is_cut = cut.is_some();
+    if let Some(bytes) = cut {
+        info.warn(
+            path,
+            format_args!("the file is cut short inside a record, whose {bytes} bytes are left out"),
+        );
     }
     if let Some(id) = index.log {
         info.warn(path, format_args!("{id} is not a series in time, and is left out"));

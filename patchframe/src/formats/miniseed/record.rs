@@ -11,6 +11,8 @@ use std::ops::Range;
 const VERSION_3: &[u8] = b"MS\x03";
 const HEADER_2: u64 = 48;
 const HEADER_3: u64 = 40;
+/// Enough for the fixed header and the usual blockettes or id.
+const USUAL_HEADER: u64 = 128;
 /// Where a record of version 3 keeps its checksum.
 const CRC: Range<usize> = 28..32;
 
@@ -23,6 +25,8 @@ pub struct Record {
     pub samples: u32,
     /// In nanoseconds since the Unix epoch.
     pub start: i64,
+    /// 1 if it says that a leap second was added during it, and −1 if one was taken out.
+    pub leap: i8,
     pub encoding: Encoding,
     pub big_endian: bool,
 }
@@ -59,8 +63,13 @@ fn is_big_endian(header: &[u8]) -> Option<bool> {
     })
 }
 
-/// Calls `visit` with the header of each record in `place`, which begins with one.
-pub fn walk(file: &OpenFile, place: Range<u64>, mut visit: impl FnMut(Header) -> Result) -> Result {
+/// Calls `visit` with the header of each record in `place`, which begins with one. If the file ends
+/// inside a record other than its first, gives how many bytes of that it holds.
+pub fn walk(
+    file: &OpenFile,
+    place: Range<u64>,
+    mut visit: impl FnMut(Header) -> Result,
+) -> Result<Option<u64>> {
     let mut at = place.start;
     while at < place.end {
         let head = bytes_at(file, at, (file.len() - at).min(64))?;
@@ -71,11 +80,16 @@ pub fn walk(file: &OpenFile, place: Range<u64>, mut visit: impl FnMut(Header) ->
         }
         let volume = at == 0 && numbered(&head) && head.get(6) == Some(&b'V');
         ensure!(!volume, Unsupported, "full SEED volumes are not supported; extract the records");
-        ensure!(begins_record(&head), Format, "there is no whole miniSEED record at byte {at}");
-        let header = if head.starts_with(VERSION_3) {
-            version_3(file, at)
-        } else {
-            version_2(file, at, &head)
+        let header = begins_record(&head).then(|| match head.starts_with(VERSION_3) {
+            true => version_3(file, at),
+            false => version_2(file, at, &head),
+        });
+        let (held, parsed) = (file.len() - at, header.as_ref().and_then(|it| it.as_ref().ok()));
+        if at > 0 && held < parsed.map_or(USUAL_HEADER, |it| it.record.len.into()) {
+            return Ok(Some(held));
+        }
+        let Some(header) = header else {
+            bail!(Format, "there is no whole miniSEED record at byte {at}");
         };
         let header = header.and_then(|header| header.record.check(file.len()).map(|()| header));
         let header =
@@ -83,7 +97,7 @@ pub fn walk(file: &OpenFile, place: Range<u64>, mut visit: impl FnMut(Header) ->
         at += u64::from(header.record.len);
         visit(header)?;
     }
-    Ok(())
+    Ok(None)
 }
 
 impl Record {
@@ -131,7 +145,9 @@ fn version_2(file: &OpenFile, at: u64, head: &[u8]) -> Result<Header> {
     let mut start = whole_seconds(&mut fields)? + fields.skip(1)?.uint(2)? as i64 * 100_000;
     let samples = fields.uint(2)? as u32;
     let factors = [fields.uint(2)? as i16, fields.uint(2)? as i16];
-    let corrected = fields.byte()? & 2 != 0;
+    let activity = fields.byte()?;
+    let (corrected, added) = (activity & 2 != 0, activity & 0x10 != 0 || head[26] == 60);
+    let leap = i8::from(added) - i8::from(activity & 0x20 != 0);
     let correction = i64::from(fields.skip(3)?.uint(4)? as i32) * 100_000;
     start += if corrected { 0 } else { correction };
     let (header_len, mut next) = (fields.uint(2)?, fields.uint(2)?);
@@ -169,7 +185,7 @@ fn version_2(file: &OpenFile, at: u64, head: &[u8]) -> Result<Header> {
     };
     let id = [18..20, 8..13, 13..15, 15..18].map(code).join(".");
     let (len, header_len, encoding) = (1 << exponent, header_len as u32, Encoding::from(encoding));
-    let record = Record { at, len, header_len, samples, start, encoding, big_endian };
+    let record = Record { at, len, header_len, samples, start, leap, encoding, big_endian };
     Ok(Header { id, rate: nominal, record })
 }
 
@@ -181,10 +197,16 @@ fn version_3(file: &OpenFile, at: u64) -> Result<Header> {
     let rate = rate(f64::from_bits(fields.uint(8)?))?;
     let samples = fields.uint(4)? as u32;
     let id_len = fields.skip(5)?.uint(1)?;
-    let header_len = (HEADER_3 + id_len + fields.uint(2)?) as u32;
+    let extras_len = fields.uint(2)?;
+    let header_len = (HEADER_3 + id_len + extras_len) as u32;
     let len = header_len.saturating_add(fields.uint(4)? as u32);
 
-    let id = String::from_utf8_lossy(&bytes_at(file, at + HEADER_3, id_len)?).into_owned();
+    // The file may be cut inside the extra headers.
+    let held = (id_len + extras_len).min(file.len() - at - HEADER_3).max(id_len);
+    let text = bytes_at(file, at + HEADER_3, held)?;
+    let (id, extras) = text.split_at(id_len as usize);
+    let leap = if head[14] == 60 { 1 } else { stated_leap(extras).unwrap_or(0) };
+    let id = String::from_utf8_lossy(id).into_owned();
     let codes: Vec<_> = id.strip_prefix("FDSN:").unwrap_or_default().split('_').collect();
     let id = match codes[..] {
         [network, station, location, ref channel @ ..] if channel.len() == 3 => {
@@ -197,6 +219,13 @@ fn version_3(file: &OpenFile, at: u64) -> Result<Header> {
     Ok(Header {
         id,
         rate,
-        record: Record { at, len, header_len, samples, start, encoding, big_endian },
+        record: Record { at, len, header_len, samples, start, leap, encoding, big_endian },
     })
+}
+
+/// The leap second in the extra headers of version 3.
+fn stated_leap(extras: &[u8]) -> Option<i8> {
+    str::from_utf8(extras).ok().filter(|text| text.contains("LeapSecond"))?;
+    let extras: serde_json::Value = serde_json::from_slice(extras).ok()?;
+    Some(extras["FDSN"]["Time"]["LeapSecond"].as_i64()?.signum() as i8)
 }

@@ -115,9 +115,7 @@ impl Reader for Mp3Reader {
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        let Range { start, end } = region[1].bounds();
-        let (carrier, frames) =
-            self.frames(start - start % CHUNK_SAMPLES..end.next_multiple_of(CHUNK_SAMPLES));
+        let (carrier, frames) = self.frames(lossy::whole_chunks(region[1], CHUNK_SAMPLES));
         self.file.want(Stream::place(&self.marks()?, carrier..frames.end, self.file.len()), wanted);
         Ok(())
     }
@@ -130,27 +128,28 @@ impl Reader for Mp3Reader {
             Format,
             "the file is cut short or damaged after {held} of its MP3 frames"
         );
-        let (marks, file) = (self.marks()?, self.file.acquire()?);
-        let frames = self.stream.find(&file, &marks, earliest..end)?;
-        // A frame's data may begin in the frames before it, which are passed on for that alone.
-        let (mut carrier, mut carried) = (warm, 0);
-        while carrier > earliest && carried < kind.reservoir() {
-            carrier -= 1;
-            carried += kind.data_bytes(frames[carrier - earliest].len);
-        }
-
         let frame_of = |sample: usize| (sample + delay) / kind.samples();
         let [first, next] = [chunk[1].start, chunk[1].bounds().end].map(frame_of);
         let opening = Arc::downgrade(&self.opening);
         let paused = PAUSED.take().filter(|it| it.opening.ptr_eq(&opening) && it.frame == first);
-        let (from, mut decoder) =
-            paused.map_or_else(|| (carrier, Decoder::new()), |it| (first, it.decoder));
+        let (earliest, warm) = if paused.is_some() { (first, first) } else { (earliest, warm) };
+        let mut decoder = paused.map_or_else(Decoder::new, |it| it.decoder);
+
+        let (marks, file) = (self.marks()?, self.file.acquire()?);
+        let frames = self.stream.find(&file, &marks, earliest..end)?;
+        // A frame's data may begin in the frames before it, which are passed on for that alone.
+        let (mut from, mut carried) = (warm, 0);
+        while from > earliest && carried < kind.reservoir() {
+            from -= 1;
+            carried += kind.data_bytes(frames[from - earliest].len);
+        }
+
         let pause = |frame, decoder: &Decoder| {
             let (opening, decoder) = (opening.clone(), decoder.clone());
             PAUSED.set(Some(Box::new(Paused { opening, frame, decoder })));
         };
-        let mut scratch = Vec::new();
-        let (mut mixed, mut planes) = ([0.0; MAX_SAMPLES_PER_FRAME], [0.0; MAX_SAMPLES_PER_FRAME]);
+        let (mut scratch, mut planes) = (Vec::new(), Vec::new());
+        let mut mixed = [0.0; MAX_SAMPLES_PER_FRAME];
         for (number, frame) in (from..end).zip(&frames[from - earliest..]) {
             if number == next {
                 pause(number, &decoder);
@@ -164,23 +163,10 @@ impl Reader for Mp3Reader {
                 Err(DecodeError::ReservoirUnavailable(_)) => mixed.fill(0.0),
                 Err(_) => bail!(Format, "MP3 frame {number} is damaged"),
             }
-            let len = kind.samples();
-            let planes =
-                if kind.channels == 1 { &mixed } else { separate(&mixed, &mut planes, len) };
-            let start = (number * len) as i64 - *delay as i64;
-            lossy::copy(|channel| &planes[channel * len..][..len], start, chunk, out);
+            let start = (number * kind.samples()) as i64 - *delay as i64;
+            let mixed = &mixed[..kind.samples() * kind.channels];
+            lossy::copy_interleaved(mixed, kind.channels, &mut planes, start, chunk, out);
         }
         Ok(())
     }
-}
-
-type Samples = [f32; MAX_SAMPLES_PER_FRAME];
-
-/// Puts the `len` samples of the left channel before those of the right.
-fn separate<'a>(mixed: &Samples, planes: &'a mut Samples, len: usize) -> &'a Samples {
-    let (lefts, rights) = planes.split_at_mut(len);
-    for ((left, right), pair) in lefts.iter_mut().zip(rights).zip(mixed.as_chunks().0) {
-        [*left, *right] = *pair;
-    }
-    planes
 }

@@ -30,6 +30,24 @@ pub const TYPE_CODES: [(&str, DType); 14] = [
     ("c16", DType::C128),
 ];
 
+/// NumPy's letters and C's names for the types. A `long` is taken to have 64 bits, as on Unix.
+const OTHER_CODES: [(&[&str], DType); 14] = [
+    (&["?", "bool", "bool_"], DType::Bool),
+    (&["b", "byte"], DType::I8),
+    (&["h", "short"], DType::I16),
+    (&["i", "intc"], DType::I32),
+    (&["l", "q", "int", "long", "longlong"], DType::I64),
+    (&["B", "ubyte"], DType::U8),
+    (&["H", "ushort"], DType::U16),
+    (&["I", "uintc"], DType::U32),
+    (&["L", "Q", "uint", "ulong", "ulonglong"], DType::U64),
+    (&["e", "half"], DType::F16),
+    (&["f", "single"], DType::F32),
+    (&["d", "float", "double"], DType::F64),
+    (&["F", "csingle"], DType::C64),
+    (&["D", "complex", "cdouble"], DType::C128),
+];
+
 pub struct Header {
     shape: Shape,
     dtype: DType,
@@ -104,7 +122,11 @@ impl Header {
 /// The type that a code such as `<f4` names, and whether it is big-endian.
 pub fn element_type(descr: &str) -> Result<(DType, bool)> {
     let code = descr.trim_start_matches(['<', '>', '|', '=']);
-    let Some(&(_, dtype)) = TYPE_CODES.iter().find(|(known, _)| *known == code) else {
+    let usual = TYPE_CODES.iter().find(|(known, _)| *known == code).map(|found| found.1);
+    let is_named =
+        |(names, dtype): &&(&[&str], DType)| names.contains(&code) || dtype.to_string() == code;
+    let Some(dtype) = usual.or_else(|| OTHER_CODES.iter().find(is_named).map(|found| found.1))
+    else {
         let kind = match code.chars().next() {
             Some('O') => "pickled Python objects",
             Some('S' | 'U') => "text",

@@ -98,6 +98,10 @@ fn read(file: &DataFile, options: &OpenOptions) -> Result<(Rows, ArrayInfo)> {
         (None, None) if dialect.is_some() => return Err(lacks(SILIXA_RATE)),
         (None, None) => channel(path, &open, &objects, &only_variable(variables(&objects))?)?,
     };
+    info.condition.is_cut = rows.is_cut;
+    if rows.is_cut {
+        info.warn(path, "the file is cut short inside a segment, and is read up to there");
+    }
     if let Some(bytes) = rows.unfinished {
         info.warn(
             path,
@@ -142,8 +146,9 @@ fn channel(
     info.attributes.extend(properties.filter(|(_, value)| !value.is_null()));
     scales::describe(path, objects, object, &mut info);
     // A waveform may run along something else, such as frequency.
-    let in_seconds =
-        info.attributes.get("wf_xunit_string").is_none_or(|unit| unit == "s" || unit == "");
+    let unit = info.attributes.get("wf_xunit_string").and_then(|unit| unit.as_str());
+    let unit = unit.unwrap_or_default().trim().to_lowercase();
+    let in_seconds = matches!(&*unit, "" | "s" | "sec" | "secs" | "second" | "seconds");
     let rate = object.number(INCREMENT).and_then(|step| sample_rate(step.recip()).ok());
     if let Some(rate) = rate.filter(|_| in_seconds) {
         let offset = object.number(START_OFFSET).unwrap_or(0.0).to_ticks().ok();

@@ -17,6 +17,8 @@ pub struct Rows {
     pub len: usize,
     /// The bytes of an unfinished segment that make up no whole chunk.
     pub unfinished: Option<u64>,
+    /// Whether the file ends inside a segment.
+    pub is_cut: bool,
 }
 
 /// Equal blocks of rows, evenly spaced in the file.
@@ -57,11 +59,12 @@ impl IndexPage for Rows {
 
 impl Rows {
     pub fn new(channels: Vec<usize>, dtype: DType) -> Self {
-        Self { channels, dtype, stretches: Vec::new(), len: 0, unfinished: None }
+        Self { channels, dtype, stretches: Vec::new(), len: 0, unfinished: None, is_cut: false }
     }
 
     pub fn add(&mut self, segment: &Segment<'_>) -> Result {
         let (all, start) = (segment.channels, segment.start);
+        self.is_cut |= segment.cut.is_some();
         if segment.unfinished && all.is_empty() {
             self.unfinished = Some(segment.len);
         }
@@ -79,7 +82,8 @@ impl Rows {
         let total = |shares: &[(usize, Share)], bytes: &dyn Fn(&Share) -> u64| {
             shares.iter().fold(0, |sum: u64, (_, share)| sum.saturating_add(bytes(share)))
         };
-        let mut add = |start, block_rows: u64, blocks: u64, block_stride, strides: [u64; 2]| {
+        let last_channel = self.channels.len() as u64 - 1;
+        let mut push = |start, block_rows: u64, blocks: u64, block_stride, strides: [u64; 2]| {
             let (block_rows, blocks) = (block_rows as usize, blocks as usize);
             if block_rows > 0 && blocks > 0 {
                 let (first_row, swapped) =
@@ -98,6 +102,23 @@ impl Rows {
                     self.stretches.push(next);
                 }
                 self.len += block_rows * blocks;
+            }
+        };
+        // Of a cut segment, these are the blocks before the cut, and the whole rows of the next.
+        let mut add = |start: u64, block_rows: u64, blocks: u64, stride: u64, strides: [u64; 2]| {
+            let Some(end) = segment.cut else {
+                return push(start, block_rows, blocks, stride, strides);
+            };
+            let steps = |from: u64, reach: u64, step: u64| {
+                end.checked_sub(from.saturating_add(reach)).map_or(0, |room| room / step.max(1) + 1)
+            };
+            let row = last_channel.saturating_mul(strides[1]).saturating_add(size);
+            let block = block_rows.saturating_sub(1).saturating_mul(strides[0]).saturating_add(row);
+            let whole = steps(start, block, stride).min(blocks);
+            push(start, block_rows, whole, stride, strides);
+            if whole < blocks {
+                let start = start + whole * stride;
+                push(start, steps(start, row, strides[0]).min(block_rows), 1, 0, strides);
             }
         };
         let sized = all.iter().all(|(_, share)| share.sample.size().is_some());

@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 pub const TAG: &[u8] = b"TDSm";
 const LEAD_IN: u64 = 28;
+/// No writer states a longer one.
+const LONGEST_SEGMENT: u64 = 1 << 48;
 
 // The flags of a segment.
 const HAS_OBJECTS: u64 = 1 << 1;
@@ -56,6 +58,8 @@ pub struct Segment<'a> {
     pub interleaved: bool,
     /// Whether its writer stopped before recording its length.
     pub unfinished: bool,
+    /// Where the file ends, if that is inside the segment.
+    pub cut: Option<u64>,
     /// The channels in a chunk, by their numbers among the objects.
     pub channels: &'a [(usize, Share)],
 }
@@ -74,6 +78,19 @@ struct Catalogue {
 pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Result<Vec<Object>> {
     let (mut catalogue, mut channels, mut at) = (Catalogue::default(), None, 0);
     while at == 0 || at < file.len() {
+        let headless = |start, unfinished: bool| Segment {
+            start,
+            len: file.len() - start,
+            big_endian: false,
+            interleaved: false,
+            unfinished,
+            cut: (!unfinished).then(|| file.len()),
+            channels: &[],
+        };
+        if at > 0 && file.len() - at < LEAD_IN {
+            visit(headless(at, false))?;
+            break;
+        }
         let lead_in = bytes_at(file, at, LEAD_IN)?;
         let mut fields = Fields::little_endian(&lead_in);
         ensure!(fields.take(4)? == TAG, Format, "there is no TDMS segment at byte {at}");
@@ -84,18 +101,18 @@ pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Re
         let (body, unfinished) = (at + LEAD_IN, stated == u64::MAX);
         let held = file.len() - body;
         let len = if unfinished { held } else { stated };
-        // The writer stopped inside this header, which takes nothing from the segments before it.
-        if unfinished && header_len > held && at > 0 {
-            let (start, big_endian, interleaved) = (body, false, false);
-            visit(Segment { start, len, big_endian, interleaved, unfinished, channels: &[] })?;
+        // The file ends inside this header, which takes nothing from the segments before it.
+        if header_len > held && len >= held && at > 0 {
+            visit(headless(body, unfinished))?;
             break;
         }
         ensure!(
-            header_len <= len && len <= held,
+            header_len <= len.min(held) && len <= held.max(LONGEST_SEGMENT),
             Format,
             "the segment at byte {at} is cut short: {held} bytes of {}",
             len.max(header_len)
         );
+        let cut = (len > held).then(|| file.len());
         if has(HAS_OBJECTS) {
             let header = bytes_at(file, body, header_len)?;
             catalogue.update(Fields { rest: &header, ..fields }, has(NEW_LIST))?;
@@ -112,8 +129,16 @@ pub fn walk(file: &OpenFile, mut visit: impl FnMut(Segment<'_>) -> Result) -> Re
                 "the {len} bytes of samples at byte {start} do not suit {} channels",
                 channels.len()
             );
+            if cut.is_some() {
+                // A damaged length would make samples of the segments that follow.
+                let next = channels.iter().fold(start, |end, it| end.saturating_add(it.1.bytes));
+                let is_last = !bytes_at(file, next, 4).is_ok_and(|tag| *tag == *TAG);
+                ensure!(is_last, Format, "the length of the segment at byte {at} is damaged");
+            }
             let (big_endian, interleaved) = (has(BIG_ENDIAN), has(INTERLEAVED));
-            visit(Segment { start, len, big_endian, interleaved, unfinished, channels })?;
+            visit(Segment { start, len, big_endian, interleaved, unfinished, cut, channels })?;
+        } else if cut.is_some() {
+            visit(headless(body, false))?;
         }
         at = body + len;
     }

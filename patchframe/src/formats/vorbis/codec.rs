@@ -1,23 +1,24 @@
 //! Decodes Vorbis packets, and says where their samples lie.
 
 use super::codebooks;
-use super::ogg::{self, Page};
 use crate::error::{Error, ErrorKind, Result, catching, ensure};
+use crate::formats::ogg::{self, Page};
 use crate::io::file::OpenFile;
 use lewton::audio::{PreviousWindowRight, get_decoded_sample_count, read_audio_packet_generic};
 use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_setup};
 use std::cell::RefCell;
-use std::ops::ControlFlow;
 use std::rc::Rc;
 
 type Planes = Vec<Vec<f32>>;
 
-fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::caused(ErrorKind::Format, cause)
+/// Runs a part of `lewton`, which panics on some tables and packets that no encoder writes.
+fn guarded<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<T>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    let work = || work().map_err(|cause| Error::caused(ErrorKind::Format, cause));
+    catching("the Vorbis stream is damaged", work)
 }
-
-/// `lewton` panics on some tables that no encoder writes.
-const DAMAGED: &str = "the Vorbis stream is damaged";
 
 /// The tables that a stream's first three packets define.
 pub struct Codec {
@@ -34,29 +35,17 @@ impl Codec {
     /// thread keeps its last and no file keeps its own.
     pub fn read(file: &OpenFile, pages: &[Page]) -> Result<(Rc<Self>, usize)> {
         thread_local!(static KEPT: RefCell<Option<Rc<Codec>>> = const { RefCell::new(None) });
-        let (mut headers, mut first_audio) = (Vec::new(), 0);
-        ogg::for_each_packet(file, pages, |packet, page, ends_page| {
-            headers.push(packet.to_vec());
-            ensure!(!headers[0].starts_with(b"Opus"), Unsupported, "Opus is not supported");
-            ensure!(headers[0].starts_with(b"\x01vorbis"), Unsupported, "the codec is not Vorbis");
-            if headers.len() < 3 {
-                return Ok(ControlFlow::Continue(()));
-            }
-            ensure!(ends_page, Format, "the Vorbis header does not end its page");
-            first_audio = page + 1;
-            Ok(ControlFlow::Break(()))
-        })?;
-        ensure!(first_audio > 0, Format, "this is not an Ogg file, or its header is cut short");
-        let packets = [headers.remove(0), headers.remove(1)];
+        let ([ident, _comments, setup], first_audio) = ogg::headers(file, pages)?;
+        ensure!(ident.starts_with(b"\x01vorbis"), Unsupported, "the codec is not Vorbis");
+        let packets = [ident, setup];
         let codec = match KEPT.take().filter(|kept| kept.packets == packets) {
             Some(kept) => kept,
             None => {
-                let ident = read_header_ident(&packets[0]).map_err(damaged)?;
+                let ident = guarded(|| read_header_ident(&packets[0]))?;
                 let sizes = (ident.blocksize_0, ident.blocksize_1);
                 codebooks::check(&packets[1])?;
-                let setup = catching(DAMAGED, || {
-                    read_header_setup(&packets[1], ident.audio_channels, sizes).map_err(damaged)
-                })?;
+                let setup =
+                    guarded(|| read_header_setup(&packets[1], ident.audio_channels, sizes))?;
                 Rc::new(Self { packets, ident, setup })
             }
         };
@@ -76,17 +65,27 @@ impl Codec {
         1 << self.ident.blocksize_0
     }
 
-    /// The size of the packet's block, short or long. Only for a packet that has decoded.
+    /// The size of the packet's block, short or long, which its first bytes tell.
     fn block_size(&self, packet: &[u8]) -> Result<i64> {
-        let count = get_decoded_sample_count(&self.ident, &self.setup, packet).map_err(damaged)?;
+        let count = guarded(|| get_decoded_sample_count(&self.ident, &self.setup, packet))?;
         let short = count as i64 == self.short_block() / 2;
         Ok(if short { self.short_block() } else { 1 << self.ident.blocksize_1 })
     }
 
+    /// Counts the samples that each of a run of packets adds, as [`Decoder`] does.
+    pub fn counter(&self) -> impl FnMut(&[u8]) -> Option<i64> {
+        let mut last_size = None;
+        move |packet| {
+            if packet.is_empty() {
+                return Some(0);
+            }
+            let size = self.block_size(packet).ok()?;
+            Some(last_size.replace(size).map_or(0, |last| (last + size) / 4))
+        }
+    }
+
     fn decode(&self, packet: &[u8], overlap: &mut PreviousWindowRight) -> Result<Planes> {
-        catching(DAMAGED, || {
-            read_audio_packet_generic(&self.ident, &self.setup, packet, overlap).map_err(damaged)
-        })
+        guarded(|| read_audio_packet_generic(&self.ident, &self.setup, packet, overlap))
     }
 }
 

@@ -18,7 +18,7 @@ pub fn stated_start(file: &OpenFile) -> Result<Option<Stated>> {
     header::each_chunk(file, &header, &[b"guan", b"LIST", b"bext"], |name, body| match name {
         b"guan" => found[0] = guano(&String::from_utf8_lossy(body)),
         b"LIST" => found[1] = found[1].or(audiomoth(&String::from_utf8_lossy(body))),
-        _ => found[2] = broadcast(body, header.rate),
+        _ => found[2] = broadcast(body, header.layout.rate),
     })?;
     Ok(found.into_iter().flatten().min_by_key(|stated| stated.zone.is_none()))
 }

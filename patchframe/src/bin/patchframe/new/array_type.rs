@@ -22,7 +22,7 @@ pub struct ArrayType {
 impl ArrayType {
     pub fn of(format: &str, info: &ArrayInfo) -> Self {
         let family = match format {
-            "flac" | "mp3" | "vorbis" | "wav" => "sound",
+            "aac" | "aiff" | "flac" | "mp3" | "opus" | "sphere" | "vorbis" | "wav" => "sound",
             "jpeg" | "png" | "webp" if info.dtype() == DType::U8 => "picture",
             other => other,
         };

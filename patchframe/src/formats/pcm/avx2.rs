@@ -84,7 +84,7 @@ mod tests {
     fn vector_and_portable_code_agree() {
         let noise: Vec<u8> =
             (0..2048_u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 17) as u8).collect();
-        let signed = [2, 3, 4].map(|width| (Kind::Signed, width));
+        let signed = [1, 2, 3, 4].map(|width| (Kind::Signed, width));
         for (kind, width) in [(Kind::Unsigned, 1), (Kind::Float, 4)].into_iter().chain(signed) {
             for (big_endian, channels) in
                 [false, true].into_iter().flat_map(|order| (1..=18).map(move |n| (order, n)))

@@ -1,11 +1,17 @@
 //! The pages of an [Ogg](https://www.rfc-editor.org/rfc/rfc3533) file, and the packets in them.
 
-use crate::error::{Result, ensure};
+mod positions;
+
+pub use positions::Positions;
+
+use crate::error::{Error, Result, bail, ensure, error};
 use crate::io::file::OpenFile;
+use crate::source::ArrayInfo;
 use crc::{Algorithm, CRC_32_CKSUM, Crc, Table};
 use std::ops::{ControlFlow, Range};
+use std::path::Path;
 
-pub const MAGIC: &[u8] = b"OggS";
+const MAGIC: &[u8] = b"OggS";
 /// The bytes before a page's table of segments.
 const HEADER_BYTES: usize = 27;
 /// A shorter segment ends its packet.
@@ -30,6 +36,26 @@ pub struct Page {
 impl Page {
     pub fn end(&self) -> u64 {
         self.at + u64::from(self.len)
+    }
+
+    /// Its segments, unless its checksum is wrong.
+    fn segments<'a>(
+        &self,
+        file: &'a OpenFile,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<Option<impl Iterator<Item = &'a [u8]> + use<'a>>> {
+        let bytes = file.bytes(self.at..self.end(), scratch)?;
+        let mut checksum = CHECKSUM.digest();
+        [&bytes[..22], &[0; 4], &bytes[26..]].into_iter().for_each(|part| checksum.update(part));
+        if checksum.finalize().to_le_bytes() != bytes[22..26] {
+            return Ok(None);
+        }
+        let (lengths, mut body) = bytes[HEADER_BYTES..].split_at(bytes[26].into());
+        Ok(Some(lengths.iter().map(move |&len| body.split_off(..len.into()).unwrap_or_default())))
+    }
+
+    fn damage(&self) -> Error {
+        error!(Format, "the Ogg page at byte {} is damaged", self.at)
     }
 }
 
@@ -74,7 +100,7 @@ pub fn pages(file: &OpenFile, place: Range<u64>) -> Result<Vec<Page>> {
 
 /// Checks `pages` in turn, and calls `visit` with each packet that lies wholly in them, the number
 /// of the page on which it ends, and whether it is the last to end there.
-pub fn for_each_packet(
+fn for_each_packet(
     file: &OpenFile,
     pages: &[Page],
     mut visit: impl FnMut(&[u8], usize, bool) -> Result<ControlFlow<()>>,
@@ -82,17 +108,10 @@ pub fn for_each_packet(
     let (mut scratch, mut packet) = (Vec::new(), Vec::new());
     let mut whole = pages.first().is_some_and(|page| !page.continues);
     for (number, page) in pages.iter().enumerate() {
-        let bytes = file.bytes(page.at..page.end(), &mut scratch)?;
-        let mut checksum = CHECKSUM.digest();
-        [&bytes[..22], &[0; 4], &bytes[26..]].into_iter().for_each(|part| checksum.update(part));
-        let sound = checksum.finalize().to_le_bytes() == bytes[22..26];
-        ensure!(sound, Format, "the Ogg page at byte {} is damaged", page.at);
-
-        let (segments, mut body) = bytes[HEADER_BYTES..].split_at(bytes[26].into());
         let mut ended = 0;
-        for &len in segments {
-            packet.extend_from_slice(body.split_off(..len.into()).unwrap_or_default());
-            if len < FULL_SEGMENT {
+        for segment in page.segments(file, &mut scratch)?.ok_or_else(|| page.damage())? {
+            packet.extend_from_slice(segment);
+            if segment.len() < usize::from(FULL_SEGMENT) {
                 ended += 1;
                 if whole && visit(&packet, number, ended == page.packets)?.is_break() {
                     return Ok(());
@@ -103,4 +122,38 @@ pub fn for_each_packet(
         }
     }
     Ok(())
+}
+
+/// The first `N` packets, which describe the stream, and the number of the first page of sound.
+pub fn headers<const N: usize>(file: &OpenFile, pages: &[Page]) -> Result<([Vec<u8>; N], usize)> {
+    let (mut packets, mut first_audio) = (Vec::new(), 0);
+    for_each_packet(file, pages, |packet, page, ends_page| {
+        packets.push(packet.to_vec());
+        for (signature, codec) in
+            [(&b"\x7fFLAC"[..], "FLAC"), (b"Speex", "Speex"), (b"\x80theora", "Theora")]
+        {
+            ensure!(
+                !packets[0].starts_with(signature),
+                Unsupported,
+                "{codec} in Ogg is not supported"
+            );
+        }
+        if packets.len() < N {
+            return Ok(ControlFlow::Continue(()));
+        }
+        ensure!(ends_page, Format, "the header of the Ogg stream does not end its page");
+        first_audio = page + 1;
+        Ok(ControlFlow::Break(()))
+    })?;
+    let Ok(packets) = packets.try_into() else {
+        bail!(Format, "the header of the Ogg stream is cut short");
+    };
+    Ok((packets, first_audio))
+}
+
+/// Warns if the file has lost its end.
+pub fn check_end(pages: &[Page], path: &Path, info: &mut ArrayInfo) {
+    if !pages.last().is_some_and(|page| page.is_last) {
+        info.warn(path, "the Ogg stream has no end, so it may be cut");
+    }
 }

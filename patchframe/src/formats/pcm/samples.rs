@@ -53,6 +53,7 @@ impl Encoding {
             }
             (Kind::Float, 4) => each!(4, f32::from_le_bytes),
             (Kind::Float, _) => each!(8, |sample| f64::from_le_bytes(sample) as f32),
+            (Kind::Signed, 1) => each::<1>(bytes, stride, out, signed),
             (Kind::Signed, 2) => each!(2, signed),
             (Kind::Signed, 3) => each!(3, signed),
             (Kind::Signed, 4) => each!(4, signed),
