@@ -22,6 +22,27 @@ START_SECONDS, PUT_ATTEMPTS = 90, 10
 class Server:
     port: int
     filer_port: int
+    command: list[str]
+    folder: Path
+    process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        """With all that it held before."""
+        with (self.folder / "log").open("a") as out:
+            self.process = subprocess.Popen(self.command, cwd=self.folder, stdout=out, stderr=out)
+        deadline = time.monotonic() + START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                socket.create_connection((HOST, self.port)).close()
+                return self.put("ready/ready", b"ready")
+            except OSError:
+                time.sleep(0.2)
+        raise RuntimeError(f"SeaweedFS did not start:\n{(self.folder / 'log').read_text()[-2000:]}")
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
 
     def put(self, key: str, body: bytes) -> None:
         """`key` begins with its bucket."""
@@ -71,8 +92,8 @@ def seaweedfs(weed: Path) -> Iterator[Server]:
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     keys = {"accessKey": KEY_ID, "secretKey": SECRET_KEY}
     with tempfile.TemporaryDirectory() as folder:
-        config, log = Path(folder, "s3.json"), Path(folder, "log")
-        user = {"name": "reader", "credentials": [keys], "actions": ["Read", "List"]}
+        config = Path(folder, "s3.json")
+        user = {"name": "user", "credentials": [keys], "actions": ["Read", "List", "Write"]}
         config.write_text(json.dumps({"identities": [user]}))
         options = ports | {
             "ip": HOST,
@@ -90,21 +111,9 @@ def seaweedfs(weed: Path) -> Iterator[Server]:
             "s3.port.iceberg": 0,
         }
         command = [str(weed.resolve()), "server", *(f"-{name}={value}" for name, value in options.items())]
-        with log.open("w") as out, subprocess.Popen(command, cwd=folder, stdout=out, stderr=out) as process:
-            try:
-                server = Server(ports["s3.port"], ports["filer.port"])
-                await_start(server, process, log)
-                yield server
-            finally:
-                process.kill()
-
-
-def await_start(server: Server, process: subprocess.Popen[bytes], log: Path) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
+        server = Server(ports["s3.port"], ports["filer.port"], command, Path(folder))
         try:
-            socket.create_connection((HOST, server.port)).close()
-            return server.put("ready/ready", b"ready")
-        except OSError:
-            time.sleep(0.2)
-    raise RuntimeError(f"SeaweedFS did not start:\n{log.read_text()[-2000:]}")
+            server.start()
+            yield server
+        finally:
+            server.kill()

@@ -72,7 +72,7 @@
 //! | `resample`, `plot` | Resampling audio; pictures |
 //! | `chrono`, `jiff`, `uuid` | Those crates' instants, dates, spans and UUIDs as fields |
 //! | `query` | Queries on DataFusion, which stream and spill; SQL |
-//! | `cloud` | Reading from object storage and web servers |
+//! | `cloud` | Reading from object storage and web servers, and writing to buckets |
 //! | `cluster` | Jobs and queries on a Ballista cluster |
 //! | `cli` | The `patchframe` command, with every format |
 

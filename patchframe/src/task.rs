@@ -8,6 +8,7 @@ use crate::schema::{Column, FieldInfo, Labels};
 use crate::source::Item;
 use crate::store::ArrayStore;
 use crate::store::offload::{self, StoreRecipe};
+use crate::util::parallel::Stop;
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -65,14 +66,14 @@ impl Task {
     }
 
     /// `store` is the one that the task names.
-    pub fn run(&self, store: Option<&dyn ArrayStore>) -> Result<Done> {
+    pub fn run(&self, store: Option<&dyn ArrayStore>, stop: Stop<'_>) -> Result<Done> {
         let labels = Labels::new(None, self.labels.clone());
         let frame = Frame::unchecked(Vec::new(), self.columns.clone(), labels);
         let bound = Bound { nodes: self.nodes.clone(), fields: self.fields.clone() };
         place::on_io_threads(Item::any_is_remote(), || {
             let (columns, written) = match store {
-                Some(store) => offload::put_all(&frame, &bound, store)?,
-                None => (frame.evaluate_all(&bound)?, Vec::new()),
+                Some(store) => offload::put_all(&frame, &bound, store, stop)?,
+                None => (frame.evaluate_until(&bound, stop)?, Vec::new()),
             };
             Ok(Done { columns, written })
         })

@@ -5,9 +5,8 @@ use super::codec::Codec;
 use super::plan::Requests;
 use super::request::Request;
 use crate::error::{Error, Result, ensure, error};
-use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES};
+use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES, ROWS};
 use crate::query::fusion::errors::{caught, raise};
-use crate::query::fusion::memory::spill_settings;
 use crate::query::fusion::remote::{Part, Remote, again_if_lost, fault, lost};
 use crate::query::fusion::runtime::wait;
 use crate::query::fusion::source::Shape;
@@ -20,7 +19,7 @@ use ballista_core::config::{
 };
 use ballista_core::execution_plans::execute_physical_plan;
 use ballista_core::extension::SessionConfigExt;
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_expr::PhysicalExpr;
@@ -59,8 +58,15 @@ impl Remote for Cluster {
             Limit,
             "a cluster takes plans of up to {CLUSTER_PLAN_DEPTH} levels; write or `persist` the first part of this chain"
         );
+        // A larger one would wrap around on its way.
+        let is_too_long = |step: &Arc<dyn ExecutionPlan>| Ok(step.fetch() > Some(ROWS));
+        ensure!(
+            !plan.exists(is_too_long).map_err(caught)?,
+            Limit,
+            "a cluster takes a head or a tail of up to {ROWS} rows"
+        );
         let config = self
-            .planning(spill_settings(self.tls.session()))
+            .planning(self.tls.session())
             .set_usize(BALLISTA_BROADCAST_JOIN_THRESHOLD_BYTES, 0)
             .with_ballista_grpc_client_max_message_size(MESSAGE_BYTES)
             .set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1)
@@ -95,7 +101,7 @@ impl Cluster {
     fn explain(&self, cause: DataFusionError, codec: &Codec) -> Error {
         let (text, scheduler) = (cause.to_string(), self.scheduler);
         fault::found(&text, &codec.labels.lock()).unwrap_or_else(|| {
-            match text.contains("ResourcesExhausted") {
+            match ["ResourcesExhausted", "Resources exhausted"].iter().any(|it| text.contains(it)) {
                 true => error!(Limit, "the query needs more memory than an executor has: {text}"),
                 false => error!(Io, "the cluster at {scheduler}: {text}"),
             }

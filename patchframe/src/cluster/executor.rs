@@ -44,6 +44,7 @@ pub struct Executor {
     host: IpAddr,
     ports: [u16; 2],
     cores: usize,
+    memory: Option<usize>,
     folder: PathBuf,
     registry: Registry,
     stores: Stores,
@@ -58,6 +59,7 @@ impl Executor {
             host: Ipv4Addr::LOCALHOST.into(),
             ports: [0, 0],
             cores: 0,
+            memory: None,
             folder: std::env::temp_dir(),
             registry: Registry::new(),
             stores: Stores::built_in(),
@@ -90,6 +92,12 @@ impl Executor {
         Self { cores, ..self }
     }
 
+    /// The bytes that its sorts, groups and joins may hold before they spill to disk. Each core has
+    /// an equal part. The default is half the machine's memory.
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
     /// Where it keeps results and spills, in place of the system's folder for temporary files.
     /// It makes a folder there that no other user may enter.
     pub fn spill_to(self, folder: impl AsRef<Path>) -> Self {
@@ -102,14 +110,16 @@ impl Executor {
     /// # Errors
     /// If it cannot listen at its address, write to its folder or reach the scheduler.
     pub fn start(self) -> Result<Server> {
-        let Self { scheduler, tls, host, ports, cores, folder, registry, stores } = self;
+        let Self { scheduler, tls, host, ports, cores, memory, folder, registry, stores } = self;
         let (results, tasks) = (server::listen(host, ports[0])?, server::listen(host, ports[1])?);
         let address = results.local_addr()?;
         let folder = private_folder(&folder)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(cores).build();
         let threads = threads.map_err(Error::other)?;
         let cores = threads.current_num_threads();
-        let executor = engine([address, tasks.local_addr()?], cores, folder.path(), &tls).into();
+        let memory = memory.unwrap_or_else(|| *memory::DEFAULT_LIMIT) / cores;
+        let executor =
+            engine([address, tasks.local_addr()?], cores, memory, folder.path(), &tls).into();
         let codec = Codec::for_executor(Worker { address, registry, stores, threads }).into();
         let (joined, has_joined) = std::sync::mpsc::channel();
         let server = Server::spawn(address, move || async move {
@@ -120,6 +130,7 @@ impl Executor {
                 scheduler: scheduler.max_encoding_message_size(MESSAGE_BYTES),
                 pool: Arc::default(),
                 codec,
+                memory,
                 threads: threads.handle().clone(),
                 dismissed: Arc::default(),
             };
@@ -150,10 +161,11 @@ fn private_folder(parent: &Path) -> Result<TempDir> {
     folder.map_err(|cause| Error::from(cause).in_file(parent))
 }
 
-/// What runs the stages of plans, each with one core's part of the memory.
+/// What runs the stages of plans, each in `memory` bytes.
 fn engine(
     [results, tasks]: [SocketAddr; 2],
     cores: usize,
+    memory: usize,
     folder: &Path,
     tls: &Tls,
 ) -> ballista_executor::executor::Executor {
@@ -167,7 +179,7 @@ fn engine(
     ballista_executor::executor::Executor::new_basic(
         structure_executor_metadata(&addresses.into(), cores as u32),
         &folder.display().to_string(),
-        Arc::new(move |_| memory::runtime(*memory::DEFAULT_LIMIT / cores, Some(&spills))),
+        Arc::new(move |_| memory::runtime(memory, Some(&spills))),
         Arc::new(move || config.clone()),
         cores,
     )

@@ -36,6 +36,7 @@
 //! `PATCHFRAME_CLUSTER_SECRET_FILE` names. The first scheduler makes it, for its user alone to
 //! read. Copy it to each other machine.
 
+mod callers;
 mod client;
 mod codec;
 mod executor;

@@ -6,6 +6,7 @@
 use super::request::{Request, Worker};
 use crate::deferred::stored::message::pack;
 use crate::query::fusion::errors::{caught, raise};
+use crate::query::fusion::places::cut;
 use crate::query::fusion::remote::{check_sent, fault};
 use crate::query::fusion::source::Shape;
 use crate::tables::scan::failing;
@@ -13,7 +14,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{LargeBinaryArray, RecordBatch};
 use arrow_schema::{DataType, Field, Schema};
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Result, Statistics, internal_err};
+use datafusion::common::{Result, Statistics, exec_err, internal_err};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
@@ -28,7 +29,10 @@ use datafusion::physical_plan::{
 use futures_util::TryStreamExt;
 use serde::Serialize;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+
+/// Dangles once its task is over. Ballista lets the steps of a cancelled task run on.
+pub struct Wanted(pub Weak<()>);
 
 #[derive(Debug)]
 pub struct Requests {
@@ -129,13 +133,20 @@ impl ExecutionPlan for Requests {
         let Some(worker) = self.worker.clone() else {
             return internal_err!("errands are done only on an executor");
         };
-        let shape = self.shape.clone();
+        let (shape, batch_rows) = (self.shape.clone(), context.session_config().batch_size());
+        let wanted = context.session_config().get_extension::<Wanted>();
         let batches = self.input.execute(at, context)?.map_ok(move |requests| {
             let mut stream = RecordBatchReceiverStreamBuilder::new(shape.schema.clone(), 2);
             let (out, worker, shape) = (stream.tx(), worker.clone(), shape.clone());
+            let wanted = wanted.clone();
+            let stop = move || wanted.as_ref().is_some_and(|it| it.0.strong_count() == 0);
             stream.spawn_blocking(move || {
                 let requests = requests.column(0).as_binary::<i64>().iter().flatten();
-                for piece in requests.flat_map(|it| worker.perform(it).unwrap_or_else(failing)) {
+                let perform = |it| worker.perform(it, &stop).unwrap_or_else(failing);
+                for piece in requests.flat_map(perform).flat_map(|piece| cut(piece, batch_rows)) {
+                    if stop() {
+                        return exec_err!("the job was cancelled");
+                    }
                     let batch = shape.batch(piece.map_err(|it| raise(fault::wrapped(it, None)))?);
                     if out.blocking_send(batch).is_err() {
                         break;

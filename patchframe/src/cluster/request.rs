@@ -7,6 +7,7 @@ use crate::query::fusion::remote::Part;
 use crate::store::offload::Stores;
 use crate::tables::scan::{Piece, Pieces};
 use crate::task::{Done, Task};
+use crate::util::parallel::Stop;
 use arrow_array::LargeBinaryArray;
 use serde::{Deserialize, Serialize};
 use std::net::SocketAddr;
@@ -40,13 +41,13 @@ pub struct Worker {
 
 impl Worker {
     /// Does a packed errand.
-    pub fn perform(&self, request: &[u8]) -> Result<Pieces> {
+    pub fn perform(&self, request: &[u8], stop: Stop<'_>) -> Result<Pieces> {
         let with_context =
             |error: Error| error.about(format_args!("the executor at {}", self.address));
         Ok(match unpack::<Request>(request, &self.registry).map_err(with_context)? {
             Request::Read(part) => part.read(&self.registry)?,
             Request::Task(number, task) => {
-                let outcome = self.run(&task).map_err(Details::from);
+                let outcome = self.run(&task, stop).map_err(Details::from);
                 let report = pack(&Report { number, executor: self.address, outcome })?;
                 let arrays = vec![Arc::new(LargeBinaryArray::from_vec(vec![&report])) as _];
                 Box::new(std::iter::once(Ok(Piece { rows: 1, arrays })))
@@ -54,10 +55,10 @@ impl Worker {
         })
     }
 
-    fn run(&self, task: &Task) -> Result<Done> {
+    fn run(&self, task: &Task, stop: Stop<'_>) -> Result<Done> {
         let store = task.store.as_ref().map(|recipe| self.stores.open(recipe)).transpose()?;
         let store = store.as_deref();
-        let run = AssertUnwindSafe(|| self.threads.install(|| task.run(store)));
+        let run = AssertUnwindSafe(|| self.threads.install(|| task.run(store, stop)));
         catch_unwind(run).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();

@@ -2,8 +2,11 @@
 //! to secure it, so this one hands the same requests to Ballista's engine.
 
 use super::codec::Codec;
+use super::plan::Wanted;
 use super::pool::Pool;
+use crate::query::fusion::memory::spill_settings;
 use ballista_core::error::BallistaError;
+use ballista_core::execution_plans::sort_shuffle::{SortShuffleConfig, SortShuffleWriterExec};
 use ballista_core::serde::protobuf::executor_grpc_server::ExecutorGrpc;
 use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
 use ballista_core::serde::protobuf::{self as message, task_status};
@@ -13,6 +16,7 @@ use ballista_core::serde::{BallistaCodec, BallistaLogicalExtensionCodec};
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine};
 use ballista_executor::executor::Executor;
 use datafusion::execution::TaskContext;
+use datafusion::physical_plan::ExecutionPlan;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -29,6 +33,8 @@ pub struct Runner {
     pub scheduler: SchedulerGrpcClient<Channel>,
     pub pool: Arc<Pool>,
     pub codec: Arc<Codec>,
+    /// The bytes that one task may hold.
+    pub memory: usize,
     /// Tasks have threads of their own, so that a busy executor still answers.
     pub threads: Handle,
     /// Notified when the scheduler tells the executor to stop.
@@ -60,13 +66,16 @@ impl Runner {
         task: TaskDefinition,
     ) -> Result<Vec<message::ShuffleWritePartition>, BallistaError> {
         let TaskDefinition { job_id, stage_id, task_id, session_config: config, .. } = task;
+        let wanted = Arc::new(());
+        let config = spill_settings(config, self.memory);
+        let config = config.with_extension(Arc::new(Wanted(Arc::downgrade(&wanted))));
         let stage = DefaultExecutionEngine::with_client_pool(self.pool.clone())
             .create_query_stage_exec(
                 job_id.clone(),
                 stage_id,
                 task_id,
                 task.global_output_partition_ids,
-                task.plan,
+                in_batches(task.plan, config.batch_size())?,
                 &self.executor.work_dir,
                 &config,
             )?;
@@ -105,6 +114,23 @@ impl Runner {
             log::warn!("the scheduler was not told of a finished task: {cause}");
         }
     }
+}
+
+/// A stage that deals its rows out among partitions has a size of batch of its own, which the next
+/// stage would have to hold.
+fn in_batches(
+    stage: Arc<dyn ExecutionPlan>,
+    batch_size: usize,
+) -> Result<Arc<dyn ExecutionPlan>, BallistaError> {
+    let Some(writer) = stage.downcast_ref::<SortShuffleWriterExec>() else { return Ok(stage) };
+    Ok(Arc::new(SortShuffleWriterExec::try_new(
+        writer.job_id().clone(),
+        writer.stage_id(),
+        writer.children()[0].clone(),
+        String::new(),
+        writer.shuffle_output_partitioning().clone(),
+        SortShuffleConfig { batch_size, ..writer.config().clone() },
+    )?))
 }
 
 fn milliseconds() -> u64 {

@@ -1,5 +1,6 @@
 //! Ballista's scheduler, able to pass on our plans.
 
+use super::callers::Attentive;
 use super::codec::Codec;
 use super::secret::{self, Secret};
 use super::server::{self, Server};
@@ -23,6 +24,9 @@ const LEAST_TIMEOUT: u64 = 3;
 
 /// Hands tasks to executors, and hands them out again if one dies. It needs none of your code.
 /// The [module](super) has an example.
+///
+/// It cancels a job when its caller's process ends, or within six minutes if the caller's machine
+/// goes silent. A partition under way stops after the rows at hand, and takes back what it offloaded.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Scheduler {
@@ -87,7 +91,7 @@ impl Scheduler {
             let scheduler =
                 create_scheduler::<LogicalPlanNode, PhysicalPlanNode>(cluster, config.into())
                     .await?;
-            let service = SchedulerGrpcServer::new(scheduler);
+            let service = SchedulerGrpcServer::new(Attentive(scheduler.into()));
             tls.serve(listener, Routes::new(service.max_decoding_message_size(MESSAGE_BYTES))).await
         })
     }

@@ -106,6 +106,11 @@ impl Frame {
 
     /// Evaluates every row, in blocks on all cores if that is costly.
     pub fn evaluate_all(&self, bound: &Bound) -> Result<Vec<Column>> {
+        self.evaluate_until(bound, &|| false)
+    }
+
+    /// Like [`evaluate_all`](Self::evaluate_all), but fails once `stop` says so.
+    pub fn evaluate_until(&self, bound: &Bound, stop: parallel::Stop<'_>) -> Result<Vec<Column>> {
         if !bound.is_costly() || self.len() == 0 {
             return self.evaluate(bound, None);
         }
@@ -119,6 +124,7 @@ impl Frame {
             if start > first_failure.load(order) {
                 return Ok(Vec::new());
             }
+            crate::error::ensure!(!stop(), Other, "the job was cancelled");
             let rows: Vec<_> = (start as u32..self.len().min(start + size) as u32).collect();
             let columns = self.evaluate(bound, Some(&rows));
             bar.inc(rows.len() as u64);

@@ -13,7 +13,8 @@ use crate::tables::{Load, names};
 use arrow_array::RecordBatch;
 use std::path::{Path, PathBuf};
 
-pub use crate::io::place::{ensure_local, is_file};
+pub use crate::io::atomic::{create_folder, scratch_folder};
+pub use crate::io::place::{canonical, ensure_writable, is_file};
 pub use crate::tables::fetch::whole as read;
 #[cfg(feature = "parquet")]
 pub use crate::tables::parquet::decode as decode_parquet;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 fn refuse<T>() -> Result<T> {
-    Err(error!(Unsupported, "reading a URL needs patchframe's cargo feature `cloud`"))
+    Err(error!(Unsupported, "a URL needs patchframe's cargo feature `cloud`"))
 }
 
 pub fn stamp(_: &Path, _: Age) -> Result<Option<Stamp>> {
@@ -37,6 +37,45 @@ pub fn files_below(_: &Path, _: usize) -> Result<Option<Vec<Member>>> {
 
 pub fn on_io_threads<T>(work: impl FnOnce() -> T) -> T {
     work()
+}
+
+pub fn join_unless_held_up(threads: Vec<std::thread::JoinHandle<()>>) {
+    threads.into_iter().for_each(|thread| drop(thread.join()));
+}
+
+#[derive(Clone)]
+pub struct Seen;
+
+impl Seen {
+    pub fn now(_: &Path) -> Result<Self> {
+        refuse()
+    }
+}
+
+pub fn put(_: &Path, _: &mut dyn std::io::Read, _: u64) -> Result {
+    refuse()
+}
+
+pub fn replace(_: &Path, _: &[u8], _: &Seen) -> Result<bool> {
+    refuse()
+}
+
+#[cfg(feature = "parquet")]
+pub fn forget(_: &Path) {}
+
+#[cfg(feature = "parquet")]
+pub fn ages(_: &Path) -> Result<Vec<(String, std::time::Duration)>> {
+    refuse()
+}
+
+#[cfg(any(feature = "npy", feature = "parquet"))]
+pub fn remove(_: &Path) -> Result {
+    refuse()
+}
+
+#[cfg(feature = "zarr")]
+pub fn remove_all(_: &Path) -> Result {
+    refuse()
 }
 
 #[derive(Clone)]

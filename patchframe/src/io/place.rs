@@ -171,10 +171,16 @@ pub fn shared_folder<'a>(one: &'a Path, other: &Path) -> Option<&'a Path> {
     above.find(|above| other.starts_with(above) && is_url(above) == is_url(other))
 }
 
-/// Refuses to write to a URL.
-pub fn ensure_local(path: &Path) -> Result {
+/// Refuses to write to a web server, or to any URL in a build that cannot.
+pub fn ensure_writable(path: &Path) -> Result {
     let check = || {
-        ensure!(!is_url(path), Unsupported, "a URL can only be read; write to a disk, and upload");
+        ensure!(
+            !is_web(path),
+            Unsupported,
+            "a web server can only be read; write to a disk or a bucket"
+        );
+        let is_possible = cfg!(feature = "cloud") || !is_url(path);
+        ensure!(is_possible, Unsupported, "a URL needs patchframe's cargo feature `cloud`");
         Ok(())
     };
     check().map_err(|error: Error| error.in_file(path))

@@ -1,4 +1,4 @@
-//! Finished partitions on disk, each under a digest of all that went into it.
+//! Finished partitions on a disk or in a bucket, each under a digest of all that went into it.
 
 use super::inputs;
 use crate::deferred::Registry;
@@ -7,7 +7,7 @@ use crate::deferred::stored::session;
 use crate::error::{Error, Result};
 use crate::expr::{Func, Node};
 use crate::formats::references::References;
-use crate::io::atomic::{Staged, disk};
+use crate::io::atomic::Staged;
 use crate::io::place;
 use crate::io::storage::Stamp;
 use crate::source::derived::AnyStep;
@@ -16,13 +16,7 @@ use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
-use std::{fs, io};
 use zlib_rs::crc32::crc32;
-
-pub fn prepare(folder: &Path) -> Result {
-    place::ensure_local(folder)?;
-    disk::create_folder(folder).map_err(|cause| Error::from(cause).in_file(folder))
-}
 
 /// Tells this program from a later build of it, in which a function may have another body.
 fn this_build() -> &'static str {
@@ -61,10 +55,11 @@ impl Entry {
 
     /// `None` if the partition must be worked out.
     pub fn read(&self, registry: &Registry) -> Result<Option<Done>> {
-        let bytes = match fs::read(&self.0) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            bytes => bytes.map_err(|cause| Error::from(cause).in_file(&self.0))?,
-        };
+        let with_context = |error: Error| error.in_file(&self.0);
+        if !place::has_file(&self.0).map_err(with_context)? {
+            return Ok(None);
+        }
+        let bytes = place::read(&self.0).map_err(with_context)?;
         let whole = bytes.split_last_chunk();
         let Some((body, _)) = whole.filter(|(body, sum)| crc32(0, body).to_le_bytes() == **sum)
         else {
@@ -72,7 +67,6 @@ impl Entry {
             return Ok(None);
         };
         let (parcel, lines) = body.split_at(body.iter().take_while(|&&it| it != b'\n').count());
-        let with_context = |error: Error| error.in_file(&self.0);
         let written = References::parse(lines).map_err(with_context)?.compare(&Path::to_owned);
         if let Some(fault) = written.iter().find_map(|file| file.check(false).err()) {
             log::warn!("{fault}; so its partition is worked out again");

@@ -1,6 +1,6 @@
 //! Runs a job's partitions, and puts their results back in the order of the rows.
 
-use super::journal::{self, Entry};
+use super::journal::Entry;
 use super::{Job, partitions};
 use crate::dataset::{Bound, Frame};
 use crate::deferred::Registry;
@@ -32,9 +32,9 @@ impl Job {
             session::trial(&whole).map_err(|error| frame.name_row(error, None))?;
         }
         if frame.len() == 0 {
-            return Ok(whole.run(store)?.columns);
+            return Ok(whole.run(store, &|| false)?.columns);
         }
-        self.folder.as_deref().map_or(Ok(()), journal::prepare)?;
+        self.folder.as_deref().map_or(Ok(()), crate::io::atomic::create_folder)?;
         let partitions = match self.by_chunk {
             true => partitions::by_chunk(&whole, size),
             false => partitions::blocks(frame.len(), size),
@@ -49,7 +49,7 @@ impl Job {
             whole,
             partitions,
         };
-        run.all(|task| task.run(store));
+        run.all(|task| task.run(store, &|| false));
 
         let columns = run.columns();
         // A job that can resume still needs what it wrote.

@@ -171,6 +171,6 @@ impl<T> Drop for Pool<T> {
         drop(queue);
         self.shared.room.notify_all();
         // Every job's panic was caught, so joining reports nothing.
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        crate::io::remote::join_unless_held_up(std::mem::take(&mut self.threads));
     }
 }

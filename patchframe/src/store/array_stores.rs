@@ -3,9 +3,10 @@
 use super::{ArrayStore, PortableStore};
 use crate::error::{Error, Result, ensure};
 use crate::formats::open_described;
-use crate::io::atomic::disk;
-use crate::io::place;
+use crate::io::atomic::{self, disk};
+use crate::io::{place, remote};
 use crate::source::AnyLazy;
+use crate::util::url::is_url;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,11 +18,18 @@ fn path_of(folder: &Path, name: &str, suffix: &str) -> Result<PathBuf> {
     Ok(folder.join(format!("{name}.{suffix}")))
 }
 
-/// Makes the folder, has `write` fill `path`, and opens that with the header of `array`.
-fn put(path: &Path, array: &AnyLazy, write: impl FnOnce() -> Result) -> Result<AnyLazy> {
+/// Makes the folder, has `write` fill `path`, and opens that with the header of `array`. `last` is
+/// the file that is written last.
+fn put(
+    path: &Path,
+    last: &Path,
+    array: &AnyLazy,
+    write: impl FnOnce() -> Result,
+) -> Result<AnyLazy> {
     let attempt = || {
-        place::ensure_local(path)?;
-        disk::create_folder(disk::folder_of(path))?;
+        atomic::create_folder(disk::folder_of(path))?;
+        // A disk refuses by itself.
+        ensure!(!is_url(path) || !place::has_file(last)?, Io, "it exists already");
         write()?;
         // A saved dataset or a job's journal may be about to name it.
         disk::sync_folder(disk::folder_of(path));
@@ -59,13 +67,14 @@ impl NpyStore {
 impl ArrayStore for NpyStore {
     fn put(&self, name: &str, array: &AnyLazy) -> Result<AnyLazy> {
         let path = path_of(&self.0, name, "npy")?;
-        put(&path, array, || {
-            disk::write_new(&path, |file| crate::formats::write_npy(file, &array.load()?))
+        put(&path, &path, array, || {
+            atomic::write_new(&path, |file| crate::formats::write_npy(file, &array.load()?))
         })
     }
 
     fn remove(&self, name: &str) -> Result {
-        Ok(fs::remove_file(path_of(&self.0, name, "npy")?)?)
+        let path = path_of(&self.0, name, "npy")?;
+        if is_url(&path) { remote::remove(&path) } else { Ok(fs::remove_file(path)?) }
     }
 }
 
@@ -91,10 +100,11 @@ impl ZarrStore {
 impl ArrayStore for ZarrStore {
     fn put(&self, name: &str, array: &AnyLazy) -> Result<AnyLazy> {
         let path = path_of(&self.0, name, "zarr")?;
-        put(&path, array, || super::zarr::write(&path, array))
+        put(&path, &path.join("zarr.json"), array, || super::zarr::write(&path, array))
     }
 
     fn remove(&self, name: &str) -> Result {
-        Ok(fs::remove_dir_all(path_of(&self.0, name, "zarr")?)?)
+        let path = path_of(&self.0, name, "zarr")?;
+        if is_url(&path) { remote::remove_all(&path) } else { Ok(fs::remove_dir_all(path)?) }
     }
 }

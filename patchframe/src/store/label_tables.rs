@@ -3,8 +3,7 @@
 use super::Csv;
 use crate::Schema;
 use crate::dataset::Dataset;
-use crate::error::{Error, Result, ensure, error};
-use crate::io::place;
+use crate::error::{Result, ensure, error};
 use crate::loader::Detection;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -144,9 +143,7 @@ impl Dataset<Detection> {
 
 /// Neither program knows quotes.
 fn tabbed(folder: &Path, name: &str) -> Result<Csv> {
-    place::ensure_local(folder)?;
     let path = folder.join(name);
-    let parent = path.parent().unwrap_or(folder);
-    std::fs::create_dir_all(parent).map_err(|cause| Error::from(cause).in_file(parent))?;
+    crate::io::atomic::create_folder(path.parent().unwrap_or(folder))?;
     Ok(Csv::new(path).delimiter(b'\t').quotes(false))
 }

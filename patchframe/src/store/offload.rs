@@ -9,7 +9,7 @@ use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo, Mask, ReadContext};
 use crate::transform::Steps;
 use crate::transform::validity::unmarked;
-use crate::util::parallel::Pooled;
+use crate::util::parallel::{Pooled, Stop};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -131,7 +131,7 @@ impl<S: Schema> Dataset<S> {
         store: &dyn ArrayStore,
     ) -> Result<Self> {
         let (rows, fields) = self.with_selected(fields)?;
-        let put = |bound| Ok(put_all(rows.frame(), &bound, store)?.0);
+        let put = |bound| Ok(put_all(rows.frame(), &bound, store, &|| false)?.0);
         offloaded(rows.frame(), fields, put).map(Self::from_frame)
     }
 }
@@ -174,9 +174,10 @@ pub(crate) fn put_all(
     input: &Frame,
     bound: &Bound,
     store: &dyn ArrayStore,
+    stop: Stop<'_>,
 ) -> Result<(Vec<Column>, Vec<String>)> {
     let offload = Offload { input, bound, store, run: Identity::mint()?, names: Mutex::default() };
-    let (columns, names) = (offload.columns(), offload.names.into_inner());
+    let (columns, names) = (offload.columns(stop), offload.names.into_inner());
     if columns.is_err() {
         // The first failure is the one to report.
         names.iter().for_each(|name| _ = store.remove(name));
@@ -193,9 +194,12 @@ struct Offload<'a> {
 }
 
 impl Offload<'_> {
-    fn columns(&self) -> Result<Vec<Column>> {
+    fn columns(&self, stop: Stop<'_>) -> Result<Vec<Column>> {
         let _pass = crate::source::ChunkCache::global().pass();
-        let rows = (0..self.input.len()).into_par_iter().pooled().map(|row| self.row(row));
+        let rows = (0..self.input.len()).into_par_iter().pooled().map(|row| {
+            ensure!(!stop(), Other, "the job was cancelled");
+            self.row(row)
+        });
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let column = |at: usize| Column::of(rows.iter().map(|row| row[at].clone()));
         (0..self.bound.nodes.len()).map(column).collect()

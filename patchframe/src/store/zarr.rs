@@ -3,12 +3,12 @@
 use crate::array::DType;
 use crate::dims::AnySlice;
 use crate::error::Result;
-use crate::io::atomic::disk;
+use crate::io::atomic::{self, disk};
 use crate::source::{AnyLazy, OutOfBounds};
+use crate::util::url::is_url;
 use ndarray::Dimension;
 use serde_json::json;
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 const CHUNK_BYTES: usize = 4 << 20;
@@ -21,9 +21,11 @@ pub fn write(path: &Path, array: &AnyLazy) -> Result {
     while chunk.iter().product::<usize>() * info.dtype.size() > CHUNK_BYTES {
         chunk.iter_mut().max().into_iter().for_each(|longest| *longest = longest.div_ceil(2));
     }
-    fs::create_dir(path)?;
+    if !is_url(path) {
+        fs::create_dir(path)?;
+    }
     let put = |name: &str, bytes: &[u8]| {
-        disk::write_new(&path.join(name), |mut file| Ok(file.write_all(bytes)?))
+        atomic::write_new(&path.join(name), |file| Ok(file.write_all(bytes)?))
     };
     let counts: Vec<_> =
         info.shape.iter().zip(&chunk).map(|(len, size)| len.div_ceil(*size)).collect();

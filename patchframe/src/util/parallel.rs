@@ -12,6 +12,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cmp::Ordering;
 use std::sync::OnceLock;
 
+/// Says whether work that is under way is no longer wanted.
+pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// Fewer values are sorted in less time than it takes to wake a thread.
 const SORTED_ALONE: usize = 2048;
 

@@ -1,5 +1,6 @@
 use super::*;
 use patchframe::cloud::sign_in;
+use patchframe::cloud::sign_in_with_token;
 use patchframe::store::Discover;
 use patchframe::tiles::{Scan, TileArray};
 
@@ -94,4 +95,41 @@ fn a_signed_url_is_sent_as_given_and_kept_nowhere() {
         assert_eq!(loaded.row(0).unwrap().data.load().unwrap(), grid(0, 40));
         fails(loaded.row(1).unwrap().data.load(), ErrorKind::InvalidArgument, &["?***"]);
     }
+}
+
+#[test]
+fn credentials_follow_a_redirect_only_within_their_server() {
+    let (near, far) = (Server::start(), Server::start());
+    far.put("d.npy", npy_bytes(grid(0, 40)));
+    let away = &*far.at("http", "c.npy").leak();
+    near.fail(move |request| {
+        Some(match request.headers.get("authorization") {
+            None => Fault::Status(401),
+            Some(_) if request.target.contains("a.npy") => Fault::Redirect("b.npy?sig=hush"),
+            Some(_) => Fault::Redirect(away),
+        })
+    });
+    far.fail(|request| {
+        match request
+            .headers
+            .iter()
+            .any(|(name, it)| name == "authorization" || it.contains(SECRET))
+        {
+            true => Some(Fault::Status(400)),
+            false => request.target.contains("c.npy").then_some(Fault::Redirect("/web/d.npy")),
+        }
+    });
+    let url = sign_in(with_user(&near.at("http", "user/a.npy"), "me:hush")).unwrap();
+    assert_eq!(Grids::open(url).unwrap().load().unwrap(), grid(0, 40));
+
+    let url = near.at("http", "token/a.npy");
+    fails(Grids::open(&url), ErrorKind::Io, &["401", "PATCHFRAME_TOKENS"]);
+    sign_in_with_token(near.at("http", "token"), "hush").unwrap();
+    near.connect("http", |it| it);
+    let files = Grids::discover(&url).unwrap();
+    assert_eq!(files.row(0).unwrap().data.load().unwrap(), grid(0, 40));
+    assert!(!format!("{files} {files:?} {:?}", files.provenance()).contains(SECRET));
+    fails(Grids::open(near.at("http", "tokens/a.npy")), ErrorKind::Io, &["401"]);
+    assert_discreet(sign_in_with_token(&url, "hush\nhush").unwrap_err());
+    assert_discreet(sign_in_with_token(near.url(""), "hush").unwrap_err());
 }

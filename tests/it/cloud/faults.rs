@@ -37,8 +37,6 @@ fn a_lasting_failure_is_an_error_and_is_not_remembered() {
     assert_eq!(cell.load().unwrap(), array);
     fails(Grids::open(server.url("b.npy")), ErrorKind::Io, &["b.npy", "no such object"]);
 
-    server.fail(|_| Some(Fault::IgnoreRange));
-    fails(Grids::open(server.at("http", "a.npy")), ErrorKind::Io, &["does not serve ranges"]);
     server.connect("s3", |it| it.retries(0).timeout(Duration::from_millis(50)));
     server.fail(|_| Some(Fault::Stall));
     fails(Grids::open(&url), ErrorKind::Io, &["silent for 50ms"]);

@@ -1,11 +1,18 @@
-//! Reading from URLs, against the same files read from disk.
+//! Reading from URLs and writing to them, against the same files on a disk.
 
 mod credentials;
+#[cfg(unix)]
+mod environment;
 mod faults;
 mod formats;
 mod loading;
+mod named_cache;
+mod outages;
 pub mod server;
+mod servers;
 mod tables;
+mod uploads;
+mod writing;
 
 use crate::array_files::npy_bytes;
 use crate::support::fails;

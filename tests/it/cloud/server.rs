@@ -1,9 +1,10 @@
 //! A store on loopback that serves a folder as S3, GCS, Azure and a web server do.
 
+use super::uploads::Uploads;
 use patchframe::cloud::{Connection, DiskCache};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -20,21 +21,32 @@ pub enum Fault {
     Status(u16),
     NoBucket,
     OtherRegion,
-    /// Closes the connection without a word.
+    /// Answers 503, and asks for a pause in these words.
+    Busy(&'static str),
+    Redirect(&'static str),
+    /// Does what was asked, and closes the connection without a word.
     Hang,
     /// Closes it halfway through the answer.
     Cut,
     /// Stops halfway, and keeps it open.
     Stall,
     IgnoreRange,
+    /// Also gives no length and no version, as for a page that a program writes.
+    Streamed,
+    /// Has real folders, as Azure's hierarchical namespace does.
+    Hierarchy,
     /// Gives no ETag, and heeds no condition.
     NoEtag,
 }
 
+pub type Answer = (u16, String, Vec<u8>);
+
 pub struct Request {
+    pub method: String,
     /// With its query, as sent.
     pub target: String,
     pub headers: BTreeMap<String, String>,
+    pub body: Vec<u8>,
 }
 
 type Faults = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
@@ -47,6 +59,7 @@ pub struct State {
     pub bytes: usize,
     pub most_at_once: usize,
     at_once: usize,
+    pub uploads: Uploads,
 }
 
 pub struct Server {
@@ -76,7 +89,7 @@ impl Server {
 
     /// Installs new settings, with an empty cache.
     pub fn connect(&self, scheme: &str, change: impl FnOnce(Connection) -> Connection) {
-        let endpoint = format!("http://127.0.0.1:{}", self.port);
+        let endpoint = self.endpoint();
         let account = r#"{"disable_oauth": true, "client_email": "", "private_key": "", "private_key_id": ""}"#;
         let options = match scheme {
             "s3" => vec![
@@ -100,6 +113,10 @@ impl Server {
         change(options.into_iter().fold(plain, |it, (name, value)| it.option(name, value)))
             .install()
             .unwrap();
+    }
+
+    pub fn endpoint(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
     }
 
     pub fn at(&self, scheme: &str, key: &str) -> String {
@@ -142,12 +159,16 @@ impl Server {
 
 fn serve(mut stream: &TcpStream, root: &Path, state: &Mutex<State>) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
-    while let Some(first) = lines.next() {
+    let mut input = BufReader::new(stream);
+    while let Some(first) = input.by_ref().lines().next().transpose()? {
         let header =
             |line: String| line.split_once(": ").map(|(a, b)| (a.to_lowercase(), b.to_owned()));
-        let headers = lines.by_ref().map_while(header).collect();
-        let request = Request { target: first.split(' ').nth(1).unwrap().into(), headers };
+        let headers: BTreeMap<_, _> =
+            input.by_ref().lines().map_while(Result::ok).map_while(header).collect();
+        let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
+        input.read_exact(&mut body)?;
+        let [method, target] = [0, 1].map(|at| first.split(' ').nth(at).unwrap().to_owned());
+        let request = Request { method, target, headers, body };
         let (fault, delay) = {
             let state = &mut *state.lock().unwrap();
             state.at_once += 1;
@@ -155,7 +176,8 @@ fn serve(mut stream: &TcpStream, root: &Path, state: &Mutex<State>) -> io::Resul
             (state.faults.as_mut().and_then(|faults| faults(&request)), state.delay)
         };
         thread::sleep(delay);
-        let (status, headers, body) = answer(&request, root, fault);
+        let (status, headers, body) =
+            answer(&request, root, fault, &mut state.lock().unwrap().uploads);
         let sent = match fault {
             _ if first.starts_with("HEAD") => 0,
             Some(Fault::Cut | Fault::Stall) => body.len() / 2,
@@ -169,17 +191,28 @@ fn serve(mut stream: &TcpStream, root: &Path, state: &Mutex<State>) -> io::Resul
         if fault == Some(Fault::Hang) {
             break;
         }
-        let head =
-            format!("HTTP/1.1 {status} -\r\nContent-Length: {}\r\n{headers}\r\n", body.len());
+        let head = match fault {
+            Some(Fault::Streamed) => format!("HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n"),
+            _ => format!("HTTP/1.1 {status} -\r\nContent-Length: {}\r\n{headers}\r\n", body.len()),
+        };
         stream.write_all(&[head.as_bytes(), &body[..sent]].concat())?;
-        if fault == Some(Fault::Cut) {
+        if matches!(fault, Some(Fault::Cut | Fault::Streamed)) {
             break;
         }
     }
     Ok(())
 }
 
-fn answer(request: &Request, root: &Path, fault: Option<Fault>) -> (u16, String, Vec<u8>) {
+/// A file's bytes, and a number for its version.
+pub fn stored(file: &Path) -> Option<(Vec<u8>, u64)> {
+    let (about, bytes, mut hasher) =
+        (file.metadata().ok()?, fs::read(file).ok()?, DefaultHasher::new());
+    let ends = (&bytes[..bytes.len().min(256)], &bytes[bytes.len().saturating_sub(2048)..]);
+    (about.modified().unwrap(), bytes.len(), ends).hash(&mut hasher);
+    Some((bytes, hasher.finish()))
+}
+
+fn answer(request: &Request, root: &Path, fault: Option<Fault>, uploads: &mut Uploads) -> Answer {
     // Real stores quote the request's credentials in their refusals.
     let refusal = |status, code| {
         let text =
@@ -189,34 +222,45 @@ fn answer(request: &Request, root: &Path, fault: Option<Fault>) -> (u16, String,
     match fault {
         Some(Fault::Status(status)) => return refusal(status, "NotToday"),
         Some(Fault::NoBucket) => return refusal(404, "NoSuchBucket"),
+        Some(Fault::Busy(pause)) => {
+            return (503, format!("Retry-After: {pause}\r\nDate: {DATE}\r\n"), Vec::new());
+        }
+        Some(Fault::Redirect(url)) => return (302, format!("Location: {url}\r\n"), Vec::new()),
         Some(Fault::OtherRegion) => {
             return (301, "x-amz-bucket-region: eu-west-3\r\n".into(), Vec::new());
         }
         _ => {}
     }
     let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
-    let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
+    let pairs = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let query: BTreeMap<_, _> =
         pairs.map(|(name, it)| (name, decoded(&it.replace('+', " ")))).collect();
+    let key = decoded(path.get(1..).and_then(|it| it.split_once('/')).map_or("", |(_, key)| key));
+    let file = root.join(key);
+    if !["GET", "HEAD"].contains(&&*request.method) {
+        return uploads.answer(request, &query, &file);
+    }
     if query.contains_key("list-type") || query.contains_key("comp") {
         return (200, String::new(), listing(root, &query).into_bytes());
     }
-    let key = decoded(path[1..].split_once('/').map_or("", |(_, key)| key));
-    let file = root.join(key);
-    let (Ok(about), Ok(bytes)) = (file.metadata(), fs::read(&file)) else {
-        return refusal(404, "NoSuchKey");
+    let mut headers = format!("Last-Modified: {DATE}\r\n");
+    let (bytes, version) = match stored(&file) {
+        None if fault == Some(Fault::Hierarchy) && file.is_dir() => {
+            headers += "x-ms-resource-type: directory\r\n";
+            (Vec::new(), 1)
+        }
+        None => return refusal(404, "NoSuchKey"),
+        Some(found) => found,
     };
-    let mut hasher = DefaultHasher::new();
-    (about.modified().unwrap(), bytes.len(), &bytes[..bytes.len().min(256)]).hash(&mut hasher);
-    let (etag, mut headers) =
-        (format!("\"{:x}\"", hasher.finish()), format!("Last-Modified: {DATE}\r\n"));
+    let etag = format!("\"{version}\"");
     if fault != Some(Fault::NoEtag) {
         if request.headers.get("if-match").is_some_and(|expected| *expected != etag) {
             return refusal(412, "PreconditionFailed");
         }
-        headers += &format!("ETag: {etag}\r\n");
+        headers += &format!("ETag: {etag}\r\nx-goog-generation: {version}\r\n");
     }
-    let range = request.headers.get("range").filter(|_| fault != Some(Fault::IgnoreRange));
+    let has_ranges = !matches!(fault, Some(Fault::IgnoreRange | Fault::Streamed));
+    let range = request.headers.get("range").filter(|_| has_ranges);
     let Some((first, last)) = range.and_then(|it| it["bytes=".len()..].split_once('-')) else {
         return (200, headers, bytes);
     };

@@ -2,23 +2,23 @@ use super::*;
 use patchframe::tiles::{Scan, TileArray};
 
 #[derive(Schema, Debug, PartialEq)]
-struct Label {
+pub struct Label {
     #[patchframe(index)]
     id: i64,
     note: String,
 }
 
-fn labels(count: i64) -> Dataset<Label> {
+pub fn labels(count: i64) -> Dataset<Label> {
     let note = |id: i64| format!("n{:x}", id.pow(2).wrapping_mul(0x1e37_79b9_7f4a_7c15));
     Dataset::from_rows((0..count).map(|id| Label { id, note: note(id).repeat(2) })).unwrap()
 }
 
-fn all(table: &Dataset<Label>) -> Vec<Label> {
+pub fn all(table: &Dataset<Label>) -> Vec<Label> {
     table.rows().unwrap().map(Result::unwrap).collect()
 }
 
 #[test]
-fn tables_read_as_from_disk_and_are_not_written() {
+fn tables_read_as_from_disk() {
     let (server, labels) = (Server::start(), labels(3000));
     let parquet = cfg!(feature = "parquet").then_some("a.parquet");
     for key in ["a.csv", "a.jsonl", "a.arrow"].into_iter().chain(parquet) {
@@ -28,10 +28,14 @@ fn tables_read_as_from_disk_and_are_not_written() {
             let scan = Label::scan_table(server.at(scheme, key)).unwrap();
             assert!(all(&scan.collect().unwrap()) == all(&labels));
         }
-        fails(labels.write_table(server.url(key)), ErrorKind::Unsupported, &[key, "only be read"]);
+        fails(
+            labels.write_table(server.at("http", key)),
+            ErrorKind::Unsupported,
+            &[key, "only be read"],
+        );
     }
     let read = Label::read_csv(server.url("a.csv")).unwrap();
-    fails(read.upsert(), ErrorKind::Unsupported, &["only be read"]);
+    fails(read.upsert(), ErrorKind::Unsupported, &["`write_table`"]);
 }
 
 #[cfg(feature = "parquet")]
@@ -74,7 +78,8 @@ fn an_archive_is_scanned_saved_moved_and_verified_in_a_bucket() {
     assert_eq!(archive.load().unwrap(), grid(0, 10).into());
     assert!(std::mem::take(&mut server.state().most_at_once) > 1);
     assert!(archive.verify().unwrap().is_empty());
-    fails(archive.save(server.url("b.tiles")), ErrorKind::Unsupported, &["only be read"]);
+    archive.save(server.url("b.tiles")).unwrap();
+    assert_eq!(TileArray::open(server.url("b.tiles")).unwrap().load().unwrap(), grid(0, 10).into());
     fails(TileArray::open(server.url("parts/0.npy")), ErrorKind::Format, &["not a tile archive"]);
 
     server.put("parts/3.npy", npy_bytes(grid(0, 2)));
@@ -109,8 +114,11 @@ mod saved {
             assert_eq!(saved.root().unwrap().to_str(), Some(&*server.at(scheme, "data")));
             assert!(saved.verify().unwrap().is_empty());
             assert_eq!(firsts(server.at(scheme, "set")), [0, 1, 2]);
-            fails(saved.save(), ErrorKind::Unsupported, &["only be read"]);
         }
+        let on_the_web = Saved::open(server.at("http", "set")).unwrap();
+        fails(on_the_web.save(), ErrorKind::Unsupported, &["only be read"]);
+        Saved::open(server.url("set")).unwrap().save().unwrap();
+        assert_eq!(firsts(server.url("set")), [0, 1, 2]);
         fails(Saved::open(server.url("data")), ErrorKind::Format, &["not a saved dataset"]);
     }
 

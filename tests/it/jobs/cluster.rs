@@ -153,6 +153,8 @@ fn a_plan_runs_up_to_its_limit_of_depth_and_is_refused_past_it() -> Result {
 
     let filtered = (2..62).try_fold(start, |rows, n| rows.filter(move |c| c.n.ne(n)))?;
     assert_eq!(filtered.count_rows()?, 2);
+    assert_eq!(filtered.head(usize::MAX)?.collect()?.len(), 2);
+    fails(filtered.head(1 << 32)?.collect(), ErrorKind::Limit, &["a head or a tail"]);
     Ok(())
 }
 
@@ -257,5 +259,33 @@ fn every_row_comes_once_when_an_executor_is_killed_in_mid_job() -> Result {
     let done = cluster.partitions_done();
     assert_eq!(done.values().sum::<u64>(), 30);
     assert!(done[&survivor.address()] >= 28);
+    Ok(())
+}
+
+#[test]
+fn a_job_is_cancelled_when_its_caller_is_killed() -> Result {
+    use crate::writes::child::{self, Child};
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    const SLOW: Function<Trace, i32> = Function::new("test.slow", |_| {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        std::thread::sleep(Duration::from_millis(5));
+        0
+    });
+    if let Some((scheduler, folder)) = child::role() {
+        let job = Job::new().rows(1400).on(&Cluster::connect(scheduler)?);
+        return sums(&clips(&folder, 0..2800)?, SLOW, &job).map(drop);
+    }
+    let (folder, scheduler) = (tempfile::tempdir()?, Scheduler::new().port(0).start()?);
+    let cluster = Cluster::connect(scheduler.address())?;
+    let registry = Registry::new().function(SLOW).function(SUM);
+    let _executor = Executor::new(&cluster).cores(1).registry(registry).start()?;
+    let caller = Child::start(&scheduler.address().to_string(), folder.path());
+    while CALLS.load(Ordering::Relaxed) == 0 {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    caller.kill();
+    // The one core takes this job only once it is rid of the other, whose first partition is cut short.
+    assert_eq!(sums(&clips(folder.path(), 0..2)?, SUM, &Job::new().on(&cluster))?, [6, 10]);
+    assert!(CALLS.load(Ordering::Relaxed) < 1400);
     Ok(())
 }

@@ -21,6 +21,23 @@ fn with_table(test: impl FnOnce(Deferred<Wide>) -> Result) -> Result {
     test(Wide::scan_parquet(path)?.on(&Engine::new().memory_limit(1 << 20)))
 }
 
+#[cfg(feature = "cluster")]
+#[test]
+fn an_executor_spills_within_its_own_limit() -> Result {
+    use patchframe::cluster::{Cluster, Executor, Scheduler};
+    let (folder, scheduler) = (tempfile::tempdir()?, Scheduler::new().port(0).start()?);
+    let cluster = Cluster::connect(scheduler.address())?.cores(2);
+    let executor = Executor::new(&cluster).cores(2).memory_limit(1 << 20);
+    let _executor = executor.spill_to(folder.path()).start()?;
+    with_table(|table| {
+        let table = table.on(&Engine::cluster(&cluster));
+        let pairs = table.joined(&table, |a, b| a.text.eq(b.text))?;
+        let rows = pairs.project(|(a, b)| Cols::<Wide> { key: a.key, text: b.text })?;
+        assert!(keys(rows.sort_by(|c| c.key)?.head(usize::MAX))?.into_iter().eq(0..ROWS));
+        Ok(())
+    })
+}
+
 /// The keys of `query`, whose texts must still be theirs.
 fn keys(query: Result<Deferred<Wide>>) -> Result<Vec<i64>> {
     let check = |row: Result<Wide>| {

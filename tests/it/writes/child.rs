@@ -31,6 +31,14 @@ impl Child {
         Self::of(Command::new(env::current_exe().unwrap()), role, folder)
     }
 
+    /// One that has these variables, and no others.
+    #[cfg(all(unix, feature = "cloud"))]
+    pub fn with_only(variables: &[(&str, &str)], role: &str, folder: &Path) -> Self {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.env_clear().envs(variables.iter().copied());
+        Self::of(command, role, folder)
+    }
+
     /// One whose files cannot pass this many blocks, of 512 bytes or in some shells 1024.
     #[cfg(unix)]
     pub fn limited_to(blocks: usize, role: &str, folder: &Path) -> Self {

@@ -55,6 +55,10 @@ enum Role {
         #[arg(long, default_value_t = 0)]
         cores: usize,
 
+        /// The bytes that queries may hold before they spill, in place of half the machine's memory
+        #[arg(long, value_name = "BYTES")]
+        memory_limit: Option<usize>,
+
         /// Where to keep results and spills, in place of the folder for temporary files
         #[arg(long, value_name = "FOLDER")]
         spill_to: Option<PathBuf>,
@@ -68,9 +72,10 @@ impl Cluster {
                 let scheduler = Scheduler::new().host(self.host).port(port);
                 scheduler.timeout(Duration::from_secs(timeout)).start()?
             }
-            Role::Executor { scheduler, port, task_port, cores, spill_to } => {
+            Role::Executor { scheduler, port, task_port, cores, memory_limit, spill_to } => {
                 let executor = Executor::new(&cluster::Cluster::connect(scheduler)?);
                 let executor = executor.host(self.host).ports(port, task_port).cores(cores);
+                let executor = memory_limit.into_iter().fold(executor, Executor::memory_limit);
                 spill_to.into_iter().fold(executor, Executor::spill_to).start()?
             }
         };

@@ -47,7 +47,7 @@ impl Scan {
 
     fn scan(self) -> Result {
         // A slip of the hand must not put an archive in the place of a recording.
-        let taken = self.out.metadata().is_ok_and(|out| out.len() > 0);
+        let taken = self.out.metadata().is_ok_and(|out| out.len() > 0) || is_object(&self.out)?;
         if taken && !TileArray::is_archive(&self.out) {
             let message = "this is not a tile archive, so it will not be replaced";
             return Err(Error::new(ErrorKind::InvalidArgument, message).in_file(&self.out));
@@ -73,6 +73,25 @@ impl Scan {
         ];
         print_facts(facts.map(|(name, value)| (name.into(), value)).into(), false)
     }
+}
+
+/// Whether it is the URL of an object that holds anything.
+#[cfg_attr(not(feature = "cloud"), expect(unused_variables))]
+fn is_object(path: &std::path::Path) -> Result<bool> {
+    #[cfg(feature = "cloud")]
+    if path.to_string_lossy().contains("://") {
+        use std::error::Error as _;
+        use std::io;
+        let is_missing = |error: &Error| {
+            let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+            cause.is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound)
+        };
+        return match patchframe::cloud::ObjectReader::open(path) {
+            Err(error) if is_missing(&error) => Ok(false),
+            object => Ok(object?.size() > 0),
+        };
+    }
+    Ok(false)
 }
 
 fn listed(info: &ArrayInfo, all: &[Discontinuity]) -> Vec<String> {

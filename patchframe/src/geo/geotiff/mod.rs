@@ -76,7 +76,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(path: &'a Path, header: Header) -> Result<Self> {
-        plumbing::ensure_local(path)?;
+        plumbing::ensure_writable(path)?;
         let attempt = || {
             let ([width, height], bands) = (header.size, header.bands);
             let fits = (1..=usize::from(u16::MAX)).contains(&bands)
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             let halved = |size: &[usize; 2]| {
                 size.iter().any(|len| *len > TILE).then(|| size.map(|len| len.div_ceil(2)))
             };
-            let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+            let folder = &plumbing::scratch_folder(path);
             std::iter::successors(Some(header.size), halved)
                 .map(|size| Level::new(size, folder))
                 .collect::<Result<_>>()

@@ -3,7 +3,7 @@
 use super::Prediction;
 use super::windows::{Outcome, Scene, Windows, next};
 use crate::array::DType;
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::geo::geotiff::{Header, Writer};
 use crate::geo::plumbing;
 use crate::loader::Stitch;
@@ -15,10 +15,10 @@ use std::path::{Component, Path, PathBuf};
 const NO_CLASS: u8 = u8::MAX;
 
 fn paths(scenes: &[Scene], folder: &Path) -> Result<Vec<PathBuf>> {
-    plumbing::ensure_local(folder)?;
+    plumbing::ensure_writable(folder)?;
     let mut read = HashSet::new();
     for scene in scenes {
-        plumbing::files_of(&scene.array, &mut |path| read.extend(path.canonicalize()))?;
+        plumbing::files_of(&scene.array, &mut |path| read.extend(plumbing::canonical(path)))?;
     }
     let path = |Scene { name, .. }: &Scene| {
         let is_below = Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
@@ -28,7 +28,7 @@ fn paths(scenes: &[Scene], folder: &Path) -> Result<Vec<PathBuf>> {
             "{name:?} does not name a file below the folder"
         );
         let path = folder.join(format!("{name}.tif"));
-        let is_read = path.canonicalize().is_ok_and(|real| read.contains(&real));
+        let is_read = plumbing::canonical(&path).is_ok_and(|real| read.contains(&real));
         ensure!(
             !is_read,
             Conflict,
@@ -100,8 +100,7 @@ pub fn write(
             false => Header::placed_as(&scene.info, scene.size, bands, DType::F32)?
                 .marked(f64::NAN, true),
         };
-        let parent = path.parent().unwrap_or(folder);
-        std::fs::create_dir_all(parent).map_err(|cause| Error::from(cause).in_file(parent))?;
+        plumbing::create_folder(path.parent().unwrap_or(folder))?;
         let mut writer = Writer::new(&path, header)?;
         let stitch = Stitch::<(Band, Y, X)>::new((
             bands,

@@ -33,14 +33,6 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Fills a file that must not exist yet.
-#[cfg(feature = "npy")]
-pub fn write_new(path: &Path, write: impl FnOnce(&File) -> crate::Result) -> crate::Result {
-    let file = File::create_new(path)?;
-    write(&file)?;
-    Ok(sync(&file)?)
-}
-
 /// Tries for about a second on Windows, which refuses a file while a virus scanner reads it or
 /// another process is removing it.
 pub fn retry<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {

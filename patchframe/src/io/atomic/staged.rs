@@ -1,11 +1,13 @@
 //! A new file beside the one that it will replace.
 
 use super::disk::{self, folder_of};
-use super::{followed, hidden_stem};
+use super::{followed, hidden_stem, scratch_folder, watch};
 use crate::error::{Error, Result, ensure};
-use crate::io::place::ensure_local;
+use crate::io::place::ensure_writable;
+use crate::io::remote;
+use crate::util::url::is_url;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
@@ -13,8 +15,14 @@ const UNFINISHED: &str = ".tmp";
 
 /// A file that is safely on disk, and not yet in its place. Dropping it removes it.
 pub struct Staged {
-    file: TempPath,
+    file: Waiting,
     path: PathBuf,
+}
+
+enum Waiting {
+    Beside(TempPath),
+    /// It has no name, so a kill leaves nothing.
+    ForUpload(File),
 }
 
 impl Staged {
@@ -27,8 +35,15 @@ impl Staged {
         path: &Path,
         write: impl FnOnce(&mut BufWriter<&File>) -> Result,
     ) -> Result<Self> {
-        ensure_local(path)?;
+        ensure_writable(path)?;
         let attempt = || {
+            if is_url(path) {
+                let file = tempfile::tempfile_in(scratch_folder(path))?;
+                let mut out = BufWriter::new(&file);
+                write(&mut out)?;
+                out.into_inner().map_err(io::Error::from)?;
+                return Ok(Self { file: Waiting::ForUpload(file), path: path.into() });
+            }
             let old = match path.metadata() {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
                 old => Some(old?),
@@ -42,6 +57,9 @@ impl Staged {
 
     /// For a file of our own in a folder that may have come from anyone, so a link is replaced.
     pub fn inside(path: &Path, bytes: &[u8]) -> Result<Self> {
+        if is_url(path) {
+            return Self::new(path, |out| Ok(out.write_all(bytes)?));
+        }
         let old = path.symlink_metadata().ok().filter(Metadata::is_file);
         let staged = Self::replacing(path.to_owned(), old, |out| Ok(out.write_all(bytes)?));
         staged.map_err(|error| error.in_file(path))
@@ -62,12 +80,15 @@ impl Staged {
         let mut out = BufWriter::new(file.as_file());
         write(&mut out)?;
         disk::sync(out.into_inner().map_err(io::Error::from)?)?;
-        Ok(Self { file: file.into_temp_path(), path })
+        Ok(Self { file: Waiting::Beside(file.into_temp_path()), path })
     }
 
-    /// Where it is until then.
+    /// Where it is until then, if it is for a disk.
     pub fn temporary(&self) -> &Path {
-        &self.file
+        match &self.file {
+            Waiting::Beside(path) => path,
+            Waiting::ForUpload(_) => Path::new(""),
+        }
     }
 
     /// The name of the file that an unfinished one of this name was to replace.
@@ -77,7 +98,12 @@ impl Staged {
     }
 
     pub fn commit(self) -> Result {
-        let Self { mut file, path } = self;
+        let (mut file, path) = match self {
+            Self { file: Waiting::Beside(file), path } => (file, path),
+            Self { file: Waiting::ForUpload(file), path } => {
+                return upload(file, &path).map_err(|error| error.in_file(&path));
+            }
+        };
         // Unlike `persist`, this takes long paths on Windows, and replaces a file that is being read.
         disk::retry(|| fs::rename(&file, &path))
             .map_err(|cause| Error::from(cause).in_file(&path))?;
@@ -85,6 +111,18 @@ impl Staged {
         disk::sync_folder(folder_of(&path));
         Ok(())
     }
+}
+
+fn upload(mut file: File, url: &Path) -> Result {
+    file.rewind()?;
+    if !watch::is_on(url) {
+        let len = file.metadata()?.len();
+        return remote::put(url, &mut file, len);
+    }
+    // An upload in parts takes no condition.
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    watch::replace(url, &bytes)
 }
 
 /// A new file that is open to the same people as `old`.

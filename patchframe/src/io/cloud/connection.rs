@@ -29,6 +29,7 @@ pub struct Connection {
     pub(super) options: Vec<(String, String)>,
     pub(super) requests: usize,
     pub(super) retries: usize,
+    pub(super) patience: Duration,
     pub(super) timeout: Duration,
     pub(super) recheck: Duration,
     pub(super) cache: Option<DiskCache>,
@@ -41,7 +42,8 @@ impl Connection {
             url: redacted(url.as_ref()).into_owned(),
             options: Vec::new(),
             requests: 32,
-            retries: 8,
+            retries: usize::MAX,
+            patience: Duration::from_secs(180),
             timeout: Duration::from_secs(30),
             recheck: Duration::from_secs(60),
             cache: None,
@@ -49,7 +51,7 @@ impl Connection {
     }
 
     /// One of the `object_store` crate's options, such as `endpoint`, `region` or `access_key_id`.
-    /// Once any is given, the store's environment variables are ignored.
+    /// S3 also takes `profile`. Once any is given, the store's environment variables are ignored.
     pub fn option(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.options.push((name.into().to_ascii_lowercase(), value.into()));
         self
@@ -60,7 +62,18 @@ impl Connection {
         Self { requests, ..self }
     }
 
-    /// How often a request is repeated after a failure that may pass. The default is 8.
+    /// How long a request is repeated after a failure that may pass. The default is three minutes.
+    ///
+    /// Such failures are a failed or cut connection, a silent server, and the statuses 408, 429 and
+    /// 5xx but 501. The pauses are random, and grow from 50 ms to 10 s. A `Retry-After` is added to
+    /// its pause, and one that asks for more time than is left ends the request. A server that has
+    /// never answered is given a second, as its name may be mistyped.
+    pub fn patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// The most times that a request is repeated. By default only [`patience`](Self::patience)
+    /// limits that.
     pub fn retries(self, retries: usize) -> Self {
         Self { retries, ..self }
     }

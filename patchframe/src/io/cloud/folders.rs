@@ -2,12 +2,9 @@
 
 use super::cache::BLOCK;
 use super::location::{Location, stamp_of};
-use super::threads;
-use super::transport::explained;
 use crate::error::{Result, ensure};
 use crate::io::storage::{Age, Entry, Member, Stamp, no_object};
 use futures_util::{StreamExt, TryStreamExt};
-use object_store::path::Path as Key;
 use std::path::Path;
 use std::time::Instant;
 
@@ -59,12 +56,9 @@ pub fn entries(url: &Path) -> Result<Vec<Entry>> {
         Unsupported,
         "a web server cannot list a folder; name each file, or the `variable` of a Zarr group"
     );
-    let (client, prefix) = (here.store.client()?, here.prefix()?);
-    let _permit = here.store.permits.take();
     // This follows the listing through all its pages.
-    let listing = threads::wait(async move {
-        client.list_with_delimiter(Some(&prefix)).await.map_err(|it| explained(&it))
-    })?;
+    let listing =
+        here.wait(|store, key| async move { store.list_with_delimiter(Some(&key)).await })?;
     let files = listing.objects.into_iter().map(|object| (object.location, false));
     let folders = listing.common_prefixes.into_iter().map(|key| (key, true));
     let (now, mut listed, mut entries) = (Instant::now(), here.store.listed.lock(), Vec::new());
@@ -85,11 +79,8 @@ pub fn files_below(url: &Path, most: usize) -> Result<Option<Vec<Member>>> {
     if here.store.is_web() {
         return Ok(None);
     }
-    let (client, prefix) = (here.store.client()?, here.prefix()?);
-    let _permit = here.store.permits.take();
-    let objects: Vec<_> = threads::wait(async move {
-        let some = client.list(Some(&prefix)).take(most.saturating_add(1));
-        some.try_collect().await.map_err(|it| explained(&it))
+    let objects: Vec<_> = here.wait(move |store, key| {
+        store.list(Some(&key)).take(most.saturating_add(1)).try_collect()
     })?;
     let member = |object: &object_store::ObjectMeta| {
         let name = object.location.as_ref().strip_prefix(&here.key)?.trim_start_matches('/');
@@ -126,15 +117,7 @@ impl Location {
             let ask = |name| self.child(name).ask(self.most_age(Age::Fresh), BLOCK);
             return Ok(DESCRIPTIONS.map(ask).iter().any(|it| matches!(it.wait().0, Ok(Some(_)))));
         }
-        let _permit = self.store.permits.take();
-        let (client, prefix) = (self.store.client()?, self.prefix()?);
-        let first = threads::wait(async move {
-            client.list(Some(&prefix)).next().await.transpose().map_err(|it| explained(&it))
-        });
+        let first = self.wait(|store, key| async move { store.list(Some(&key)).try_next().await });
         Ok(first?.is_some() || self.key.is_empty())
-    }
-
-    fn prefix(&self) -> Result<Key> {
-        Key::parse(&self.key).map_err(|cause| explained(&cause.into()))
     }
 }

@@ -1,4 +1,4 @@
-//! Reading from `s3://`, `gs://`, `az://` and `https://` URLs.
+//! Reading from `s3://`, `gs://`, `az://` and `https://` URLs, and writing to the first three.
 //!
 //! A URL goes wherever a path does, and credentials come from the environment, so most programs
 //! need nothing from this module.
@@ -15,16 +15,23 @@ mod clients;
 mod connection;
 mod folders;
 mod location;
+mod no_ranges;
 mod object;
+mod profile;
 mod reader;
+mod redirects;
+mod refusal;
 pub(crate) mod remote;
+mod retry;
+mod settings;
 mod signing;
 mod store;
 mod threads;
 mod transport;
 mod wanted;
+mod writing;
 
 pub use cache::DiskCache;
 pub use connection::Connection;
 pub use reader::ObjectReader;
-pub use signing::sign_in;
+pub use signing::{sign_in, sign_in_with_token};

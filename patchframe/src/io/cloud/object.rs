@@ -1,13 +1,13 @@
 //! Reads ranges of one version of an object.
 
 use super::cache::{BLOCK, Flight, REQUEST_BLOCKS};
-use super::location::{Location, Version, stamp_of};
+use super::location::{Location, Received, Version, stamp_of};
+use super::refusal::{BAD_RANGE, NOT_FOUND, PRECONDITION_FAILED};
 use super::threads;
-use super::transport::{BAD_RANGE, NOT_FOUND, PRECONDITION_FAILED, explained, status};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::io::storage::{Age, Stamp};
 use bytes::Bytes;
-use object_store::GetOptions;
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use std::ops::Range;
 use std::path::Path;
@@ -138,19 +138,40 @@ impl Object {
     }
 
     async fn fetch(self, range: Range<u64>) -> Result<Bytes> {
+        let (Version { etag, downloading, .. }, cache) =
+            (&self.0.version, &self.location().store.cache);
+        let _turn = OptionFuture::from(downloading.as_ref().map(|turns| turns.lock())).await;
+        if downloading.is_some()
+            && let Some(bytes) = self.cached(range.clone())?
+        {
+            return Ok(bytes);
+        }
         // A weak ETag matches nothing, and a server may ignore the condition: both are met below.
-        let strong = self.0.version.etag.as_deref().filter(|etag| !etag.starts_with("W/"));
-        let options = GetOptions::new().with_range(Some(range.clone())).with_if_match(strong);
-        let (meta, bytes) =
-            self.location().get(options).await.map_err(|failure| match status(&failure) {
-                Some(NOT_FOUND | PRECONDITION_FAILED | BAD_RANGE) => changed(),
-                _ => explained(&failure),
-            })?;
+        let strong = etag.as_deref().filter(|etag| !etag.starts_with("W/"));
+        let got = self.location().get(range.clone(), strong).await;
+        let Received { meta, bytes, whole } = got.map_err(|failed| match failed.status {
+            Some(NOT_FOUND | PRECONDITION_FAILED | BAD_RANGE) => changed(),
+            _ => failed.error,
+        })?;
         if stamp_of(&meta) != self.stamp() {
             return Err(changed());
+        }
+        if let Some(file) = whole.flatten() {
+            cache.keep_file(self.id(), &file, meta.size)?;
         }
         let (sent, due) = (bytes.len() as u64, range.end - range.start);
         ensure!(sent == due, Io, "the server sent {sent} bytes of a range of {due}");
         Ok(bytes)
+    }
+
+    /// `range`, which begins with a block, if the cache has it all.
+    fn cached(&self, range: Range<u64>) -> Result<Option<Bytes>> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        for (block, out) in (range.start / BLOCK..).zip(bytes.chunks_mut(BLOCK as usize)) {
+            if !self.location().store.cache.read((self.id(), block), 0, out)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(bytes.into()))
     }
 }

@@ -1,13 +1,13 @@
 //! A bucket or a web server, and what is remembered of its objects.
 
-use super::clients::client;
+use super::clients::{Blueprint, Client};
 use super::location::Answer;
+use super::retry::Policy;
 use super::threads::Permits;
 use super::{Connection, DiskCache};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::util::process::PerProcess;
 use hashbrown::HashMap;
-use object_store::ObjectStore;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -21,11 +21,11 @@ static STORES: Mutex<BTreeMap<String, Arc<Store>>> = Mutex::new(BTreeMap::new())
 pub struct Store {
     /// The scheme, and the bucket or the host.
     pub origin: String,
-    settings: Connection,
+    blueprint: Arc<Blueprint>,
     /// A child must not share its parent's connections.
-    client: PerProcess<OnceLock<Result<Arc<dyn ObjectStore>>>>,
+    client: PerProcess<OnceLock<Result<Client>>>,
     /// Tells its bytes from those of another endpoint that has a bucket of this name.
-    pub identity: u64,
+    pub identity: String,
     pub cache: DiskCache,
     pub recheck: Duration,
     pub permits: Arc<Permits>,
@@ -51,11 +51,14 @@ impl Store {
     }
 
     fn new(origin: &str, settings: &Connection) -> Result<Arc<Self>> {
+        let Connection { timeout, retries, patience, .. } = *settings;
+        let policy = Policy { timeout, retries, patience, has_worked: Arc::default() };
+        let blueprint = Blueprint::new(origin, &settings.options, policy)?;
         let store = Self {
             origin: origin.to_owned(),
-            settings: settings.clone(),
+            identity: format!("{origin} {}", blueprint.settings.whereabouts()),
+            blueprint: Arc::new(blueprint),
             client: PerProcess::new(),
-            identity: super::location::serial(),
             cache: settings.cache.clone().map_or_else(DiskCache::shared, Ok)?,
             recheck: settings.recheck,
             permits: Permits::new(settings.requests),
@@ -66,9 +69,8 @@ impl Store {
         Ok(Arc::new(store))
     }
 
-    pub fn client(&self) -> Result<Arc<dyn ObjectStore>> {
-        let Connection { options, timeout, retries, .. } = &self.settings;
-        self.client.get_or_init(|| client(&self.origin, options, *timeout, *retries)).clone()
+    pub fn client(&self) -> Result<&Client> {
+        self.client.get_or_init(|| Client::new(&self.blueprint)).as_ref().map_err(Error::clone)
     }
 
     pub fn is_web(&self) -> bool {

@@ -7,13 +7,18 @@ use crate::util::process::PerProcess;
 use futures_util::FutureExt;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 use tokio::runtime::{Builder, Runtime};
 
 const NETWORK_THREADS: usize = 4;
 const WAITING_THREADS: usize = 32;
 
 static RUNTIME: PerProcess<OnceLock<Result<Runtime>>> = PerProcess::new();
+/// How many are in flight, to all stores.
+static REQUESTS: PerProcess<AtomicUsize> = PerProcess::new();
 
 fn start_runtime() -> Result<Runtime> {
     let threads = std::thread::available_parallelism()?.get().min(NETWORK_THREADS);
@@ -42,6 +47,20 @@ pub fn wait<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     spawn(request, move |outcome| drop(sender.send(outcome)));
     receiver.recv().expect("`spawn` always gives an outcome")
+}
+
+/// Waits for threads that have been told to stop, unless a request may be holding them up. They
+/// then end by themselves, once that does.
+pub fn join_unless_held_up(threads: Vec<JoinHandle<()>>) {
+    const GRACE: Duration = Duration::from_millis(100);
+    let began = Instant::now();
+    while !threads.iter().all(JoinHandle::is_finished) {
+        if began.elapsed() > GRACE && REQUESTS.load(Relaxed) > 0 {
+            return;
+        }
+        thread::sleep((began.elapsed() / 8).min(GRACE));
+    }
+    threads.into_iter().for_each(|thread| drop(thread.join()));
 }
 
 /// Runs `work` in a pool of many threads, for parallel iterators that wait on requests.
@@ -76,6 +95,7 @@ impl Permits {
         let taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = freed.wait_while(taken, |taken| *taken == self.count);
         *taken.unwrap_or_else(PoisonError::into_inner) += 1;
+        REQUESTS.fetch_add(1, Relaxed);
         Permit(Arc::clone(self))
     }
 }
@@ -84,6 +104,7 @@ impl Drop for Permit {
     fn drop(&mut self) {
         let (taken, freed) = &*self.0.taken;
         *taken.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        REQUESTS.fetch_sub(1, Relaxed);
         freed.notify_one();
     }
 }

@@ -1,28 +1,30 @@
 //! The HTTP layer below `object_store`.
 //!
 //! Each answer is received whole here, so that a cut or a stall anywhere in it is retried like any
-//! other failure. A refusal's text stops here too, since servers quote keys and signatures in it.
+//! other failure.
 
+use super::no_ranges::Download;
+use super::redirects::Guarded;
+use super::refusal::{Refusal, innermost};
+use super::retry::{Failures, Policy, asked_pause};
 use crate::error::{Error, error};
 use async_trait::async_trait;
+use bytes::Bytes;
 use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
 use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService,
     ReqwestConnector,
 };
 use object_store::{ClientOptions, HeaderValue};
-use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 /// No range or page of a listing comes near this.
 const ANSWER_BYTES: usize = 256 << 20;
-
-pub const WHOLE_FILE: u16 = 200;
-const MOVED: u16 = 301;
-const BAD_REQUEST: u16 = 400;
-pub const NOT_FOUND: u16 = 404;
-pub const PRECONDITION_FAILED: u16 = 412;
-pub const BAD_RANGE: u16 = 416;
+/// Progress in sending cannot be seen, so a request has one more timeout for each of these.
+const SENT_BYTES: usize = 1 << 20;
 
 /// Where a request to a web server really goes. `object_store` would spell the path its own way,
 /// which breaks a signature, and would quote the credentials in its errors.
@@ -32,132 +34,160 @@ pub struct Address {
     pub authorization: Option<HeaderValue>,
 }
 
-/// An answer that is not the one asked for.
-#[derive(Debug)]
-struct Refusal {
-    status: u16,
-    /// False if a source of credentials refused, or the whole bucket is missing.
-    is_about_object: bool,
-    text: String,
+/// Marks a request that writes an object.
+#[derive(Clone)]
+pub struct Writing;
+
+/// Why an attempt failed.
+pub struct Failure {
+    cause: HttpError,
+    /// The least pause before another, if one may succeed.
+    pause: Option<Duration>,
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.status {
-            WHOLE_FILE => f.write_str("the server does not serve ranges of bytes"),
-            _ => write!(f, "the server answered {}", self.text),
-        }
+impl Failure {
+    /// `object_store` retries no failure of this kind.
+    pub fn lasting(cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { cause: HttpError::new(HttpErrorKind::Unknown, cause), pause: None }
+    }
+
+    fn passing(cause: Error) -> Self {
+        Self { pause: Some(Duration::ZERO), ..Self::lasting(cause) }
     }
 }
 
-impl std::error::Error for Refusal {}
-
-/// The status with which the server refused an object, if it did.
-pub fn status(failure: &object_store::Error) -> Option<u16> {
-    let refusal = innermost(failure).downcast_ref::<Refusal>()?;
-    refusal.is_about_object.then_some(refusal.status)
-}
-
-/// The cause alone: the layers around it quote addresses.
-pub fn explained(failure: &object_store::Error) -> Error {
-    error!(Io, "{}", innermost(failure))
-}
-
-fn innermost<'a>(
-    mut cause: &'a (dyn std::error::Error + 'static),
-) -> &'a (dyn std::error::Error + 'static) {
-    while let Some(inner) = cause.source() {
-        cause = inner;
-    }
-    cause
-}
-
-#[derive(Debug)]
-pub struct Connector {
-    /// How long the server may be silent.
-    pub timeout: Duration,
-}
-
-impl HttpConnector for Connector {
+impl HttpConnector for Policy {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
         // A limit on the whole request would fail a slow line that is working.
-        let client =
-            ReqwestConnector::default().connect(&options.clone().with_timeout_disabled())?;
-        Ok(HttpClient::new(Transport { client, timeout: self.timeout }))
+        let options = options.clone().with_timeout_disabled();
+        Ok(HttpClient::new(Transport {
+            client: ReqwestConnector::default().connect(&options)?,
+            guarded: Guarded::new(options),
+            policy: self.clone(),
+            has_answered: false.into(),
+        }))
     }
 }
 
 #[derive(Debug)]
 struct Transport {
     client: HttpClient,
-    timeout: Duration,
+    guarded: Guarded,
+    policy: Policy,
+    has_answered: AtomicBool,
 }
 
 #[async_trait]
 impl HttpService for Transport {
     async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let mut is_secret = false;
         if let Some(Address { url, authorization }) = request.extensions_mut().remove() {
-            *request.uri_mut() =
-                url.parse().map_err(|cause| HttpError::new(HttpErrorKind::Unknown, cause))?;
+            is_secret = authorization.is_some() || url.contains('?');
+            *request.uri_mut() = url.parse().map_err(|cause| Failure::lasting(cause).cause)?;
             if let Some(value) = authorization {
                 request.headers_mut().insert("authorization", value);
             }
         }
-        let is_range = request.headers().contains_key("range");
-        let is_for_object = is_range || request.method() == "HEAD";
-        // It may be a source of credentials, and not the store.
-        let host = request.uri().host().unwrap_or_default().to_owned();
-        let unreached = |failure: HttpError| {
-            let cause = error!(Io, "no answer from {host}: {}", innermost(&failure));
-            HttpError::new(failure.kind(), cause)
-        };
-        let answer = self.promptly(self.client.execute(request)).await.flatten();
-        let (head, body) = answer.map_err(unreached)?.into_parts();
-        let (status, mut text) = (head.status.as_u16(), head.status.to_string());
-        if is_range && status == WHOLE_FILE {
-            let refusal = Refusal { status, is_about_object: true, text };
-            return Err(HttpError::new(HttpErrorKind::Unknown, refusal));
+        let mut failures = Failures::default();
+        loop {
+            let Failure { cause, pause } = match self.attempt(request.clone(), is_secret).await {
+                Ok(answer) => return Ok(answer),
+                Err(failure) => failure,
+            };
+            let is_known = self.has_answered.load(Relaxed)
+                || (is_for_object(&request) && self.policy.has_worked.load(Relaxed));
+            let pause = pause.and_then(|asked| failures.pause(&self.policy, is_known, asked));
+            let Some(pause) = pause else { return Err(cause) };
+            log::info!("{}; trying again in {pause:.1?}", innermost(&cause));
+            tokio::time::sleep(pause).await;
         }
-        let (mut pieces, mut bytes) = (body.bytes_stream(), Vec::new());
-        while let Some(piece) = self.promptly(pieces.next()).await? {
-            bytes.extend_from_slice(&piece.map_err(|cut| HttpError::new(RETRIED, cut))?);
-            if bytes.len() > ANSWER_BYTES {
-                let endless = error!(Limit, "the answer passes {} MiB", ANSWER_BYTES >> 20);
-                return Err(HttpError::new(HttpErrorKind::Unknown, endless));
-            }
-        }
-        let region = head.headers.get("x-amz-bucket-region").and_then(|it| word(it.to_str().ok()?));
-        if let Some(region) = region.filter(|_| matches!(status, MOVED | BAD_REQUEST)) {
-            text += &format!("; check that AWS_REGION is the bucket's, {region}");
-        } else if status < BAD_REQUEST {
-            return Ok(HttpResponse::from_parts(head, bytes.into()));
-        }
-        text.extend(code(&bytes).map(|code| format!(" ({code})")));
-        let passes = matches!(status, 408 | 429 | 500 | 502..);
-        let kind = if passes { RETRIED } else { HttpErrorKind::Unknown };
-        let is_about_object = is_for_object && code(&bytes) != Some("NoSuchBucket");
-        Err(HttpError::new(kind, Refusal { status, is_about_object, text }))
     }
 }
-
-/// The kind of failure that `object_store` retries for any request. None of ours writes.
-const RETRIED: HttpErrorKind = HttpErrorKind::Request;
 
 impl Transport {
-    async fn promptly<T>(&self, step: impl Future<Output = T>) -> Result<T, HttpError> {
-        let silent = |_| error!(Io, "the server was silent for {:?}", self.timeout);
-        let outcome = tokio::time::timeout(self.timeout, step).await;
-        outcome.map_err(silent).map_err(|cause| HttpError::new(HttpErrorKind::Timeout, cause))
+    async fn attempt(
+        &self,
+        request: HttpRequest,
+        is_secret: bool,
+    ) -> Result<HttpResponse, Failure> {
+        let download = request.extensions().get::<Arc<Download>>().cloned();
+        let is_for_object = is_for_object(&request);
+        let (head, body) = self.send(request, is_secret).await?.into_parts();
+        let mut body = Body { pieces: body.bytes_stream(), timeout: self.policy.timeout };
+        let mut answer = HttpResponse::from_parts(head, Bytes::new().into());
+        if answer.status().is_success() {
+            self.has_answered.store(true, Relaxed);
+            self.policy.has_worked.fetch_or(is_for_object, Relaxed);
+        }
+        if let Some(download) = download.filter(|_| answer.status() == 200) {
+            return download.as_range(answer, body).await;
+        }
+        let mut bytes = Vec::new();
+        while let Some(piece) = body.next().await? {
+            bytes.extend_from_slice(&piece);
+            if bytes.len() > ANSWER_BYTES {
+                let endless = error!(Limit, "the answer passes {} MiB", ANSWER_BYTES >> 20);
+                return Err(Failure::lasting(endless));
+            }
+        }
+        let Some(refusal) = Refusal::of(&answer, &bytes, is_for_object) else {
+            *answer.body_mut() = bytes.into();
+            return Ok(answer);
+        };
+        let asked = asked_pause(answer.headers());
+        self.has_answered.fetch_or(asked.is_some() || !refusal.may_be_a_proxys(), Relaxed);
+        let pause = refusal.may_pass().then(|| asked.unwrap_or_default());
+        Err(Failure { pause, ..Failure::lasting(refusal) })
+    }
+
+    async fn send(&self, request: HttpRequest, is_secret: bool) -> Result<HttpResponse, Failure> {
+        // It may be a source of credentials, and not the store.
+        let host = request.uri().host().unwrap_or_default().to_owned();
+        let timeouts = 1 + request.body().content_length() / SENT_BYTES;
+        let timeout = self.policy.timeout.saturating_mul(timeouts as u32);
+        let sending = async {
+            match is_secret {
+                true => self.guarded.execute(request, &self.client).await,
+                false => self.client.execute(request).await,
+            }
+        };
+        let (cause, may_pass) = match tokio::time::timeout(timeout, sending).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(failure)) => (innermost(&failure).to_string(), is_of_the_network(&failure)),
+            Err(_) => (silence(timeout).to_string(), true),
+        };
+        let cause = error!(Io, "no answer from {host}: {cause}");
+        Err(if may_pass { Failure::passing(cause) } else { Failure::lasting(cause) })
     }
 }
 
-/// The one word in which a store names its refusal, such as `AccessDenied`.
-fn code(body: &[u8]) -> Option<&str> {
-    let code = str::from_utf8(body).ok()?.split_once("<Code>")?.1.split_once("</Code>")?.0;
-    word(code).filter(|code| code.bytes().all(|it| it.is_ascii_alphabetic()))
+/// Not for a listing, nor for credentials.
+fn is_for_object(request: &HttpRequest) -> bool {
+    request.headers().contains_key("range")
+        || request.method() == "HEAD"
+        || request.extensions().get::<Writing>().is_some()
 }
 
-fn word(text: &str) -> Option<&str> {
-    let is_plain = text.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-');
-    (is_plain && text.len() <= 64).then_some(text)
+/// Not a malformed request, nor a redirect that cannot be followed.
+fn is_of_the_network(failure: &HttpError) -> bool {
+    let cause = std::error::Error::source(failure).and_then(|it| it.downcast_ref());
+    cause.is_some_and(|it: &reqwest::Error| !it.is_builder() && !it.is_redirect())
+}
+
+fn silence(timeout: Duration) -> Error {
+    error!(Io, "the server was silent for {timeout:?}")
+}
+
+/// The body of an answer, as it arrives.
+pub struct Body {
+    pieces: BoxStream<'static, Result<Bytes, HttpError>>,
+    timeout: Duration,
+}
+
+impl Body {
+    pub async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
+        let piece = tokio::time::timeout(self.timeout, self.pieces.next()).await;
+        let piece = piece.map_err(|_| Failure::passing(silence(self.timeout)))?;
+        piece.transpose().map_err(|cut| Failure::passing(error!(Io, "{}", innermost(&cut))))
+    }
 }

@@ -1,5 +1,6 @@
 //! Shares a query's memory out among its operators.
 
+use crate::tables::scan::PIECE_ROWS;
 use datafusion::common::{Result, resources_err};
 use datafusion::execution::disk_manager::DiskManagerBuilder;
 use datafusion::execution::memory_pool::{
@@ -14,6 +15,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+/// The bytes of a thread's memory for each row of a batch.
+const ROOM_FOR_A_ROW: usize = 16 << 10;
 
 pub static DEFAULT_LIMIT: LazyLock<usize> = LazyLock::new(|| {
     let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
@@ -31,9 +35,16 @@ pub fn runtime(limit: usize, folder: Option<&Path>) -> Result<Arc<RuntimeEnv>> {
     folder.into_iter().fold(runtime, RuntimeEnvBuilder::with_temp_file_path).build_arc()
 }
 
-/// The settings that go with a [`runtime`].
-pub fn spill_settings(config: SessionConfig) -> SessionConfig {
+/// The settings that go with a [`runtime`] in which each thread has so many `bytes`.
+pub fn spill_settings(mut config: SessionConfig, bytes: usize) -> SessionConfig {
+    // A merge of spills holds a batch of each, so little memory calls for small batches.
+    let batch_rows = (bytes / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);
+    if batch_rows < PIECE_ROWS {
+        // A sort that joins batches and cuts them up again counts their text once in each piece.
+        config.options_mut().execution.sort_in_place_threshold_bytes = 0;
+    }
     config
+        .with_batch_size(batch_rows)
         // An exchange between partitions that has two spill files open can wait for ever on the
         // first. With this, each is closed after one batch.
         .set_usize("datafusion.execution.max_spill_file_size_bytes", 1)

@@ -13,7 +13,7 @@ pub mod kernel;
 pub mod memory;
 mod names;
 mod order;
-mod places;
+pub mod places;
 mod reading;
 mod relation;
 #[cfg(feature = "cluster")]

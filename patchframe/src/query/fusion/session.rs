@@ -5,29 +5,19 @@ use super::memory::{DEFAULT_LIMIT, runtime, spill_settings};
 use super::spilling::{Strategy, WholeSorts};
 use crate::error::Result;
 use crate::query::Engine;
-use crate::tables::scan::PIECE_ROWS;
 use crate::util::parallel;
 use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::SessionConfig;
 use std::sync::Arc;
 
-/// The bytes of a thread's memory for each row of a batch.
-const ROOM_FOR_A_ROW: usize = 16 << 10;
-
 pub fn session(engine: &Engine, strategy: Strategy) -> Result<SessionState> {
     let memory = engine.settings.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
     let threads = parallel::threads();
     let runtime = runtime(memory, engine.settings.spill_folder.as_deref()).map_err(caught)?;
-    // A merge of spills holds a batch of each, so little memory calls for small batches.
-    let batch_rows = (memory / threads / ROOM_FOR_A_ROW).clamp(64, PIECE_ROWS);
-    let config = SessionConfig::new().with_target_partitions(threads).with_batch_size(batch_rows);
-    let mut config = spill_settings(config);
+    let config = SessionConfig::new().with_target_partitions(threads);
+    let mut config = spill_settings(config, memory / threads);
     let options = config.options_mut();
-    if batch_rows < PIECE_ROWS {
-        // A sort that joins batches and cuts them up again counts their text once in each piece.
-        options.execution.sort_in_place_threshold_bytes = 0;
-    }
     // Dealing batches out would lose the order that a scan has.
     options.optimizer.enable_round_robin_repartition = false;
     options.optimizer.prefer_hash_join = strategy == Strategy::Fastest;

@@ -78,8 +78,6 @@ pub fn lower(
 }
 
 fn choose_rows(op: &ChooseRows, mut input: Relation, place: &Place) -> Result<Option<Relation>> {
-    // No table has more, and DataFusion holds a limit as an `i64`.
-    let at_most = |rows: usize| Some(rows.min(1 << 62));
     if !matches!(op, ChooseRows::Head(_)) {
         input.number()?;
     }
@@ -91,13 +89,15 @@ fn choose_rows(op: &ChooseRows, mut input: Relation, place: &Place) -> Result<Op
             let Some(keys) = input.evaluate(&keys, place)? else { return Ok(None) };
             input.sort_by(keys.into_iter().zip(descends).collect())?;
         }
+        // No table has more, and DataFusion holds a limit as an `i64`.
+        ChooseRows::Head(rows) | ChooseRows::Tail(rows) if *rows >= 1 << 62 => {}
         ChooseRows::Head(rows) => {
             let order = input.sorting();
-            input.then(|plan| plan.sort(order)?.limit(0, at_most(*rows)))?;
+            input.then(|plan| plan.sort(order)?.limit(0, Some(*rows)))?;
         }
         ChooseRows::Tail(rows) => {
             let backward: Vec<_> = input.sorting().iter().map(|key| key.reverse()).collect();
-            input.then(|plan| plan.sort(backward)?.limit(0, at_most(*rows)))?;
+            input.then(|plan| plan.sort(backward)?.limit(0, Some(*rows)))?;
         }
         ChooseRows::Take(_) | ChooseRows::Sample { .. } => return Ok(None),
     }

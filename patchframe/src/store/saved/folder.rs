@@ -1,10 +1,10 @@
 //! Where the tables and the description of a saved dataset are kept.
 
 use super::manifest::{DESCRIPTION, is_part};
-use crate::error::{Error, Result, ensure};
-use crate::io::atomic::{Lock, Staged, disk};
+use crate::error::{Result, ensure};
+use crate::io::atomic::{Lock, Staged, create_folder};
 use crate::io::place;
-use crate::util::url::redacted;
+use crate::util::url::{is_url, redacted};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -88,13 +88,17 @@ impl FolderStore {
 impl MetadataStore for FolderStore {
     fn read(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.path(name)?;
-        place::read(&path).map_err(|error| error.in_file(path))
+        let bytes = if is_url(&path) { super::bucket::read(&path) } else { place::read(&path) };
+        bytes.map_err(|error| error.in_file(path))
     }
 
     fn replace(&self, files: &[(String, Vec<u8>)]) -> Result {
-        place::ensure_local(&self.0)?;
+        if is_url(&self.0) {
+            files.iter().try_for_each(|(name, _)| self.path(name).map(drop))?;
+            return super::bucket::replace(&self.0, files);
+        }
         let is_new = !self.0.exists();
-        disk::create_folder(&self.0).map_err(|cause| Error::from(cause).in_file(&self.0))?;
+        create_folder(&self.0)?;
         self.take_over(files).inspect_err(|_| _ = is_new.then(|| fs::remove_dir(&self.0)))
     }
 

@@ -1,5 +1,6 @@
 //! Saved datasets: plain Parquet beside a small versioned description.
 
+mod bucket;
 mod files;
 mod folder;
 mod manifest;
@@ -14,7 +15,7 @@ use crate::deferred::Registry;
 use crate::deferred::stored::{ReadTable, no_table};
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::formats::references::{Comparison, References};
-use crate::io::atomic::Lock;
+use crate::io::atomic::{Lock, watch};
 use crate::io::place;
 use crate::io::storage::Age;
 use crate::schema::{Erased, Schema};
@@ -44,7 +45,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         let mut saved = Saved::open(&folder)?;
         loop {
             let error = match saved.unpack(registry) {
-                Err(error) if error.kind() == ErrorKind::Io => error,
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Changed) => error,
                 loaded => return loaded,
             };
             // Another save may have replaced the tables since the description was read.
@@ -186,10 +187,13 @@ impl Saved {
                 manifest.inside.clone_from(&self.manifest.inside);
             }
         }
-        let _lock = self.store.folder().and_then(|folder| Lock::on(&folder.join(DESCRIPTION)));
-        self.check_current()?;
-        let tables = self.manifest.tables.iter().map(|table| table.read(&*self.store));
-        manifest.write(&*self.store, tables.collect::<Result<_>>()?, &references)
+        let description = self.store.folder().map(|folder| folder.join(DESCRIPTION));
+        let _lock = description.as_deref().and_then(Lock::on);
+        watch::during(&description.unwrap_or_default(), || {
+            self.check_current()?;
+            let tables = self.manifest.tables.iter().map(|table| table.read(&*self.store));
+            manifest.write(&*self.store, tables.collect::<Result<_>>()?, &references)
+        })
     }
 
     /// An error for each file behind it that is gone, or whose size, fingerprint or modification

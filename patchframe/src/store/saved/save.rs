@@ -19,6 +19,9 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// The rows are a plain Parquet file. After a kill or a full disk at any point, the old dataset
     /// or the new one opens whole. Other files in the folder are left alone.
     ///
+    /// The folder may be in a bucket. Of two saves at once, one is kept whole. What a killed save
+    /// left there is removed by a save that comes a day or more later.
+    ///
     /// ```
     /// use patchframe::prelude::*;
     ///

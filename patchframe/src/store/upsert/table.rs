@@ -88,8 +88,12 @@ impl TableWriter {
     }
 
     fn check_unchanged(&self) -> Result {
-        crate::io::place::ensure_local(self.path())?;
         let check = || {
+            ensure!(
+                !crate::util::url::is_url(self.path()),
+                Unsupported,
+                "rows are written back only to a disk; `write_table` replaces a table in a bucket"
+            );
             let writable =
                 self.origin.version.is_some() && self.origin.format != TableFormat::Registered;
             ensure!(
