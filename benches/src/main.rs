@@ -61,6 +61,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("flac_stereo", |data| wav_segments::segments::<Flac>(data, "stereo_flac", "flac")),
     ("image_and_mask", conditions::image_and_mask),
     ("normalized", conditions::normalized),
+    ("jpeg_shards", jpeg_classify::run_in_shards),
     ("raw_rows", |data| conditions::single_rows(data, "raw")),
     ("deflate_rows", |data| conditions::single_rows(data, "deflate")),
     ("many_windows", |data| many_windows::run(data, |loader| loader.shuffle(0))),

@@ -65,7 +65,9 @@
 //! | `image` | Folders of mixed photos; resizing, warping and their augmentations |
 //! | `signal` | Spectrograms, filters and the augmentation of sound |
 //! | `geo` | Regridding, mosaics, shapes and their masks, and predictions as GeoTIFF |
-//! | `parquet` | Parquet tables and saved datasets |
+//! | `tar`, `zip` | Arrays and tables inside such archives, and WebDatasets |
+//! | `parquet` | Parquet tables, arrays inside them, and saved datasets |
+//! | `xlsx` | Tables in Excel workbooks |
 //! | `time-zones`, `ipc-compression`, `ffi` | Named time zones; compressed Feather files; the Arrow C interfaces |
 //! | `python` | Loaders and tables in Python, for PyTorch and NumPy |
 //! | `burn`, `candle` | Batches as that framework's tensors |

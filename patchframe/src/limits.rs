@@ -75,3 +75,9 @@ pub const LINK_DEPTH: usize = 16;
 /// The most boxes that a virtual dataset or an Xdas manifest is put together from. A smaller file
 /// may describe 65,536, or one for each of its bytes.
 pub const LINKED_PARTS: usize = 1 << 22;
+/// The most bytes that a gzipped table, a sheet or a deflated member of a zip file may unpack to.
+pub const UNPACKED_BYTES: u64 = 8 << 30;
+/// The most members of one tar or zip file.
+pub const MEMBERS: usize = 50_000_000;
+/// The most shards that a range such as `{000..999}` names.
+pub const SHARDS: u64 = 1_000_000;

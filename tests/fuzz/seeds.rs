@@ -19,7 +19,8 @@ const MOST_BYTES: usize = 64 << 10;
 const TARGETS: &[(&str, &[&str])] = &[
     ("aac", &["m4a"]),
     ("aiff", &["aiff", "aifc"]),
-    ("csv", &["csv", "tsv", "txt"]),
+    ("container", &["tar", "zip", "pq"]),
+    ("csv", &["csv", "tsv", "txt", "gz"]),
     ("flac", &["flac"]),
     ("hdf5", &["h5", "hdf5", "nc"]),
     ("ipc", &["arrow", "feather"]),
@@ -42,6 +43,7 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("vorbis", &["ogg"]),
     ("wav", &["wav"]),
     ("webp", &["webp"]),
+    ("xlsx", &["xlsx"]),
 ];
 
 const TABLE: &str = "\

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Modules that are joined by `+` are one layer.
-const ORDER: &str = "limits util error time array dims io codec source batch formats tiles \
+const ORDER: &str = "limits util error time array dims codec io source batch formats tiles \
     schema+column expr transform dataset ops deferred loader+bridge plot tables+store task query \
     cluster job geo testing python+__private guide";
 

@@ -16,6 +16,14 @@ mod codecs;
 #[cfg(feature = "cli")]
 mod coded_audio;
 mod components;
+#[cfg(all(
+    feature = "parquet",
+    feature = "png",
+    feature = "tar",
+    feature = "zarr",
+    feature = "zip"
+))]
+mod containers;
 mod couplings;
 mod csv;
 mod csv_folders;
@@ -33,6 +41,7 @@ mod flac;
 mod forks;
 #[cfg(feature = "geo")]
 mod geo;
+mod gzipped_tables;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod indexes;
@@ -61,6 +70,7 @@ mod open_files;
 mod pages;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod picked_columns;
 mod plans;
 #[cfg(feature = "plot")]
 mod plot;
@@ -98,4 +108,6 @@ mod upsert;
 mod verbs;
 mod wav;
 mod windows;
+#[cfg(feature = "xlsx")]
+mod workbooks;
 mod writes;

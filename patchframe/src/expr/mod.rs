@@ -14,7 +14,7 @@ mod maths;
 mod named;
 mod nested;
 mod node;
-mod open;
+pub(crate) mod open;
 mod operand;
 mod operators;
 mod restriction;

@@ -87,6 +87,11 @@ struct Stored {
 }
 
 impl Opening {
+    /// For paths that are absolute.
+    pub fn new(source: Arc<dyn Opener>, kind: Kind) -> Self {
+        Self { source, folder: PathBuf::new(), kind }
+    }
+
     pub fn apply(&self, paths: &Column) -> Result<Column> {
         let (mut known, mut cells) = (HashMap::new(), Vec::with_capacity(paths.len()));
         for (row, path) in paths.downcast::<StringViewArray>()?.iter().enumerate() {

@@ -11,11 +11,16 @@ pub fn first_of(paths: impl IntoIterator<Item = PathBuf>) -> Result<Option<PathB
         match place::has_file(&path) {
             Ok(true) => return Ok(Some(path)),
             Err(error) if !is_refusal(&error) => return Err(error.in_file(path)),
-            _ if is_url(&path) => break,
+            _ if costs_request(&path) => break,
             _ => {}
         }
     }
     Ok(None)
+}
+
+/// Whether asking after a file costs a request. A container has been listed already.
+pub fn costs_request(path: &Path) -> bool {
+    is_url(path) && !place::is_inside_container(path)
 }
 
 /// A store that may not be listed refuses a name that it lacks, as does one that wants each signed.

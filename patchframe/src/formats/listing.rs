@@ -2,6 +2,7 @@
 
 use super::registry::{has_array_suffix, has_suffix};
 use crate::error::{Error, Result, ensure, error};
+use crate::io::container::{Inside, Kind, is_named_as_archive};
 use crate::io::place;
 use crate::io::storage::{Age, Entry};
 use crate::util::parallel::Pooled;
@@ -34,7 +35,8 @@ pub struct Listing {
 enum Step {
     /// `**`
     AnyFolders,
-    Name(Pattern),
+    /// With whether it ends in the suffix of a container.
+    Name(Pattern, bool),
 }
 
 /// Like [`list_readable`], and a folder that cannot be listed is an error.
@@ -53,9 +55,13 @@ pub fn composed(name: &str) -> Cow<'_, str> {
 
 /// A glob gives every file that it matches, and a folder those below it that `is_wanted` accepts.
 /// A folder that `is_wanted` accepts counts as a file. Hidden files match only a leading dot.
+///
+/// A container counts as a folder where the pattern has its suffix. Elsewhere it is passed over,
+/// since an archive is often kept beside what was unpacked from it.
 pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
     let with_context = |error: Error| error.in_file(pattern);
-    if place::has_file(pattern).map_err(with_context)?
+    let is_walked = is_named_as_archive(pattern) && !is_wanted(pattern);
+    if (!is_walked && place::has_file(pattern).map_err(with_context)?)
         || (is_wanted(pattern) && place::is_dir(pattern))
     {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
@@ -72,9 +78,9 @@ pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Resul
     }
     let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(with_context)?;
     let (paths, unreadable, above, listed) = Default::default();
-    let mut walk = Walk { is_wanted, is_folder, paths, unreadable, above, listed };
+    let mut walk = Walk { is_wanted, is_folder, paths, unreadable, above, listed, passed: None };
     walk.visit(root, &steps)?;
-    let Walk { mut paths, mut unreadable, .. } = walk;
+    let Walk { mut paths, mut unreadable, passed, .. } = walk;
     paths.sort();
     paths.dedup();
     unreadable.sort_by(|a, b| a.0.cmp(&b.0));
@@ -87,18 +93,24 @@ pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Resul
     let nothing =
         if is_folder { "the folder holds no file of this format" } else { "no file matches" };
     match paths.is_empty() && unreadable.is_empty() {
+        true if let Some(archive) = passed => {
+            let suffix = archive.extension().unwrap_or_default().display();
+            let pattern = archive.with_file_name(format!("*.{suffix}"));
+            Err(error!(Io, "{nothing}; to look inside archives, name them: {}", pattern.display())
+                .in_file(root))
+        }
         true => Err(error!(Io, "{nothing}").in_file(pattern)),
         false => Ok(Listing { root, paths, unreadable }),
     }
 }
 
 fn deepest_folder(pattern: &Path) -> Result<&Path> {
-    if is_web(pattern) {
+    if is_web(pattern) && Inside::of_folder(pattern)?.is_none() {
         // Listing it says that a web server cannot be listed.
         return Ok(pattern);
     }
     for folder in pattern.ancestors() {
-        if place::has_dir(folder)? {
+        if place::has_dir(folder)? || (Kind::of(folder).is_some() && place::is_file(folder)) {
             return Ok(folder);
         }
     }
@@ -115,6 +127,7 @@ fn steps(mut parts: Vec<String>) -> Result<Vec<Step>> {
         InvalidArgument,
         "`..` must follow a folder that exists"
     );
+    let containers = Vec::from_iter(parts.iter().map(|part| Kind::of(part.as_ref()).is_some()));
     if let Some(last) = parts.last_mut()
         && let Some((stem, suffix)) = last.rsplit_once('.')
         && suffix.chars().all(|c| c.is_ascii_alphanumeric() || c == '*')
@@ -125,13 +138,13 @@ fn steps(mut parts: Vec<String>) -> Result<Vec<Step>> {
         };
         *last = format!("{stem}.{}", suffix.chars().map(either_case).collect::<String>());
     }
-    let step = |part: &String| match &**part {
+    let step = |(part, is_container): (&String, bool)| match &**part {
         "**" => Ok(Step::AnyFolders),
         _ => Pattern::new(part)
-            .map(Step::Name)
+            .map(|glob| Step::Name(glob, is_container))
             .map_err(|cause| error!(InvalidArgument, "{}", cause.msg)),
     };
-    parts.iter().map(step).collect()
+    parts.iter().zip(containers).map(step).collect()
 }
 
 fn may_be_folder(link: &Path) -> bool {
@@ -161,6 +174,8 @@ struct Walk<'a> {
     above: Vec<PathBuf>,
     /// Folders of a bucket that were listed together, ahead of their turn.
     listed: HashMap<PathBuf, Result<Vec<Entry>>>,
+    /// An archive that was not looked into.
+    passed: Option<PathBuf>,
 }
 
 impl Walk<'_> {
@@ -186,14 +201,28 @@ impl Walk<'_> {
             if descends && is_dir && !hidden && !(self.is_wanted)(&path) {
                 inner.push((path.clone(), steps));
             }
-            if let [Step::Name(glob), rest @ ..] = named
+            let is_archive = !is_dir && is_named_as_archive(&path) && !(self.is_wanted)(&path);
+            if is_archive && self.is_folder {
+                self.passed.get_or_insert_with(|| path.clone());
+            }
+            if let [Step::Name(glob, is_container), rest @ ..] = named
                 && glob.matches(&name)
                 && (!hidden || glob.as_str().starts_with('.'))
             {
                 let is_dir = is_dir && !(is_dangling && rest.is_empty());
-                if rest.is_empty() && (!(is_dir || self.is_folder) || (self.is_wanted)(&path)) {
+                if rest.is_empty() && *is_container && is_archive {
+                    match list_readable(&path, self.is_wanted) {
+                        Ok(inside) => {
+                            self.paths.extend(inside.paths);
+                            self.unreadable.extend(inside.unreadable);
+                        }
+                        Err(error) => self.unreadable.push((path, error)),
+                    }
+                } else if rest.is_empty()
+                    && (!(is_dir || self.is_folder) || (self.is_wanted)(&path))
+                {
                     self.paths.push(path);
-                } else if is_dir && !rest.is_empty() {
+                } else if (is_dir || *is_container) && !rest.is_empty() {
                     inner.push((path, rest));
                 }
             }

@@ -90,7 +90,7 @@ registry::formats! {
 
     "npz" npz::{NpzFormat, Npz} ["npz"];
     "npy" npy::{NpyFormat, Npy, write_npy} ["npy"] b"\x93NUMPY";
-    "zarr" zarr::{ZarrFormat, Zarr} ["zarr"];
+    "zarr" zarr::{ZarrFormat, Zarr} ["zarr", "zarr.zip"];
 
     "jpeg" jpeg::{JpegFormat, Jpeg} ["jpg", "jpeg"] b"\xff\xd8\xff";
     "jpeg2000" jpeg2000::{Jpeg2000Format, Jpeg2000} ["jp2", "j2k", "j2c", "jpf"] b"\0\0\0\x0cjP  " b"\xff\x4f\xff\x51";
@@ -123,11 +123,11 @@ pub use options::OpenOptions;
 #[cfg(feature = "image")]
 pub use picture::Picture;
 pub use registry::Formats;
-#[cfg(not(feature = "parquet"))]
+#[cfg(not(all(feature = "parquet", feature = "xlsx")))]
 pub(crate) use registry::needs_feature;
 #[cfg(any(feature = "npy", feature = "zarr"))]
 pub(crate) use registry::open_described;
-pub(crate) use registry::{has_suffix, normal_suffixes, suffixes_of};
+pub(crate) use registry::{any_format, has_array_suffix, has_suffix, normal_suffixes, suffixes_of};
 pub use sound::{Sound, SoundFormat};
 pub use tables::TableFormat;
 

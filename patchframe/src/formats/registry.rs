@@ -1,14 +1,18 @@
 //! Picks the format of a file, and reopens a format from its descriptor.
 
-use super::recipe::Recipe;
+use super::recipe::{Declared, Recipe};
 use super::{BUILT, Format, LISTED, OpenOptions, TableFormat, lacking};
+use crate::array::DType;
+use crate::dims::Axis;
 use crate::error::{Error, ErrorKind, Result, bail, error};
+use crate::io::container::is_named_as_archive;
 use crate::io::file::DataFile;
 use crate::io::file::FileAccess;
 use crate::io::place;
 use crate::source::{
     AnyLazy, Descriptor, Handle, Item, ItemKey, ItemName, Opener, Reach, Reader, Source,
 };
+use crate::util::sealed::Sealed;
 use arrow_array::RecordBatch;
 use serde::Deserialize;
 use std::fmt;
@@ -52,6 +56,7 @@ pub const fn listed_suffixes(name: &str) -> &'static [&'static str] {
 
 /// Sources that a saved dataset may name, and that are never picked for a file.
 const MIXED: &[BuiltIn] = &[
+    BuiltIn::of::<AnyFormat>(),
     #[cfg(feature = "image")]
     BuiltIn::of::<super::picture::PictureFormat>(),
     BuiltIn::of::<super::sound::SoundFormat>(),
@@ -90,7 +95,8 @@ impl BuiltIn {
 
     /// Content outranks the suffix, since files are often misnamed.
     fn pick(path: &Path) -> Result<&'static Self> {
-        let head = if place::has_dir(path)? { None } else { Some(head_of(path)?) };
+        let is_archive = is_named_as_archive(path) && place::has_file(path)?;
+        let head = if is_archive || place::has_dir(path)? { None } else { Some(head_of(path)?) };
         let recognised = |format: &&Self| match &head {
             Some(head) => (format.recognises)(head),
             None => (format.recognises_folder)(path),
@@ -104,6 +110,14 @@ impl BuiltIn {
         }
         named.ok_or_else(|| match LISTED.iter().find(|it| has_suffix(path, it.suffixes)) {
             Some(unbuilt) => needs_feature(unbuilt.feature),
+            None if is_archive => place::entries(path).err().unwrap_or_else(|| {
+                let member = path.join("NAME");
+                error!(
+                    InvalidArgument,
+                    "this is an archive; open a member as {}, or `discover` them",
+                    member.display()
+                )
+            }),
             None => lacking::by_suffix(path).unwrap_or_else(|| {
                 let names = BUILT.iter().map(|format| format.name).collect::<Vec<_>>().join(", ");
                 error!(Unsupported, "this is not an array in a known format ({names})")
@@ -173,6 +187,37 @@ pub fn suffixes_of(name: &str) -> Option<&'static [&'static str]> {
 
 pub fn needs_feature(feature: &str) -> Error {
     error!(Unsupported, "this format needs patchframe's cargo feature `{feature}`")
+}
+
+/// Whichever built-in format each file is in.
+enum AnyFormat {}
+
+impl Sealed for AnyFormat {}
+impl Format for AnyFormat {
+    const NAME: &'static str = "file";
+    const SUFFIXES: &'static [&'static str] = &[];
+    type Options = ();
+
+    fn recognises(_: &[u8]) -> bool {
+        true
+    }
+
+    fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
+        let format = BuiltIn::pick(path)?;
+        (format.open)(&Recipe::new(options.clone(), format.name, format.options), path)
+    }
+}
+
+/// The source of files in any mix of formats, which all hold `dtype` along `dims` if that is given.
+pub fn any_format(holds: Option<(DType, &[Axis])>) -> Result<Arc<dyn Opener>> {
+    const ANY: &BuiltIn = &BuiltIn::of::<AnyFormat>();
+    let mut recipe = Recipe::default();
+    recipe.declared = holds.map(|(dtype, axes)| Declared {
+        dtype,
+        dims: axes.iter().map(|axis| axis.dim.clone()).collect(),
+        aliases: Vec::new(),
+    });
+    ANY.opener(recipe)
 }
 
 /// A built-in format's files, of whatever type they hold.

@@ -10,22 +10,27 @@ use std::path::Path;
 #[non_exhaustive]
 pub enum TableFormat {
     /// Text with a comma, tab, semicolon or bar between cells: `.csv`, `.tsv`, `.tab` and `.txt`.
+    /// It may be gzipped, with `.gz` after those.
     Csv,
-    /// One JSON object a line: `.jsonl` and `.ndjson`.
+    /// One JSON object a line: `.jsonl` and `.ndjson`. It may be gzipped too.
     JsonLines,
     /// Parquet, with the cargo feature `parquet`: `.parquet` and `.pq`.
     Parquet,
     /// The Arrow IPC file and stream formats: `.arrow`, `.feather` and `.ipc`.
     Ipc,
+    /// A sheet of an Excel workbook, with the cargo feature `xlsx`: `.xlsx` and `.xlsm`. It is read
+    /// as CSV is, so it may have a title above its header, and it cannot be written.
+    Workbook,
     /// A format of your own, added with [`Formats::with_table`](super::Formats::with_table).
     Registered,
 }
 
-const SUFFIXES: [(TableFormat, &[&str]); 4] = [
-    (TableFormat::Csv, &["csv", "tsv", "tab", "txt"]),
-    (TableFormat::JsonLines, &["jsonl", "ndjson"]),
+const SUFFIXES: [(TableFormat, &[&str]); 5] = [
+    (TableFormat::Csv, &["csv", "tsv", "tab", "txt", "csv.gz", "tsv.gz", "tab.gz", "txt.gz"]),
+    (TableFormat::JsonLines, &["jsonl", "ndjson", "jsonl.gz", "ndjson.gz", "json.gz"]),
     (TableFormat::Parquet, &["parquet", "pq"]),
     (TableFormat::Ipc, &["arrow", "feather", "ipc"]),
+    (TableFormat::Workbook, &["xlsx", "xlsm"]),
 ];
 
 impl TableFormat {
@@ -66,6 +71,7 @@ impl fmt::Display for TableFormat {
             Self::JsonLines => "jsonl",
             Self::Parquet => "parquet",
             Self::Ipc => "arrow",
+            Self::Workbook => "xlsx",
             Self::Registered => "registered",
         })
     }

@@ -4,7 +4,6 @@ use super::{beside, has_suffix};
 use crate::error::{Error, Result, bail, ensure};
 use crate::io::place;
 use crate::io::storage::Age;
-use crate::util::url::is_url;
 use std::path::Path;
 
 /// Far more than six numbers take.
@@ -15,7 +14,7 @@ const OFTEN_PLACED: &[&str] = &["tif", "tiff", "jp2", "j2k"];
 /// The geotransform from `a.tfw`, `a.tifw` or `a.wld`, for `a.tif`.
 pub fn geotransform(picture: &Path) -> Result<Option<[f64; 6]>> {
     let is_likely = has_suffix(picture, OFTEN_PLACED);
-    if is_url(picture) && !is_likely {
+    if beside::costs_request(picture) && !is_likely {
         return Ok(None);
     }
     let own = picture.extension().and_then(|it| it.to_str()).unwrap_or_default().to_lowercase();

@@ -1,5 +1,6 @@
 //! Files that are read many times, and held open only while there is room.
 
+use super::container::{Inside, Member, Unpacked, no_member};
 use super::local_file::{LocalFile, Reading};
 use super::mapping::Mapping;
 use super::remote::{Object, Wanted};
@@ -32,16 +33,20 @@ pub enum FileAccess {
     Positioned,
 }
 
-/// A file, or an object at a URL, as it was when first opened.
+/// A file, an object at a URL or a member of either, as it was when first opened.
 pub struct DataFile(Place);
 
 enum Place {
     Local(Arc<LocalFile>, FileAccess),
     Remote(Object, PathBuf),
+    Member(Box<Member>, PathBuf),
 }
 
 impl DataFile {
     pub fn open(path: &Path, access: FileAccess) -> Result<Self> {
+        if let Some(found) = Self::open_member(path)? {
+            return found.ok_or_else(|| no_member().in_file(path));
+        }
         if is_url(path) {
             return Self::open_url(path, Age::Fresh)?.ok_or_else(|| no_object().in_file(path));
         }
@@ -50,28 +55,41 @@ impl DataFile {
 
     /// `None` if the store says that there is no such object.
     pub fn open_url(url: &Path, age: Age) -> Result<Option<Self>> {
+        if let Some(found) = Self::open_member(url)? {
+            return Ok(found);
+        }
         let object = Object::find(url, age).map_err(|error| error.in_file(url))?;
         Ok(object.map(|object| Self(Place::Remote(object, url.to_owned()))))
+    }
+
+    /// `None` unless `path` leads through a container, and `Some(None)` if that lacks the member.
+    pub fn open_member(path: &Path) -> Result<Option<Option<Self>>> {
+        let found = Inside::of(path).and_then(|inside| inside.map(|it| it.open()).transpose());
+        let file = |member| Self(Place::Member(Box::new(member), path.to_owned()));
+        Ok(found.map_err(|error| error.in_file(path))?.map(|member| member.map(file)))
     }
 
     pub fn stamp(&self) -> Stamp {
         match &self.0 {
             Place::Local(file, _) => file.version.stamp,
             Place::Remote(object, _) => object.stamp(),
+            Place::Member(member, _) => member.stamp(),
         }
     }
 
     /// Notes that `range` will soon be read, which matters only to an object.
     pub fn want(&self, range: Range<u64>, wanted: &mut Wanted) {
-        if let Place::Remote(object, _) = &self.0 {
-            wanted.add(object, range);
+        match &self.0 {
+            Place::Local(..) => {}
+            Place::Remote(object, _) => wanted.add(object, range),
+            Place::Member(member, _) => member.want(range, wanted),
         }
     }
 
     pub fn path(&self) -> &Path {
         match &self.0 {
             Place::Local(file, _) => &file.path,
-            Place::Remote(_, url) => url,
+            Place::Remote(_, path) | Place::Member(_, path) => path,
         }
     }
 
@@ -84,29 +102,35 @@ impl DataFile {
         let checked = match &self.0 {
             Place::Local(file, _) => file.check(),
             Place::Remote(object, _) => object.check(),
+            Place::Member(member, _) => member.check(),
         };
         checked.map_err(|error| error.in_file(self.path()))
     }
 
     /// Access for one read. Drop it before acquiring another.
     pub fn acquire(&self) -> Result<OpenFile> {
-        let held = || match &self.0 {
-            Place::Remote(object, _) => object.check().map(|()| Backing::Remote(object.clone())),
+        let whole = |held| OpenFile { held, start: 0, len: self.len() };
+        let open = match &self.0 {
+            Place::Member(member, _) => member.acquire(),
+            Place::Remote(object, _) => {
+                object.check().map(|()| whole(Backing::Remote(object.clone())))
+            }
             Place::Local(file, access) => {
                 match (*access == FileAccess::Mapped).then(|| file.map()).flatten() {
-                    Some(mapping) => file.check().map(|()| Backing::Mapped(mapping)),
-                    None => file.open().map(Backing::Local),
+                    Some(mapping) => file.check().map(|()| whole(Backing::Mapped(mapping))),
+                    None => file.open().map(Backing::Local).map(whole),
                 }
             }
         };
-        let held = held().map_err(|error| error.in_file(self.path()))?;
-        Ok(OpenFile { held, len: self.len() })
+        open.map_err(|error| error.in_file(self.path()))
     }
 }
 
 /// A file for the length of one read. Any number of threads may read through it.
 pub struct OpenFile {
     held: Backing,
+    /// Where it begins in what is held.
+    start: u64,
     len: u64,
 }
 
@@ -114,6 +138,13 @@ enum Backing {
     Local(Reading),
     Mapped(Lease<Mapping>),
     Remote(Object),
+    Unpacked(Arc<Unpacked>),
+}
+
+impl From<Arc<Unpacked>> for OpenFile {
+    fn from(unpacked: Arc<Unpacked>) -> Self {
+        Self { start: 0, len: unpacked.bytes().len() as u64, held: Backing::Unpacked(unpacked) }
+    }
 }
 
 impl OpenFile {
@@ -121,10 +152,20 @@ impl OpenFile {
         self.len
     }
 
-    /// The whole file, if it is read as [`FileAccess::Mapped`].
+    /// Some of its bytes, as a file.
+    pub fn part(self, range: Range<u64>) -> Result<Self> {
+        self.check_holds(range.clone())?;
+        Ok(Self { start: self.start + range.start, len: range.end - range.start, ..self })
+    }
+
+    /// The whole file, if it is read as [`FileAccess::Mapped`] or has been unpacked.
     pub fn mapped(&self) -> Option<&[u8]> {
-        let Backing::Mapped(mapping) = &self.held else { return None };
-        Some(mapping.bytes())
+        let all = match &self.held {
+            Backing::Mapped(mapping) => mapping.bytes(),
+            Backing::Unpacked(unpacked) => unpacked.bytes(),
+            Backing::Local(_) | Backing::Remote(_) => return None,
+        };
+        Some(&all[self.start as usize..][..self.len as usize])
     }
 
     /// The bytes of `range`: from the mapping if there is one, or else read into the start of
@@ -154,7 +195,9 @@ impl OpenFile {
         let (last, len) = (starts.iter().copied().max().unwrap_or(0), out.len() / starts.len());
         self.check_holds(last..last.saturating_add(len as u64))?;
         if let Backing::Local(file) = &self.held {
-            return file.read_lines(starts, out, by);
+            let moved =
+                (self.start > 0).then(|| Vec::from_iter(starts.iter().map(|at| at + self.start)));
+            return file.read_lines(moved.as_deref().unwrap_or(starts), out, by);
         }
         starts.iter().zip(out.chunks_mut(len)).try_for_each(|(&at, line)| self.read_at(at, line))
     }
@@ -173,10 +216,10 @@ impl OpenFile {
     /// Fills `out` from byte `at`. All of that is in the file.
     fn read_at(&self, at: u64, out: &mut [u8]) -> Result {
         match &self.held {
-            Backing::Local(file) => file.read_buffered(at, out),
-            Backing::Remote(object) => object.read_at(at, out),
-            Backing::Mapped(mapping) => {
-                out.copy_from_slice(&mapping.bytes()[at as usize..][..out.len()]);
+            Backing::Local(file) => file.read_buffered(self.start + at, out),
+            Backing::Remote(object) => object.read_at(self.start + at, out),
+            Backing::Mapped(_) | Backing::Unpacked(_) => {
+                out.copy_from_slice(&self.mapped().unwrap_or_default()[at as usize..][..out.len()]);
                 Ok(())
             }
         }

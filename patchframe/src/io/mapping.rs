@@ -1,7 +1,8 @@
 //! Files that are mapped into memory.
 //!
 //! Touching a page that another program has cut from the file ends the process. When the kernel
-//! touches one on our behalf, its call merely fails. So only `FileAccess::Mapped` ever touches one.
+//! touches one on our behalf, its call merely fails. So only `FileAccess::Mapped` ever touches a
+//! page of a user's file.
 
 #![allow(unsafe_code)]
 
@@ -27,7 +28,7 @@ impl Mapping {
         Some(Self(mapping))
     }
 
-    /// Only for a user who has chosen `FileAccess::Mapped`.
+    /// Only for a user who has chosen `FileAccess::Mapped`, or a file that has no name.
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: these are the mapping's own bytes. No program can rule out another's write to
         // them during the read itself; `FileAccess` tells users so.

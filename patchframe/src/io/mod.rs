@@ -3,10 +3,13 @@
 pub(crate) mod atomic;
 #[cfg(feature = "cloud")]
 pub mod cloud;
+pub(crate) mod container;
 pub(crate) mod file;
 pub(crate) mod local_file;
 pub(crate) mod mapping;
 pub(crate) mod open_files;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 pub(crate) mod place;
 #[cfg(not(feature = "cloud"))]
 #[path = "no_cloud.rs"]

@@ -1,5 +1,6 @@
-//! What the file system says of a path, and object storage of a URL.
+//! What the file system says of a path, object storage of a URL, and a container of its members.
 
+use super::container::{Inside, no_member};
 use super::file::{DataFile, FileAccess};
 use super::remote;
 use super::storage::{Age, Entry, Member, Stamp};
@@ -11,6 +12,12 @@ use std::path::{Component, Path, PathBuf};
 
 /// The file as it is now, or `None` for a folder or a device. Fails if nothing is there.
 pub fn stamp(path: &Path, age: Age) -> Result<Option<Stamp>> {
+    if let Some(inside) = Inside::of(path)? {
+        return match inside.open()? {
+            None if !inside.is_dir()? => Err(no_member()),
+            member => Ok(member.map(|member| member.stamp())),
+        };
+    }
     match is_url(path) {
         true => remote::stamp(path, age),
         false => Ok(Stamp::of_file(&path.metadata()?)),
@@ -19,12 +26,20 @@ pub fn stamp(path: &Path, age: Age) -> Result<Option<Stamp>> {
 
 /// Like [`is_file`], but a store that gives no answer is an error.
 pub fn has_file(path: &Path) -> Result<bool> {
-    if is_url(path) { remote::is_file(path) } else { Ok(path.is_file()) }
+    match Inside::of(path)? {
+        Some(inside) => inside.is_file(),
+        None if is_url(path) => remote::is_file(path),
+        None => Ok(path.is_file()),
+    }
 }
 
 /// Like [`is_dir`], but a store that gives no answer is an error.
 pub fn has_dir(path: &Path) -> Result<bool> {
-    if is_url(path) { remote::is_dir(path) } else { Ok(path.is_dir()) }
+    match Inside::of(path)? {
+        Some(inside) => inside.is_dir(),
+        None if is_url(path) => remote::is_dir(path),
+        None => Ok(path.is_dir()),
+    }
 }
 
 pub fn is_file(path: &Path) -> bool {
@@ -44,8 +59,16 @@ pub fn exists(path: &Path) -> bool {
     stamp(path, Age::Fresh).is_ok()
 }
 
-/// What a folder holds, in any order.
+/// Whether it is a member of a container, or a folder of them.
+pub fn is_inside_container(path: &Path) -> bool {
+    matches!(Inside::of(path), Ok(Some(_)))
+}
+
+/// What a folder or a container holds, in any order.
 pub fn entries(folder: &Path) -> Result<Vec<Entry>> {
+    if let Some(inside) = Inside::of_folder(folder)? {
+        return inside.entries();
+    }
     if is_url(folder) {
         return remote::entries(folder);
     }
@@ -63,6 +86,9 @@ pub fn entries(folder: &Path) -> Result<Vec<Entry>> {
 /// The files at any depth below a folder, in any order, unless there are more than `most` or
 /// the folder is on a web server.
 pub fn files_below(folder: &Path, most: usize) -> Result<Option<Vec<Member>>> {
+    if Inside::of_folder(folder)?.is_some() {
+        return members_below(folder, most);
+    }
     if is_url(folder) {
         return remote::files_below(folder, most);
     }
@@ -87,12 +113,26 @@ pub fn files_below(folder: &Path, most: usize) -> Result<Option<Vec<Member>>> {
     Ok(Some(files))
 }
 
+fn members_below(folder: &Path, most: usize) -> Result<Option<Vec<Member>>> {
+    let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
+    while let Some(above) = pending.pop().filter(|_| files.len() <= most) {
+        for Entry { name, is_dir, .. } in entries(&folder.join(&above))? {
+            let name = format!("{above}{}", name.to_string_lossy());
+            if is_dir { pending.push(name + "/") } else { files.push(Member { name, stamp: None }) }
+        }
+    }
+    Ok((files.len() <= most).then_some(files))
+}
+
 /// The whole file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    if !is_url(path) {
+    if !is_url(path) && Inside::of(path)?.is_none() {
         return Ok(std::fs::read(path)?);
     }
     let (file, mut bytes) = (DataFile::open(path, FileAccess::Positioned)?.acquire()?, Vec::new());
+    if let Some(all) = file.mapped() {
+        return Ok(all.to_vec());
+    }
     file.bytes(0..file.len(), &mut bytes)?;
     Ok(bytes)
 }
@@ -136,6 +176,9 @@ pub fn resolved(path: &Path) -> io::Result<PathBuf> {
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     if !is_url(path) {
         return match path.canonicalize() {
+            Err(_) if let Ok(Some(inside)) = Inside::of(path) => {
+                Ok(canonical(inside.container())?.join(inside.name()))
+            }
             // Some virtual drives cannot say.
             Err(_) if cfg!(windows) && path.exists() => std::path::absolute(path),
             real => real.map(|real| without_verbatim_prefix(&real).unwrap_or(real)),

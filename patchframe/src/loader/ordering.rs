@@ -54,6 +54,9 @@ impl<B: Send + 'static> Batches<B> {
     /// Use it when compressed data is larger than the cache. The order depends also on the budget
     /// and on the rows' chunks, so every header is read before the first batch. A
     /// [`cache`](Self::cache) of your own should be a little larger than the budget.
+    ///
+    /// Small members of [shards](crate::Dataset::from_shards) count by their stored bytes instead, and no
+    /// header of theirs is read. So each part of a shard is fetched about once an epoch.
     pub fn shuffle_by_chunk(mut self, seed: u64, budget: usize) -> Self {
         self.setup.order.shuffle = Shuffle::ByChunk { budget };
         self.seed(seed).set(|_| {

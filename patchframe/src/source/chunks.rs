@@ -19,6 +19,12 @@ pub struct ChunkKey {
     number: usize,
 }
 
+impl ChunkKey {
+    pub fn new(item: u64, number: usize) -> Self {
+        Self { item, number }
+    }
+}
+
 /// A chunk that a read needs, and its size once decoded.
 #[derive(Clone, Copy, Debug)]
 pub struct ChunkUse {

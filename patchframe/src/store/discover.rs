@@ -7,6 +7,7 @@ use crate::dims::Dims;
 use crate::error::{Error, Result, WarningKind, bail, error};
 use crate::formats::listing::{Listing, composed, list_readable};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
+use crate::io::container::direct_path;
 use crate::io::place;
 use crate::schema::Value;
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
@@ -189,7 +190,11 @@ impl Discover {
     ) -> Result<Discovery<T>> {
         let (named, mut failures) = self.named(is_known)?;
         let bar = crate::util::progress::bar(self.progress, named.len());
-        let cells = named.par_iter().pooled().map(|(_, path)| open(path)).inspect(|_| bar.inc(1));
+        let cells = named
+            .par_iter()
+            .pooled()
+            .map(|(_, path)| open(&direct_path(path)?))
+            .inspect(|_| bar.inc(1));
         let cells: Vec<_> = place::on_io_threads(is_url(&self.pattern), || cells.collect());
         bar.finish_and_clear();
 

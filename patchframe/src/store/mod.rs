@@ -9,6 +9,7 @@ pub(crate) mod offload;
 mod photos;
 #[cfg(feature = "parquet")]
 pub(crate) mod saved;
+mod shards;
 #[cfg(feature = "miniseed")]
 mod stations;
 mod upsert;

@@ -119,6 +119,12 @@ impl Fetch for crate::io::cloud::ObjectReader {
 /// The file as it is now, for one read from start to end.
 #[cfg(feature = "parquet")]
 pub fn open(path: &Path) -> Result<std::sync::Arc<dyn Fetch>> {
+    if place::is_inside_container(path) {
+        return Ok(std::sync::Arc::new(DataFile::open(
+            path,
+            crate::io::file::FileAccess::Positioned,
+        )?));
+    }
     #[cfg(feature = "cloud")]
     if crate::util::url::is_url(path) {
         return Ok(std::sync::Arc::new(crate::io::cloud::ObjectReader::open(path)?));
@@ -129,7 +135,7 @@ pub fn open(path: &Path) -> Result<std::sync::Arc<dyn Fetch>> {
 /// Every byte of a file, a pipe or an object.
 pub fn whole(path: &Path) -> Result<Vec<u8>> {
     again_if_changed(|| {
-        if crate::util::url::is_url(path) {
+        if crate::util::url::is_url(path) || place::is_inside_container(path) {
             return place::read(path);
         }
         let (held, mut bytes) = (Fetched::open(path)?, Vec::new());

@@ -7,7 +7,7 @@ use super::json_lines::{self, JsonCells};
 use super::names::Want;
 use super::table::Cells;
 use super::text::Parser;
-use super::{fetch, ipc};
+use super::{fetch, gzip, ipc};
 use crate::error::{Result, bail, error};
 use crate::formats::{Formats, TableFormat, write_atomically};
 use crate::io::place;
@@ -15,7 +15,7 @@ use arrow_array::RecordBatch;
 use std::io::Write;
 use std::path::Path;
 
-/// A table in any format: CSV, TSV, JSON Lines, Parquet, Arrow IPC or one of your own.
+/// A table in any format: CSV, TSV, JSON Lines, Parquet, Arrow IPC, Excel or one of your own.
 ///
 /// The format is picked by content or suffix when reading, and by suffix when writing. Any path
 /// converts into one, and so do [`Csv`] and `Parquet`, with their options.
@@ -58,6 +58,12 @@ impl TableFile {
         Self { format: Some(format), ..self }
     }
 
+    /// The sheet of a workbook to read. The default is the only visible one that has the columns.
+    pub fn sheet(mut self, name: impl Into<String>) -> Self {
+        self.text.options.sheet = Some(name.into());
+        self
+    }
+
     /// Picks among these formats, which may include your own.
     pub fn formats(self, formats: Formats) -> Self {
         Self { formats, ..self }
@@ -88,7 +94,7 @@ impl TableFile {
         format.ok_or_else(|| {
             error!(
                 Unsupported,
-                "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC)"
+                "this is not a table in a known format (CSV, TSV, JSON Lines, Parquet, Arrow IPC, Excel)"
             )
         })
     }
@@ -102,7 +108,7 @@ impl TableFile {
         let encoding = self.text.options.encoding.as_deref();
         match self.format_to_read()? {
             TableFormat::Csv => {
-                let bytes = fetch::whole(path)?;
+                let bytes = gzip::read(path)?;
                 with(Opened::Csv(CsvCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     &self.text,
@@ -110,7 +116,7 @@ impl TableFile {
                 )?))
             }
             TableFormat::JsonLines => {
-                let bytes = fetch::whole(path)?;
+                let bytes = gzip::read(path)?;
                 with(Opened::Json(JsonCells::new(
                     &csv::decode(&bytes, encoding)?.0,
                     wants,
@@ -122,6 +128,12 @@ impl TableFile {
             TableFormat::Parquet => with(super::parquet::read(path, wants, parser)?),
             #[cfg(not(feature = "parquet"))]
             TableFormat::Parquet => Err(crate::formats::needs_feature("parquet")),
+            #[cfg(feature = "xlsx")]
+            TableFormat::Workbook => {
+                super::workbook::read(&self.text, wants, |cells| with(Opened::Csv(cells)))
+            }
+            #[cfg(not(feature = "xlsx"))]
+            TableFormat::Workbook => Err(crate::formats::needs_feature("xlsx")),
             TableFormat::Registered => {
                 with(Opened::Arrow(ArrowCells::one(self.formats.read_table(path)?, parser)?))
             }
@@ -150,17 +162,19 @@ impl TableFile {
                 let batch = |(columns, rows): (Vec<Flat>, usize)| arrow::batch(&columns, rows);
                 return format.write_batches(out, &batch(first)?, &mut rest.map(|it| batch(it?)));
             }
-            let (mut text, mut written) = (self.text.clone(), 0);
-            for piece in std::iter::once(Ok(first)).chain(rest) {
-                let (columns, rows) = piece?;
-                let result = match format {
-                    TableFormat::Csv => csv::write(out, &text, &columns, rows),
-                    _ => json_lines::write(out, &columns, rows),
-                };
-                result.map_err(|error| error.after_rows(written))?;
-                (text, written) = (text.header(false), written + rows);
-            }
-            Ok(())
+            gzip::write(self.path(), out, |out| {
+                let (mut text, mut written) = (self.text.clone(), 0);
+                for piece in std::iter::once(Ok(first)).chain(rest) {
+                    let (columns, rows) = piece?;
+                    let result = match format {
+                        TableFormat::Csv => csv::write(out, &text, &columns, rows),
+                        _ => json_lines::write(out, &columns, rows),
+                    };
+                    result.map_err(|error| error.after_rows(written))?;
+                    (text, written) = (text.header(false), written + rows);
+                }
+                Ok(())
+            })
         })
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod csv;
 pub(crate) mod fetch;
 pub(crate) mod file;
 pub(crate) mod flat;
+pub(crate) mod gzip;
 pub(crate) mod ipc;
 pub(crate) mod json_lines;
 pub(crate) mod load;
@@ -17,6 +18,8 @@ pub(crate) mod parts;
 pub(crate) mod scan;
 pub(crate) mod table;
 pub(crate) mod text;
+#[cfg(feature = "xlsx")]
+mod workbook;
 pub(crate) mod write;
 
 pub use csv::Csv;

@@ -72,7 +72,7 @@ pub fn wants(fields: &[FieldInfo]) -> Result<Vec<Want>> {
             Kind::Slice(_) | Kind::Array(_) | Kind::Dataset(_) => bail!(
                 Unsupported,
                 "a table cannot hold the field `{name}: {kind}`; join the table to discovered \
-                 files, or `load` a saved dataset"
+                 files, `load` a saved dataset, or use `Dataset::from_shards` if the table holds their bytes"
             ),
             _ => wants.push(want(field.spellings().map(String::from).collect(), true)),
         }

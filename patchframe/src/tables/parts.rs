@@ -1,9 +1,9 @@
 //! The files of a table that a folder or a glob names, laid out as Spark, Hive and pyarrow do.
 
 use super::fetch::Fetch;
-use super::names;
 use super::table::Cells;
 use super::text::{Commas, Parser};
+use super::{gzip, names};
 use crate::array::DType;
 use crate::error::{Error, Result, ensure};
 use crate::formats::{TableFormat, has_suffix, listing};
@@ -92,7 +92,8 @@ pub fn list_named(
     let mut keys = keys(&Vec::from_iter(paths.iter().map(folders)));
     if let Some(name) = column {
         for (keys, path) in keys.iter_mut().zip(&paths) {
-            let value = listing::composed(&below(&path.with_extension("")).join("/")).into_owned();
+            let plain = if gzip::is_named(path) { &path.with_extension("") } else { path };
+            let value = listing::composed(&below(&plain.with_extension("")).join("/")).into_owned();
             keys.retain(|key| names::loosely(&key.name) != names::loosely(name));
             keys.push(Key { name: name.into(), value: Some(value), kind: Kind::Text });
         }

@@ -7,6 +7,7 @@ use patchframe::array::AnyArray;
 use patchframe::dims::AnySlice;
 use patchframe::formats::{Formats, OpenOptions};
 use patchframe::source::{AnyLazy, FileAccess};
+use patchframe::store::Discover;
 use std::iter::StepBy;
 use std::ops::Range;
 use std::path::{Component, Path};
@@ -69,6 +70,25 @@ pub fn zarr(bytes: &[u8]) {
         }
     }
     read_all(&folder, bytes.len());
+}
+
+/// Reads some members of a tar, zip or Parquet file, by their names and as they are discovered.
+pub fn container(bytes: &[u8]) {
+    let suffix = match bytes {
+        [b'P', b'K', ..] => "zip",
+        [b'P', b'A', b'R', ..] => "parquet",
+        _ => "tar",
+    };
+    let input = Input::new(bytes);
+    let path = input.write(&format!("container.{suffix}"), bytes);
+    let Some(found) = blaming(&path, Discover::new(path.join("**/*")).keep_suffixes(true).run())
+    else {
+        return;
+    };
+    for file in found.files().rows().unwrap().take(VARIABLES).map(Result::unwrap) {
+        read(&file.data, |result| blaming(&path, result));
+        read_all(&file.path, bytes.len());
+    }
 }
 
 /// `choice` picks the options.

@@ -13,7 +13,7 @@ pub mod parts;
 mod stored;
 mod tables;
 
-pub use arrays::{array_file, miniseed, ogg, zarr};
+pub use arrays::{array_file, container, miniseed, ogg, zarr};
 pub use mutate::mutate_parts;
 pub use stored::{manifest, saved};
 pub use tables::table;

@@ -49,6 +49,9 @@ pub struct TableOptions {
     /// The zone of times that give none: UTC, +01:00 or Europe/Oslo
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     zone: Option<String>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 fn ascii(text: &str) -> Result<u8, &'static str> {
@@ -100,7 +103,8 @@ impl TableOptions {
         csv = set(csv, Csv::decimal_comma, self.decimal_comma);
         csv = set(csv, Csv::day_first, self.day_first);
         csv = set(csv, Csv::zone, self.zone.as_deref());
-        let table = Erased::read_table(TableFile::with_options(csv)).map_err(with_flags)?;
+        let file = self.sheet.iter().fold(TableFile::with_options(csv), TableFile::sheet);
+        let table = Erased::read_table(file).map_err(with_flags)?;
         table.warnings().iter().for_each(|warning| output::warn(flags(&warning.to_string())));
         Ok(table)
     }
@@ -169,6 +173,7 @@ fn flags(message: &str) -> String {
         "decimal_comma",
         "day_first",
         "zone",
+        "sheet",
     ];
     let flag = |message: String, name: &str| {
         message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))

@@ -3,9 +3,10 @@
 use super::linked::linked_by;
 use super::{Sampling, array_path};
 use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::io::container::{Container, outer_file};
 use crate::io::place;
 use crate::io::storage::{Fingerprint, Recorded};
-use crate::source::{Item, ItemKey, Opener, Reader};
+use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::util::parallel::Pooled;
 use crate::util::url::is_url;
 use hashbrown::HashMap;
@@ -32,8 +33,21 @@ impl Guard {
 /// to `verify`, since copying changes them.
 pub fn check_saved(source: &dyn Opener, key: &ItemKey) -> Result {
     let ItemKey::Path(path) = key else { return Ok(()) };
-    let path = array_path(source.descriptor(), path);
-    source.recorded(&path).map_or(Ok(()), |recorded| recorded.check(&path, SINCE))
+    let path = saved_path(source.descriptor(), path);
+    let Some(recorded) = source.recorded(&path) else { return Ok(()) };
+    match Container::at(&path)? {
+        Some(container) => container.check_once(recorded, || recorded.check(&path, SINCE)),
+        None => recorded.check(&path, SINCE),
+    }
+}
+
+/// What is recorded for the item at `path`. A container stands for all of its members.
+fn saved_path<'a>(source: &Descriptor, path: &'a Path) -> Cow<'a, Path> {
+    let path = array_path(source, path);
+    match outer_file(&path) {
+        outer if outer == path => path,
+        outer => outer.to_owned().into(),
+    }
 }
 
 /// Likewise for the files that the opened item takes its values from.
@@ -79,7 +93,7 @@ impl References {
         for (item, linked) in items.iter().zip(linked) {
             let ItemKey::Path(path) = item.key() else { continue };
             for path in
-                linked.into_iter().map(Cow::Owned).chain([array_path(item.descriptor(), path)])
+                linked.into_iter().map(Cow::Owned).chain([saved_path(item.descriptor(), path)])
             {
                 let earlier = item.source().recorded(&path);
                 let known: &mut Option<_> = files.entry(path).or_default();

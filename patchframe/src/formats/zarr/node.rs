@@ -3,6 +3,7 @@
 use super::metadata::{Keys, Metadata};
 use crate::error::{Result, ensure, error};
 use crate::formats::variables::{no_such_variable, only_variable};
+use crate::io::container::is_named_as_archive;
 use crate::io::file::DataFile;
 use crate::io::file::FileAccess;
 use crate::io::place;
@@ -142,7 +143,12 @@ pub fn group_attributes(folder: &Path) -> Result<Value> {
 /// The paths of the arrays inside `store`, sorted.
 pub fn arrays(store: &Path) -> Result<Vec<String>> {
     let is_folder = place::has_dir(store)? || place::stamp(store, Age::Fresh)?.is_none();
-    ensure!(is_folder, Unsupported, "a Zarr store must be a folder; unpack it if it is zipped");
+    let is_store = is_folder || is_named_as_archive(store);
+    ensure!(
+        is_store,
+        Unsupported,
+        "a Zarr store must be a folder, or an archive named `.zip` or `.tar`"
+    );
     let mut groups = Vec::from_iter(Array::at(store)?.is_none().then(String::new));
     let (mut arrays, mut seen) = (Vec::new(), HashSet::new());
     while let Some(group) = groups.pop() {

@@ -152,6 +152,9 @@ impl ZarrReader {
 }
 
 fn open_local(path: &Path, access: FileAccess) -> Result<Option<DataFile>> {
+    if let Some(member) = DataFile::open_member(path)? {
+        return Ok(member);
+    }
     // A broken link is a chunk that was lost, and not one that was never written.
     let absent =
         || path.symlink_metadata().is_err_and(|e| e.kind() == std::io::ErrorKind::NotFound);
@@ -175,7 +178,11 @@ impl Reader for ZarrReader {
         for_each_block(region, chunk, |index, _, _| {
             let Some(sharding) = sharding else {
                 let most = self.metadata.encoding.stored_bound(self.chunk_bytes) as u64;
-                wanted.add_whole(&self.folder.join(keys.name(index)), most, self.age);
+                let path = self.folder.join(keys.name(index));
+                match DataFile::open_member(&path)? {
+                    Some(member) => member.iter().for_each(|member| member.want(0..most, wanted)),
+                    None => wanted.add_whole(&path, most, self.age),
+                }
                 return Ok(());
             };
             let (shard, number) = sharding.locate(index);

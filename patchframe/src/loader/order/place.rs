@@ -2,10 +2,13 @@
 
 use crate::column::Arrays;
 use crate::error::Result;
+use crate::io::container::{Inside, Piece};
 use crate::loader::inputs::Inputs;
 use crate::schema::Column;
-use crate::source::{AnyLazy, ChunkUse, Resolved};
+use crate::source::{AnyLazy, ChunkKey, ChunkUse, Item, ItemKey, Resolved};
+use foldhash::quality::FixedState;
 use smallvec::SmallVec;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 /// The dimensions that tell neighbours apart: an array's last ones.
@@ -19,6 +22,8 @@ pub struct Place {
     /// The window, rounded up to whole chunks.
     pub size: [usize; AXES],
     pub chunks: SmallVec<[ChunkUse; 4]>,
+    /// Whether it was placed with no header read.
+    is_packed: bool,
 }
 
 impl Place {
@@ -33,7 +38,9 @@ impl Place {
         while row < rows.len() {
             let place = Self::of(columns.iter().filter_map(|column| column.cell(row)));
             let alike = |end, column: &Column| end_of_alike(column.as_arrays().ok()?, row..end);
-            let end = columns.iter().try_fold(rows.len(), alike).unwrap_or(row + 1);
+            let is_packed = place.as_ref().is_ok_and(|place| place.is_packed);
+            let end = (!is_packed).then(|| columns.iter().try_fold(rows.len(), alike));
+            let end = end.flatten().unwrap_or(row + 1);
             places.push((place.unwrap_or_default(), end - row));
             row = end;
         }
@@ -44,6 +51,9 @@ impl Place {
     fn of(arrays: impl Iterator<Item = AnyLazy>) -> Result<Self> {
         let mut place = Self::default();
         for array in arrays {
+            if place.add_piece(&array.item)? {
+                continue;
+            }
             let resolved = array.resolve()?;
             if place.chunks.is_empty() {
                 place.locate(&array, &resolved)?;
@@ -53,12 +63,31 @@ impl Place {
         Ok(place)
     }
 
+    /// Whether it is a small member of a container. It then lies among its neighbours there, and
+    /// its header need not be read.
+    fn add_piece(&mut self, item: &Item) -> Result<bool> {
+        let ItemKey::Path(path) = item.key() else { return Ok(false) };
+        let piece = Inside::of(path)?.map(|inside| inside.piece()).transpose()?.flatten();
+        let Some(Piece { container, number, bytes }) = piece else { return Ok(false) };
+        // No item's serial number has the highest bit.
+        let container = FixedState::default().hash_one(container) | 1 << 63;
+        if self.chunks.is_empty() {
+            (self.item, self.start[0], self.size[0]) = (Some(container), number, 1);
+        }
+        self.is_packed = true;
+        self.chunks.push(ChunkUse { key: ChunkKey::new(container, number), bytes });
+        Ok(true)
+    }
+
     fn locate(&mut self, array: &AnyLazy, resolved: &Resolved) -> Result {
         let (mut item, mut region) = (array.item.clone(), resolved.region.clone());
         while region.iter().all(|run| run.len > 0)
             && let Some(input) = item.reader()?.first_input(&region)?
         {
             (item, region) = input;
+        }
+        if self.add_piece(&item)? {
+            return Ok(());
         }
         let unit = item.reader()?.decode_unit().or(item.info()?.chunks());
         self.item = Some(item.serial());

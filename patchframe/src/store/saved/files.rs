@@ -2,7 +2,7 @@
 
 use crate::error::{Result, bail};
 use crate::formats::references::{References, Root, below, cleaned, route};
-use crate::io::place;
+use crate::io::{container, place};
 use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::tiles::{self, TileArray};
 use crate::util::parallel::Pooled;
@@ -43,6 +43,9 @@ impl Places {
     }
 
     pub fn file(&self, path: &Path) -> PathBuf {
+        if let Some((outer, member)) = container::split_by_name(path) {
+            return self.file(outer).join(member);
+        }
         match (&self.moved, path.parent(), path.file_name()) {
             (Some(_), Some(folder), Some(name)) if !crate::util::url::is_url(path) => {
                 self.folder(folder, name.as_ref()).join(name)
@@ -102,7 +105,7 @@ impl Places {
 pub fn common_root(items: &[Item], sources: &[Descriptor]) -> Result<Option<PathBuf>> {
     let archives = archive_roots(sources)?;
     let folders = items.iter().filter_map(|item| match item.key() {
-        ItemKey::Path(path) => path.parent(),
+        ItemKey::Path(path) => container::outer_file(path).parent(),
         _ => None,
     });
     let linked = || items.par_iter().pooled().flat_map_iter(Item::linked_files).collect();

@@ -94,12 +94,14 @@ impl TableWriter {
                 Unsupported,
                 "rows are written back only to a disk; `write_table` replaces a table in a bucket"
             );
-            let writable =
-                self.origin.version.is_some() && self.origin.format != TableFormat::Registered;
+            let writable = self.origin.version.is_some()
+                && !matches!(self.origin.format, TableFormat::Registered | TableFormat::Workbook)
+                && !crate::tables::gzip::is_gzipped(self.path())?;
             ensure!(
                 writable,
                 Unsupported,
-                "rows are written back only to single files of the built-in formats"
+                "rows are written back only to single CSV, JSON Lines, Parquet and Arrow files that are \
+                 not gzipped; use `write_table`"
             );
             let same = Some(Version::of(self.path())?) == self.origin.version;
             ensure!(

@@ -66,6 +66,8 @@ pub(crate) struct Options {
     pub raw_text: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_column: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
 }
 
 impl Options {

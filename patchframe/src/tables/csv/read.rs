@@ -57,6 +57,9 @@ pub fn check_header(data: &DataFile, file: &Csv, wants: &[Want]) -> Result {
     file.options.check()?;
     let (open, mut read) = (data.acquire()?, Vec::new());
     let head = open.bytes(0..data.len().min(HEAD_BYTES), &mut read)?;
+    if head.starts_with(&crate::tables::gzip::SIGNATURE) {
+        return Ok(());
+    }
     let check = || {
         let text = decode(head, file.options.encoding.as_deref())?.0;
         let header = header::find(&text, &file.options, Some(wants))?;

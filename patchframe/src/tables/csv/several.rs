@@ -7,7 +7,7 @@ use crate::formats::TableFormat;
 use crate::io::place;
 use crate::schema::internal::Layout;
 use crate::schema::{Column, Kind};
-use crate::tables::fetch;
+use crate::tables::gzip;
 use crate::tables::names::{self, Want};
 use crate::tables::parts::{self, Key, Keyed, Part};
 use crate::tables::table::{self, Cells};
@@ -77,7 +77,7 @@ fn with_cells<T>(
     work: impl FnOnce(CsvCells<'_>) -> Result<T>,
 ) -> Result<Option<T>> {
     let attempt = || {
-        let bytes = fetch::whole(&part.path)?;
+        let bytes = gzip::read(&part.path)?;
         let text = decode(&bytes, files.options.encoding.as_deref())?.0;
         if text.trim().is_empty() {
             return Ok(None);

@@ -91,7 +91,7 @@ pub fn write(out: &mut dyn Write, file: &Csv, columns: &[Flat], rows: usize) -> 
         "tables are written in UTF-8 only"
     );
     let decimal_comma = file.spelling.decimal_comma == Some(true);
-    let usual = match crate::formats::has_suffix(&file.path, &["tsv", "tab"]) {
+    let usual = match crate::formats::has_suffix(&file.path, &["tsv", "tab", "tsv.gz", "tab.gz"]) {
         true => b'\t',
         false if decimal_comma => b';',
         false => b',',

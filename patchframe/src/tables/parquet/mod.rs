@@ -1,10 +1,8 @@
 //! Parquet files.
 
-mod claims;
 mod int96;
 mod row_groups;
 mod several;
-mod thrift;
 
 pub(crate) use row_groups::RowGroups;
 pub(crate) use several::Several;
@@ -99,7 +97,7 @@ pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<Op
     Ok(Opened::Several(several))
 }
 
-fn read_file(
+pub fn read_file(
     path: &Path,
     keys: &[parts::Key],
     wants: Option<&[Want]>,

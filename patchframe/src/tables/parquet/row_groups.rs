@@ -1,9 +1,10 @@
 //! A Parquet file, read a row group at a time.
 
-use super::{claims, int96};
-use crate::error::{Error, Result, ensure, error};
+use super::int96;
+use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
 use crate::expr::eval::ordinals;
+use crate::io::parquet::{Chunks, claims, footer, place};
 use crate::schema::{Column, Kind};
 use crate::tables::arrow::{convert, damaged, decoding};
 use crate::tables::fetch::Fetch;
@@ -12,16 +13,14 @@ use crate::tables::text::Parser;
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::Type;
-use parquet::errors::ParquetError;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::metadata::ColumnChunkMetaData;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -34,16 +33,9 @@ impl RowGroups {
     /// Reads the footer alone. Columns will have the types that the file gives them.
     pub fn as_stored(file: Arc<dyn Fetch>) -> Result<Self> {
         let footer = decoding(|| {
-            let footer = ParquetMetaDataReader::decode_metadata(&footer(&*file)?);
-            let footer = Arc::new(footer.map_err(damaged)?);
+            let footer = Arc::new(footer(file.len(), &|range| fetch(&*file, range))?);
             ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new()).map_err(damaged)
         })?;
-        let is_sound = |group: &RowGroupMetaData| u32::try_from(group.num_rows()).is_ok();
-        ensure!(
-            footer.metadata().row_groups().iter().all(is_sound),
-            Format,
-            "a row group promises an impossible number of rows"
-        );
         Ok(Self { file, footer })
     }
 
@@ -219,23 +211,6 @@ impl RowGroups {
     }
 }
 
-/// The footer, once it is safe to decode.
-fn footer(file: &dyn Fetch) -> Result<Bytes> {
-    let unsound = || error!(Format, "the file is cut short, or is not Parquet");
-    let end = file.len().checked_sub(8).ok_or_else(unsound)?;
-    let tail = file.fetch(end..file.len())?;
-    ensure!(!tail.ends_with(b"PARE"), Unsupported, "the file is encrypted");
-    let len = tail.strip_suffix(b"PAR1").and_then(<[u8]>::first_chunk).ok_or_else(unsound)?;
-    let start = end.checked_sub(u32::from_le_bytes(*len).into()).ok_or_else(unsound)?;
-    let footer = fetch(file, start..end)?;
-    claims::check_footer(&footer).map(|()| footer)
-}
-
-fn place(chunk: &ColumnChunkMetaData) -> Range<u64> {
-    let (start, len) = chunk.byte_range();
-    start..start.saturating_add(len)
-}
-
 fn fetch(file: &dyn Fetch, range: Range<u64>) -> Result<Bytes> {
     struct Owner(Buffer);
     impl AsRef<[u8]> for Owner {
@@ -246,37 +221,4 @@ fn fetch(file: &dyn Fetch, range: Range<u64>) -> Result<Bytes> {
     let (end, len) = (range.end, file.len());
     ensure!(end <= len, Format, "the file ends at byte {len}, before {end}");
     Ok(Bytes::from_owner(Owner(file.fetch(range)?)))
-}
-
-/// The column chunks that are to be decoded, each after its start in the file, in that order.
-struct Chunks(Vec<(u64, Bytes)>);
-
-impl Chunks {
-    /// From `start` to the end of its chunk, which is at least `len` bytes on.
-    fn from(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
-        let chunk = self.0[..self.0.partition_point(|chunk| chunk.0 <= start)].last();
-        let rest = chunk.and_then(|(first, bytes)| {
-            let skipped = usize::try_from(start - first).ok()?;
-            (skipped.checked_add(len)? <= bytes.len()).then(|| bytes.slice(skipped..))
-        });
-        rest.ok_or_else(|| ParquetError::EOF("a page runs past its column".into()))
-    }
-}
-
-impl Length for Chunks {
-    fn len(&self) -> u64 {
-        self.0.last().map_or(0, |(start, bytes)| start + bytes.len() as u64)
-    }
-}
-
-impl ChunkReader for Chunks {
-    type T = bytes::buf::Reader<Bytes>;
-
-    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        Ok(self.from(start, 0)?.reader())
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        Ok(self.from(start, length)?.slice(..length))
-    }
 }
