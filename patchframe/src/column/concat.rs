@@ -44,7 +44,7 @@ impl Column {
             _ => {
                 let arrays =
                     parts().map(|part| Ok(&**part.array()?)).collect::<Result<Vec<_>>>()?;
-                Data::Plain(arrow_select::concat::concat(&arrays)?)
+                Data::Plain(super::Plain::Gathered(arrow_select::concat::concat(&arrays)?))
             }
         };
         Ok(Self { kind, data })

@@ -20,11 +20,21 @@ const BLOCK: usize = 16;
 
 /// The values at `rows`, and a null for each null position.
 pub fn take(array: &dyn Array, rows: &UInt32Array) -> Result<ArrayRef> {
-    Ok(downcast_primitive_array! {
+    take_fixed(array, rows).map_or_else(|| Ok(arrow_select::take::take(array, rows, None)?), Ok)
+}
+
+/// Whether each row takes the same room, so that taking rows cannot fail.
+pub fn is_fixed(data_type: &DataType) -> bool {
+    data_type.is_primitive() || matches!(data_type, DataType::Utf8View | DataType::BinaryView)
+}
+
+/// Like [`take`], or `None` unless the type [`is_fixed`].
+pub fn take_fixed(array: &dyn Array, rows: &UInt32Array) -> Option<ArrayRef> {
+    Some(downcast_primitive_array! {
         array => Arc::new(take_numbers(array, rows)),
         DataType::Utf8View => Arc::new(take_views(array.as_string_view(), rows)),
         DataType::BinaryView => Arc::new(take_views(array.as_binary_view(), rows)),
-        _ => arrow_select::take::take(array, rows, None)?,
+        _ => return None,
     })
 }
 

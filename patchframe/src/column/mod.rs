@@ -3,12 +3,14 @@
 mod arrays;
 mod concat;
 mod gather;
+mod plain;
 mod slices;
 mod text;
 mod wire;
 
 pub use arrays::{Arrays, Entry};
 pub use gather::map_rows;
+pub use plain::{Picking, Plain};
 pub use slices::{Slices, Spans};
 pub use wire::Wire;
 
@@ -31,7 +33,7 @@ pub struct Column {
 #[derive(Clone)]
 pub enum Data {
     /// Of the kind's own Arrow type.
-    Plain(ArrayRef),
+    Plain(Plain),
     /// A dictionary of labels. Sharing the target's own index spares a lookup when a plan is applied.
     Refs(Pooled<Labels>),
     Slices(Slices),
@@ -70,7 +72,7 @@ impl<P> Clone for Pooled<P> {
 impl Column {
     pub fn plain(kind: Kind, array: ArrayRef) -> Self {
         debug_assert_eq!(kind.data_type(), *array.data_type());
-        Self { kind, data: Data::Plain(array) }
+        Self { kind, data: Data::Plain(Plain::Gathered(array)) }
     }
 
     pub fn of<T: Value>(values: impl IntoIterator<Item = T>) -> Result<Self> {
@@ -92,7 +94,7 @@ impl Column {
                 Data::Arrays(Arrays::whole(Pooled { at: at(), pool: Arc::default() }))
             }
             Kind::Dataset(_) => Data::Datasets(Pooled { at: at(), pool: Arc::default() }),
-            _ => Data::Plain(new_null_array(&kind.data_type(), len)),
+            _ => Data::Plain(Plain::Gathered(new_null_array(&kind.data_type(), len))),
         };
         Self { kind: kind.clone(), data }
     }
@@ -122,7 +124,7 @@ impl Column {
 
     pub fn validity(&self) -> Option<NullBuffer> {
         let validity = match &self.data {
-            Data::Plain(array) => array.logical_nulls(),
+            Data::Plain(array) => array.validity(),
             Data::Refs(Pooled { at, .. }) | Data::Datasets(Pooled { at, .. }) => {
                 at.nulls().cloned()
             }
@@ -134,7 +136,7 @@ impl Column {
 
     pub fn is_null(&self, row: usize) -> bool {
         match &self.data {
-            Data::Plain(array) => array.is_null(row) || array.data_type().is_null(),
+            Data::Plain(array) => array.is_null(row),
             Data::Refs(Pooled { at, .. }) | Data::Datasets(Pooled { at, .. }) => at.is_null(row),
             Data::Slices(slices) => slices.is_null(row),
             Data::Arrays(arrays) => arrays.items.at.is_null(row),
@@ -159,7 +161,7 @@ impl Column {
             });
         }
         let data = match &self.data {
-            Data::Plain(array) => Data::Plain(gather::take(array, rows)?),
+            Data::Plain(array) => Data::Plain(Plain::Gathered(array.take(rows)?)),
             Data::Refs(refs) => Data::Refs(refs.take(rows)),
             Data::Slices(slices) => Data::Slices(slices.take(rows)),
             Data::Arrays(Arrays { items, view }) => {
@@ -168,6 +170,21 @@ impl Column {
             Data::Datasets(cells) => Data::Datasets(cells.take(rows)),
         };
         Ok(Self { kind: self.kind.clone(), data })
+    }
+
+    /// Like [`take`](Self::take), if the rows can be left to be gathered when they are read.
+    pub fn picked(&self, picking: &mut Picking<'_>) -> Option<Self> {
+        let Data::Plain(values) = &self.data else { return None };
+        let values = (values.len() > 0).then(|| values.picked(picking))??;
+        Some(Self { kind: self.kind.clone(), data: Data::Plain(values) })
+    }
+
+    /// The same values, for one pass over them, after which they take no more memory than now.
+    pub fn once(&self) -> Self {
+        match &self.data {
+            Data::Plain(values) => Self::plain(self.kind.clone(), values.once()),
+            _ => self.clone(),
+        }
     }
 
     pub fn take_range(&self, rows: std::ops::Range<usize>) -> Result<Self> {
@@ -268,7 +285,7 @@ impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind
             && match (&self.data, &other.data) {
-                (Data::Plain(a), Data::Plain(b)) => a == b,
+                (Data::Plain(a), Data::Plain(b)) => ArrayRef::eq(a, b),
                 (Data::Refs(a), Data::Refs(b)) => {
                     a.pool.identity() == b.pool.identity()
                         && self.dereferenced().ok() == other.dereferenced().ok()

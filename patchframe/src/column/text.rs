@@ -30,7 +30,7 @@ impl Column {
 
     fn try_text(&self, row: usize) -> Result<String> {
         let array = match &self.data {
-            Data::Plain(array) => array,
+            Data::Plain(array) => &**array,
             Data::Refs(refs) => return Ok(refs.pool.text(refs.at.value(row) as usize)),
             Data::Slices(slices) => return Ok(slices.get(row).to_string()),
             Data::Arrays(arrays) => {

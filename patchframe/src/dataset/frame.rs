@@ -3,7 +3,7 @@
 use super::cell::Contents;
 use super::{Built, Couplings, Provenance, check_positions};
 use crate::array::check_room;
-use crate::column::Data;
+use crate::column::{Data, Picking};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
@@ -162,9 +162,13 @@ impl Frame {
         if rows.len() > self.len() {
             check_room(rows.len(), self.row_bytes(), "rows")?;
         }
+        let mut picking = Picking::new(rows);
+        let picked = Vec::from_iter(self.columns.iter().map(|it| (it, it.picked(&mut picking))));
+        let take =
+            |(column, picked): (&Column, Option<_>)| picked.map_or_else(|| column.take(rows), Ok);
         match rows.len() < PARALLEL_ROWS {
-            true => self.columns.iter().map(|column| column.take(rows)).collect(),
-            false => self.columns.par_iter().pooled().map(|column| column.take(rows)).collect(),
+            true => picked.into_iter().map(take).collect(),
+            false => picked.into_par_iter().pooled().map(take).collect(),
         }
     }
 

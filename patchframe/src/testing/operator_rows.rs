@@ -95,7 +95,7 @@ fn is_same(a: &Column, b: &Column) -> Result<bool> {
         return Ok(is_one || a.load()? == b.load()?);
     }
     Ok(match (&a.data, &b.data, &a.kind) {
-        (Data::Plain(a), Data::Plain(b), _) => a == b,
+        (Data::Plain(a), Data::Plain(b), _) => arrow_array::ArrayRef::eq(a, b),
         (_, _, Kind::Dataset(_)) => match cell(a, 0)?.zip(cell(b, 0)?) {
             Some((a, b)) => Rows::of(&a)?.require_same(&Rows::of(&b)?).is_ok(),
             None => false,

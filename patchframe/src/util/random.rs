@@ -76,8 +76,13 @@ impl Rng {
 
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.below(last + 1));
+        // Drawn ahead of their swaps, so that many waits for memory overlap.
+        let (mut others, mut end) = ([0; 128], items.len());
+        while end > 1 {
+            let lasts = (end.saturating_sub(others.len()).max(1)..end).rev();
+            lasts.clone().zip(&mut others).for_each(|(last, other)| *other = self.below(last + 1));
+            end -= lasts.len();
+            lasts.zip(&others).for_each(|(last, &other)| items.swap(last, other));
         }
     }
 

@@ -61,7 +61,7 @@ impl Fingerprint {
     }
 
     fn and(self, (frame, selected): (&Frame, &Bound)) -> Self {
-        let all: Vec<_> = frame.columns.iter().map(columns::digest).collect();
+        let all: Vec<_> = frame.columns.iter().map(|it| columns::digest(&it.once())).collect();
         let mut is_used: Vec<_> = frame
             .columns
             .iter()

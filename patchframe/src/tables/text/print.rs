@@ -1,6 +1,5 @@
 //! Cells in full, in the spellings that are read back.
 
-use crate::column::Data;
 use crate::error::{Error, Result};
 use crate::schema::{Bytes, Column, Kind};
 use arrow_array::cast::AsArray;
@@ -28,7 +27,7 @@ enum Form<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(column: &'a Column) -> Result<Self> {
-        let Data::Plain(array) = &column.data else {
+        let Ok(array) = column.array() else {
             return Ok(Self { column, form: Form::Quoted(None), dates: None });
         };
         let formatter = || ArrayFormatter::try_new(array, &FormatOptions::new());
