@@ -177,7 +177,9 @@ impl Recipe {
         self.options.check::<F::Options>(F::NAME, F::OPTIONS)?;
         let mut options = self.options::<F>();
         options.is_offloaded = self.described.is_some();
-        options.declared = self.declared.iter().flat_map(|it| it.dims.clone()).collect();
+        if let Some(declared) = &self.declared {
+            options.declared = declared.dims.clone();
+        }
         let mut reader = match F::open(path, &options) {
             Ok(reader) => reader,
             Err(error) => return open_misnamed::<F>(self, path, error),
