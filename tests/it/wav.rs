@@ -151,6 +151,19 @@ fn what_follows_the_samples_is_not_sound() -> Result {
 }
 
 #[test]
+fn a_reference_that_the_first_release_saved_keeps_what_follows_the_riff_chunk() -> Result {
+    let folder = Folder::new();
+    let path =
+        folder.write("a.wav", [&WavKind::mono(8000, 2).file([1, 2, 3])[..], &[0x9c; 64]].concat());
+    let mut saved = serde_json::to_value(Wav::open(&path)?.erase().source()).unwrap();
+    assert!(saved["recipe"].as_object_mut().unwrap().remove("heeds_layout").is_some());
+    let reopened = patchframe::formats::Formats::new()
+        .reopen(&serde_json::from_value(saved).unwrap(), &path)?;
+    assert_eq!(reopened.load()?.shape(), [1, 35]);
+    Ok(())
+}
+
+#[test]
 fn bytes_after_a_whole_riff_chunk_are_left_out_with_a_warning() -> Result {
     let folder = Folder::new();
     for tail in [&[0; 64][..], b"LYRICSBEGININD0000210", &[0x9c; 64]] {

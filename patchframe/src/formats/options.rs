@@ -27,7 +27,7 @@ pub struct OpenOptions {
     #[serde(skip)]
     pub(crate) first_conventions: bool,
     /// Set only by a saved recipe that says nothing of layout. It is of a TIFF's first page with its
-    /// colours as stored, and of a Zarr array without what OME says of it.
+    /// colours as stored, of a Zarr array without what OME says of it, and of a WAV file to its end.
     #[serde(skip)]
     pub(crate) ignore_layout: bool,
     /// The dimensions that a typed source wants, for a format that can arrange its own to suit.

@@ -22,8 +22,8 @@ use std::sync::Arc;
 
 /// The formats that follow netCDF's conventions.
 const WITH_CONVENTIONS: [&str; 2] = ["hdf5", "zarr"];
-/// The formats whose files may lay one image out in several pages or arrays.
-const WITH_LAYOUT: [&str; 2] = ["tiff", "zarr"];
+/// The formats whose files may lay one image out in several pages or arrays, or have bytes after their samples.
+const WITH_LAYOUT: [&str; 3] = ["tiff", "wav", "zarr"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -58,7 +58,12 @@ impl Format for WavFormat {
 
     fn open(path: &Path, options: &OpenOptions) -> Result<Box<dyn Reader>> {
         let file = DataFile::open(path, options.access)?;
-        let Header { layout, stray_bytes, .. } = Header::read(&file.acquire()?)?;
+        let Header { mut layout, mut stray_bytes, .. } = Header::read(&file.acquire()?)?;
+        if options.ignore_layout && std::mem::take(&mut stray_bytes) > 0 {
+            layout.bytes.end = file.len();
+            layout.frames =
+                layout.coding.frames_in(file.len() - layout.bytes.start, layout.channels);
+        }
         let mut info = layout.info(path)?;
         if stray_bytes > 0 {
             info.warn(path, format_args!("{stray_bytes} bytes after its RIFF chunk are left out"));
