@@ -110,7 +110,7 @@ fn a_sheet_is_read_as_people_lay_it_out() -> Result {
 
 #[test]
 fn what_is_wrong_or_in_doubt_is_named() -> Result {
-    let read = |rows: &[&str]| Label::read_table(&workbook(&[("One", rows)]));
+    let read = |rows: &[&str]| Label::read_table(workbook(&[("One", rows)]).path());
     fails(
         read(&["'id|'gain", "'a|=1+1"]),
         ErrorKind::Format,

@@ -175,7 +175,7 @@ impl Column {
     /// Like [`take`](Self::take), if the rows can be left to be gathered when they are read.
     pub fn picked(&self, picking: &mut Picking<'_>) -> Option<Self> {
         let Data::Plain(values) = &self.data else { return None };
-        let values = (values.len() > 0).then(|| values.picked(picking))??;
+        let values = values.picked(picking)?;
         Some(Self { kind: self.kind.clone(), data: Data::Plain(values) })
     }
 

@@ -72,7 +72,7 @@ impl Plain {
         let source = self.state().unwrap_or_else(|picked| &picked.source);
         // The source is kept alive, so it must not be much the larger.
         let pays = picking.rows.len() >= LEAST_ROWS.max(source.len() / 2);
-        (pays && gather::is_fixed(source.data_type())).then(|| {
+        (pays && !source.is_empty() && gather::is_fixed(source.data_type())).then(|| {
             let rows = match self.state() {
                 Ok(_) => picking.rows.clone(),
                 Err(own) => picking.after(&own.rows),
