@@ -25,8 +25,7 @@ pub fn costs_request(path: &Path) -> bool {
 
 /// A store that may not be listed refuses a name that it lacks, as does one that wants each signed.
 fn is_refusal(error: &Error) -> bool {
-    let mut numbers = error.message().split(|character: char| !character.is_ascii_alphanumeric());
-    numbers.any(|number| ["400", "401", "403"].contains(&number))
+    [400, 401, 403].iter().any(|it| error.message().contains(&format!("the server answered {it} ")))
 }
 
 /// `a.tif.msk` for `a.tif`, in either letter case.

@@ -39,6 +39,9 @@ fn rates_near(step: f64) -> impl Iterator<Item = Rate> {
     })
 }
 
+/// The index and the position of its first sample, and its length.
+type Stretch = (usize, i128, usize);
+
 impl Line {
     fn point(&self, number: usize) -> (usize, i128) {
         (self.indexes.as_ref().map_or(number, |all| all[number]), self.positions[number])
@@ -80,9 +83,9 @@ impl Line {
             .find_map(|slack| rates_near(mean).find(|rate| fits(rate, slack)))
     }
 
-    /// The rate of a recording with gaps, and the index, start and length of each of its pieces.
+    /// The rate of a recording with gaps, and its pieces.
     /// No sample is a quarter of a step from where its piece puts it.
-    pub fn pieces(&self) -> Option<(Rate, Vec<(usize, i128, usize)>)> {
+    pub fn pieces(&self) -> Option<(Rate, Vec<Stretch>)> {
         let spans = || self.points().zip(self.points().skip(1));
         let rate = self.rate.or_else(|| {
             let (from, to) = spans().max_by_key(|(from, to)| to.0 - from.0)?;

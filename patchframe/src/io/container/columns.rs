@@ -74,7 +74,8 @@ impl Columns {
             columns.push((name.clone(), decoding(|| Ok(groups.iter().map(chunk).collect()))?));
         }
         let sizes = groups.iter().map(|group| group.num_rows() as usize);
-        let ends: Vec<_> = sizes.scan(0, |end, rows| Some(std::mem::replace(end, *end + rows) + rows)).collect();
+        let ends: Vec<_> =
+            sizes.scan(0, |end, rows| Some(std::mem::replace(end, *end + rows) + rows)).collect();
         let most = limits::MEMBERS;
         ensure!(
             ends.last().is_none_or(|rows| *rows <= most),
