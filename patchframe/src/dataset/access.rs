@@ -41,6 +41,7 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// If there is no such row, or a coupling fails on it.
+    #[doc(alias = "loc")]
     pub fn get(&self, label: impl Into<S::Index>) -> Result<S> {
         let label = Column::of([label.into()])?;
         let position = self.frame().labels.positions(&label)?;
@@ -64,6 +65,7 @@ impl<S: Schema> Dataset<S> {
     ///
     /// # Errors
     /// If there is no such row, or a coupling fails on it.
+    #[doc(alias = "iloc")]
     pub fn row(&self, position: usize) -> Result<S> {
         let mut rows = self.rows()?;
         rows.rows = position..self.len().min(position.saturating_add(1));

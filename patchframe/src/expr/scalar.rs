@@ -146,6 +146,7 @@ impl<T: Value, L: Level> Expr<T, L> {
     /// assert_eq!(calls.filter(|c| c.site.is_in(["oak", "elm"]))?.len(), 1);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "isin")]
     pub fn is_in(
         self,
         values: impl IntoIterator<Item: Operand<T::Present, L>>,
@@ -190,6 +191,7 @@ impl<T: Value, L: Level> Expr<T, L> {
     }
 
     /// Whether the value is null. NaN is not.
+    #[doc(alias = "isna")]
     pub fn is_null(self) -> Expr<bool, L> {
         self.then(Func::IsNull)
     }
@@ -206,6 +208,7 @@ impl<T: Value, L: Level> Expr<T, L> {
     /// assert_eq!(days.column(|c| c.rain.or(0.0))?.to_vec(), [2.0, 0.0, 2.0]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "fillna", alias = "fill_null")]
     pub fn or<R>(self, other: R) -> Expr<Filled<T, R::Null, T::Present>, L>
     where
         R: Operand<T::Present, L>,
@@ -249,6 +252,7 @@ impl<T: Value, L: Level> Expr<T, L> {
     /// assert_eq!(items.column(|c| c.number.cast::<f64>() * 0.5)?[3], 1.5);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "astype")]
     pub fn cast<U: Number>(self) -> Expr<Like<T, U>, L>
     where
         T::Present: Castable,

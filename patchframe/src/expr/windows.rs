@@ -61,6 +61,7 @@ impl<T: Value> Expr<T> {
     /// assert_eq!(calls.column(|c| c.score.lag(1))?, [None, Some(0.2), Some(0.9)]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "shift")]
     pub fn lag(self, rows: usize) -> Expr<Option<T::Present>> {
         self.then(Func::Window(WindowFunc::Lag(reach(rows))))
     }

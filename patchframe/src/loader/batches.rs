@@ -44,6 +44,7 @@ impl<S: Schema> Dataset<S> {
     /// }
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "DataLoader")]
     pub fn batches<F: Selection>(
         &self,
         size: usize,
@@ -88,6 +89,7 @@ impl<B: Send + 'static> Batches<B> {
     }
 
     /// Reads on this many threads. The default is one for each core, up to 16.
+    #[doc(alias = "num_workers")]
     pub fn workers(self, threads: usize) -> Self {
         self.set(|setup| at_least_one(threads, "the number of workers").map(|n| setup.workers = n))
     }

@@ -105,6 +105,7 @@ impl<B: Send + 'static> Batches<B> {
     /// assert_eq!(loader.epoch(0).next().unwrap()?.to_vec(), [1, 3, 5]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "DistributedSampler")]
     pub fn shard(self, rank: usize, ranks: usize) -> Self {
         self.reorder(|order| {
             ensure!(

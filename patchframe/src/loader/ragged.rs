@@ -63,6 +63,7 @@ impl<A: ArrayValue> Expr<A> {
     /// assert_eq!(batch.lengths, array![3, 1]);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "pad_sequence")]
     pub fn padded<D: Dimension>(self, _along: fn(i64) -> D) -> Ragged<A, AsPadded<D>> {
         Ragged(self, PhantomData)
     }

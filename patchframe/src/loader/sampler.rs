@@ -78,6 +78,7 @@ impl<S: Schema> Dataset<S> {
     /// assert_eq!(drawn.iter().filter(|&&number| number == 5).count(), 5);
     /// # Ok::<(), patchframe::Error>(())
     /// ```
+    #[doc(alias = "WeightedRandomSampler")]
     pub fn weighted<V: Value<Present: Number>>(
         &self,
         weight: impl FnOnce(Cols<S>) -> Expr<V> + SelfContained,

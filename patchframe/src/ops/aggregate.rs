@@ -49,6 +49,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If the key names a field that an erased dataset lacks.
+    #[doc(alias = "groupby")]
     pub fn group_by<K: GroupKey>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,

@@ -49,6 +49,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// # Errors
     /// If an index value repeats, the couplings differ, fields of one name cannot be stacked, or
     /// references point into different datasets.
+    #[doc(alias = "vstack")]
     pub fn concat_rows<'a, T: SameSchema<S> + 'a, N: UsableIn<M>>(
         &self,
         others: impl IntoIterator<Item = &'a Dataset<T, N>>,

@@ -36,6 +36,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If `fields` is empty or holds anything but fields, or as for [`project`](Self::project).
+    #[doc(alias = "melt", alias = "unpivot")]
     pub fn pivot_longer<T: Value, F: IntoIterator<Item = Expr<T>>, C: Handles<PerRow>>(
         &self,
         fields: impl FnOnce(Cols<S>) -> F + SelfContained,

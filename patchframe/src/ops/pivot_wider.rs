@@ -71,6 +71,7 @@ impl<S: Schema, K: GroupKey, M: Mode> Grouped<S, K, M> {
     ///
     /// # Errors
     /// If a row's name is null, is not asked for, or is that of another row of its group.
+    #[doc(alias = "pivot")]
     pub fn pivot_wider<N: Value<Present: Key>, T: Value, A: Handles<PerGroup>>(
         &self,
         cell: impl FnOnce(Cols<S>) -> (Expr<N>, Expr<T>) + SelfContained,

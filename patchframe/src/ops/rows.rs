@@ -57,6 +57,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If a key fails on a row.
+    #[doc(alias = "sort_values", alias = "order_by")]
     pub fn sort_by<K: SortKey>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,
@@ -85,6 +86,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If the key fails on a row.
+    #[doc(alias = "drop_duplicates", alias = "unique")]
     pub fn distinct_by<K: GroupKey>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,

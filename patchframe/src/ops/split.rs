@@ -67,6 +67,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// # Errors
     /// If a key is null, the fractions do not sum to 1, there are fewer keys than parts, or windows
     /// in two parts overlap.
+    #[doc(alias = "train_test_split")]
     pub fn split_grouped<K: GroupKey, const N: usize>(
         &self,
         key: impl FnOnce(Cols<S>) -> K + SelfContained,

@@ -34,6 +34,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If the key fails on a row.
+    #[doc(alias = "value_counts")]
     pub fn count_by<K: Value<Present: Key>>(
         &self,
         key: impl FnOnce(Cols<S>) -> Expr<K> + SelfContained,
@@ -83,6 +84,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     ///
     /// # Errors
     /// If a coupling fails on a row.
+    #[doc(alias = "dropna")]
     pub fn drop_nulls(&self) -> Result<Self> {
         let fields = self.fields().iter().zip(self.frame().field_nodes());
         self.without_nulls(

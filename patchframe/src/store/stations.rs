@@ -40,9 +40,12 @@ impl<T: Element> MiniSeed<T> {
     /// sample is repeated or dropped, and windows go on. Any longer hole is a gap, and so is a file
     /// that cannot be read, with a warning. Of samples that were recorded twice, the first are kept.
     ///
-    /// Windows over all components avoid gaps, and reading a gap needs a `fill`. The headers of
-    /// all records are read, so use a glob such as `sds/2024/**/*.HH?.D.*` to pick years, stations
-    /// or channels.
+    /// The array runs from the earliest sample of any component to the latest, so a component that
+    /// has not begun or has ended has a gap too. Windows over all components avoid gaps, and reading
+    /// a gap needs a `fill`.
+    ///
+    /// The headers of all records are read, so use a glob such as `sds/2024/**/*.HH?.D.*` to pick
+    /// years, stations or channels.
     ///
     /// ```no_run
     /// use patchframe::formats::MiniSeed;

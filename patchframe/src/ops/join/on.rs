@@ -223,6 +223,7 @@ pub fn overlap<W: Window>(left: W, right: impl Window<Axes: SameAxes<W::Axes>>) 
 /// assert_eq!(plan.column(|p| p.distance)?, [Some(2.0), None]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
+#[doc(alias = "merge_asof", alias = "join_asof")]
 pub fn nearest<T: Value<Present: Measurable>>(
     left: Expr<T>,
     right: Expr<impl Value<Present = T::Present>>,

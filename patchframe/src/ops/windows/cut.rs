@@ -48,6 +48,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
     /// # Errors
     /// As for `windows`, or if the arrays of a row do not lie on one grid, or a window leaves the
     /// part to which an array is already sliced.
+    #[doc(alias = "patches", alias = "tile", alias = "chips")]
     pub fn cut<T: Value<Present: Extent<A>>, A: Axes>(
         &self,
         extent: impl FnOnce(Cols<S>) -> Expr<T> + SelfContained,

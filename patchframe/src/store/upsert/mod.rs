@@ -121,6 +121,7 @@ impl<S: Schema> Dataset<S> {
     /// is one table. Rows that this dataset lacks and columns that it does not know stay as they
     /// are. In CSV and JSON Lines, so does the text of every cell whose value is unchanged.
     ///
+    /// - Each row finds its own table, even after a concat of several.
     /// - A field that the table lacks becomes a new column.
     /// - A CSV file keeps its encoding, delimiter, decimal mark and spelling of dates. Parquet and
     ///   IPC files keep their column types, and are rewritten with this library's own compression.
