@@ -128,7 +128,7 @@ impl<S: Schema> Dataset<S> {
     /// - Of two upserts at once, one is refused as `Changed`. That needs a file system with locks,
     ///   which other programs do not take.
     /// - Several files are not replaced all in one step.
-    /// - It does not compile for a struct with no index.
+    /// - A table at a URL is refused, and a struct with no index does not compile.
     ///
     /// ```
     /// use patchframe::prelude::*;
