@@ -4,7 +4,7 @@
 //!
 //! With the feature `plot`, it also draws the first batch.
 
-use patchframe::formats::Picture;
+use patchframe::formats::Image;
 use patchframe::loader::Augmentation;
 use patchframe::prelude::*;
 use patchframe_examples::{Input, photos};
@@ -12,7 +12,7 @@ use patchframe_examples::{Input, photos};
 fn main() -> Result {
     let input = Input::argument_or(photos::write_sample)?;
 
-    let photos = Picture::discover(input.path())?;
+    let photos = Image::discover(input.path())?;
     let classes = photos.distinct_by(|c| c.folder)?.column(|c| c.folder)?;
     let loader = photos
         .batches(16, |c| {

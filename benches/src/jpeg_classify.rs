@@ -5,7 +5,7 @@ use crate::loading::{limited, time};
 use crate::rules::rules;
 use crate::sketch::Sketch;
 use patchframe::expr::if_else;
-use patchframe::formats::{Picture, Raster};
+use patchframe::formats::{Image, Raster};
 use patchframe::loader::Batches;
 use patchframe::ndarray::{Array1, Array4};
 use patchframe::prelude::*;
@@ -47,7 +47,7 @@ struct Crop {
 }
 
 pub fn open(data: &Path) -> Result<Loader> {
-    let pictures = Handle::new(Picture::default())?;
+    let pictures = Handle::new(Image::default())?;
     let crop = |Listed { path, label, y, x, height, width, flip }| {
         let window = Slice::new((Y(y)..Y(y + height), X(x)..X(x + width)))?;
         Ok(Crop { window, photo: pictures.item(data.join(path)), flip, label })

@@ -2,10 +2,10 @@
 
 use crate::{Item, Mappings, eviction, listed, measure, widely};
 use patchframe::Result;
+use sirocco::inflate::Decoder;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use zlib_rs::{Inflate, InflateFlush};
 
 const SCENES: usize = 8;
 const SIDE: usize = 5000;
@@ -50,12 +50,11 @@ pub fn epoch(data: &Path) -> Result {
 fn inflated(data: &Path, items: &[Item]) -> Result {
     tiled(items, || {
         let mut files = Mappings::new(|scene| data.join(format!("deflate/{scene}.tif")));
-        let (mut state, mut pixels) = (Inflate::new(true, 15), vec![0; 3 * PLANE]);
+        let (mut state, mut pixels) = (Decoder::new(sirocco::Format::Zlib), vec![0; 3 * PLANE]);
         move |scene, tile, out: &mut [u8]| {
             let file = files.get(scene);
             let stream = &file[offset(file, TILE_OFFSETS, tile)..];
-            state.reset(true);
-            state.decompress(stream, &mut pixels, InflateFlush::Finish).expect("the tile is sound");
+            assert!(state.decompress(stream, &mut pixels, true).is_ok_and(|it| it.done));
             split(&pixels, 3 * PATCH, out);
             undo_predictor(out);
         }

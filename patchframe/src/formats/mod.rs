@@ -121,7 +121,7 @@ pub use format::Format;
 pub(crate) use npy::npy_header;
 pub use options::OpenOptions;
 #[cfg(feature = "image")]
-pub use picture::Picture;
+pub use picture::Image;
 pub use registry::Formats;
 #[cfg(not(all(feature = "parquet", feature = "xlsx")))]
 pub(crate) use registry::needs_feature;

@@ -58,7 +58,7 @@ pub const fn listed_suffixes(name: &str) -> &'static [&'static str] {
 const MIXED: &[BuiltIn] = &[
     BuiltIn::of::<AnyFormat>(),
     #[cfg(feature = "image")]
-    BuiltIn::of::<super::picture::PictureFormat>(),
+    BuiltIn::of::<super::picture::ImageFormat>(),
     BuiltIn::of::<super::sound::SoundFormat>(),
 ];
 

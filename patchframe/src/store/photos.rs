@@ -4,10 +4,10 @@ use super::{Discover, File};
 use crate::Schema;
 use crate::dataset::Dataset;
 use crate::error::Result;
-use crate::formats::{Picture, Raster};
+use crate::formats::{Image, Raster};
 use std::path::{Path, PathBuf};
 
-/// A picture that [`Picture::discover`] found.
+/// A picture that [`Image::discover`] found.
 #[derive(Schema, Clone, Debug)]
 pub struct Photo {
     /// Its path below the folder, or below the glob's first wildcard. It has no suffix, unless
@@ -22,19 +22,19 @@ pub struct Photo {
     pub data: Raster<u8>,
 }
 
-impl Picture {
+impl Image {
     /// One row for each JPEG, PNG, TIFF and WebP below a folder, or each file that a glob matches, sorted
     /// by name. Reads headers only, in parallel.
     ///
     /// ```
-    /// use patchframe::formats::{Picture, write_png};
+    /// use patchframe::formats::{Image, write_png};
     /// use patchframe::ndarray::array;
     ///
     /// let train = tempfile::tempdir()?;
     /// std::fs::create_dir(train.path().join("cat"))?;
     /// write_png(std::fs::File::create(train.path().join("cat/1.png"))?, &array![[7_u8]].into())?;
     ///
-    /// assert_eq!(Picture::discover(&train)?.get("cat/1")?.folder, "cat");
+    /// assert_eq!(Image::discover(&train)?.get("cat/1")?.folder, "cat");
     /// # Ok::<(), patchframe::Error>(())
     /// ```
     ///

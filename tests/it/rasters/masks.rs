@@ -113,7 +113,7 @@ fn the_clear_colour_of_a_png_is_hidden_also_once_it_is_reduced() -> Result {
         .write_image_data(&[0, 1, 0, 2, 0, 3, 0, 1, 0, 2, 0, 4])
         .unwrap();
     let path = put(&folder, "a.png", bytes);
-    for cell in [Formats::new().open(&path)?, patchframe::formats::Picture::open(&path)?.erase()] {
+    for cell in [Formats::new().open(&path)?, patchframe::formats::Image::open(&path)?.erase()] {
         assert_eq!(valid(&cell)?, array![[[0, 1]], [[0, 1]], [[0, 1]]].into_dyn());
     }
     Ok(())

@@ -5,7 +5,7 @@ use super::{fixture, gradient, jpeg_of, put};
 use crate::support::fails;
 use patchframe::ErrorKind;
 use patchframe::array::AnyArray;
-use patchframe::formats::{Jpeg, Picture, write_png};
+use patchframe::formats::{Image, Jpeg, write_png};
 use patchframe::ndarray::{Array3, array};
 use patchframe::prelude::*;
 use patchframe::testing::assert_source_contract;
@@ -33,7 +33,7 @@ fn mixed() -> Result<TempDir> {
 #[test]
 fn a_folder_may_mix_formats_and_bands() -> Result {
     let folder = mixed()?;
-    let photos = Picture::discover(&folder)?;
+    let photos = Image::discover(&folder)?;
     let (names, folders, paths) = photos.column(|c| (c.name, c.folder, c.path))?;
     assert_eq!(names, ["cat/1", "cat/2", "dog/old/a.jpeg", "dog/old/a.png", "top"]);
     assert_eq!(folders, ["cat", "cat", "dog/old", "dog/old", ""]);
@@ -41,9 +41,9 @@ fn a_folder_may_mix_formats_and_bands() -> Result {
     assert_eq!(photos.get("top")?.data.load()?, array![[[0, 128, 255]]]);
     assert_eq!(photos.get("dog/old/a.png")?.data.info()?.alpha_band(), Some(3));
     assert!(photos.get("cat/1")?.data.info()?.holds_quantities());
-    assert_source_contract(Picture::default(), paths);
+    assert_source_contract(Image::default(), paths);
 
-    let some = Picture::discover(folder.path().join("*/*.jpg"))?;
+    let some = Image::discover(folder.path().join("*/*.jpg"))?;
     assert_eq!(some.column(|c| c.name)?, ["cat/1", "cat/2"]);
     Ok(())
 }
@@ -52,7 +52,7 @@ fn a_folder_may_mix_formats_and_bands() -> Result {
 #[test]
 fn photos_are_saved_and_loaded() -> Result {
     let (folder, place) = (mixed()?, tempfile::tempdir()?);
-    let (photos, path) = (Picture::discover(&folder)?, place.path().join("photos"));
+    let (photos, path) = (Image::discover(&folder)?, place.path().join("photos"));
     photos.save(&path)?;
     let loaded = Dataset::<patchframe::store::Photo>::load(&path)?;
     assert_eq!(loaded.len(), 5);
@@ -65,11 +65,11 @@ fn photos_are_saved_and_loaded() -> Result {
 #[test]
 fn what_is_no_picture_is_refused() -> Result {
     let folder = tempfile::tempdir()?;
-    fails(Picture::open(put(&folder, "empty.jpg", "")), ErrorKind::Format, &["empty.jpg", "PNG"]);
+    fails(Image::open(put(&folder, "empty.jpg", "")), ErrorKind::Format, &["empty.jpg", "PNG"]);
     let page = Page { bits: 32, sample_format: 3, ..Page::default() };
     let heights =
         put(&folder, "dem.tif", Writer::default().write(&[(&page, &gradient([1, 2, 2]))]));
-    fails(Picture::open(heights), ErrorKind::SchemaMismatch, &["dem.tif", "float32", "GeoTiff"]);
+    fails(Image::open(heights), ErrorKind::SchemaMismatch, &["dem.tif", "float32", "GeoTiff"]);
     Ok(())
 }
 
@@ -87,7 +87,7 @@ fn a_misnamed_photo_is_read_by_its_content() -> Result {
     put(&folder, "d.jpg", Writer::default().write(&planes.each_ref().map(|it| (&page, it))));
     let honest = put(&folder, "e.webp", &webp);
 
-    let (typed, mixed) = (Jpeg::discover(&folder)?, Picture::discover(&folder)?);
+    let (typed, mixed) = (Jpeg::discover(&folder)?, Image::discover(&folder)?);
     assert_eq!((typed.len(), mixed.len()), (4, 5));
     for name in ["b", "c", "d"] {
         assert_eq!(typed.get(name)?.data.load()?.into_dyn(), pixels);

@@ -26,20 +26,20 @@ const SIGNATURE_BYTES: u64 = 12;
 /// 8 bits are rounded to 8. A photo is turned as its EXIF orientation says.
 ///
 /// ```
-/// use patchframe::formats::{Picture, write_png};
+/// use patchframe::formats::{Image, write_png};
 /// use patchframe::ndarray::array;
 ///
 /// let file = tempfile::NamedTempFile::with_suffix(".jpg")?;
 /// write_png(file.as_file(), &array![[0_u16, 65_535]].into())?;
 ///
-/// assert_eq!(Picture::open(&file)?.load()?, array![[[0, 255]]]);
+/// assert_eq!(Image::open(&file)?.load()?, array![[[0, 255]]]);
 /// # Ok::<(), patchframe::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Picture(Files<PictureFormat, u8, (Band, Y, X)>);
+pub struct Image(Files<ImageFormat, u8, (Band, Y, X)>);
 
-impl Picture {
+impl Image {
     /// Opens each file with these options.
     pub fn with(options: OpenOptions) -> Self {
         Self(Files::with(options))
@@ -57,8 +57,8 @@ impl Picture {
     }
 }
 
-impl Source for Picture {
-    const NAME: &'static str = PictureFormat::NAME;
+impl Source for Image {
+    const NAME: &'static str = ImageFormat::NAME;
     const PARTIAL_READ: bool = true;
     const STEPPED_READ: bool = true;
     type Capability = Portable;
@@ -84,14 +84,14 @@ impl Source for Picture {
     }
 
     fn reader(self: Arc<Self>, path: PathBuf) -> Result<Box<dyn Reader>> {
-        self.0.recipe().open::<PictureFormat>(&path)
+        self.0.recipe().open::<ImageFormat>(&path)
     }
 }
 
-pub enum PictureFormat {}
+pub enum ImageFormat {}
 
-impl Sealed for PictureFormat {}
-impl Format for PictureFormat {
+impl Sealed for ImageFormat {}
+impl Format for ImageFormat {
     const NAME: &'static str = "picture";
     const SUFFIXES: &'static [&'static str] = &["jpg", "jpeg", "png", "tif", "tiff", "webp"];
     const OPTIONS: &'static [&'static str] = &[IGNORE_ORIENTATION];

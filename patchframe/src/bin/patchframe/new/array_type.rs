@@ -64,7 +64,7 @@ impl ArrayType {
         let is_raster = self.dims() == ["Band", "Y", "X"];
         Some(match &*self.family {
             "sound" => "Sound".into(),
-            "picture" => "Picture".into(),
+            "picture" => "Image".into(),
             "tiff" if is_raster => format!("GeoTiff::<{element}>"),
             "jpeg2000" | "png" => format!("{}::<{element}>", pascal(&self.family)),
             "miniseed" => format!("MiniSeed::<{element}>"),
