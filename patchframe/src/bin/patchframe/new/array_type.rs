@@ -67,6 +67,7 @@ impl ArrayType {
             "picture" => "Image".into(),
             "tiff" if is_raster => format!("GeoTiff::<{element}>"),
             "jpeg2000" | "png" => format!("{}::<{element}>", pascal(&self.family)),
+            "segy" => format!("SegY::<{element}>"),
             "miniseed" => format!("MiniSeed::<{element}>"),
             "hdf5" | "npy" | "npz" | "tiff" | "zarr" => {
                 format!("{}::<{parameters}>", pascal(&self.family))

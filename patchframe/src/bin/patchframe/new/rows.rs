@@ -144,6 +144,7 @@ impl Rows {
             below.ok_or_else(|| Error::other("the name is not valid Unicode").in_file(path))?;
         self.features.extend(match table::format_of(path) {
             Some(TableFormat::Parquet) => Some("parquet".into()),
+            Some(TableFormat::Workbook) => Some("xlsx".into()),
             Some(TableFormat::Ipc) => Some("ipc-compression".into()),
             _ => None,
         });

@@ -11,8 +11,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-const TABLE_SUFFIXES: [&str; 11] =
-    ["arrow", "csv", "feather", "ipc", "jsonl", "ndjson", "parquet", "pq", "tab", "tsv", "txt"];
+const TABLE_SUFFIXES: [&str; 12] = [
+    "arrow", "csv", "feather", "ipc", "jsonl", "ndjson", "parquet", "pq", "tab", "tsv", "txt",
+    "xlsx",
+];
 const MASK_FOLDERS: [&str; 8] =
     ["annotations", "gt", "label", "labels", "mask", "masks", "target", "targets"];
 /// The most array fields of a row. More folders than this are classes or scenes.
