@@ -95,7 +95,9 @@ fn a_sheet_is_read_as_people_lay_it_out() -> Result {
             gain: None,
         },
     ];
-    for table in [Call::read_table(&file)?, Call::scan_table(&file)?.collect()?] {
+    for table in
+        [Call::read_table(&file)?, Call::read_csv(&file)?, Call::scan_table(&file)?.collect()?]
+    {
         assert_eq!(table.rows()?.collect::<Result<Vec<_>>>()?, expected);
     }
     fails(Erased::read_table(&file), ErrorKind::InvalidArgument, &["Notes", "Calls", "`sheet`"]);

@@ -10,7 +10,7 @@ use crate::util::url::{is_url, is_web};
 use glob::Pattern;
 use rayon::prelude::*;
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
@@ -30,6 +30,8 @@ pub struct Listing {
     pub paths: Vec<PathBuf>,
     /// Folders that may hold more files and cannot be listed, sorted. With `paths`, at least one.
     pub unreadable: Vec<(PathBuf, Error)>,
+    /// Archives that were not looked into, and have no folder of their name beside them. Sorted.
+    pub passed: Vec<PathBuf>,
 }
 
 enum Step {
@@ -59,13 +61,23 @@ pub fn composed(name: &str) -> Cow<'_, str> {
 /// A container counts as a folder where the pattern has its suffix. Elsewhere it is passed over,
 /// since an archive is often kept beside what was unpacked from it.
 pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
+    list_through(pattern, is_wanted, false)
+}
+
+/// Like [`list_readable`]. With `enters_archives`, every archive counts as a folder.
+pub fn list_through(
+    pattern: &Path,
+    is_wanted: &dyn Fn(&Path) -> bool,
+    enters_archives: bool,
+) -> Result<Listing> {
     let with_context = |error: Error| error.in_file(pattern);
     let is_walked = is_named_as_archive(pattern) && !is_wanted(pattern);
     if (!is_walked && place::has_file(pattern).map_err(with_context)?)
         || (is_wanted(pattern) && place::is_dir(pattern))
     {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
-        return Ok(Listing { root, paths: vec![pattern.to_owned()], unreadable: Vec::new() });
+        let (unreadable, passed) = Default::default();
+        return Ok(Listing { root, paths: vec![pattern.to_owned()], unreadable, passed });
     }
     // A folder that exists is text, whatever characters its name has.
     let root = deepest_folder(pattern).map_err(with_context)?;
@@ -77,10 +89,13 @@ pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Resul
         place::stamp(pattern, Age::Fresh).map_err(with_context)?;
     }
     let steps = steps(if is_folder { vec!["**".into()] } else { rest }).map_err(with_context)?;
-    let (paths, unreadable, above, listed) = Default::default();
-    let mut walk = Walk { is_wanted, is_folder, paths, unreadable, above, listed, passed: None };
+    let (paths, unreadable, above, listed, passed) = Default::default();
+    let mut walk =
+        Walk { is_wanted, is_folder, enters_archives, paths, unreadable, above, listed, passed };
     walk.visit(root, &steps)?;
-    let Walk { mut paths, mut unreadable, passed, .. } = walk;
+    let Walk { mut paths, mut unreadable, mut passed, .. } = walk;
+    passed.sort();
+    passed.dedup();
     paths.sort();
     paths.dedup();
     unreadable.sort_by(|a, b| a.0.cmp(&b.0));
@@ -93,14 +108,14 @@ pub fn list_readable(pattern: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Resul
     let nothing =
         if is_folder { "the folder holds no file of this format" } else { "no file matches" };
     match paths.is_empty() && unreadable.is_empty() {
-        true if let Some(archive) = passed => {
+        true if let Some(archive) = passed.first() => {
             let suffix = archive.extension().unwrap_or_default().display();
             let pattern = archive.with_file_name(format!("*.{suffix}"));
             Err(error!(Io, "{nothing}; to look inside archives, name them: {}", pattern.display())
                 .in_file(root))
         }
         true => Err(error!(Io, "{nothing}").in_file(pattern)),
-        false => Ok(Listing { root, paths, unreadable }),
+        false => Ok(Listing { root, paths, unreadable, passed }),
     }
 }
 
@@ -168,14 +183,14 @@ fn explained(folder: &Path, error: Error) -> Error {
 struct Walk<'a> {
     is_wanted: &'a dyn Fn(&Path) -> bool,
     is_folder: bool,
+    enters_archives: bool,
     paths: Vec<PathBuf>,
     unreadable: Vec<(PathBuf, Error)>,
     /// The real paths of the folders that `**` is inside, since links can form a loop.
     above: Vec<PathBuf>,
     /// Folders of a bucket that were listed together, ahead of their turn.
     listed: HashMap<PathBuf, Result<Vec<Entry>>>,
-    /// An archive that was not looked into.
-    passed: Option<PathBuf>,
+    passed: Vec<PathBuf>,
 }
 
 impl Walk<'_> {
@@ -194,24 +209,32 @@ impl Walk<'_> {
             named = rest;
         }
         let descends = named.len() < steps.len();
+        let folders = HashSet::<_>::from_iter(
+            entries.iter().filter(|it| it.is_dir).map(|it| it.name.clone()),
+        );
         for Entry { name, is_dir, is_dangling } in entries {
             let (path, name) = (folder.join(&name), name.to_string_lossy());
             let (hidden, name) = (name.starts_with('.'), composed(&name));
             let is_dir = is_dir || (is_dangling && may_be_folder(&path));
-            if descends && is_dir && !hidden && !(self.is_wanted)(&path) {
-                inner.push((path.clone(), steps));
-            }
             let is_archive = !is_dir && is_named_as_archive(&path) && !(self.is_wanted)(&path);
-            if is_archive && self.is_folder {
-                self.passed.get_or_insert_with(|| path.clone());
+            let is_entered = is_archive && self.enters_archives;
+            if descends && !hidden && (is_entered || (is_dir && !(self.is_wanted)(&path))) {
+                inner.push((path.clone(), steps));
+            } else if descends
+                && !hidden
+                && is_archive
+                && !path.file_stem().is_some_and(|it| folders.contains(it))
+            {
+                self.passed.push(path.clone());
             }
             if let [Step::Name(glob, is_container), rest @ ..] = named
                 && glob.matches(&name)
                 && (!hidden || glob.as_str().starts_with('.'))
             {
                 let is_dir = is_dir && !(is_dangling && rest.is_empty());
-                if rest.is_empty() && *is_container && is_archive {
-                    match list_readable(&path, self.is_wanted) {
+                if rest.is_empty() && is_archive && (*is_container || (is_entered && !descends)) {
+                    self.passed.pop_if(|passed| *passed == path);
+                    match list_through(&path, self.is_wanted, self.enters_archives) {
                         Ok(inside) => {
                             self.paths.extend(inside.paths);
                             self.unreadable.extend(inside.unreadable);
@@ -219,10 +242,11 @@ impl Walk<'_> {
                         Err(error) => self.unreadable.push((path, error)),
                     }
                 } else if rest.is_empty()
-                    && (!(is_dir || self.is_folder) || (self.is_wanted)(&path))
+                    && (!(is_dir || is_entered || self.is_folder) || (self.is_wanted)(&path))
                 {
                     self.paths.push(path);
-                } else if (is_dir || *is_container) && !rest.is_empty() {
+                } else if (is_dir || is_entered || *is_container) && !rest.is_empty() {
+                    self.passed.pop_if(|passed| *passed == path);
                     inner.push((path, rest));
                 }
             }

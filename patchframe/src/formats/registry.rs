@@ -114,7 +114,7 @@ impl BuiltIn {
                 let member = path.join("NAME");
                 error!(
                     InvalidArgument,
-                    "this is an archive; open a member as {}, or `discover` them",
+                    "this is an archive; open a member as {}, or `discover` them with a pattern that ends in its suffix",
                     member.display()
                 )
             }),

@@ -5,7 +5,7 @@ use crate::array::Element;
 use crate::dataset::{Dataset, Provenance};
 use crate::dims::Dims;
 use crate::error::{Error, Result, WarningKind, bail, error};
-use crate::formats::listing::{Listing, composed, list_readable};
+use crate::formats::listing::{Listing, composed, list_through};
 use crate::formats::{Files, Format, Formats, OpenOptions, has_suffix};
 use crate::io::container::direct_path;
 use crate::io::place;
@@ -93,6 +93,7 @@ pub struct Discover {
     keeps_suffixes: bool,
     keeps_suffixes_of_namesakes: bool,
     keeps_spelling: bool,
+    enters_archives: bool,
     progress: bool,
 }
 
@@ -114,6 +115,7 @@ impl Discover {
             keeps_suffixes: false,
             keeps_suffixes_of_namesakes: false,
             keeps_spelling: false,
+            enters_archives: false,
             progress: false,
         }
     }
@@ -148,6 +150,14 @@ impl Discover {
     /// a listing. By default they are composed (Unicode's NFC), which macOS undoes in names.
     pub fn keep_spelling(self, keep: bool) -> Self {
         Self { keeps_spelling: keep, ..self }
+    }
+
+    /// Whether every tar and zip file counts as a folder, as for scenes of which some are still zipped.
+    ///
+    /// By default only those do that the pattern names by their suffix, since an archive is often kept
+    /// beside what was unpacked from it. Any other gives a warning, unless a folder beside it has its name.
+    pub fn archives(self, enter: bool) -> Self {
+        Self { enters_archives: enter, ..self }
     }
 
     /// Shows a progress bar on standard error, if that is a terminal.
@@ -188,7 +198,7 @@ impl Discover {
         is_known: &dyn Fn(&Path) -> bool,
         open: &(dyn Fn(&Path) -> Result<T> + Sync),
     ) -> Result<Discovery<T>> {
-        let (named, mut failures) = self.named(is_known)?;
+        let (named, Listing { unreadable: mut failures, passed, .. }) = self.named(is_known)?;
         let bar = crate::util::progress::bar(self.progress, named.len());
         let cells = named
             .par_iter()
@@ -209,6 +219,13 @@ impl Discover {
         let mut frame = Dataset::from_rows(files)?.frame().clone();
         let location = place::absolute(&self.pattern)?;
         frame.provenance.push(Provenance::new("files", location.to_string_lossy()));
+        if let Some(first) = passed.first() {
+            let (count, first) = (passed.len(), first.display());
+            let message = format!(
+                "{count} left out as archives, first {first}; `Discover::archives` looks inside them"
+            );
+            frame.warn(WarningKind::LeftOut, message);
+        }
         let first_failure = failures.first().map(|(_, error)| error.clone());
         if let Some(first) = &first_failure {
             let message = format!("{} left out as unreadable, first {first}", failures.len());
@@ -222,21 +239,22 @@ impl Discover {
         Ok(Discovery { files, unreadable, first_failure })
     }
 
-    /// Each file after its name, in order, and what could not be listed or named.
-    fn named(&self, is_known: &dyn Fn(&Path) -> bool) -> Result<(Vec<Named>, Vec<Failure>)> {
+    /// Each file after its name, in order, and what was left out.
+    fn named(&self, is_known: &dyn Fn(&Path) -> bool) -> Result<(Vec<Named>, Listing)> {
         let is_wanted = |path: &Path| match self.suffixes.is_empty() {
             true => is_known(path),
             false => has_suffix(path, &self.suffixes),
         };
-        let Listing { root, paths, mut unreadable } = list_readable(&self.pattern, &is_wanted)?;
+        let mut listing = list_through(&self.pattern, &is_wanted, self.enters_archives)?;
+        let Listing { root, paths, unreadable, .. } = &mut listing;
         let name = |path: &PathBuf, keeps_suffix: bool| {
-            let below = path.strip_prefix(&root).unwrap_or(path);
+            let below = path.strip_prefix(&*root).unwrap_or(path);
             let below = if keeps_suffix { below.to_owned() } else { below.with_extension("") };
             let name = below.iter().map(|it| it.to_string_lossy()).collect::<Vec<_>>().join("/");
             if self.keeps_spelling { name } else { composed(&name).into_owned() }
         };
         let mut named = Vec::new();
-        for path in paths {
+        for path in std::mem::take(paths) {
             if path.to_str().is_some() {
                 named.push((name(&path, self.keeps_suffixes), path));
             } else {
@@ -265,12 +283,11 @@ impl Discover {
                 "{a} and {b} are both named {name:?}; narrow the pattern, or use `Discover::{cure}`"
             );
         }
-        Ok((named, unreadable))
+        Ok((named, listing))
     }
 }
 
 type Named = (String, PathBuf);
-type Failure = (PathBuf, Error);
 
 /// The path as text that still tells it from every other.
 fn escaped(path: &Path) -> String {

@@ -84,7 +84,10 @@ impl TableFile {
         // Several Parquet files can be one table.
         let several = TableFormat::by_suffix(path)
             .filter(|f| *f == TableFormat::Parquet && !place::is_file(path));
-        if let Some(format) = self.format.or(several) {
+        // A sheet takes the options of CSV, so `read_csv` may be given one.
+        let workbook = TableFormat::by_suffix(path)
+            .filter(|f| *f == TableFormat::Workbook && self.format == Some(TableFormat::Csv));
+        if let Some(format) = workbook.or(self.format).or(several) {
             return Ok(format);
         }
         let format = fetch::again_if_changed(|| self.formats.table_format(path))?;

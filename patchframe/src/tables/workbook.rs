@@ -50,7 +50,7 @@ pub fn read<T>(
         ),
         several => {
             let names = Vec::from_iter(several.iter().map(|(name, _)| name));
-            bail!(InvalidArgument, "pick one of {names:?} as the `sheet`")
+            bail!(InvalidArgument, "pick one of {names:?} with the `sheet` option of a `TableFile`")
         }
     }
 }

@@ -92,6 +92,14 @@ fn a_pattern_leads_into_the_archives_that_it_names() -> Result {
     assert_eq!(names("")?, ["unpacked/0000"]);
     assert_eq!(names("*/*.npy")?, ["unpacked/0000"]);
 
+    let warning = Grids::discover(folder.path())?.warnings()[0].to_string();
+    assert!(warning.contains("2 left out as archives") && warning.contains("1.tar"), "{warning}");
+    for (pattern, count) in [("", 4), ("**/*.npy", 4), ("*/*.npy", 4), ("**/*", 4), ("*", 3)] {
+        let found = Discover::new(at(pattern)).archives(true).run()?.complete()?;
+        assert_eq!((found.len(), found.warnings().len()), (count, 0), "{pattern}");
+    }
+    assert!(Grids::discover(at("**/*.tar"))?.warnings().is_empty());
+
     fs::write(at("3.tar"), &shard(3..5)[..2000])?;
     let found = Discover::new(at("*.tar")).run()?;
     assert_eq!((found.files().len(), found.unreadable().row(0)?.path), (3, at("3.tar")));

@@ -66,7 +66,11 @@ fn a_sample_that_does_not_fit_is_named() -> Result {
         ))
     };
     fails(read(&[("b.npy", &array)]), ErrorKind::Null, &["a.tar", "b", "cls", "no such member"]);
-    fails(read(&[("b.cls", b"2")]), ErrorKind::Null, &["a.tar", "b", "data"]);
+    fails(
+        read(&[("b.cls", b"2")]),
+        ErrorKind::Null,
+        &["a.tar", "b.cls", "data", "named after a suffix"],
+    );
     assert!(
         read(&[("b.npy", &array), ("b.cls", b"cat")]).unwrap_err().to_string().contains("\"cat\"")
     );

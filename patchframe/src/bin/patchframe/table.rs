@@ -178,7 +178,7 @@ fn flags(message: &str) -> String {
     let flag = |message: String, name: &str| {
         message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
     };
-    names.into_iter().fold(message.into(), flag)
+    names.into_iter().fold(message.replace(" option of a `TableFile`", " option"), flag)
 }
 
 fn with_flags(error: patchframe::Error) -> patchframe::Error {

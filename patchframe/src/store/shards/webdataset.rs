@@ -54,6 +54,12 @@ impl<'a> Samples<'a> {
         samples
     }
 
+    fn lacks_array(&self, row: usize) -> Error {
+        let own = Vec::from_iter(self.members[row].iter().map(|member| member.1));
+        let advice = "a field that is not named after a suffix takes an array of any, and an `Option` may be absent";
+        error!(Null, "the sample has no such member among {own:?}; {advice}").at_row(self.keys[row])
+    }
+
     /// Each sample's one member that `is_meant`.
     fn each(&self, is_meant: impl Fn(usize, &str) -> bool) -> Result<Vec<Option<&'a str>>> {
         let only = |members: &Vec<(usize, &'a str)>| {
@@ -84,15 +90,24 @@ pub fn read(shard: &Path, fields: &Fields) -> Result<Shard> {
     for (at, column) in found.iter().enumerate() {
         let is_spare =
             |column, name: &str| !found.contains(&Some(column)) && has_array_suffix(name.as_ref());
+        let is_needed =
+            fields.is_array[at] && fields.wants[at].field.as_ref().is_some_and(|it| !it.nullable);
+        let each = |is_meant: &dyn Fn(usize, &str) -> bool| {
+            let names = samples.each(is_meant)?;
+            match names.iter().position(Option::is_none).filter(|_| is_needed) {
+                Some(row) => Err(samples.lacks_array(row)),
+                None => Ok(names),
+            }
+        };
         let own = || match *column {
             Some(0) => Ok(texts(samples.keys.iter().copied().map(Some))),
             Some(1) => {
                 let name = shard.file_name().unwrap_or_default().to_string_lossy();
                 Ok(texts(samples.keys.iter().map(|_| Some(&*name))))
             }
-            Some(column) => of_members(shard, &samples.each(|own, _| own == column)?, fields, at),
+            Some(column) => of_members(shard, &each(&|own, _| own == column)?, fields, at),
             None if unnamed == [at] && !is_suffix(&fields.wants[at].names[0]) => {
-                of_members(shard, &samples.each(is_spare)?, fields, at)
+                of_members(shard, &each(&is_spare)?, fields, at)
             }
             None => Ok(Values::Absent),
         };
