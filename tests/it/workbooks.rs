@@ -140,3 +140,11 @@ fn what_is_wrong_or_in_doubt_is_named() -> Result {
     }
     Ok(())
 }
+
+#[test]
+fn a_decimal_comma_in_text_leaves_true_numbers_as_they_are() -> Result {
+    let file = workbook(&[("One", &["'id|'gain", "'a|'1,5", "'b|1.234"])]);
+    let labels = Label::read_csv(patchframe::store::Csv::new(&file).decimal_comma(true))?;
+    assert_eq!(labels.column(|c| c.gain)?, [Some(1.5), Some(1.234)]);
+    Ok(())
+}

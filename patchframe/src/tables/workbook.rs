@@ -31,8 +31,7 @@ pub fn read<T>(
     with: impl FnOnce(CsvCells<'_>) -> Result<T>,
 ) -> Result<T> {
     let bytes = fetch::whole(&file.path)?;
-    let mut sheets =
-        catching("the workbook is damaged", || sheets(bytes, file.options.sheet.as_deref()))?;
+    let mut sheets = catching("the workbook is damaged", || sheets(bytes, file))?;
     let text = file.clone().delimiter(b',').quotes(true).raw_text(true);
     let all = Vec::from_iter(sheets.iter().map(|(name, _)| name.clone()));
     if sheets.len() > 1 && wants.is_some() {
@@ -55,8 +54,10 @@ pub fn read<T>(
     }
 }
 
-/// The name and the text of the sheet that is `wanted`, or else of each visible one with a value.
-fn sheets(bytes: Vec<u8>, wanted: Option<&str>) -> Result<Vec<(String, String)>> {
+/// The name and the text of the sheet that `file` names, or else of each visible one with a value.
+fn sheets(bytes: Vec<u8>, file: &Csv) -> Result<Vec<(String, String)>> {
+    let (wanted, comma) =
+        (file.options.sheet.as_deref(), file.spelling.decimal_comma == Some(true));
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut listed = workbook.sheets_metadata().to_vec();
     listed.retain(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -71,14 +72,14 @@ fn sheets(bytes: Vec<u8>, wanted: Option<&str>) -> Result<Vec<(String, String)>>
     let mut sheets = Vec::new();
     for sheet in listed {
         let name = sheet.name;
-        let csv = as_csv(&mut workbook, &name)
+        let csv = as_csv(&mut workbook, &name, comma)
             .map_err(|it| it.about(format_args!("in the sheet {name:?}")))?;
         sheets.extend((!csv.is_empty()).then_some((name, csv)));
     }
     Ok(sheets)
 }
 
-fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String> {
+fn as_csv(workbook: &mut Workbook, sheet: &str, comma: bool) -> Result<String> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let (mut rows, mut width, mut filled, mut bytes) =
         (BTreeMap::<u32, BTreeMap<u32, String>>::new(), 0, 0, 0);
@@ -89,7 +90,7 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String> {
             Format,
             "a cell lies outside the sheet"
         );
-        let Some(text) = text(&cell.value) else {
+        let Some(text) = text(&cell.value, comma) else {
             if cell.formula.is_some_and(|formula| !formula.is_empty()) {
                 let cause = "a formula has never been calculated; open the workbook in a spreadsheet program, and save it";
                 return Err(error!(Format, "{cause}").at_line(u64::from(row) + 1));
@@ -117,14 +118,16 @@ fn as_csv(workbook: &mut Workbook, sheet: &str) -> Result<String> {
     Ok(csv)
 }
 
-/// A value as it is stored, and not as the sheet rounds it.
-fn text(value: &DataRef<'_>) -> Option<String> {
+/// A value as it is stored, and not as the sheet rounds it. With `comma`, numbers are spelt as the
+/// user says that those in cells of text are.
+fn text(value: &DataRef<'_>, comma: bool) -> Option<String> {
     let quoted = |text: &str| {
         if text.is_empty() { String::new() } else { format!("\"{}\"", text.replace('"', "\"\"")) }
     };
     Some(match value {
         DataRef::Empty => return None,
         DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) if comma => quoted(&number.to_string().replace('.', ",")),
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(truth) => truth.to_string(),
         DataRef::DateTime(time) => clock(time),
