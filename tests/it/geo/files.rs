@@ -176,3 +176,63 @@ fn a_shapefile_keeps_its_records_beside_their_shapes_and_assumes_no_system() -> 
     }
     Ok(())
 }
+
+/// The header of a shapefile or of its index, and `body`.
+fn with_header(body: &[u8]) -> Vec<u8> {
+    let head = [9994, 0, 0, 0, 0, 0, 50 + body.len() as u32 / 2].map(u32::to_be_bytes);
+    [head.as_flattened(), &[0; 72], body].concat()
+}
+
+#[test]
+fn a_shapefile_is_read_in_the_order_of_its_index() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("wells.shp");
+    write_shapefile(&path, &[b"                  1last", b"                  2next"])?;
+    let read = |offsets: &[u32]| {
+        let entries = offsets.iter().flat_map(|&at| [at, 10]).flat_map(u32::to_be_bytes);
+        std::fs::write(path.with_extension("shx"), with_header(&Vec::from_iter(entries)))?;
+        Named::read_shapes(ShapeFile::new(&path).crs(utm()))
+    };
+    // An editor moves a record that has grown to the end of the file.
+    let wells = read(&[64, 50])?;
+    for (row, at) in [2.0, 1.0].into_iter().enumerate() {
+        assert_eq!(wells.row(row)?.shape, Shape::new(Point::new(at, at), &utm())?);
+    }
+    fails(read(&[50, 78]), Format, &["wells.shp", "shape 2", "cut short"]);
+    std::fs::remove_file(path.with_extension("DBF"))?;
+    fails(read(&[50; 9]), Format, &["wells.shp", "overlaps"]);
+    Ok(())
+}
+
+#[test]
+fn a_file_of_shapes_that_states_more_than_it_holds_is_refused() -> Result {
+    let folder = tempfile::tempdir()?;
+    let refused = |name: &str, bytes: &[u8], cause: &str| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        fails(Erased::read_shapes(ShapeFile::new(path).crs(utm())), Format, &[name, cause]);
+    };
+    const HUGE: u32 = i32::MAX as u32;
+    // The counts of parts and of points, and where each part begins.
+    for (kind, counts) in [(8, [HUGE, 0, 0, 0]), (3, [HUGE, 1, 0, 0]), (5, [2, 1, 0, HUGE])] {
+        let head = [1, 26].map(u32::to_be_bytes).concat();
+        let counts = counts.map(u32::to_le_bytes).concat();
+        let record = [&head[..], &u32::to_le_bytes(kind), &[0; 32], &counts].concat();
+        refused("a.shp", &with_header(&record), "more parts or points");
+    }
+
+    // A header of no fields, and the size of a feature.
+    let words = [12, 8, 0x0004_0004, 4, HUGE].map(u32::to_le_bytes);
+    refused("a.fgb", &[b"fgb\x03fgb\0", words.as_flattened()].concat(), "inside shape 1");
+
+    let package = |tree: &[u8]| {
+        let mut page = [&b"SQLite format 3\0\x02\0"[..], &[0; 82], tree].concat();
+        page.resize(512, 0);
+        page
+    };
+    let own_child = [5, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1];
+    refused("a.gpkg", &package(&own_child), "page 1 twice");
+    let long_row = [13, 0, 0, 0, 1, 0, 0, 0, 0, 110, 255, 255, 255, 255, 255, 127, 1];
+    refused("a.gpkg", &package(&long_row), "more than the file holds");
+    Ok(())
+}

@@ -1,13 +1,19 @@
 //! The layers of features in a GeoPackage: <https://www.geopackage.org/spec/>.
 
 use super::{Features, damaged};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail, ensure, error};
 use crate::geo::shape::Builder;
 use crate::geo::{Crs, plumbing};
+use oxigeo_gpkg::btree::{decode_sqlite_varint, parse_interior_table_page};
 use oxigeo_gpkg::{CellValue, GeoPackage};
 use regex::Regex;
 use serde_json::Value;
+use std::collections::HashSet;
 use std::path::Path;
+
+const FILE_HEADER_BYTES: usize = 100;
+/// The first byte of a page that holds rows.
+const LEAF: u8 = 13;
 
 struct Column {
     name: String,
@@ -45,8 +51,44 @@ fn columns(sql: &str) -> Vec<Column> {
     parts.iter().filter_map(column).collect()
 }
 
+/// Checks the pages of a table. The decoder would follow a ring of them for ever, and sets memory
+/// aside for as many bytes as a row states.
+fn check_pages(package: &GeoPackage, root: u32) -> Result {
+    let (bytes, size) = (package.reader.raw_data(), package.page_size() as usize);
+    ensure!(size >= 512, Format, "its pages cannot have {size} bytes");
+    let (mut waiting, mut seen, mut stated) = (vec![root], HashSet::new(), 0_u64);
+    while let Some(number) = waiting.pop() {
+        let unsound = || error!(Format, "page {number} is damaged or cut short");
+        ensure!(seen.insert(number), Format, "a table leads to page {number} twice");
+        let page = (number as usize).checked_sub(1).and_then(|at| bytes.chunks_exact(size).nth(at));
+        let (page, head) =
+            (page.ok_or_else(unsound)?, if number == 1 { FILE_HEADER_BYTES } else { 0 });
+        match page[head..] {
+            [LEAF, _, _, high, low, _, _, _, ref cells @ ..] => {
+                for cell in cells.as_chunks().0.iter().take(u16::from_be_bytes([high, low]).into())
+                {
+                    let cell = page.get(u16::from_be_bytes(*cell).into()..).unwrap_or_default();
+                    stated = stated.saturating_add(decode_sqlite_varint(cell).map_err(damaged)?.0);
+                }
+            }
+            _ => {
+                let (children, last) =
+                    parse_interior_table_page(page, size, head).map_err(damaged)?;
+                waiting.extend(children.into_iter().map(|(child, _)| child).chain([last]));
+            }
+        }
+        ensure!(
+            stated <= bytes.len() as u64,
+            Format,
+            "page {number} states more than the file holds"
+        );
+    }
+    Ok(())
+}
+
 impl Table {
     fn read(package: &GeoPackage, name: &str) -> Result<Self> {
+        check_pages(package, 1)?;
         let all = package.scan_sqlite_master().map_err(damaged)?;
         let entry =
             all.iter().find(|it| it.entry_type == "table" && it.name.eq_ignore_ascii_case(name));
@@ -61,6 +103,7 @@ impl Table {
             key.into_iter().for_each(|key| cells[key] = CellValue::Integer(number));
             cells
         };
+        check_pages(package, entry.rootpage)?;
         let rows =
             package.scan_table(entry.rootpage).map_err(damaged)?.into_iter().map(whole).collect();
         Ok(Self { columns, rows })

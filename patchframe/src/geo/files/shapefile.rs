@@ -2,7 +2,7 @@
 
 use super::dbase::Table;
 use super::{Features, damaged};
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Error, Result, bail, ensure, error};
 use crate::geo::{Crs, plumbing};
 use geo::{
     Area, BoundingRect, Coord, Geometry, Intersects, LineString, MultiLineString, MultiPoint,
@@ -10,9 +10,13 @@ use geo::{
 };
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
-use shapefile::{PolygonRing, Shape, ShapeReader};
+use shapefile::{PolygonRing, ReadableShape, Shape};
 use std::io::Cursor;
 use std::path::Path;
+
+/// Of the file, and of its index.
+const HEADER_BYTES: usize = 100;
+const RECORD_HEADER_BYTES: usize = 8;
 
 fn beside(path: &Path, suffix: &str) -> Result<Option<Vec<u8>>> {
     let paths =
@@ -33,22 +37,57 @@ pub fn read(path: &Path, bytes: &[u8], features: &mut Features<'_>) -> Result {
         .map(|table| Table::new(table, code_page.as_deref()))
         .transpose()
         .map_err(in_table)?;
-    // An editor may leave dead records, which only the index passes over.
-    let reader = match beside(path, "shx")? {
-        Some(index) => ShapeReader::with_shx(Cursor::new(bytes), Cursor::new(index)),
-        None => ShapeReader::new(Cursor::new(bytes)),
-    };
-    let mut count = 0;
-    for shape in reader.map_err(damaged)?.iter_shapes() {
-        let record = table.as_ref().map_or(Ok(Some(Vec::new())), |table| table.record(count));
+    let starts = starts(bytes, beside(path, "shx")?.as_deref())?;
+    let (count, mut unread) = (starts.len(), bytes.len());
+    for (number, start) in starts.into_iter().enumerate() {
+        let record = table.as_ref().map_or(Ok(Some(Vec::new())), |table| table.record(number));
         if let Some(properties) = record.map_err(|error| in_table(features.at_next(&error)))? {
-            features.push(shape.map_err(damaged).and_then(geometry), properties)?;
+            features.push(shape(bytes, start, &mut unread).and_then(geometry), properties)?;
         }
-        count += 1;
     }
     let records = table.map_or(count, |table| table.len);
     ensure!(records == count, Format, "it has {count} shapes, but its .dbf has {records} records");
     Ok(())
+}
+
+/// A length or an offset, which the format counts in pairs of bytes.
+fn bytes_at(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(2 * u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
+}
+
+/// Where each record begins. An editor may leave dead ones, which only the index passes over.
+fn starts(bytes: &[u8], index: Option<&[u8]>) -> Result<Vec<usize>> {
+    let stated = |bytes| bytes_at(bytes, 24).filter(|len| *len >= HEADER_BYTES);
+    let end = stated(bytes).filter(|_| bytes.len() >= HEADER_BYTES);
+    let end = end.ok_or_else(|| error!(Format, "its header is damaged or cut short"))?;
+    let Some(index) = index else {
+        let next = |&at: &usize| Some(at + RECORD_HEADER_BYTES + bytes_at(bytes, at + 4)?);
+        let all = std::iter::successors(Some(HEADER_BYTES), next);
+        return Ok(all.take_while(|at| *at < end).collect());
+    };
+    let entries = stated(index).and_then(|end| index.get(HEADER_BYTES..end));
+    let entries = entries.ok_or_else(|| error!(Format, "its .shx is damaged or cut short"))?;
+    Ok(entries.chunks_exact(8).filter_map(|entry| bytes_at(entry, 0)).collect())
+}
+
+/// The record at `start`, which is taken from the bytes that are `unread`.
+fn shape(bytes: &[u8], start: usize, unread: &mut usize) -> Result<Shape> {
+    let content = |len| bytes.get(start + RECORD_HEADER_BYTES..)?.get(..len);
+    let record = bytes_at(bytes, start + 4).and_then(content);
+    let record = record.ok_or_else(|| error!(Format, "the file is cut short"))?;
+    let left = unread.checked_sub(record.len());
+    *unread = left.ok_or_else(|| error!(Format, "its record overlaps another"))?;
+    // The decoder sets memory aside for as many parts and points as the record states.
+    let words = || record.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word) as usize);
+    let counts = match words().next() {
+        Some(8 | 18 | 28) => 1,
+        Some(3 | 5 | 13 | 15 | 23 | 25 | 31) => words().nth(9).unwrap_or(0).saturating_add(2),
+        _ => 0,
+    };
+    let fits = words().skip(9).take(counts).all(|count| count <= record.len() / 4);
+    ensure!(fits, Format, "it states more parts or points than its record holds");
+    Shape::read_from(&mut Cursor::new(record), record.len().try_into().map_err(damaged)?)
+        .map_err(damaged)
 }
 
 fn geometry(shape: Shape) -> Result<Option<Geometry>> {
