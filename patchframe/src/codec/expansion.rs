@@ -17,6 +17,8 @@ impl Expansion {
     /// A block takes a bit at least, and nine may cover 32×32 pixels of three bands.
     pub const JPEG: Self = Self(2731);
     pub const LZ4: Self = Self(255);
+    /// A block of 16×16 pixels, in up to four bands, takes over a bit to name its modes.
+    pub const LOSSY_WEBP: Self = Self(8192);
     /// A block of four bytes repeats one 128 Ki times.
     pub const ZSTD: Self = Self(32_768);
 

@@ -5,6 +5,7 @@ use super::orientation::Orientation;
 use super::whole::{Header, copy_pixels, ensure_unchanged, stream};
 use super::{Files, Format, OpenOptions};
 use crate::array::{DType, Run, Target};
+use crate::codec::expansion::Expansion;
 use crate::codec::scratch::Scratch;
 use crate::dims::{Band, X, Y};
 use crate::error::{Error, Result, catching, ensure, error};
@@ -18,6 +19,8 @@ use std::io::Cursor;
 use std::path::Path;
 
 const DAMAGED: &str = "cannot decode the WebP: it is damaged";
+/// Of a stream of pixels. Only an animation may be larger, since it places several.
+const LONGEST_SIDE: u32 = 1 << 14;
 
 /// WebP files: red, green and blue, and alpha if they have it.
 ///
@@ -62,6 +65,9 @@ pub fn header(file: &OpenFile) -> Result<Header> {
 
     let mut decoder = catching(DAMAGED, || WebPDecoder::new(stream(file)).map_err(damaged))?;
     decoder.set_memory_limit(len.min(limits::METADATA_BYTES) as usize);
+    let ((columns, rows), is_still) = (decoder.dimensions(), !decoder.is_animated());
+    let is_possible = !is_still || columns.max(rows) <= LONGEST_SIDE;
+    ensure!(is_possible, Format, "a WebP cannot have {rows}×{columns} pixels");
     let exif = decoder.exif_metadata().ok().flatten();
     let facts = [
         decoder.has_alpha().then(|| (attribute::ALPHA_BAND.into(), 3.into())),
@@ -70,7 +76,7 @@ pub fn header(file: &OpenFile) -> Result<Header> {
     Ok(Header {
         shape: shape(decoder.has_alpha(), decoder.dimensions()),
         dtype: DType::U8,
-        expansion: None,
+        expansion: (is_still && decoder.is_lossy()).then_some(Expansion::LOSSY_WEBP),
         frames: decoder.num_frames(),
         orientation: exif.as_deref().map(Orientation::of_exif).unwrap_or_default(),
         nodata: None,

@@ -30,6 +30,22 @@ fn pictures_read_as_they_are_shown() -> Result {
 }
 
 #[test]
+fn a_size_that_the_file_cannot_hold_is_refused() -> Result {
+    let folder = tempfile::tempdir()?;
+    // The sides that a lossy stream states, and those of the canvas around a lossless one.
+    let cases = [
+        ("lossy.webp", 26, [0xff, 0x3f, 0xff, 0x3f], "too few to decode"),
+        ("turned.webp", 24, [0, 0, 1, 8], "cannot have 9×65537 pixels"),
+    ];
+    for (name, at, sides, cause) in cases {
+        let mut bytes = std::fs::read(fixture(name))?;
+        bytes[at..at + 4].copy_from_slice(&sides);
+        fails(Webp::open(put(&folder, name, bytes)), Format, &[name, cause]);
+    }
+    Ok(())
+}
+
+#[test]
 fn damage_never_panics() -> Result {
     let folder = tempfile::tempdir()?;
     for name in NAMES {
