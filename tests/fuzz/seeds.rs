@@ -19,7 +19,8 @@ const MOST_BYTES: usize = 64 << 10;
 const TARGETS: &[(&str, &[&str])] = &[
     ("aac", &["m4a"]),
     ("aiff", &["aiff", "aifc"]),
-    ("container", &["tar", "zip", "pq"]),
+    ("container", &["tar", "zip", "pq", "parquet"]),
+    ("crs", &["prj"]),
     ("csv", &["csv", "tsv", "txt", "gz"]),
     ("flac", &["flac"]),
     ("hdf5", &["h5", "hdf5", "nc"]),
@@ -120,8 +121,13 @@ fn add(target: &str, bytes: &[u8]) -> Result {
 fn gather(path: &Path) -> Result {
     if path.is_file() {
         let suffix = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let target = TARGETS.iter().find(|(_, suffixes)| suffixes.contains(&&*suffix));
-        return target.map_or(Ok(()), |(target, _)| add(target, &fs::read(path)?));
+        if ["fgb", "geojson", "gpkg", "shp"].contains(&&*suffix) {
+            let part = |own: &str| Some((own.into(), fs::read(path.with_extension(own)).ok()?));
+            let all = [&suffix, "cpg", "dbf", "prj", "shx"].into_iter().filter_map(part);
+            add("shapes", &parts::join(&Vec::from_iter(all)))?;
+        }
+        let mut targets = TARGETS.iter().filter(|(_, suffixes)| suffixes.contains(&&*suffix));
+        return targets.try_for_each(|(target, _)| add(target, &fs::read(path)?));
     }
     if [".zarray", ".zgroup", "zarr.json"].iter().any(|name| path.join(name).exists()) {
         let mut all = files_below(path, "")?;

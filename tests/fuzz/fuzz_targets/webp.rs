@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| patchframe_fuzz::array_file("webp", bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| patchframe_fuzz::webp(bytes));

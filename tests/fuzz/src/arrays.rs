@@ -57,6 +57,17 @@ pub fn ogg(bytes: &[u8]) {
     array_file("ogg", &bytes);
 }
 
+/// Leaves out huge pictures that are lossless or move. A sound one may take just a few bytes.
+pub fn webp(bytes: &[u8]) {
+    let input = Input::new(bytes);
+    let path = input.write("array.webp", bytes);
+    let shape = Formats::new().open(&path).and_then(|cell| Ok(cell.shape()?.to_vec()));
+    let is_huge = shape.is_ok_and(|shape| shape.iter().product::<usize>() > 16 * WHOLE_ELEMENTS);
+    if !is_huge || !bytes.windows(4).any(|name| name == b"VP8L" || name == b"ANMF") {
+        read_all(&path, bytes.len());
+    }
+}
+
 /// Reads a folder, given as [`parts`].
 pub fn zarr(bytes: &[u8]) {
     let input = Input::new(bytes);

@@ -10,10 +10,12 @@ mod arrays;
 mod harness;
 mod mutate;
 pub mod parts;
+mod shapes;
 mod stored;
 mod tables;
 
-pub use arrays::{array_file, container, miniseed, ogg, zarr};
+pub use arrays::{array_file, container, miniseed, ogg, webp, zarr};
 pub use mutate::mutate_parts;
+pub use shapes::{crs, shapes};
 pub use stored::{manifest, saved};
 pub use tables::table;
