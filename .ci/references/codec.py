@@ -17,7 +17,7 @@ import rasterio
 import segyio
 import tifffile
 import zarr
-from compare import Comparison
+from comparison import Comparison
 from numpy.typing import NDArray
 from PIL import Image
 from zarr.codecs import BytesCodec

@@ -10,7 +10,6 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +17,7 @@ import pyarrow.parquet as pq
 import soundfile
 import tifffile
 import zarr
-from compare import Comparison
+from comparison import Comparison
 from numpy.typing import NDArray
 from PIL import Image
 

@@ -9,7 +9,7 @@ import numpy as np
 import rasterio
 import tifffile
 import zarr
-from compare import Comparison
+from comparison import Comparison
 from numpy.typing import NDArray
 from PIL import Image
 

@@ -10,7 +10,7 @@ import netCDF4
 import numpy as np
 import scipy.io
 import xarray
-from compare import Comparison
+from comparison import Comparison
 
 warnings.simplefilter("ignore")
 check = Comparison()

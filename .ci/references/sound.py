@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from compare import Comparison
+from comparison import Comparison
 from mutagen.mp4 import MP4, MP4FreeForm
 from numpy.typing import NDArray
 

@@ -20,7 +20,9 @@ class Comparison:
         self.passed = self.failed = 0
 
     def run(self, *arguments: object) -> str:
-        done = subprocess.run([self.cli, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+        done = subprocess.run(
+            [self.cli, *map(str, arguments)], capture_output=True, text=True, timeout=120, check=False
+        )
         if done.returncode:
             raise RuntimeError(done.stderr.strip())
         return done.stdout
