@@ -79,7 +79,7 @@ def tables(check: Comparison) -> None:
     frame = pd.DataFrame(
         {"id": ["007", 'a, "b"\né'], "gain": [0.1 + 0.2, None], "n": [2**40, -1], "ok": [True, False], "day": day}
     )
-    right = [
+    right: list[dict[str, Any]] = [
         {"id": "007", "gain": 0.1 + 0.2, "n": 2**40, "ok": True, "day": "2024-02-29"},
         {"id": 'a, "b"\né', "gain": None, "n": -1, "ok": False, "day": "2024-02-29"},
     ]
