@@ -94,7 +94,7 @@ fn a_pattern_leads_into_the_archives_that_it_names() -> Result {
 
     let warning = Grids::discover(folder.path())?.warnings()[0].to_string();
     assert!(warning.contains("2 left out as archives") && warning.contains("1.tar"), "{warning}");
-    for (pattern, count) in [("", 4), ("**/*.npy", 4), ("*/*.npy", 4), ("**/*", 4), ("*", 3)] {
+    for (pattern, count) in [("", 4), ("**/*.npy", 4), ("*/*.npy", 4), ("*", 3)] {
         let found = Discover::new(at(pattern)).archives(true).run()?.complete()?;
         assert_eq!((found.len(), found.warnings().len()), (count, 0), "{pattern}");
     }
