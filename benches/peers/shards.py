@@ -9,7 +9,6 @@ import sys
 import tarfile
 from pathlib import Path
 
-import pipeline_data
 import pyarrow.parquet as pq
 from cloud import BUCKET, line_to
 from report import markdown
@@ -51,14 +50,12 @@ def compare(ours: Path, place: str, rounds: int, port: int | None = None) -> dic
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the pipelines' inputs, written on first use")
+    parser.add_argument("--data", type=Path, required=True, help="the inputs that compare_pipelines.py wrote")
     parser.add_argument("--weed", type=Path, required=True, help="SeaweedFS's executable")
     parser.add_argument("--ours", type=Path, default=Path("benches/run"), help="the product's runner")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     data, ours = args.data.resolve(), args.ours.resolve()
-    if not (data / "jpeg_classify.parquet").exists():
-        pipeline_data.make(data)
     pack(data)
     times = {"Disk": compare(ours, str(data), args.rounds)}
     with seaweedfs(args.weed) as server:
