@@ -48,16 +48,18 @@ impl DataFile {
             return found.ok_or_else(|| no_member().in_file(path));
         }
         if is_url(path) {
-            return Self::open_url(path, Age::Fresh)?.ok_or_else(|| no_object().in_file(path));
+            return Self::open_object(path, Age::Fresh)?.ok_or_else(|| no_object().in_file(path));
         }
         Ok(Self(Place::Local(LocalFile::new(path).map_err(|error| error.in_file(path))?, access)))
     }
 
     /// `None` if the store says that there is no such object.
+    #[cfg(feature = "zarr")]
     pub fn open_url(url: &Path, age: Age) -> Result<Option<Self>> {
-        if let Some(found) = Self::open_member(url)? {
-            return Ok(found);
-        }
+        Self::open_member(url)?.map_or_else(|| Self::open_object(url, age), Ok)
+    }
+
+    fn open_object(url: &Path, age: Age) -> Result<Option<Self>> {
         let object = Object::find(url, age).map_err(|error| error.in_file(url))?;
         Ok(object.map(|object| Self(Place::Remote(object, url.to_owned()))))
     }

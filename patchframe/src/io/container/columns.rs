@@ -155,7 +155,7 @@ impl Chunk {
         let open = container.file.acquire()?;
         let _finding = self.finding.lock();
         if self.values.get().is_none() {
-            fetch_all(container, self.stored.clone());
+            fetch_all(&container.file, self.stored.clone());
         }
         if self.values.get().is_none()
             && self.description.compression() == Compression::UNCOMPRESSED

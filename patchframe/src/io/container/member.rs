@@ -2,7 +2,7 @@
 
 use super::{Container, Unpacked, unpacked};
 use crate::error::Result;
-use crate::io::file::OpenFile;
+use crate::io::file::{DataFile, OpenFile};
 use crate::io::remote::Wanted;
 use crate::io::storage::Stamp;
 use std::ops::Range;
@@ -57,7 +57,7 @@ impl Member {
         let mut whole = self.container.file.acquire()?;
         if let Some((stored, packing)) = &self.packed {
             let unpack = || {
-                fetch_all(&self.container, stored.clone());
+                fetch_all(&self.container.file, stored.clone());
                 packing.unpack(&whole, stored.clone())
             };
             whole = unpacked::kept((self.container.serial, stored.start), unpack)?.into();
@@ -67,8 +67,8 @@ impl Member {
 }
 
 /// Asks a store for many parts of `range` at once.
-pub(super) fn fetch_all(container: &Container, range: Range<u64>) {
+pub(super) fn fetch_all(file: &DataFile, range: Range<u64>) {
     let mut wanted = Wanted::default();
-    container.file.want(range, &mut wanted);
+    file.want(range, &mut wanted);
     wanted.fetch(&|| false);
 }

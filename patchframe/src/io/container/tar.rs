@@ -1,9 +1,9 @@
 //! Tar files, which have a header before each member and no list of them.
 
 use super::index::{Address, Index, Stored, tidied};
+use super::member::fetch_all;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::io::file::{Cursor, DataFile, OpenFile};
-use crate::io::remote::Wanted;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::{ControlFlow, Range};
 use tar::{Archive, EntryType};
@@ -99,9 +99,7 @@ pub fn list(file: &DataFile, open: &OpenFile) -> Result<Index> {
             && address.len <= SMALL_BYTES
             && start + AHEAD_BYTES / 2 > fetched
         {
-            let mut wanted = Wanted::default();
-            file.want(start.max(fetched)..start + AHEAD_BYTES, &mut wanted);
-            wanted.fetch(&|| false);
+            fetch_all(file, start.max(fetched)..start + AHEAD_BYTES);
             fetched = start + AHEAD_BYTES;
         }
         index.add(name, stored).map(ControlFlow::Continue)

@@ -4,6 +4,7 @@ use super::Fields;
 use crate::error::{Error, Result};
 use crate::schema::{Column, Kind};
 use crate::tables::arrow::{convert, natural};
+use crate::tables::names::{self, Want};
 use crate::tables::table::{self, Cells};
 use crate::tables::text::Parser;
 use arrow_array::ArrayRef;
@@ -39,6 +40,11 @@ pub struct ShardCells<'a> {
     pub parser: Parser,
 }
 
+/// The error for a required column that is not among `headers`.
+pub fn no_column(headers: &[String], want: &Want) -> Error {
+    names::find(headers, std::slice::from_ref(want)).1.remove(0)
+}
+
 /// Each column under the name that it is wanted by.
 struct Named<'a>(ShardCells<'a>, Vec<String>);
 
@@ -50,9 +56,7 @@ impl ShardCells<'_> {
             let may_be_null =
                 self.rows == 0 || want.field.as_ref().is_some_and(|field| field.nullable);
             if !has && want.required && !may_be_null {
-                return Err(crate::tables::names::find(&self.headers, std::slice::from_ref(want))
-                    .1
-                    .remove(0));
+                return Err(no_column(&self.headers, want));
             }
             names.push(if *has || want.required { want.names[0].clone() } else { String::new() });
         }

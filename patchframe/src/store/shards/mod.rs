@@ -18,7 +18,7 @@ use crate::tables::names::Want;
 use crate::tables::parts::Part;
 use crate::util::parallel::Pooled;
 use crate::util::url::{is_url, redacted};
-use cells::Shard;
+use cells::{Shard, no_column};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -95,9 +95,7 @@ fn read(pattern: &Path, layout: &Layout) -> Result<Frame> {
         if let Some(shard) = shards.iter().find(|shard| shard.rows > 0)
             && shards.iter().all(|shard| !shard.has[at])
         {
-            return Err(crate::tables::names::find(&shard.headers, std::slice::from_ref(want))
-                .1
-                .remove(0));
+            return Err(no_column(&shard.headers, want));
         }
     }
     let mut columns = Vec::new();
