@@ -1,6 +1,7 @@
 //! One column of a table: Arrow data, and the pool that its keys point into, if it has one.
 
 mod arrays;
+pub mod arrow;
 mod concat;
 mod gather;
 mod plain;

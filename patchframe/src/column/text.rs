@@ -5,7 +5,6 @@ use crate::error::Result;
 use crate::schema::{Bytes, Kind};
 use crate::time::{Date, Timestamp};
 use arrow_array::{DurationNanosecondArray, LargeListArray, UInt32Array};
-use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use std::time::Duration;
 
 /// How much of a list or of bytes is shown.
@@ -72,7 +71,9 @@ impl Column {
                 format!("{{{}}}", shown.join(", "))
             }
             _ => {
-                ArrayFormatter::try_new(array, &FormatOptions::new())?.value(row).try_to_string()?
+                let mut text = String::new();
+                super::arrow::spell(array, row, &mut text)?;
+                text
             }
         })
     }

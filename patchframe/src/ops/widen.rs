@@ -1,6 +1,7 @@
 //! Brings columns of numbers to one type, without changing any value.
 
 use crate::array::DType;
+use crate::column::arrow::{differing, recast};
 use crate::error::{Result, error};
 use crate::schema::{Column, Kind};
 
@@ -29,11 +30,11 @@ pub fn widen(column: &Column, kind: &Kind) -> Result<Column> {
         return Ok(column.clone());
     }
     let narrow = column.array()?;
-    let wide = arrow_cast::cast(narrow, &kind.data_type())?;
+    let wide = recast(narrow, &kind.data_type())?;
     if column.kind.is_integer() {
-        let changed =
-            arrow_ord::cmp::distinct(narrow, &arrow_cast::cast(&wide, narrow.data_type())?)?;
-        if let Some(row) = changed.values().set_indices().next() {
+        let back = recast(&wide, narrow.data_type())?;
+        let is_changed = differing(narrow, &back);
+        if let Some(row) = (0..narrow.len()).find(|&row| is_changed(row)) {
             let value = column.text(row);
             return Err(error!(Overflow, "{value} would change as `{kind}`").at_position(row));
         }

@@ -2,13 +2,11 @@
 
 use super::value::{FromField, present};
 use super::{Bytes, Column, Key, Kind, Scalar, Value};
+use crate::column::arrow::{recast, retyped, signed, spelled};
 use crate::error::{Result, error};
 use crate::time::{Date, Timestamp};
 use crate::util::sealed::for_tuples;
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, StringViewArray, UInt32Array};
-use arrow_cast::cast;
-use arrow_schema::DataType;
+use arrow_array::{Array, Int64Array, UInt32Array};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 use std::sync::Arc;
@@ -37,17 +35,14 @@ pub fn name(parts: &[&str]) -> String {
 /// Each value as JSON.
 fn spelt(part: &Column) -> Result<Vec<Option<String>>> {
     let part = part.dereferenced()?;
-    let bare = |array: &dyn Array| {
-        let text = cast(array, &DataType::Utf8View)?;
-        Ok(text.as_string_view().iter().map(|text| text.map(str::to_owned)).collect())
-    };
+    let bare = |array: &dyn Array| Ok(spelled(array)?.iter().map(|it| it.map(str::to_owned)).collect());
     let quoted = |text: &dyn Fn(usize) -> Result<String>| {
         let json = |row| Ok(Json::from(text(row)?).to_string());
         (0..part.len()).map(|row| (!part.is_null(row)).then(|| json(row)).transpose()).collect()
     };
     match part.kind {
         Kind::Bool | Kind::Number(_) => bare(part.array()?),
-        Kind::Duration => bare(&cast(part.array()?, &DataType::Int64)?),
+        Kind::Duration => bare(&signed(part.array()?)?),
         Kind::Bytes => quoted(&|row| Ok(BASE64_STANDARD.encode(&*part.get::<Bytes>(row)?))),
         Kind::Text => quoted(&|row| part.get(row)),
         Kind::Category(_) | Kind::Date | Kind::Timestamp | Kind::Any => {
@@ -69,8 +64,6 @@ pub fn labels(parts: &[Column]) -> Result<Column> {
 
 /// One part of a label, as a column of one row.
 fn part(json: &Json, kind: &Kind) -> Option<Column> {
-    let bare =
-        |data_type: &DataType| cast(&StringViewArray::from(vec![json.to_string()]), data_type);
     let plain = |array| Some(Column::plain(kind.clone(), array));
     match (kind, json) {
         (Kind::Ref(key), _) => Some(part(json, key)?.referring(None)),
@@ -86,8 +79,17 @@ fn part(json: &Json, kind: &Kind) -> Option<Column> {
             let at = labels.iter().position(|label| label == text)?;
             plain(Arc::new(UInt32Array::from(vec![at as u32])))
         }
-        (Kind::Duration, _) => plain(cast(&bare(&DataType::Int64).ok()?, &kind.data_type()).ok()?),
-        (Kind::Bool | Kind::Number(_), _) => plain(bare(&kind.data_type()).ok()?),
+        (Kind::Duration, _) => plain(retyped(&Int64Array::from(vec![json.as_i64()?]), kind.data_type()).ok()?),
+        (Kind::Bool, _) => Column::of([json.as_bool()?]).ok(),
+        (Kind::Number(_), Json::Number(number)) => {
+            let wide = match (number.as_i64(), number.as_u64()) {
+                (Some(signed), _) => Column::of([signed]),
+                (_, Some(unsigned)) => Column::of([unsigned]),
+                _ => Column::of([number.as_f64().filter(|_| kind.is_float())?]),
+            };
+            let own = recast(wide.ok()?.array().ok()?, &kind.data_type()).ok()?;
+            plain(own).filter(|own| !own.is_null(0))
+        }
         _ => None,
     }
 }

@@ -4,10 +4,9 @@ use super::{Column, Kind};
 use crate::array::DType;
 use crate::error::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
+use arrow_array::types::UInt64Type;
 use arrow_array::{Array, BinaryViewArray};
 use arrow_buffer::{NullBuffer, ScalarBuffer};
-use arrow_schema::DataType;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use std::hash::BuildHasher;
@@ -42,16 +41,16 @@ impl Keys {
                 Values::Words(array.as_primitive::<UInt64Type>().values().clone())
             }
             _ if column.kind.is_float() => {
-                let floats = arrow_cast::cast(array, &DataType::Float64)?;
+                let floats = crate::column::arrow::floats(array)?;
                 let bits =
                     |&value: &f64| if value.is_nan() { f64::NAN } else { value + 0.0 }.to_bits();
                 Values::Words(
-                    floats.as_primitive::<Float64Type>().values().iter().map(bits).collect(),
+                    floats.values().iter().map(bits).collect(),
                 )
             }
             _ => {
-                let integers = arrow_cast::cast(array, &DataType::Int64)?;
-                Values::Words(integers.as_primitive::<Int64Type>().values().inner().clone().into())
+                let integers = crate::column::arrow::signed(array)?;
+                Values::Words(integers.values().inner().clone().into())
             }
         };
         Ok(Self { values, validity: column.validity() })

@@ -154,7 +154,7 @@ impl Labels {
         }
         if labels.kind == Kind::Any || (labels.kind.is_integer() && kind.is_integer()) {
             labels =
-                Column::plain(kind.clone(), arrow_cast::cast(labels.array()?, &kind.data_type())?);
+                Column::plain(kind.clone(), crate::column::arrow::recast(labels.array()?, &kind.data_type())?);
         }
         let found = &labels.kind;
         ensure!(

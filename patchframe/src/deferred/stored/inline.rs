@@ -3,12 +3,11 @@
 
 use super::column::Form;
 use super::session::{self, stored_as};
-use crate::error::{Error, ErrorKind, Result};
-use crate::schema::{Column, ipc_text};
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, StringArray};
-use arrow_cast::{CastOptions, cast, cast_with_options};
-use arrow_schema::DataType;
+use crate::column::arrow::spelled;
+use crate::error::Result;
+use crate::expr::eval::parse;
+use crate::schema::{Column, Kind, ipc_text};
+use arrow_array::{Array, ArrayRef, StringViewArray};
 use serde::{Deserialize, Serialize};
 
 /// The most values that are spelled out.
@@ -28,8 +27,8 @@ impl Inline {
             return Ok(Self::Spelled(Vec::new()));
         }
         let spelled = || {
-            let text = cast(&array, &DataType::Utf8).ok()?;
-            let text = text.as_string::<i32>().iter().map(|text| text.map(str::to_owned));
+            let text = spelled(&array).ok()?;
+            let text = text.iter().map(|text| text.map(str::to_owned));
             Some(Self::Spelled(text.collect()))
                 .filter(|spelled| spelled.read(form).is_ok_and(|back| back == array.clone()))
         };
@@ -43,21 +42,18 @@ impl Inline {
     pub fn read(&self, form: &Form) -> Result<ArrayRef> {
         match self {
             Self::Spelled(text) => {
-                let exactly = CastOptions { safe: false, ..CastOptions::default() };
-                cast_with_options(&StringArray::from_iter(text), &spelled_type(form), &exactly)
-                    .map_err(|cause| Error::caused(ErrorKind::Format, cause))
-            }
+ parse(&StringViewArray::from_iter(text), spelled_kind(form))?.array().cloned()
+}
             Self::Arrow(text) => ipc_text::read(text),
         }
     }
 }
 
-fn spelled_type(form: &Form) -> DataType {
-    use crate::schema::Kind;
+fn spelled_kind(form: &Form) -> &Kind {
     match form {
-        Form::Values(kind @ (Kind::Bool | Kind::Number(_) | Kind::Date)) => kind.data_type(),
-        Form::References { labels, .. } => spelled_type(labels),
-        _ => DataType::Utf8View,
+        Form::Values(kind @ (Kind::Bool | Kind::Number(_) | Kind::Date)) => kind,
+        Form::References { labels, .. } => spelled_kind(labels),
+        _ => &Kind::Text,
     }
 }
 

@@ -55,7 +55,7 @@ pub fn read(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
         _ if *array.data_type() == kind.data_type() => Ok(array.clone()),
         // Parquet gives the parts of a nested type names and notes of its own.
         Kind::Other(wanted) if wanted.equals_datatype(array.data_type()) => {
-            Ok(arrow_cast::cast(array, wanted)?)
+            crate::column::arrow::renamed(array, wanted)
         }
         _ => Err(unexpected(array, kind)),
     }

@@ -1,16 +1,15 @@
 //! Comparison and order. NaN equals nothing, and sorts after every number and before null.
 
-use super::{Operand, bools, cast};
+use super::{BLOCK, Blocks, Operand, bools, cast, ordinals};
 use crate::array::DType;
 use crate::array::vector::vectorized;
+use crate::column::arrow::{compare_views, floats, same_views, signed};
 use crate::error::{Result, ensure};
 use crate::expr::Comparison;
-use crate::schema::Column;
 use crate::schema::key_table::{KeyTable, NO_ROW};
-use arrow_array::{BooleanArray, Float64Array};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
-use arrow_ord::cmp;
-use arrow_schema::SortOptions;
+use crate::schema::{Column, Kind};
+use arrow_array::{BinaryViewArray, BooleanArray, Float64Array, StringViewArray, UInt64Array};
+use arrow_buffer::BooleanBuffer;
 use std::cmp::Ordering;
 use std::slice::from_ref;
 
@@ -22,62 +21,71 @@ pub fn compare(how: Comparison, left: &Operand, right: &Operand) -> Result<Colum
         SchemaMismatch,
         "cannot compare `{kind}` with `{other}`"
     );
-    if kind.is_float() {
-        return compare_floats(how, &left, &right);
-    }
-    let kernel = [cmp::eq, cmp::neq, cmp::lt, cmp::lt_eq, cmp::gt, cmp::gt_eq][how as usize];
-    Ok(bools(kernel(&left.datum()?, &right.datum()?)?))
+    let (len, validity) = left.rows_with(&right)?;
+    let (a, b) = (left.column.array()?, right.column.array()?);
+    let holds = match kind {
+        Kind::Text | Kind::Bytes => compare_bytes(how, &left, &right, len)?,
+        Kind::Number(DType::U64) => {
+            let [a, b] = [&left, &right].map(|side| side.column.downcast::<UInt64Array>());
+            compare_numbers(how, a?.values(), b?.values(), len)
+        }
+        _ if kind.is_float() => compare_numbers(how, floats(a)?.values(), floats(b)?.values(), len),
+        _ => compare_numbers(how, signed(a)?.values(), signed(b)?.values(), len),
+    };
+    Ok(bools(BooleanArray::new(holds, validity)))
 }
 
-/// Arrow's own kernels use a total order, in which NaN equals itself and the zeros differ.
-fn compare_floats(how: Comparison, left: &Operand, right: &Operand) -> Result<Column> {
-    let len = if left.is_constant { right.column.len() } else { left.column.len() };
-    let side = |side: &Operand| -> Result<_> {
-        let values = cast(&side.column, DType::F64)?.downcast::<Float64Array>()?.values().clone();
-        let validity = match side.is_constant {
-            true => side.column.is_null(0).then(|| NullBuffer::new_null(len)),
-            false => side.column.validity(),
-        };
-        Ok((values, validity))
-    };
-    let ((a, a_valid), (b, b_valid)) = (side(left)?, side(right)?);
-    macro_rules! each_row {
-        ($op:tt) => {
-            match (left.is_constant, right.is_constant) {
-                (true, _) => { let a = a[0]; bits(&b, &b, |b, _| a $op b) }
-                (_, true) => { let b = b[0]; bits(&a, &a, |a, _| a $op b) }
-                _ => bits(&a, &b, |a, b| a $op b),
-            }
-        };
+/// Text or bytes.
+fn views(column: &Column) -> Result<BinaryViewArray> {
+    match column.kind {
+        Kind::Text => Ok(column.downcast::<StringViewArray>()?.clone().to_binary_view()),
+        _ => column.downcast().cloned(),
     }
-    let holds = match how {
-        Comparison::Eq => each_row!(==),
-        Comparison::Ne => each_row!(!=),
-        Comparison::Lt => each_row!(<),
-        Comparison::Le => each_row!(<=),
-        Comparison::Gt => each_row!(>),
-        Comparison::Ge => each_row!(>=),
+}
+
+fn compare_bytes(how: Comparison, left: &Operand, right: &Operand, len: usize) -> Result<BooleanBuffer> {
+    let (a, b) = (views(&left.column)?, views(&right.column)?);
+    let same = || BooleanBuffer::collect_bool(len, |row| same_views(&a, left.own(row), &b, right.own(row)));
+    let ordered = |wanted: Ordering| {
+        BooleanBuffer::collect_bool(len, |row| compare_views(&a, left.own(row), &b, right.own(row)) == wanted)
     };
-    Ok(bools(BooleanArray::new(holds, NullBuffer::union(a_valid.as_ref(), b_valid.as_ref()))))
+    Ok(match how {
+        Comparison::Eq => same(),
+        Comparison::Ne => !&same(),
+        Comparison::Lt => ordered(Ordering::Less),
+        Comparison::Ge => !&ordered(Ordering::Less),
+        Comparison::Gt => ordered(Ordering::Greater),
+        Comparison::Le => !&ordered(Ordering::Greater),
+    })
+}
+
+fn compare_numbers<T: Copy + Default + PartialOrd>(how: Comparison, a: &[T], b: &[T], len: usize) -> BooleanBuffer {
+    let (a, b) = (&Blocks::new(a), &Blocks::new(b));
+    let (a, b) = if matches!(how, Comparison::Gt | Comparison::Ge) { (b, a) } else { (a, b) };
+    let holds = match how {
+        Comparison::Eq | Comparison::Ne => bits(a, b, len, |a, b| a == b),
+        Comparison::Lt | Comparison::Gt => bits(a, b, len, |a, b| a < b),
+        Comparison::Le | Comparison::Ge => bits(a, b, len, |a, b| a <= b),
+    };
+    if how == Comparison::Ne { !&holds } else { holds }
 }
 
 /// Whole words at a time, which the compiler turns into vector comparisons.
-fn bits(a: &[f64], b: &[f64], holds: impl Fn(f64, f64) -> bool) -> BooleanBuffer {
-    let word = |a: &[f64], b: &[f64]| {
-        let bits = a.iter().zip(b).enumerate();
-        bits.fold(0_u64, |word, (bit, (&a, &b))| word | u64::from(holds(a, b)) << bit).to_le()
-    };
-    let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
-    let mut words = vec![word(a_rest, b_rest); a_words.len() + 1];
+fn bits<T: Copy + Default>(a: &Blocks<'_, T>, b: &Blocks<'_, T>, len: usize, holds: impl Fn(T, T) -> bool) -> BooleanBuffer {
+    let mut words = vec![0_u64; len.div_ceil(BLOCK)];
     vectorized(
         #[inline(always)]
         || {
-            for ((out, a), b) in words.iter_mut().zip(a_words).zip(b_words) {
-                *out = word(a, b);
+            for (number, word) in words.iter_mut().enumerate() {
+                let (a, b, mut bits) = (a.get(number), b.get(number), 0_u64);
+                for bit in 0..BLOCK {
+                    bits |= u64::from(holds(a[bit], b[bit])) << bit;
+                }
+                *word = bits.to_le();
             }
         },
     );
-    BooleanBuffer::new(words.into(), 0, a.len())
+    BooleanBuffer::new(words.into(), 0, len)
 }
 
 /// Where each value first stands in `values`.
@@ -107,17 +115,23 @@ pub fn comparator(column: &Column, descending: bool) -> Result<RowOrder> {
     if !column.kind.is_scalar() {
         return column.mismatch("values that can be sorted");
     }
-    let mut column = column.dereferenced()?;
-    if column.kind.is_float() {
-        // In Arrow's total order a NaN's sign puts it at one end or the other.
-        let last = if descending { -f64::NAN.abs() } else { f64::NAN.abs() };
-        let tidy = |value: f64| if value.is_nan() { last } else { value + 0.0 };
-        column = super::numbers::floats(
-            cast(&column, DType::F64)?.downcast::<Float64Array>()?.unary(tidy),
-        );
-    }
-    let (array, options) = (column.array()?, SortOptions { descending, nulls_first: false });
-    Ok(arrow_ord::ord::make_comparator(array, array, options)?)
+    let column = column.dereferenced()?;
+    let order: RowOrder = if matches!(column.kind, Kind::Text | Kind::Bytes) {
+        let views = views(&column)?;
+        Box::new(move |a, b| {
+            let (a, b) = if descending { (b, a) } else { (a, b) };
+            compare_views(&views, a, &views, b)
+        })
+    } else {
+        let turned = if descending { u64::MAX } else { 0 };
+        let keys = ordinals(&column, !turned)?.values().clone();
+        Box::new(move |a, b| (keys[a] ^ turned).cmp(&(keys[b] ^ turned)))
+    };
+    let Some(validity) = column.validity() else { return Ok(order) };
+    Ok(Box::new(move |a, b| match (validity.is_null(a), validity.is_null(b)) {
+        (false, false) => order(a, b),
+        (a, b) => a.cmp(&b),
+    }))
 }
 
 /// Orders two rows by the first of `keys` in which they differ. Each says whether it descends.

@@ -23,8 +23,7 @@ pub fn to_text(column: &Column) -> Result<Column> {
     match &column.kind {
         Kind::Text => Ok(column),
         Kind::Bool | Kind::Number(_) => {
-            let text = arrow_cast::cast(column.array()?, &Kind::Text.data_type())?;
-            Ok(Column::plain(Kind::Text, text))
+            Ok(Column::plain(Kind::Text, Arc::new(crate::column::arrow::spelled(column.array()?)?)))
         }
         Kind::Category(labels) => Column::of(labels.to_vec())?.take(column.downcast()?),
         Kind::Bytes => texts(column.downcast::<BinaryViewArray>()?, |bytes| {

@@ -99,7 +99,10 @@ fn unary(column: &Column, function: fn(f64) -> f64) -> Result<Column> {
 }
 
 fn binary(a: &Column, b: &Column, function: fn(f64, f64) -> f64) -> Result<Column> {
-    Ok(floats_like(a, arrow_arith::arity::binary(&doubles(a)?, &doubles(b)?, function)?))
+    let (own, other) = (doubles(a)?, doubles(b)?);
+    let values = own.values().iter().zip(other.values()).map(|(&a, &b)| function(a, b));
+    let validity = arrow_buffer::NullBuffer::union(a.validity().as_ref(), b.validity().as_ref());
+    Ok(floats_like(a, Float64Array::try_new(values.collect(), validity)?))
 }
 
 fn rounded(column: &Column, round: impl Fn(f64) -> f64) -> Result<Column> {

@@ -1,12 +1,14 @@
 //! Evaluates expression trees on Arrow columns. These kernels define what an expression means.
 
 mod aggregate;
+mod arithmetic;
 mod arrays;
 mod classes;
 mod compare;
 mod convert;
 mod grid;
 mod lists;
+mod logic;
 mod maths;
 mod numbers;
 mod ordinals;
@@ -20,7 +22,7 @@ mod window;
 
 pub use aggregate::per_group;
 pub use compare::{comparator, comparator_of_all};
-pub use convert::to_text;
+pub use convert::{parse, to_text};
 pub use lists::{ListFunc, flattened_items};
 pub use maths::Maths;
 pub use numbers::cast;
@@ -35,9 +37,8 @@ pub use window::WindowFunc;
 use super::{Comparison, Func, Node};
 use crate::error::{Error, Result, bail, ensure};
 use crate::schema::{Column, Kind, Labels, Value};
-use arrow_arith::boolean;
 use arrow_array::{BooleanArray, StringViewArray, UInt32Array};
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use hashbrown::HashMap;
 use std::sync::Arc;
 
@@ -62,10 +63,52 @@ pub struct Operand {
 }
 
 impl Operand {
-    fn take(&self, rows: std::ops::Range<usize>) -> Result<Self> {
-        let column =
-            if self.is_constant { self.column.clone() } else { self.column.take_range(rows)? };
-        Ok(Self { column, ..*self })
+    fn map(&self, change: impl FnOnce(&Column) -> Result<Column>) -> Result<Self> {
+        Ok(Self { column: change(&self.column)?, is_constant: self.is_constant })
+    }
+
+    /// Which of its own rows stands for `row`.
+    fn own(&self, row: usize) -> usize {
+        if self.is_constant { 0 } else { row }
+    }
+
+    /// How many rows it has beside `other`, and in which of them neither is null.
+    fn rows_with(&self, other: &Self) -> Result<(usize, Option<NullBuffer>)> {
+        let len = if self.is_constant { other.column.len() } else { self.column.len() };
+        let validity = |side: &Self| {
+            let own = side.column.len();
+            let wanted = if side.is_constant { 1 } else { len };
+            ensure!(own == wanted, Shape, "{own} values cannot be paired with {wanted}");
+            Ok(match side.is_constant {
+                true => side.column.is_null(0).then(|| NullBuffer::new_null(len)),
+                false => side.column.validity(),
+            })
+        };
+        Ok((len, NullBuffer::union(validity(self)?.as_ref(), validity(other)?.as_ref())))
+    }
+}
+
+/// The rows that a kernel takes at once.
+const BLOCK: usize = 64;
+
+/// An operand's values a block at a time, so that one loop serves columns and constants.
+struct Blocks<'a, T> {
+    whole: &'a [[T; BLOCK]],
+    /// The constant over and over, or else the last rows, filled up with the first.
+    rest: [T; BLOCK],
+}
+
+impl<'a, T: Copy + Default> Blocks<'a, T> {
+    fn new(values: &'a [T]) -> Self {
+        let (whole, last) = values.as_chunks();
+        let mut rest = [values.first().copied().unwrap_or_default(); BLOCK];
+        rest[..last.len()].copy_from_slice(last);
+        Self { whole, rest }
+    }
+
+    #[inline(always)]
+    fn get(&self, number: usize) -> &[T; BLOCK] {
+        self.whole.get(number).unwrap_or(&self.rest)
     }
 }
 
@@ -214,21 +257,21 @@ fn binary(node: &Node, evaluated: Vec<Column>) -> Result<Column> {
     };
     match node.func() {
         Func::Compare(how) => compare::compare(*how, &left, &right),
-        Func::Arithmetic(how) => numbers::arithmetic(*how, &left, &right),
+        Func::Arithmetic(how) => arithmetic::arithmetic(*how, &left, &right),
         other => Err(malformed(other)),
     }
 }
 
 fn kernel(func: &Func, inputs: &[Column]) -> Result<Column> {
     match (func, inputs) {
-        (Func::Negate, [a]) => numbers::negate(a),
+        (Func::Negate, [a]) => arithmetic::negate(a),
         (Func::Abs, [a]) => numbers::abs(a),
         (Func::Sqrt, [a]) => numbers::sqrt(a),
         (Func::Cast(dtype), [a]) if a.kind == Kind::Bool => convert::count_truth(a, *dtype),
         (Func::Cast(dtype), [a]) => numbers::cast(a, *dtype),
-        (Func::And, [a, b]) => Ok(bools(boolean::and_kleene(a.downcast()?, b.downcast()?)?)),
-        (Func::Or, [a, b]) => Ok(bools(boolean::or_kleene(a.downcast()?, b.downcast()?)?)),
-        (Func::Not, [a]) => Ok(bools(boolean::not(a.downcast()?)?)),
+        (Func::And, [a, b]) => logic::and(a, b),
+        (Func::Or, [a, b]) => logic::not(&logic::and(&logic::not(a)?, &logic::not(b)?)?),
+        (Func::Not, [a]) => logic::not(a),
         (Func::IsNull, [a]) => Ok(bools(BooleanArray::new(!&validity(a), None))),
         (Func::Coalesce, [a, b]) => coalesce(a, b),
         (Func::Required(field), [a]) => match (a.require(), field) {

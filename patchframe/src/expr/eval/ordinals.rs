@@ -4,10 +4,7 @@ use super::cast;
 use crate::array::DType;
 use crate::error::Result;
 use crate::schema::{Column, Kind};
-use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
 use arrow_array::{Float64Array, UInt64Array};
-use arrow_schema::DataType;
 
 const SIGN: u64 = 1 << 63;
 
@@ -24,8 +21,7 @@ pub fn ordinals(column: &Column, nan: u64) -> Result<UInt64Array> {
     if column.kind == Kind::Number(DType::U64) {
         return column.downcast().cloned();
     }
-    let integers = arrow_cast::cast(column.array()?, &DataType::Int64)?;
-    Ok(integers.as_primitive::<Int64Type>().unary(|value| value as u64 ^ SIGN))
+    Ok(crate::column::arrow::signed(column.array()?)?.unary(|value| value as u64 ^ SIGN))
 }
 
 /// The float that has this ordinal. 0 and `u64::MAX` give NaN.

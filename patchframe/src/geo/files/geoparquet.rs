@@ -33,7 +33,7 @@ pub fn read(bytes: Vec<u8>, features: &mut Features<'_>) -> Result {
         .index_of(name)
         .map_err(|_| error!(Format, "there is no column of shapes {name:?}"))?;
     for bytes in
-        arrow_cast::cast(&batch.remove_column(at), &DataType::LargeBinary)?.as_binary::<i64>()
+        crate::column::arrow::recast(&batch.remove_column(at), &DataType::BinaryView)?.as_binary_view()
     {
         let read = |mut bytes: &[u8]| {
             Builder::read(|builder| geozero::wkb::process_wkb_geom(&mut bytes, builder))

@@ -6,9 +6,8 @@ use crate::column::{Slices, Spans};
 use crate::error::Result;
 use crate::schema::{Column, Kind};
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type, UInt64Type};
+use arrow_array::types::UInt64Type;
 use arrow_buffer::ScalarBuffer;
-use arrow_schema::DataType;
 
 /// One inequality.
 pub struct Bound {
@@ -98,10 +97,7 @@ impl Line {
     /// The places of nulls and NaNs mean nothing.
     pub fn places(self, column: &Column) -> Result<ScalarBuffer<i64>> {
         Ok(match self {
-            Self::Signed => {
-                let integers = arrow_cast::cast(column.array()?, &DataType::Int64)?;
-                integers.as_primitive::<Int64Type>().values().clone()
-            }
+            Self::Signed => crate::column::arrow::signed(column.array()?)?.values().clone(),
             Self::Unsigned => {
                 let integers = column.array()?.as_primitive::<UInt64Type>().values();
                 integers.iter().map(|&value| value as i64 ^ i64::MIN).collect()

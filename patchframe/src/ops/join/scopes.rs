@@ -152,7 +152,7 @@ fn renumber(of_left: &mut [u32], left: &Eligible, number: impl Fn(u32) -> u32) {
 /// A value that does not fit becomes null.
 pub fn cast(column: &Column, dtype: DType) -> Result<Column> {
     let kind = Kind::Number(dtype);
-    let array = arrow_cast::cast(column.array()?, &kind.data_type())?;
+    let array = crate::column::arrow::recast(column.array()?, &kind.data_type())?;
     Ok(Column::plain(kind, array))
 }
 

@@ -43,7 +43,7 @@ pub fn patched(table: &ArrowCells, patch: &Patch) -> Result<RecordBatch> {
 
 /// A value that the cast changes is caught when the file is read back.
 fn mixed(old: &ArrayRef, new: &ArrayRef, edit: &Edit, patch: &Patch) -> Result<ArrayRef> {
-    let new = arrow_cast::cast(new, old.data_type())?;
+    let new = crate::column::arrow::recast(new, old.data_type())?;
     let pick = |(own, row): (usize, &Option<usize>)| {
         row.filter(|&row| edit.differs[row]).map_or((0, own), |row| (1, row))
     };

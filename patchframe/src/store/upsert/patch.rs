@@ -1,5 +1,6 @@
 //! How some rows differ from the table that they came from.
 
+use crate::column::arrow::differing;
 use crate::dataset::Frame;
 use crate::error::{Result, error};
 use crate::schema::{Column, FieldInfo, Identity, Kind, Labels, Value, composite};
@@ -7,7 +8,6 @@ use crate::tables::flat::Flat;
 use crate::tables::names::{self, Want};
 use crate::tables::table::Cells;
 use arrow_array::{Array, UInt32Array};
-use arrow_ord::ord::make_comparator;
 
 /// One of the rows' columns.
 pub struct Edit {
@@ -88,10 +88,10 @@ impl Patch {
                 }
                 None => Column::nulls(&new.column.kind, rows.len()),
             };
-            let compare = make_comparator(old.array()?, new.column.array()?, Default::default())?;
-            let differs = (0..rows.len())
-                .map(|row| positions.is_null(row) || compare(row, row).is_ne())
-                .collect();
+            let differs = {
+                let is_changed = differing(old.array()?, new.column.array()?);
+                (0..rows.len()).map(|row| positions.is_null(row) || is_changed(row)).collect()
+            };
             edits.push(Edit { new, at, differs });
         }
         let (mut replacing, mut added) = (vec![None; cells.rows()], Vec::new());

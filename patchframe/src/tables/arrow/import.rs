@@ -1,6 +1,7 @@
 //! Arrow arrays as columns. Buffers are shared where the types agree, and no value ever changes.
 
 use crate::array::DType;
+use crate::column::arrow::{differing, floats, large_lists, recast, retyped, signed, spell, spelled};
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::limits;
 use crate::schema::reading::hyphenated;
@@ -8,11 +9,9 @@ use crate::schema::{Column, Kind};
 use crate::tables::nested;
 use crate::tables::text::{Parser, Zone};
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type, UInt32Type};
-use arrow_array::{Array, ArrayRef, Int64Array, UInt32Array, make_array};
+use arrow_array::types::UInt32Type;
+use arrow_array::{Array, ArrayRef, Int64Array, UInt32Array};
 use arrow_buffer::OffsetBuffer;
-use arrow_cast::cast;
-use arrow_cast::display::array_value_to_string;
 use arrow_schema::{DataType, TimeUnit};
 use arrow_select::take::take;
 use std::sync::Arc;
@@ -98,10 +97,9 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
         }
         (
             Kind::List { item, nullable },
-            List(own) | LargeList(own) | FixedSizeList(own, _) | ListView(own) | LargeListView(own),
+            List(_) | LargeList(_) | FixedSizeList(..) | ListView(_) | LargeListView(_),
         ) => {
-            let lists = cast(array, &LargeList(own.clone()))?;
-            let lists = lists.as_list::<i64>();
+            let lists = large_lists(array)?;
             // A slice of a larger array still holds the items of the other rows.
             let (first, last) = (lists.offsets()[0], lists.offsets()[lists.len()]);
             let items = lists.values().slice(first as usize, (last - first) as usize);
@@ -141,7 +139,7 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
                 "expected `{kind}`, found `{found}`; to read numbers, give the variants their \
                  codes, as in `Water = 1`"
             );
-            return parser.parse(cast(array, &Utf8View)?.as_string_view(), kind);
+            return parser.parse(&spelled(array)?, kind);
         }
         // How Parquet holds a UUID.
         (Kind::Text, FixedSizeBinary(16)) => {
@@ -150,12 +148,12 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
             return Column::of(ids.map(|id| id.map(|id| hyphenated(&digits(id)))));
         }
         (Kind::Bytes, Binary | LargeBinary | BinaryView | FixedSizeBinary(_)) => {
-            cast(array, &wanted)?
+            recast(array, &wanted)?
         }
         (Kind::Text, Binary | LargeBinary | BinaryView) => {
-            let text = cast(&cast(array, &LargeBinary)?, &LargeUtf8)?;
+            let text = recast(array, &Utf8View)?;
             refuse_first(array, kind, |row| text.is_null(row))?;
-            widened(&text)?
+            text
         }
         (Kind::Bool | Kind::Number(_) | Kind::Date, _) if *found == wanted => array.clone(),
         (Kind::Number(_), _) if found.is_numeric() => exactly(array, kind)?,
@@ -175,8 +173,8 @@ pub fn convert(array: &ArrayRef, kind: &Kind, parser: &Parser) -> Result<Column>
 /// Text and bytes as views, which share the data and have no limit on its total size.
 pub fn widened(array: &ArrayRef) -> Result<ArrayRef> {
     Ok(match array.data_type() {
-        DataType::Utf8 | DataType::LargeUtf8 => cast(array, &DataType::Utf8View)?,
-        DataType::Binary | DataType::LargeBinary => cast(array, &DataType::BinaryView)?,
+        DataType::Utf8 | DataType::LargeUtf8 => recast(array, &DataType::Utf8View)?,
+        DataType::Binary | DataType::LargeBinary => recast(array, &DataType::BinaryView)?,
         _ => array.clone(),
     })
 }
@@ -187,39 +185,35 @@ fn has_labels(array: &ArrayRef, labels: &[String]) -> bool {
     own.is_some_and(|own| own.iter().eq(labels.iter().map(|label| Some(&**label))))
 }
 
-fn retyped(values: &dyn Array, data_type: DataType) -> Result<ArrayRef> {
-    Ok(make_array(values.to_data().into_builder().data_type(data_type).build()?))
-}
-
 fn refuse_first(array: &ArrayRef, kind: &Kind, changed: impl Fn(usize) -> bool) -> Result {
     let Some(row) = (0..array.len()).find(|&row| array.is_valid(row) && changed(row)) else {
         return Ok(());
     };
-    let value = array_value_to_string(array, row).unwrap_or_else(|_| "the value".into());
+    let mut value = String::new();
+    let value = spell(array, row, &mut value).map_or("the value", |()| &value);
     let found = array.data_type();
     Err(error!(Overflow, "{value}, of type `{found}`, would change as `{kind}`").at_position(row))
 }
 
 /// A cast that must come back unchanged.
 fn exactly(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
-    let there = cast(array, &kind.data_type())?;
-    let differs = arrow_ord::cmp::distinct(array, &cast(&there, array.data_type())?)?;
-    if differs.true_count() > 0 {
-        // Arrow tells one NaN from another, and −0 from 0.
-        let floats =
-            array.data_type().is_floating().then(|| cast(array, &DataType::Float64)).transpose()?;
+    let there = recast(array, &kind.data_type())?;
+    let back = recast(&there, array.data_type())?;
+    if back.as_ref() != array.as_ref() {
+        // The bits tell one NaN from another, and −0 from 0.
+        let floats = array.data_type().is_floating().then(|| floats(array)).transpose()?;
         let harmless = |row| {
-            let value =
-                floats.as_ref().map(|floats| floats.as_primitive::<Float64Type>().value(row));
+            let value = floats.as_ref().map(|floats| floats.value(row));
             there.is_valid(row) && value.is_some_and(|value| value.is_nan() || value == 0.0)
         };
-        refuse_first(array, kind, |row| differs.value(row) && !harmless(row))?;
+        let is_changed = differing(array, &back);
+        refuse_first(array, kind, |row| is_changed(row) && !harmless(row))?;
     }
     Ok(there)
 }
 
 fn nanoseconds(array: &ArrayRef, unit: TimeUnit, kind: &Kind) -> Result<Int64Array> {
-    let counts = retyped(array, DataType::Int64)?.as_primitive::<Int64Type>().clone();
+    let counts = signed(array)?;
     let each = match unit {
         TimeUnit::Second => 1_000_000_000,
         TimeUnit::Millisecond => 1_000_000,

@@ -1,10 +1,10 @@
 //! Cells in full, in the spellings that are read back.
 
+use crate::column::arrow::spell;
 use crate::error::{Error, Result};
 use crate::schema::{Bytes, Column, Kind};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, DurationNanosecondArray, UInt32Array};
-use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::DataType;
 use chrono::NaiveDate;
 use std::fmt::Write;
@@ -19,8 +19,8 @@ pub struct Printer<'a> {
 
 enum Form<'a> {
     /// Needs no quotes in JSON, unless it is NaN or infinite.
-    Bare(ArrayFormatter<'a>),
-    Quoted(Option<ArrayFormatter<'a>>),
+    Bare(&'a ArrayRef),
+    Quoted(Option<&'a ArrayRef>),
     /// The parts of a list, or the named fields of an Arrow struct.
     Nested(&'a ArrayRef),
 }
@@ -30,14 +30,13 @@ impl<'a> Printer<'a> {
         let Ok(array) = column.array() else {
             return Ok(Self { column, form: Form::Quoted(None), dates: None });
         };
-        let formatter = || ArrayFormatter::try_new(array, &FormatOptions::new());
         let form = match &column.kind {
-            Kind::Bool | Kind::Number(_) => Form::Bare(formatter()?),
-            Kind::Other(other) if other.is_numeric() => Form::Bare(formatter()?),
+            Kind::Bool | Kind::Number(_) => Form::Bare(array),
+            Kind::Other(other) if other.is_numeric() => Form::Bare(array),
             Kind::List { .. } | Kind::Struct(_) | Kind::Other(DataType::Struct(_)) => {
                 Form::Nested(array)
             }
-            Kind::Text | Kind::Other(_) => Form::Quoted(Some(formatter()?)),
+            Kind::Text | Kind::Other(_) => Form::Quoted(Some(array)),
             _ => Form::Quoted(None),
         };
         Ok(Self { column, form, dates: None })
@@ -63,7 +62,7 @@ impl<'a> Printer<'a> {
     /// Appends a cell that is not null. Lists are JSON.
     pub fn text(&self, row: usize, out: &mut String) -> Result {
         match (&self.form, &self.column.kind) {
-            (Form::Bare(cells) | Form::Quoted(Some(cells)), _) => cells.value(row).write(out)?,
+            (Form::Bare(cells) | Form::Quoted(Some(cells)), _) => spell(*cells, row, out)?,
             (Form::Nested(array), _) => self.nested(array, row, out)?,
             (_, Kind::Category(labels)) if labels.writes_codes() => {
                 *out += &labels.code(self.column.downcast::<UInt32Array>()?.value(row)).to_string();
