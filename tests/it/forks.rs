@@ -96,15 +96,15 @@ fn the_global_pool_is_left_to_the_program() -> Result {
 }
 
 #[test]
-fn every_parallel_iterator_of_the_library_is_pooled() {
+fn the_library_reaches_rayon_only_through_its_own_pool() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../patchframe/src");
     for file in crate::layers::files(&root).iter().filter(|it| !it.ends_with("parallel.rs")) {
         let code = crate::layers::code(file);
-        let count = |words: &[&str]| words.iter().map(|it| code.matches(it).count()).sum::<usize>();
-        let direct = [".par_sort", ".par_bridge", "rayon::join", "rayon::spawn", "rayon::current"];
-        let iterators = count(&[".par_iter", ".into_par_iter", ".par_chunks"]);
-        assert_eq!(count(&direct), 0, "{file:?}");
-        assert!(iterators <= count(&[".pooled()", ".zip(rows.par_chunks"]), "{file:?}");
+        for call in
+            ["rayon::prelude", "rayon::iter", "rayon::join", "rayon::spawn", "rayon::current"]
+        {
+            assert!(!code.contains(call), "{file:?}");
+        }
     }
 }
 

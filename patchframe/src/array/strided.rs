@@ -212,8 +212,9 @@ struct CopyAxis {
     to: usize,
 }
 
-/// How many lines ahead of the copy the source is fetched.
+/// How many lines ahead of the copy the source is fetched, and at least how many of their bytes.
 const LINES_AHEAD: usize = 8;
+const BYTES_AHEAD: usize = 3 << 10;
 /// The processor fetches ahead by itself within this many bytes.
 const PAGE: usize = 4096;
 
@@ -228,10 +229,12 @@ fn copy_axes(
     match axes {
         [] => copy_line(from, to),
         [axis] => {
-            let scattered = span <= PAGE && axis.from >= 2 * span.max(PAGE / 8);
+            let scattered = span <= PAGE && axis.from >= 2 * span.max(PAGE / 16);
+            let ahead =
+                if scattered { (BYTES_AHEAD / span).clamp(LINES_AHEAD, 32) } else { axis.len };
             for at in 0..axis.len {
-                if scattered && at + LINES_AHEAD < axis.len {
-                    vector::prefetch(&from[(at + LINES_AHEAD) * axis.from..][..span]);
+                if at + ahead < axis.len {
+                    vector::prefetch(&from[(at + ahead) * axis.from..][..span]);
                 }
                 copy_line(&from[at * axis.from..], &mut to[at * axis.to..]);
             }

@@ -112,7 +112,8 @@ impl Cluster {
 /// Arrow Flight turns large lists into small ones on the way.
 fn as_planned(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch, DataFusionError> {
     let columns = batch.columns().iter().zip(schema.fields());
-    let columns = columns.map(|(column, field)| datafusion::arrow::compute::cast(column, field.data_type()));
+    let columns =
+        columns.map(|(column, field)| datafusion::arrow::compute::cast(column, field.data_type()));
     let (columns, options) = (columns.collect::<Result<_, _>>()?, RecordBatchOptions::new());
     let options = options.with_row_count(Some(batch.num_rows()));
     Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)

@@ -3,14 +3,13 @@
 #![allow(unsafe_code)]
 
 use crate::error::Result;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::cast::AsArray;
 use arrow_array::types::ByteViewType;
 use arrow_array::{Array, ArrayRef, GenericByteViewArray, PrimitiveArray, UInt32Array};
 use arrow_array::{ArrowPrimitiveType, downcast_primitive_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType;
-use rayon::prelude::*;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -72,11 +71,8 @@ pub fn map_rows<T: ArrowNativeType>(
         return rows.iter().copied().map(value).collect();
     }
     let mut taken = Vec::with_capacity(rows.len());
-    let tasks = taken.spare_capacity_mut()[..rows.len()].par_chunks_mut(TASK);
-    tasks
-        .zip(rows.par_chunks(TASK))
-        .pooled()
-        .for_each(|(out, rows)| write_values(rows, value, out));
+    let tasks = taken.spare_capacity_mut()[..rows.len()].chunks_mut(TASK);
+    parallel::map(tasks.zip(rows.chunks(TASK)), |(out, rows)| write_values(rows, value, out));
     // SAFETY: `write_values` has written each of the first `rows.len()` places.
     unsafe { taken.set_len(rows.len()) };
     taken.into()

@@ -9,9 +9,8 @@ use crate::expr::eval::{Evaluator, per_group};
 use crate::expr::{Func, Node};
 use crate::schema::keys::Groups;
 use crate::schema::{Column, FieldInfo, Kind};
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use arrow_array::UInt32Array;
-use rayon::prelude::*;
 
 /// The most rows that one thread evaluates at once, where that runs the user's code.
 const BLOCK_ROWS: usize = 1024;
@@ -117,22 +116,14 @@ impl Frame {
         let size = bound.block_rows().min(self.len().div_ceil(16 * parallel::threads()));
         let _pass = crate::source::ChunkCache::global().pass();
         let bar = crate::util::progress::bar(self.shows_progress, self.len());
-        let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
-        let order = std::sync::atomic::Ordering::Relaxed;
-        // Blocks before a failure still run, so the row reported is the same at any thread count.
-        let block = |start: usize| {
-            if start > first_failure.load(order) {
-                return Ok(Vec::new());
-            }
+        let block = |rows: std::ops::Range<usize>| {
             crate::error::ensure!(!stop(), Other, "the job was cancelled");
-            let rows: Vec<_> = (start as u32..self.len().min(start + size) as u32).collect();
+            let rows: Vec<_> = (rows.start as u32..rows.end as u32).collect();
             let columns = self.evaluate(bound, Some(&rows));
             bar.inc(rows.len() as u64);
-            columns.inspect_err(|_| _ = first_failure.fetch_min(start, order))
+            columns
         };
-        let blocks: Vec<_> =
-            (0..self.len()).into_par_iter().step_by(size).pooled().map(block).collect();
-        let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
+        let blocks = parallel::try_map(parallel::ranges(self.len(), size), block)?;
         let whole =
             |at: usize| Column::concat(&blocks.iter().map(|block| &block[at]).collect::<Vec<_>>());
         (0..bound.nodes.len()).map(whole).collect()

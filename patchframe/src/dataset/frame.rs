@@ -7,10 +7,9 @@ use crate::column::{Data, Picking};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::schema::internal::Layout;
 use crate::schema::{Column, FieldInfo, Identity, Labels, Signature};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::{Array, UInt32Array};
 use hashbrown::HashSet;
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -168,7 +167,7 @@ impl Frame {
             |(column, picked): (&Column, Option<_>)| picked.map_or_else(|| column.take(rows), Ok);
         match rows.len() < PARALLEL_ROWS {
             true => picked.into_iter().map(take).collect(),
-            false => picked.into_par_iter().pooled().map(take).collect(),
+            false => parallel::try_map(picked, take),
         }
     }
 

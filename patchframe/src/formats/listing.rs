@@ -5,10 +5,9 @@ use crate::error::{Error, Result, ensure, error};
 use crate::io::container::{Inside, Kind, is_named_as_archive};
 use crate::io::place;
 use crate::io::storage::{Age, Entry};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::{is_url, is_web};
 use glob::Pattern;
-use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -254,7 +253,7 @@ impl Walk<'_> {
         for some in inner.chunks(LISTED_AT_ONCE) {
             if is_url(folder) {
                 let list = |(path, _): &(PathBuf, _)| (path.clone(), place::entries(path));
-                let all = || some.par_iter().with_max_len(1).pooled().map(list).collect::<Vec<_>>();
+                let all = || parallel::map(some, list);
                 self.listed.extend(place::on_io_threads(true, all));
             }
             for (path, steps) in some {

@@ -3,7 +3,7 @@
 use crate::array::{DType, Run, Shape, Strided, Target, describe_shape};
 use crate::codec::scratch::Scratch;
 use crate::error::{Result, bail};
-use crate::io::file::OpenFile;
+use crate::io::file::{DataFile, OpenFile};
 use crate::io::mapping::Mapping;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -63,6 +63,11 @@ impl RawArray {
     /// The array with these strides in bytes, which the caller knows to lie inside its file.
     pub fn strided(offset: u64, strides: &[usize], swapped: bool) -> Self {
         Self { offset, strides: strides.into(), swapped }
+    }
+
+    /// As for [`Reader::has_plain_rows`](crate::source::Reader::has_plain_rows).
+    pub fn has_plain_rows(&self, file: &DataFile) -> bool {
+        file.is_positioned() && self.strides.is_sorted_by(|outer, inner| outer >= inner)
     }
 
     /// Fills `out` with a region that is in bounds and not empty.

@@ -215,6 +215,10 @@ impl Reader for Renamed {
         self.1.decode_unit()
     }
 
+    fn has_plain_rows(&self) -> bool {
+        self.1.has_plain_rows()
+    }
+
     fn reads_parts(&self) -> bool {
         self.1.reads_parts()
     }

@@ -79,6 +79,11 @@ impl DataFile {
         }
     }
 
+    /// Whether each read of it is a call to the system, for a file on a disk.
+    pub fn is_positioned(&self) -> bool {
+        matches!(self.0, Place::Local(_, FileAccess::Positioned))
+    }
+
     /// Notes that `range` will soon be read, which matters only to an object.
     pub fn want(&self, range: Range<u64>, wanted: &mut Wanted) {
         match &self.0 {

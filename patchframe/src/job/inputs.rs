@@ -11,11 +11,10 @@ use crate::schema::Kind;
 use crate::source::{AnyLazy, Item, ItemKey};
 use crate::task::Task;
 use crate::tiles;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::is_url;
 use arrow_array::UInt32Array;
 use hashbrown::HashSet;
-use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -64,7 +63,7 @@ pub fn versions(task: &Task) -> Result<Vec<String>> {
         note(cell.resolve().and_then(|view| cell.item.files(Some(&view.region), &mut add)));
     }
     let paths: Vec<_> = paths.into_iter().collect();
-    let lines = || paths.par_iter().pooled().map(|path| version(path)).collect::<Vec<_>>();
+    let lines = || parallel::map(&paths, |path| version(path));
     let lines = place::on_io_threads(paths.iter().any(|path| is_url(path)), lines);
     Ok(lines.into_iter().chain(faults).collect())
 }

@@ -5,10 +5,9 @@ use crate::expr::eval::Evaluator;
 use crate::io::place;
 use crate::source::{AnyLazy, Item, ItemKey, SourceId};
 use crate::task::Task;
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use arrow_array::UInt32Array;
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 const ROWS_SURVEYED: usize = 256;
@@ -51,7 +50,7 @@ pub fn by_chunk(task: &Task, size: usize) -> Vec<UInt32Array> {
     };
     let (mut items, mut placed) = (HashMap::new(), Vec::with_capacity(task.len()));
     for wave in blocks(task.len(), ROWS_SURVEYED).chunks(ROWS_SURVEYED) {
-        let starts = || wave.par_iter().pooled().flat_map_iter(survey).collect::<Vec<_>>();
+        let starts = || parallel::map(wave, survey).into_iter().flatten().collect::<Vec<_>>();
         for start in place::on_io_threads(Item::any_is_remote(), starts) {
             let next = items.len();
             let key = start.map(|Start { item, at }| (*items.entry(item).or_insert(next), at));

@@ -94,7 +94,7 @@ impl Execution<'_> {
             });
         }
         let _pass = crate::source::ChunkCache::global().pass();
-        parallel::in_turn(self.partitions.len(), |at| {
+        parallel::in_turn(self.partitions.len(), &|at| {
             self.pending(at).iter().for_each(|it| self.finish(it, locally(&it.task)));
         });
     }

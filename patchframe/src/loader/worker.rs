@@ -10,8 +10,7 @@ use crate::io::remote::Wanted;
 use crate::schema::Column;
 use crate::schema::internal::Stacker;
 use crate::source::{AnyLazy, ChunkUse, Item, ReadPlan, Resolved};
-use crate::util::parallel::Pooled;
-use rayon::prelude::*;
+use crate::util::parallel;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -234,8 +233,7 @@ impl Worker {
             let mut notes = T::default();
             of_row(*row, &mut notes).map(|()| notes)
         };
-        let each =
-            || remote.par_iter().with_max_len(1).pooled().map(apart).collect::<Result<Vec<_>>>();
+        let each = || parallel::try_map(&remote, apart);
         place::on_io_threads(true, each)?.into_iter().for_each(|notes| join(&mut all, notes));
         Ok(all)
     }

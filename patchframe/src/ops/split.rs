@@ -6,9 +6,8 @@ use crate::error::{Result, ensure};
 use crate::expr::{Cols, GroupKey, Node, SelfContained, with_cols};
 use crate::schema::keys::Groups;
 use crate::schema::{Bytes, Column, Kind, Schema};
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use arrow_array::UInt32Array;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::ops::Range;
@@ -266,8 +265,8 @@ impl Lottery {
             })?;
         }
         let Groups { of_row, first_rows } = Groups::new(&keys, frame.len())?;
-        let of_group = first_rows.par_iter().pooled().map(|&row| self.draw(&keys, row as usize));
-        let mut of_group = of_group.collect::<Result<Vec<_>>>()?;
+        let draw = |group: usize| self.draw(&keys, first_rows[group] as usize);
+        let mut of_group = parallel::map_rows(first_rows.len(), draw)?;
         if !self.starts.is_empty() && !of_row.is_empty() {
             self.deal_groups(&mut of_group, &of_row)?;
         }
@@ -275,11 +274,8 @@ impl Lottery {
         if self.stratified {
             // A class's rows are spread evenly, in the order of their labels' own draws.
             let labels = [frame.labels.column().dereferenced()?];
-            let draws = (0..frame.len())
-                .into_par_iter()
-                .pooled()
-                .map(|row| Ok((of_row[row], self.draw(&labels, row)?, row)));
-            let mut draws = draws.collect::<Result<Vec<_>>>()?;
+            let draw = |row| self.draw(&labels, row).map(|draw| (of_row[row], draw, row));
+            let mut draws = parallel::map_rows(frame.len(), draw)?;
             parallel::sort_by(&mut draws, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             for class in draws.chunk_by(|a, b| a.0 == b.0) {
                 for (rank, &(_, _, row)) in class.iter().enumerate() {

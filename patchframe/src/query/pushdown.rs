@@ -14,9 +14,8 @@ use crate::ops::project::Project;
 use crate::ops::rows::ChooseRows;
 use crate::schema::{Column, Labels};
 use crate::tables::scan::{Piece, Scan};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::{ArrayRef, UInt32Array, make_array};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Runs each scan with the steps that alone use it. Those steps know their results for as long as
@@ -185,10 +184,7 @@ impl Reading<'_> {
         };
         let mut kept = Vec::new();
         match limit {
-            None => {
-                let all = (0..sizes.len()).into_par_iter().pooled().map(|at| block(at, usize::MAX));
-                kept = all.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-            }
+            None => kept = parallel::try_map(0..sizes.len(), |at| block(at, usize::MAX))?,
             Some(mut lacking) => {
                 while lacking > 0 && kept.len() < sizes.len() {
                     lacking =
@@ -207,8 +203,7 @@ impl Reading<'_> {
             }
             Err(_) => blank(&outline.columns[at], len),
         };
-        let mut columns =
-            (0..wires.len()).into_par_iter().pooled().map(column).collect::<Result<Vec<_>>>()?;
+        let mut columns = parallel::try_map(0..wires.len(), column)?;
         let labels = match self.scan.labels() {
             Some(at) => Labels::new(None, columns[at].clone()),
             None if kept.iter().all(|block| block.places.len() == block.rows) => {

@@ -35,7 +35,8 @@ pub fn name(parts: &[&str]) -> String {
 /// Each value as JSON.
 fn spelt(part: &Column) -> Result<Vec<Option<String>>> {
     let part = part.dereferenced()?;
-    let bare = |array: &dyn Array| Ok(spelled(array)?.iter().map(|it| it.map(str::to_owned)).collect());
+    let bare =
+        |array: &dyn Array| Ok(spelled(array)?.iter().map(|it| it.map(str::to_owned)).collect());
     let quoted = |text: &dyn Fn(usize) -> Result<String>| {
         let json = |row| Ok(Json::from(text(row)?).to_string());
         (0..part.len()).map(|row| (!part.is_null(row)).then(|| json(row)).transpose()).collect()
@@ -79,7 +80,9 @@ fn part(json: &Json, kind: &Kind) -> Option<Column> {
             let at = labels.iter().position(|label| label == text)?;
             plain(Arc::new(UInt32Array::from(vec![at as u32])))
         }
-        (Kind::Duration, _) => plain(retyped(&Int64Array::from(vec![json.as_i64()?]), kind.data_type()).ok()?),
+        (Kind::Duration, _) => {
+            plain(retyped(&Int64Array::from(vec![json.as_i64()?]), kind.data_type()).ok()?)
+        }
         (Kind::Bool, _) => Column::of([json.as_bool()?]).ok(),
         (Kind::Number(_), Json::Number(number)) => {
             let wide = match (number.as_i64(), number.as_u64()) {

@@ -44,9 +44,7 @@ impl Keys {
                 let floats = crate::column::arrow::floats(array)?;
                 let bits =
                     |&value: &f64| if value.is_nan() { f64::NAN } else { value + 0.0 }.to_bits();
-                Values::Words(
-                    floats.values().iter().map(bits).collect(),
-                )
+                Values::Words(floats.values().iter().map(bits).collect())
             }
             _ => {
                 let integers = crate::column::arrow::signed(array)?;

@@ -153,8 +153,10 @@ impl Labels {
             kind = *key;
         }
         if labels.kind == Kind::Any || (labels.kind.is_integer() && kind.is_integer()) {
-            labels =
-                Column::plain(kind.clone(), crate::column::arrow::recast(labels.array()?, &kind.data_type())?);
+            labels = Column::plain(
+                kind.clone(),
+                crate::column::arrow::recast(labels.array()?, &kind.data_type())?,
+            );
         }
         let found = &labels.kind;
         ensure!(

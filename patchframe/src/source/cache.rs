@@ -18,11 +18,14 @@ const ENTRY_BYTES: usize = 256;
 const SMALL_CHUNK_BYTES: usize = 256 << 10;
 /// One ranking of all chunks picks one in this many to evict, which spreads its cost.
 const EVICTED_SHARE: usize = 64;
+/// A strip counts as this many steps further off, so it never displaces a chunk that will be read.
+const STRIP_DISTANCE: usize = usize::MAX / 2;
 
 /// Decoded chunks, shared by any number of loaders and threads. Cheap to clone.
 ///
 /// A loader tells the cache what it will read, and the chunks needed latest are evicted first.
-/// Those with no known use go before them, least recently used first.
+/// Those with no known use go before them, least recently used first. Room that chunks leave goes to
+/// strips of uncompressed NumPy and HDF5 files, if the loader will cut many narrow windows from them.
 ///
 /// Beyond its capacity, each thread that is reading holds on to the last two large chunks that it
 /// took a part of. So the windows of one huge picture decode it once, however small the cache is.
@@ -58,6 +61,7 @@ struct Entry {
     /// Zero for a chunk that found no room, and is listed only while it is decoded or pinned.
     charge: usize,
     used_at: u64,
+    is_strip: bool,
 }
 
 /// Empty while it is being decoded, and `None` if that failed.
@@ -129,7 +133,8 @@ impl ChunkCache {
             Arc::clone(&entry.chunk)
         });
         let is_unwanted = again.map_or(bypass.if_unforeseen, |again| bypass.if_last_use && !again);
-        if found.is_none() && is_unwanted {
+        let is_costly = |state: &mut State| chunk.is_strip() && !state.repays(chunk, self.capacity);
+        if found.is_none() && (is_unwanted || is_costly(state)) {
             return Lookup::Bypass;
         }
         let is_large = chunk.bytes > SMALL_BLOCK_BYTES.min(self.capacity.max(SMALL_CHUNK_BYTES));
@@ -154,7 +159,8 @@ impl ChunkCache {
         }
         let charge = if room.is_some_and(|room| state.held <= room) { charge } else { 0 };
         state.held += charge;
-        let entry = Entry { chunk: Chunk::default(), charge, used_at: state.lookups };
+        let (used_at, is_strip) = (state.lookups, chunk.is_strip());
+        let entry = Entry { chunk: Chunk::default(), charge, used_at, is_strip };
         let claim = Claim { cache: self, key: chunk.key, chunk: Arc::clone(&entry.chunk), charge };
         if is_pinned {
             state.pins.add(chunk.key, &entry.chunk);
@@ -201,29 +207,51 @@ impl State {
         pins.into_iter().filter_map(unlisted).collect()
     }
 
-    fn evict(&mut self) -> Option<AnyArray> {
+    /// Whether a strip will be read often enough, and sooner than what it would displace.
+    fn repays(&mut self, strip: ChunkUse, capacity: usize) -> bool {
+        let Some(repaid) = self.distance(strip.key, strip.repaid_after - 1) else { return false };
+        strip.bytes <= capacity / 4
+            && (self.held + strip.bytes + ENTRY_BYTES <= capacity
+                || self.victim().is_some_and(|key| self.rank(key) > STRIP_DISTANCE + repaid))
+    }
+
+    /// The steps until any plan reads a chunk, after `skipped` reads before that.
+    fn distance(&self, key: ChunkKey, skipped: usize) -> Option<usize> {
+        let forecasts = self.forecasts.values();
+        forecasts.filter_map(|plan| plan.distance(key, skipped, self.steps_finished)).min()
+    }
+
+    /// The greatest is evicted first.
+    fn rank(&self, key: ChunkKey) -> usize {
+        let further = if self.entries[&key].is_strip { STRIP_DISTANCE } else { 0 };
+        self.distance(key, 0).map_or(usize::MAX, |steps| steps + further)
+    }
+
+    /// The chunk that would be evicted next.
+    fn victim(&mut self) -> Option<ChunkKey> {
         loop {
             if self.victims.is_empty() {
                 self.rank_victims();
             }
-            let (key, used_at) = self.victims.pop()?;
+            let &(key, used_at) = self.victims.last()?;
             if self.entries.get(&key).is_some_and(|entry| entry.used_at == used_at) {
-                let entry = self.entries.remove(&key)?;
-                self.held -= entry.charge;
-                return Arc::into_inner(entry.chunk)?.into_inner()?;
+                return Some(key);
             }
+            self.victims.pop();
         }
+    }
+
+    fn evict(&mut self) -> Option<AnyArray> {
+        let key = self.victim()?;
+        let entry = self.entries.remove(&key)?;
+        self.held -= entry.charge;
+        Arc::into_inner(entry.chunk)?.into_inner()?
     }
 
     fn rank_victims(&mut self) {
         let idle = self.entries.iter().filter(|(_, entry)| !entry.in_use());
-        let mut ranked: Vec<_> = idle
-            .map(|(&key, entry)| {
-                let forecasts = self.forecasts.values();
-                let next = forecasts.filter_map(|plan| plan.distance(key, self.steps_finished));
-                (Reverse(next.min().unwrap_or(usize::MAX)), entry.used_at, key)
-            })
-            .collect();
+        let mut ranked: Vec<_> =
+            idle.map(|(&key, entry)| (Reverse(self.rank(key)), entry.used_at, key)).collect();
         let count = ranked.len().div_ceil(EVICTED_SHARE);
         if count < ranked.len() {
             ranked.select_nth_unstable(count);
@@ -248,6 +276,10 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
+    pub fn chunk(&self) -> Chunk {
+        Arc::clone(&self.chunk)
+    }
+
     pub fn fulfil(&self, decoded: AnyArray) -> &AnyArray {
         self.chunk.get_or_init(|| Some(decoded)).as_ref().expect("only a drop fails a claim")
     }

@@ -30,6 +30,18 @@ impl ChunkKey {
 pub struct ChunkUse {
     pub key: ChunkKey,
     pub bytes: usize,
+    /// For a [strip](super::strips), how many later reads make it worth keeping. Otherwise 0.
+    pub repaid_after: usize,
+}
+
+impl ChunkUse {
+    pub fn decoded(key: ChunkKey, bytes: usize) -> Self {
+        Self { key, bytes, repaid_after: 0 }
+    }
+
+    pub fn is_strip(&self) -> bool {
+        self.repaid_after > 0
+    }
 }
 
 /// An item that decodes in blocks of the shape `unit`.
@@ -182,7 +194,7 @@ impl Chunked<'_> {
                 (number, bytes) = (number * len.div_ceil(size) + at, bytes * range.len());
                 block.push(range.into());
             }
-            let chunk = ChunkUse { key: ChunkKey { item: self.item, number }, bytes };
+            let chunk = ChunkUse::decoded(ChunkKey { item: self.item, number }, bytes);
             visit(Piece { chunk, block, inside, place })
         })
     }

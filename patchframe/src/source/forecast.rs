@@ -49,7 +49,7 @@ impl Forecast {
             let steps = self.reads.entry(chunk.key).or_default();
             steps.insert(steps.partition_point(|&earlier| earlier <= step), step);
             self.reads_ahead += 1;
-            self.bytes_ahead = self.bytes_ahead.saturating_add(chunk.bytes);
+            self.bytes_ahead = self.bytes_ahead.saturating_add(share(chunk));
         }
     }
 
@@ -68,13 +68,14 @@ impl Forecast {
         for chunk in self.steps.remove(&step).flatten().unwrap_or_default() {
             self.strike(step, chunk.key);
             self.reads_ahead -= 1;
-            self.bytes_ahead = self.bytes_ahead.saturating_sub(chunk.bytes);
+            self.bytes_ahead = self.bytes_ahead.saturating_sub(share(&chunk));
         }
     }
 
-    /// The steps until a chunk is next read. The longer a plan is idle, the further off that is.
-    pub fn distance(&self, key: ChunkKey, clock: usize) -> Option<usize> {
-        let (next, now) = (self.reads.get(&key)?.front()?, self.steps.first_key_value()?.0);
+    /// The steps until a chunk is read, after `skipped` reads before that. The longer a plan is idle,
+    /// the further off it is.
+    pub fn distance(&self, key: ChunkKey, skipped: usize, clock: usize) -> Option<usize> {
+        let (next, now) = (self.reads.get(&key)?.get(skipped)?, self.steps.first_key_value()?.0);
         Some(next - now + (clock - self.active_at))
     }
 
@@ -89,4 +90,9 @@ impl Forecast {
             }
         }
     }
+}
+
+/// How much of the cache one read stands for. Many share a strip that is kept at all.
+fn share(chunk: &ChunkUse) -> usize {
+    chunk.bytes / chunk.repaid_after.max(1)
 }

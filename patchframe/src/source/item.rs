@@ -1,6 +1,7 @@
 //! One array of one source, opened on first use.
 
 use super::chunks::Chunked;
+use super::strips::Strips;
 use super::{ArrayInfo, ChunkUse, Descriptor, ReadContext, Reader, VisitFile};
 use crate::array::{Run, Target};
 use crate::error::{Error, Result, error};
@@ -203,7 +204,10 @@ impl Item {
         }
         let read = match reader.decode_unit() {
             Some(unit) => self.chunked(reader, unit).read(region, out, context),
-            None => context.read_counted(reader, region, out),
+            None => match context.step.and_then(|_| Strips::of(self.0.serial, reader, region)) {
+                Some(strips) => strips.read(out, context),
+                None => context.read_counted(reader, region, out),
+            },
         };
         read.map_err(|error| self.with_context(error))
     }
@@ -213,7 +217,11 @@ impl Item {
         let reader = self.reader()?;
         match reader.decode_unit() {
             Some(unit) => self.chunked(reader, unit).chunks(region, visit),
-            None => reader.inner_chunks(region, visit),
+            None => {
+                let strips = Strips::of(self.0.serial, reader, region);
+                strips.iter().flat_map(Strips::crossed).for_each(|(strip, _)| visit(strip));
+                reader.inner_chunks(region, visit)
+            }
         }
     }
 

@@ -29,6 +29,7 @@ mod pins;
 mod placement;
 mod reader;
 pub(crate) mod reduction;
+mod strips;
 mod traits;
 pub(crate) mod validity;
 mod view;

@@ -26,6 +26,12 @@ pub trait Reader: Send + Sync {
         false
     }
 
+    /// Whether the rows along its first dimension lie uncompressed, one after another, in a file that
+    /// is read through the system. Such a reader must implement [`check`](Self::check).
+    fn has_plain_rows(&self) -> bool {
+        false
+    }
+
     /// Looks at a large block before memory is set aside for it, if opening the item could not.
     /// Refuses one that is too short for its size. For one that was never written, fills `out`,
     /// which stands for any part of it, and returns true.

@@ -11,9 +11,8 @@ use crate::io::container::direct_path;
 use crate::io::place;
 use crate::schema::Value;
 use crate::source::{AnyLazy, Handle, Lazy, LazyOf, Source};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::{is_url, redacted};
-use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 /// A discovered file.
@@ -200,12 +199,12 @@ impl Discover {
     ) -> Result<Discovery<T>> {
         let (named, Listing { unreadable: mut failures, passed, .. }) = self.named(is_known)?;
         let bar = crate::util::progress::bar(self.progress, named.len());
-        let cells = named
-            .par_iter()
-            .pooled()
-            .map(|(_, path)| open(&direct_path(path)?))
-            .inspect(|_| bar.inc(1));
-        let cells: Vec<_> = place::on_io_threads(is_url(&self.pattern), || cells.collect());
+        let cell = |(_, path): &(_, PathBuf)| {
+            let cell = direct_path(path).and_then(|path| open(&path));
+            bar.inc(1);
+            cell
+        };
+        let cells = place::on_io_threads(is_url(&self.pattern), || parallel::map(&named, cell));
         bar.finish_and_clear();
 
         let mut files = Vec::new();

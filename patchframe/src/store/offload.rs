@@ -9,9 +9,8 @@ use crate::schema::{Column, Identity, Kind, Schema};
 use crate::source::{AnyLazy, ArrayInfo, Mask, ReadContext};
 use crate::transform::Steps;
 use crate::transform::validity::unmarked;
-use crate::util::parallel::{Pooled, Stop};
+use crate::util::parallel::{self, Stop};
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -196,11 +195,10 @@ struct Offload<'a> {
 impl Offload<'_> {
     fn columns(&self, stop: Stop<'_>) -> Result<Vec<Column>> {
         let _pass = crate::source::ChunkCache::global().pass();
-        let rows = (0..self.input.len()).into_par_iter().pooled().map(|row| {
+        let rows = parallel::try_map(0..self.input.len(), |row| {
             ensure!(!stop(), Other, "the job was cancelled");
             self.row(row)
-        });
-        let rows = rows.collect::<Result<Vec<_>>>()?;
+        })?;
         let column = |at: usize| Column::of(rows.iter().map(|row| row[at].clone()));
         (0..self.bound.nodes.len()).map(column).collect()
     }

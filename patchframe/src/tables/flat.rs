@@ -8,10 +8,9 @@ use crate::dims::{Position, Ticks};
 use crate::error::{Result, bail, ensure, error};
 use crate::schema::{Column, FieldInfo, Kind};
 use crate::time::Timestamp;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::{Array, Int64Array};
 use hashbrown::HashSet;
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// A plain column, under its name in files.
@@ -54,8 +53,7 @@ pub fn flatten<'a>(
         }
         _ => Ok(vec![Flat::new(&field.column, field.nullable, column.dereferenced()?)]),
     };
-    let flat: Vec<Result<_>> = fields.into_par_iter().pooled().map(own).collect();
-    let flat = flat.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let flat = parallel::try_map(fields, own)?.concat();
     let mut seen = HashSet::new();
     if let Some(Flat { name, .. }) =
         flat.iter().find(|flat| !flat.is_implied && !seen.insert(flat.name.clone()))
@@ -101,8 +99,8 @@ fn positions(values: Int64Array, ticks: Ticks) -> Result<Column> {
         );
         open > 0
     };
-    let is_plain =
-        ticks != Ticks::Billionths && !values.values().par_chunks(1 << 16).pooled().any(has_open);
+    let is_plain = ticks != Ticks::Billionths
+        && !parallel::map(values.values().chunks(1 << 16), has_open).contains(&true);
     ensure!(
         is_plain || values.values().iter().enumerate().all(fits),
         Unsupported,

@@ -10,10 +10,9 @@ use crate::error::{Error, Result, WarningKind, ensure, error};
 use crate::schema::internal::{Layout, Validator};
 use crate::schema::{Column, FieldInfo, Kind, composite};
 use crate::time::Timestamp;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_buffer::NullBuffer;
 use hashbrown::HashSet;
-use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -88,7 +87,7 @@ fn erased(cells: &dyn Cells, doubts: &mut Vec<Error>) -> Result<(Layout, Vec<Col
     for &(_, name) in &named {
         ensure!(seen.insert(name), Conflict, "two columns are called {}", text::quote(name));
     }
-    let inferred: Vec<_> = named.par_iter().pooled().map(|(at, _)| cells.infer(*at)).collect();
+    let inferred = parallel::map(&named, |(at, _)| cells.infer(*at));
     let (mut layout, mut columns) = (Layout::default(), Vec::new());
     for ((_, name), inferred) in named.into_iter().zip(inferred) {
         let locate = |error: Error| cells.locate(error.in_field(name));
@@ -128,8 +127,11 @@ pub fn typed(cells: &dyn Cells, layout: &Layout) -> Result<Vec<Column>> {
     };
     let mut columns = Vec::new();
     // A scan reads small batches, on threads of its own.
-    let least = if cells.rows() <= super::scan::PIECE_ROWS { usize::MAX } else { 1 };
-    for column in jobs.par_iter().with_min_len(least).pooled().map(read).collect::<Vec<_>>() {
+    let read = match cells.rows() <= super::scan::PIECE_ROWS {
+        true => jobs.iter().map(read).collect(),
+        false => parallel::map(&jobs, read),
+    };
+    for column in read {
         column.map_or_else(|fault| faults.push(fault), |column| columns.push(column));
     }
     all_of(faults)?;

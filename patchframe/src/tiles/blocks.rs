@@ -3,9 +3,8 @@
 use super::TileArray;
 use crate::array::{AnyArray, Run, Runs, Shape, describe_shape, for_each_index};
 use crate::error::{Result, ensure};
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use ndarray::{ArrayRef, Dimension, IntoDimension};
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -33,8 +32,7 @@ impl TileArray {
         }
         let _pass = crate::source::ChunkCache::global().pass();
         let mut flush = |wave: &mut Vec<Runs>| {
-            let read = wave.par_iter().pooled().map(|block| Ok(map(&self.read(block)?)));
-            let results: Vec<Result<T>> = read.collect();
+            let results = parallel::map(&*wave, |block| self.read(block).map(|array| map(&array)));
             wave.drain(..).zip(results).try_for_each(|(block, result)| take(&block, result?))
         };
         let (grid, threads) = (&self.manifest().grid, parallel::threads());

@@ -11,11 +11,10 @@ use crate::formats::references::below;
 use crate::io::place;
 use crate::limits;
 use crate::source::{ArrayInfo, Descriptor, Item, ItemKey, Opener};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::process::PerProcess;
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -64,21 +63,21 @@ impl Catalog {
         sources: Vec<Arc<dyn Opener>>,
     ) -> Result<Self> {
         let root = common_folder(records);
-        let blocks = records.par_chunks(BLOCK).pooled().map(|block| pack_block(block, &root));
-        let (rows, body) = Rows::pack(records.len(), &blocks.collect::<Result<Vec<_>>>()?);
+        let blocks = parallel::try_map(records.chunks(BLOCK), |block| pack_block(block, &root));
+        let (rows, body) = Rows::pack(records.len(), &blocks?);
         Ok(Self::new(Listing { root, kinds, rows, has_moved: false }, body, sources))
     }
 
     /// The same files under another root, with the modification times that they have there.
     pub fn moved_to(&self, root: PathBuf) -> Result<Self> {
-        let blocks = (0..self.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
+        let blocks = parallel::try_map(0..self.listing.rows.blocks(), |block| {
             let mut records = self.block_under(block, &root)?;
-            records.par_iter_mut().pooled().for_each(|record| {
+            parallel::map(&mut records, |record| {
                 record.seen = record.seen.moved_to(self.source_of(record), &record.key);
             });
             pack_block(&records, &root)
         });
-        let (rows, body) = Rows::pack(self.listing.rows.len, &blocks.collect::<Result<Vec<_>>>()?);
+        let (rows, body) = Rows::pack(self.listing.rows.len, &blocks?);
         let listing = Listing { root, kinds: self.listing.kinds.clone(), rows, has_moved: false };
         Ok(Self::new(listing, body, self.sources.clone()))
     }

@@ -9,9 +9,8 @@ use super::rows::BLOCK;
 use crate::array::for_each_index;
 use crate::error::{Error, Result};
 use crate::io::place;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::is_url;
-use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -114,13 +113,13 @@ impl TileArray {
     pub fn verify(&self) -> Result<Vec<Error>> {
         let (manifest, catalog) = self.manifest().compacted()?;
         manifest.grid.body.get(0, manifest.grid.body.len())?;
-        let blocks = (0..catalog.listing.rows.blocks()).into_par_iter().pooled().map(|block| {
-            let records = catalog.block(block)?.into_par_iter().pooled();
-            Ok(records
-                .filter_map(|it| it.seen.verify(catalog.source_of(&it), &it.key).err())
-                .collect())
-        });
-        let faults = || blocks.collect::<Result<Vec<Vec<_>>>>();
+        let of_block = |block| -> Result<Vec<_>> {
+            let faults = parallel::map(catalog.block(block)?, |it| {
+                it.seen.verify(catalog.source_of(&it), &it.key).err()
+            });
+            Ok(faults.into_iter().flatten().collect())
+        };
+        let faults = || parallel::try_map(0..catalog.listing.rows.blocks(), of_block);
         Ok(place::on_io_threads(is_url(&catalog.listing.root), faults)?.concat())
     }
 

@@ -8,9 +8,8 @@ use crate::io::place;
 use crate::io::remote::Wanted;
 use crate::source::validity::flags;
 use crate::source::{ArrayInfo, ChunkUse, Item, Mask, ReadContext, Reader, VisitFile};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::is_url;
-use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
@@ -98,15 +97,14 @@ impl Manifest {
     /// Opens the tiles of these cells together, and asks for their bytes. A failure is met again
     /// by the read.
     fn fetch_ahead(&self, cells: &[Crossed<'_>]) {
-        let want = |cell: &Crossed<'_>| {
+        let want = |cell: &Crossed<'_>| -> Result<_> {
             let mut wanted = Wanted::default();
             if let CellPart::Tile { item, region, .. } = self.part(cell)? {
                 item.want(&region, &mut wanted)?;
             }
             Ok(wanted)
         };
-        let each =
-            || cells.par_iter().with_max_len(1).pooled().map(want).collect::<Result<Vec<_>>>();
+        let each = || parallel::try_map(cells, want);
         let mut all = Wanted::default();
         place::on_io_threads(true, each)
             .into_iter()

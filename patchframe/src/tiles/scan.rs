@@ -13,9 +13,8 @@ use crate::io::place;
 use crate::source::{
     ArrayInfo, Handle, Item, ItemInfo, ItemKey, ItemName, Opener, Overlap, Source,
 };
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use foldhash::HashSet;
-use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -246,7 +245,7 @@ impl Scan {
         let mut keys = keys.into_iter();
         while keys.len() > 0 {
             let batch: Vec<_> = keys.by_ref().take(BATCH).collect();
-            let headers = || batch.par_iter().pooled().map(read_header).collect();
+            let headers = || parallel::map(&batch, read_header);
             let headers: Vec<_> = place::on_io_threads(batch.iter().any(ItemKey::is_url), headers);
             for (key, header) in batch.into_iter().zip(headers) {
                 match header {

@@ -3,9 +3,7 @@
 use super::{numbers, retyped, unconvertible};
 use crate::error::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{
-    Decimal32Type, Decimal64Type, Decimal256Type, UInt64Type,
-};
+use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal256Type, UInt64Type};
 use arrow_array::{Array, ArrayRef, Decimal128Array, Float64Array};
 use arrow_buffer::i256;
 use arrow_schema::DataType;
@@ -82,11 +80,15 @@ pub fn from_numbers(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
     let fits = |value: &i128| end.is_none_or(|end| value.unsigned_abs() < end);
     let of_integer = |value: i128| shifted(value, scale.into()).filter(fits);
     let of_float = |value: f64| match power.map(|power| value * power) {
-        Some(scaled) if scaled.abs() < EXACT => Some((scaled + 0.5_f64.copysign(scaled)) as i64 as _),
+        Some(scaled) if scaled.abs() < EXACT => {
+            Some((scaled + 0.5_f64.copysign(scaled)) as i64 as _)
+        }
         _ => shortest(value, scale),
     };
     let values: Decimal128Array = match array.data_type() {
-        DataType::UInt64 => array.as_primitive::<UInt64Type>().unary_opt(|it| of_integer(it.into())),
+        DataType::UInt64 => {
+            array.as_primitive::<UInt64Type>().unary_opt(|it| of_integer(it.into()))
+        }
         from if from.is_integer() => numbers::signed(array)?.unary_opt(|it| of_integer(it.into())),
         from if from.is_floating() => {
             numbers::floats(array)?.unary_opt(|it| of_float(it).filter(fits))

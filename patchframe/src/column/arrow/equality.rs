@@ -19,7 +19,12 @@ pub fn same_views(a: &BinaryViewArray, of_a: usize, b: &BinaryViewArray, of_b: u
 }
 
 #[inline]
-pub fn compare_views(a: &BinaryViewArray, of_a: usize, b: &BinaryViewArray, of_b: usize) -> Ordering {
+pub fn compare_views(
+    a: &BinaryViewArray,
+    of_a: usize,
+    b: &BinaryViewArray,
+    of_b: usize,
+) -> Ordering {
     let (own, other) = (a.views()[of_a], b.views()[of_b]);
     if (own as u32).max(other as u32) <= INLINE_BYTES {
         let key = |view: u128| (view >> 32).swap_bytes() | u128::from(view as u32);
@@ -32,7 +37,8 @@ pub fn compare_views(a: &BinaryViewArray, of_a: usize, b: &BinaryViewArray, of_b
 /// Whether two arrays of one type and length differ in a row. Floats go by their bits, and a null
 /// equals only a null.
 pub fn differing<'a>(a: &'a ArrayRef, b: &'a ArrayRef) -> impl Fn(usize) -> bool + 'a {
-    let values: Box<dyn Fn(usize) -> bool> = match (a.data_type().primitive_width(), a.data_type()) {
+    let values: Box<dyn Fn(usize) -> bool> = match (a.data_type().primitive_width(), a.data_type())
+    {
         (Some(width), _) => {
             let bytes = |array: &ArrayRef| {
                 let data = array.to_data();
@@ -41,7 +47,9 @@ pub fn differing<'a>(a: &'a ArrayRef, b: &'a ArrayRef) -> impl Fn(usize) -> bool
             let (a, b) = (bytes(a), bytes(b));
             Box::new(move |row| a[row * width..][..width] != b[row * width..][..width])
         }
-        (_, DataType::Boolean) => Box::new(|row| a.as_boolean().value(row) != b.as_boolean().value(row)),
+        (_, DataType::Boolean) => {
+            Box::new(|row| a.as_boolean().value(row) != b.as_boolean().value(row))
+        }
         (_, DataType::Utf8View) => {
             Box::new(|row| a.as_string_view().value(row) != b.as_string_view().value(row))
         }

@@ -76,6 +76,7 @@ fn fixed(lists: &LargeListArray, field: &FieldRef, len: i32) -> Result<FixedSize
         (0..len as u64).map(move |at| Some(first? + at))
     });
     let items = take(lists.values(), &places.collect::<UInt64Array>(), None)?;
-    let (items, validity) = (recast(&items, field.data_type())?, NullBuffer::from_iter(rows.map(fits)));
+    let (items, validity) =
+        (recast(&items, field.data_type())?, NullBuffer::from_iter(rows.map(fits)));
     Ok(FixedSizeListArray::try_new(field.clone(), len, items, Some(validity))?)
 }

@@ -46,7 +46,9 @@ pub fn retyped(values: &dyn Array, to: DataType) -> Result<ArrayRef> {
 pub fn renamed(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
     use DataType::*;
     let parts = match to {
-        List(item) | LargeList(item) | ListView(item) | LargeListView(item) => vec![item.data_type()],
+        List(item) | LargeList(item) | ListView(item) | LargeListView(item) => {
+            vec![item.data_type()]
+        }
         FixedSizeList(item, _) | Map(item, _) => vec![item.data_type()],
         Struct(fields) => fields.iter().map(|field| field.data_type()).collect(),
         Union(fields, _) => fields.iter().map(|(_, field)| field.data_type()).collect(),
@@ -63,7 +65,8 @@ pub fn renamed(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
 
 fn is_bytes(data_type: &DataType) -> bool {
     use DataType::*;
-    data_type.is_string() || matches!(data_type, Binary | LargeBinary | BinaryView | FixedSizeBinary(_))
+    data_type.is_string()
+        || matches!(data_type, Binary | LargeBinary | BinaryView | FixedSizeBinary(_))
 }
 
 fn byte_views(array: &dyn Array) -> BinaryViewArray {
@@ -127,7 +130,12 @@ fn structs(structs: &StructArray, fields: &Fields) -> Result<ArrayRef> {
     }
     let members = members.into_iter().zip(fields).map(|(it, field)| recast(it, field.data_type()));
     let (members, validity) = (members.collect::<Result<_>>()?, structs.nulls().cloned());
-    Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), members, validity, structs.len())?))
+    Ok(Arc::new(StructArray::try_new_with_length(
+        fields.clone(),
+        members,
+        validity,
+        structs.len(),
+    )?))
 }
 
 fn times(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {

@@ -56,7 +56,8 @@ fn decimals_convert_both_ways() {
 
 #[test]
 fn text_bytes_and_dictionaries_convert() {
-    let texts = [Some("ab"), None, Some("longer than a view holds"), Some(""), Some("é"), Some("ab")];
+    let texts =
+        [Some("ab"), None, Some("longer than a view holds"), Some(""), Some("é"), Some("ab")];
     let texts: ArrayRef = Arc::new(StringArray::from(texts.to_vec()));
     let coded = Dictionary(Int8.into(), Utf8.into());
     let types = [Utf8, LargeUtf8, Utf8View, Binary, LargeBinary, BinaryView];
@@ -72,7 +73,8 @@ fn text_bytes_and_dictionaries_convert() {
 
 #[test]
 fn times_convert_and_are_spelled() {
-    let counts = Int64Array::from(vec![Some(86_400_000), None, Some(-172_800_000), Some(1_234_567)]);
+    let counts =
+        Int64Array::from(vec![Some(86_400_000), None, Some(-172_800_000), Some(1_234_567)]);
     let units = [Second, Millisecond, Microsecond, Nanosecond];
     for from in units {
         for zone in [None, Some(Arc::<str>::from("+00:00"))] {
@@ -86,7 +88,10 @@ fn times_convert_and_are_spelled() {
     let days = recast(&cast(&counts, &Date64).unwrap(), &Date32).unwrap();
     [Date64, Utf8, Int64].iter().for_each(|to| agrees(&days, to));
     agrees(&cast(&counts.slice(0, 2), &Time64(Microsecond)).unwrap(), &Utf8);
-    assert_eq!(spelled(&cast(&counts, &Duration(Millisecond)).unwrap()).unwrap().value(3), "PT1234.567S");
+    assert_eq!(
+        spelled(&cast(&counts, &Duration(Millisecond)).unwrap()).unwrap().value(3),
+        "PT1234.567S"
+    );
 }
 
 #[test]
@@ -96,12 +101,18 @@ fn lists_and_structs_convert() {
     let layouts = |item: DataType| {
         let item = Arc::new(Field::new_list_field(item, true));
         let fixed = FixedSizeList(item.clone(), 2);
-        [List, LargeList, ListView, LargeListView].map(|it| it(item.clone())).into_iter().chain([fixed])
+        [List, LargeList, ListView, LargeListView]
+            .map(|it| it(item.clone()))
+            .into_iter()
+            .chain([fixed])
     };
     for from in layouts(Int32) {
         let lists = cast(&pairs, &from).unwrap().slice(1, 3);
         layouts(Float32).for_each(|to| agrees(&lists, &to));
-        assert_eq!(Vec::from_iter(&spelled(&lists).unwrap()), [Some("[1, ]"), None, Some("[3, 4]")]);
+        assert_eq!(
+            Vec::from_iter(&spelled(&lists).unwrap()),
+            [Some("[1, ]"), None, Some("[3, 4]")]
+        );
     }
     let [a, b] = [("a", Int8), ("b", Int64)].map(|(name, of)| Arc::new(Field::new(name, of, true)));
     let structs = StructArray::from(vec![(a, numbers(&Int8)), (b, numbers(&Int64))]);

@@ -42,8 +42,8 @@ impl Inline {
     pub fn read(&self, form: &Form) -> Result<ArrayRef> {
         match self {
             Self::Spelled(text) => {
- parse(&StringViewArray::from_iter(text), spelled_kind(form))?.array().cloned()
-}
+                parse(&StringViewArray::from_iter(text), spelled_kind(form))?.array().cloned()
+            }
             Self::Arrow(text) => ipc_text::read(text),
         }
     }

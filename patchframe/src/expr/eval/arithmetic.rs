@@ -37,23 +37,35 @@ pub fn arithmetic(how: Arithmetic, left: &Operand, right: &Operand) -> Result<Co
     }
     macro_rules! integers {
         ($type:ty) => {
-            run::<$type>(how, left, right, match how {
-                Arithmetic::Add => kernel!(|a, b| a.overflowing_add(b)),
-                Arithmetic::Sub => kernel!(|a, b| a.overflowing_sub(b)),
-                Arithmetic::Mul => kernel!(|a, b| a.overflowing_mul(b)),
-                _ => kernel!(|a, b| if b == 0 { (0, true) } else { (a.wrapping_rem(b), false) }),
-            })
+            run::<$type>(
+                how,
+                left,
+                right,
+                match how {
+                    Arithmetic::Add => kernel!(|a, b| a.overflowing_add(b)),
+                    Arithmetic::Sub => kernel!(|a, b| a.overflowing_sub(b)),
+                    Arithmetic::Mul => kernel!(|a, b| a.overflowing_mul(b)),
+                    _ => {
+                        kernel!(|a, b| if b == 0 { (0, true) } else { (a.wrapping_rem(b), false) })
+                    }
+                },
+            )
         };
     }
     macro_rules! floats {
         ($type:ty) => {
-            run::<$type>(how, left, right, match how {
-                Arithmetic::Add => kernel!(|a, b| (a + b, false)),
-                Arithmetic::Sub => kernel!(|a, b| (a - b, false)),
-                Arithmetic::Mul => kernel!(|a, b| (a * b, false)),
-                Arithmetic::Div => kernel!(|a, b| (a / b, false)),
-                Arithmetic::Rem => kernel!(|a, b| (a % b, false)),
-            })
+            run::<$type>(
+                how,
+                left,
+                right,
+                match how {
+                    Arithmetic::Add => kernel!(|a, b| (a + b, false)),
+                    Arithmetic::Sub => kernel!(|a, b| (a - b, false)),
+                    Arithmetic::Mul => kernel!(|a, b| (a * b, false)),
+                    Arithmetic::Div => kernel!(|a, b| (a / b, false)),
+                    Arithmetic::Rem => kernel!(|a, b| (a % b, false)),
+                },
+            )
         };
     }
     match dtype {

@@ -43,11 +43,20 @@ fn views(column: &Column) -> Result<BinaryViewArray> {
     }
 }
 
-fn compare_bytes(how: Comparison, left: &Operand, right: &Operand, len: usize) -> Result<BooleanBuffer> {
+fn compare_bytes(
+    how: Comparison,
+    left: &Operand,
+    right: &Operand,
+    len: usize,
+) -> Result<BooleanBuffer> {
     let (a, b) = (views(&left.column)?, views(&right.column)?);
-    let same = || BooleanBuffer::collect_bool(len, |row| same_views(&a, left.own(row), &b, right.own(row)));
+    let same = || {
+        BooleanBuffer::collect_bool(len, |row| same_views(&a, left.own(row), &b, right.own(row)))
+    };
     let ordered = |wanted: Ordering| {
-        BooleanBuffer::collect_bool(len, |row| compare_views(&a, left.own(row), &b, right.own(row)) == wanted)
+        BooleanBuffer::collect_bool(len, |row| {
+            compare_views(&a, left.own(row), &b, right.own(row)) == wanted
+        })
     };
     Ok(match how {
         Comparison::Eq => same(),
@@ -59,7 +68,12 @@ fn compare_bytes(how: Comparison, left: &Operand, right: &Operand, len: usize) -
     })
 }
 
-fn compare_numbers<T: Copy + Default + PartialOrd>(how: Comparison, a: &[T], b: &[T], len: usize) -> BooleanBuffer {
+fn compare_numbers<T: Copy + Default + PartialOrd>(
+    how: Comparison,
+    a: &[T],
+    b: &[T],
+    len: usize,
+) -> BooleanBuffer {
     let (a, b) = (&Blocks::new(a), &Blocks::new(b));
     let (a, b) = if matches!(how, Comparison::Gt | Comparison::Ge) { (b, a) } else { (a, b) };
     let holds = match how {
@@ -71,7 +85,12 @@ fn compare_numbers<T: Copy + Default + PartialOrd>(how: Comparison, a: &[T], b: 
 }
 
 /// Whole words at a time, which the compiler turns into vector comparisons.
-fn bits<T: Copy + Default>(a: &Blocks<'_, T>, b: &Blocks<'_, T>, len: usize, holds: impl Fn(T, T) -> bool) -> BooleanBuffer {
+fn bits<T: Copy + Default>(
+    a: &Blocks<'_, T>,
+    b: &Blocks<'_, T>,
+    len: usize,
+    holds: impl Fn(T, T) -> bool,
+) -> BooleanBuffer {
     let mut words = vec![0_u64; len.div_ceil(BLOCK)];
     vectorized(
         #[inline(always)]

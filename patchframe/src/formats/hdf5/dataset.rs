@@ -203,6 +203,10 @@ impl Reader for DatasetReader {
         self.stored()?.decode_unit()
     }
 
+    fn has_plain_rows(&self) -> bool {
+        self.stored().is_some_and(|stored| stored.has_plain_rows(&self.file))
+    }
+
     fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         self.stored().map_or(Ok(false), |stored| stored.fill_unwritten(&self.file, block, out))
     }

@@ -194,6 +194,10 @@ impl Stored {
         self.chunks().filter(|_| filtered)
     }
 
+    pub fn has_plain_rows(&self, file: &DataFile) -> bool {
+        matches!(&self.storage, Storage::Contiguous(raw) if raw.has_plain_rows(file))
+    }
+
     /// Names the bytes that [`read`](Self::read) would need.
     pub fn want(&self, file: &DataFile, region: &[Run], wanted: &mut Wanted) -> Result {
         let visit = &mut |range| file.want(range, wanted);

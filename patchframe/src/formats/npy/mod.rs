@@ -67,6 +67,14 @@ impl Reader for NpyReader {
         &self.info
     }
 
+    fn has_plain_rows(&self) -> bool {
+        self.array.has_plain_rows(&self.file)
+    }
+
+    fn check(&self, _: &[Run]) -> Result {
+        self.file.check()
+    }
+
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
         self.array
             .ranges(region, self.info.dtype.size(), &mut |range| self.file.want(range, wanted));

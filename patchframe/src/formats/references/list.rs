@@ -7,10 +7,9 @@ use crate::io::container::{Container, outer_file};
 use crate::io::place;
 use crate::io::storage::{Fingerprint, Recorded};
 use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::is_url;
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -88,7 +87,7 @@ impl References {
     /// The files of `items` as they are now, under the paths that `name` gives.
     pub fn now(items: &[Item], name: &(dyn Fn(&Path) -> String + Sync)) -> Self {
         let mut files = BTreeMap::new();
-        let linked = || items.par_iter().pooled().map(Item::linked_files).collect::<Vec<_>>();
+        let linked = || parallel::map(items, Item::linked_files);
         let linked = place::on_io_threads(items.iter().any(|item| item.key().is_url()), linked);
         for (item, linked) in items.iter().zip(linked) {
             let ItemKey::Path(path) = item.key() else { continue };
@@ -112,7 +111,7 @@ impl References {
             Reference::new(name(path), now.ok().filter(is_right).or(*earlier).unwrap_or_default())
         };
         let is_remote = files.iter().any(|(path, _)| is_url(path));
-        Self(place::on_io_threads(is_remote, || files.par_iter().pooled().map(reference).collect()))
+        Self(place::on_io_threads(is_remote, || parallel::map(&files, reference)))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -149,7 +148,7 @@ impl References {
             Comparison { stored: reference.path.clone(), path, old, now }
         };
         let is_remote = self.paths().next().is_some_and(|path| is_url(&locate(path)));
-        place::on_io_threads(is_remote, || self.0.par_iter().pooled().map(compare).collect())
+        place::on_io_threads(is_remote, || parallel::map(&self.0, compare))
     }
 
     /// Takes the times that the files have in `compared`, where their content is the same.

@@ -11,12 +11,11 @@ use crate::formats::references::Patience;
 use crate::io::storage::{Member, Stamp};
 use crate::io::{place, remote};
 use crate::source::ArrayInfo;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::process::PerProcess;
 use crate::util::url::is_web;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use std::hash::BuildHasher;
 use std::path::Path;
 
@@ -131,12 +130,11 @@ fn ask_for_each(folder: &Path, metadata: &Metadata, most: usize) -> Result<Optio
         names.push(metadata.keys.name(index));
         Ok(())
     })?;
-    let ask = |name: String| {
+    let ask = |name: String| -> Result<_> {
         let stamp = remote::object_stamp(&folder.join(&name))?;
         Ok(stamp.map(|stamp| Member { name, stamp: Some(stamp) }))
     };
-    let found =
-        || names.into_par_iter().with_max_len(1).pooled().map(ask).collect::<Result<Vec<_>>>();
+    let found = || parallel::try_map(names, ask);
     Ok(Some(place::on_io_threads(true, found)?.into_iter().flatten().collect()))
 }
 

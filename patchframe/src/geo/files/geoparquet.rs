@@ -32,8 +32,8 @@ pub fn read(bytes: Vec<u8>, features: &mut Features<'_>) -> Result {
         .schema_ref()
         .index_of(name)
         .map_err(|_| error!(Format, "there is no column of shapes {name:?}"))?;
-    for bytes in
-        crate::column::arrow::recast(&batch.remove_column(at), &DataType::BinaryView)?.as_binary_view()
+    for bytes in crate::column::arrow::recast(&batch.remove_column(at), &DataType::BinaryView)?
+        .as_binary_view()
     {
         let read = |mut bytes: &[u8]| {
             Builder::read(|builder| geozero::wkb::process_wkb_geom(&mut bytes, builder))

@@ -6,9 +6,8 @@ use crate::io::place;
 use crate::loader::inputs::Inputs;
 use crate::schema::internal::Stacker;
 use crate::source::{ChunkKey, ChunkUse, Item};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use hashbrown::{HashMap, HashSet};
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 const TASKS_AT_ONCE: usize = 64;
@@ -44,8 +43,8 @@ impl ChunkMap {
             stacker.check_stop()?;
             let end = inputs.len().min(first + task_rows * TASKS_AT_ONCE);
             let wave: Vec<_> = (first as u32..end as u32).collect();
-            let tasks = wave.par_chunks(task_rows).pooled();
-            let places = || tasks.map(|rows| Place::of_rows(inputs, rows)).collect();
+            let places =
+                || parallel::map(wave.chunks(task_rows), |rows| Place::of_rows(inputs, rows));
             let places: Vec<_> = place::on_io_threads(Item::any_is_remote(), places);
             for (place, rows) in places.into_iter().flatten() {
                 let next = items.len() as u32;
@@ -56,7 +55,7 @@ impl ChunkMap {
                     chunk_map.cells.len() as u32 - 1
                 });
                 chunk_map.cell_of_row.extend(std::iter::repeat_n(cell, rows));
-                for ChunkUse { key, bytes } in place.chunks {
+                for ChunkUse { key, bytes, .. } in place.chunks {
                     let chunk = *chunks.entry(key).or_insert_with(|| {
                         chunk_map.chunk_bytes.push(bytes);
                         chunk_map.chunk_bytes.len() as u32 - 1

@@ -58,7 +58,10 @@ impl Place {
             if place.chunks.is_empty() {
                 place.locate(&array, &resolved)?;
             }
-            array.chunks(&resolved, &mut |chunk| place.chunks.push(chunk))?;
+            // A strip is soon read again, so it does not decide the order.
+            let mut note =
+                |chunk: ChunkUse| place.chunks.extend((!chunk.is_strip()).then_some(chunk));
+            array.chunks(&resolved, &mut note)?;
         }
         Ok(place)
     }
@@ -75,7 +78,7 @@ impl Place {
             (self.item, self.start[0], self.size[0]) = (Some(container), number, 1);
         }
         self.is_packed = true;
-        self.chunks.push(ChunkUse { key: ChunkKey::new(container, number), bytes });
+        self.chunks.push(ChunkUse::decoded(ChunkKey::new(container, number), bytes));
         Ok(true)
     }
 

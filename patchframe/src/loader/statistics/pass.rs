@@ -7,9 +7,8 @@ use crate::error::{Error, Result, ensure};
 use crate::expr::{Cols, Expr};
 use crate::schema::{ArrayValue, Schema, Value};
 use crate::source::{AnyLazy, ChunkCache};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use ndarray::ArrayViewD;
-use rayon::prelude::*;
 
 /// Rows are summed in this many blocks at most, whatever the threads.
 const BLOCKS: usize = 1024;
@@ -91,8 +90,7 @@ impl<'a> Pass<'a> {
             }
             Ok(total)
         };
-        let blocks: Vec<_> = (0..len).into_par_iter().step_by(size).pooled().map(block).collect();
-        blocks.into_iter().collect()
+        parallel::try_map((0..len).step_by(size), block)
     }
 }
 

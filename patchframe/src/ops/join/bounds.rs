@@ -6,7 +6,7 @@ use crate::column::{Slices, Spans};
 use crate::error::Result;
 use crate::schema::{Column, Kind};
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt64Type;
+use arrow_array::types::{Float64Type, UInt64Type};
 use arrow_buffer::ScalarBuffer;
 
 /// One inequality.

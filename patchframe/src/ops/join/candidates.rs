@@ -7,9 +7,8 @@ use super::sides::OfPairs;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::expr::eval::truth;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_buffer::BooleanBuffer;
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// The most rows of a scope that are tested one by one.
@@ -28,7 +27,7 @@ impl<'a> Candidates<'a> {
         let shared = if bounds.is_empty() { Vec::new() } else { scopes.shared() };
         let tree =
             |rows: &[u32]| (rows.len() > SCANNED).then(|| Box::new(Tree::new(&bounds, rows)));
-        let trees = shared.into_par_iter().pooled().map(tree).collect();
+        let trees = parallel::map(shared, tree);
         Self { scopes, bounds, trees, test }
     }
 

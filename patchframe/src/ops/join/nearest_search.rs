@@ -6,10 +6,9 @@ use super::scopes::{Scopes, cast};
 use crate::array::DType;
 use crate::error::{Result, bail, ensure, error};
 use crate::schema::{Column, Kind};
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use arrow_array::{DurationNanosecondArray, Float64Array, UInt64Array};
 use arrow_buffer::ScalarBuffer;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
@@ -54,7 +53,7 @@ impl NearestSearch {
             sorted.dedup_by_key(|entry| entry.0);
             sorted
         };
-        let sorted = scopes.shared().into_par_iter().pooled().map(sort).collect();
+        let sorted = parallel::map(scopes.shared(), sort);
         Ok(Self { ruler, places, scopes, sorted, direction, widest_gap })
     }
 

@@ -5,9 +5,8 @@ use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Column;
 use crate::schema::key_table::{NO_ROW, positions};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::{Array, UInt32Array};
-use rayon::prelude::*;
 use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -106,17 +105,9 @@ fn tasks(len: usize) -> Vec<Range<usize>> {
     (0..len.max(1)).step_by(size).map(|first| first..len.min(first + size)).collect()
 }
 
-/// Runs `work` on each item on all cores. The error is that of the first item to have one.
-pub fn in_order<I: IntoParallelIterator<Iter: IndexedParallelIterator>, T: Send>(
-    items: I,
-    work: impl Fn(I::Item) -> Result<T> + Sync + Send,
-) -> Result<Vec<T>> {
-    items.into_par_iter().pooled().map(work).collect::<Vec<_>>().into_iter().collect()
-}
-
 /// Whether each of `len` left rows has a match.
 pub fn matched(search: &dyn Search, len: usize) -> Result<Vec<bool>> {
-    Ok(in_order(tasks(len), |rows| search.matched(rows))?.concat())
+    Ok(parallel::try_map(tasks(len), |rows| search.matched(rows))?.concat())
 }
 
 fn check_size(pairs: u64) -> Result {
@@ -131,7 +122,7 @@ pub fn search_all(search: &dyn Search, [left, right]: [usize; 2]) -> Result<Vec<
     let mut tasks: Vec<_> = tasks(left).into_iter().map(|rows| (rows, Vec::new())).collect();
     let pairs = AtomicU64::new(0);
     let fill = |tasks: &mut Vec<(Range<usize>, Vec<Matches>)>, most: u64| {
-        in_order(tasks, |(rows, found)| {
+        parallel::try_map(tasks, |(rows, found)| -> Result {
             while (rows.start < rows.end || found.is_empty()) && pairs.load(Relaxed) <= most {
                 let matches = search.next(rows)?;
                 pairs.fetch_add(matches.right.len() as u64, Relaxed);
@@ -142,7 +133,7 @@ pub fn search_all(search: &dyn Search, [left, right]: [usize; 2]) -> Result<Vec<
     };
     fill(&mut tasks, UNCOUNTED.max(32 * (left + right)).min(limits::ROWS) as u64)?;
     if tasks.iter().any(|(rows, _)| !rows.is_empty()) {
-        in_order(&tasks, |(rows, _)| {
+        parallel::try_map(&tasks, |(rows, _)| -> Result {
             let mut rows = rows.clone();
             while !rows.is_empty() {
                 let more = search.count_next(&mut rows)? as u64;
@@ -184,10 +175,7 @@ impl Pairs {
         }
         left_rest.fill(NO_ROW);
         right_rest.copy_from_slice(&lonely);
-        places
-            .into_par_iter()
-            .pooled()
-            .for_each(|(piece, (left, right))| lay_out(piece, left, right));
+        parallel::map(places, |(piece, (left, right))| lay_out(piece, left, right));
 
         let finish = |rows: Vec<_>, may_lack| if may_lack { positions(rows) } else { rows.into() };
         let (left, right): (UInt32Array, _) = (finish(left, keeps[1]), finish(right, keeps[0]));

@@ -1,6 +1,6 @@
 //! Joins by a search that the user writes.
 
-use super::pairs::{Matches, Search, in_order};
+use super::pairs::{Matches, Search};
 use super::scopes::Scopes;
 use super::sides::{LEFT, RIGHT, Sides};
 use crate::error::{Result, ensure};
@@ -101,7 +101,8 @@ impl<T: Strategy> AnyStrategy for Adapter<T> {
         scopes: Scopes,
     ) -> Result<Box<dyn Search + 'a>> {
         let search = OwnSearch { adapter: self, sides, values, scopes, indexes: Vec::new() };
-        let indexes = in_order(search.scopes.shared(), |rows| search.index(rows))?;
+        let indexes =
+            crate::util::parallel::try_map(search.scopes.shared(), |rows| search.index(rows))?;
         Ok(Box::new(OwnSearch { indexes, ..search }))
     }
 }

@@ -17,7 +17,7 @@ pub struct Tree {
 }
 
 enum Node {
-    Halves(Box<[Tree; 2]>),
+    Halves(Vec<Tree>),
     Leaf(Leaf),
 }
 
@@ -42,9 +42,8 @@ impl Tree {
         let turn = turns.find(|&turn| ranges[turn].0 < ranges[turn].1).unwrap_or(0);
         rows.select_nth_unstable_by_key(len / 2, |&row| bounds[turn].value(row));
         let (low, high) = rows.split_at_mut(len / 2);
-        let half = |rows| Self::split(bounds, rows, turn + 1);
-        let halves = parallel::join(|| half(low), || half(high));
-        Self { ranges, len, node: Node::Halves(Box::new(halves.into())) }
+        let halves = parallel::map([low, high], |rows| Self::split(bounds, rows, turn + 1));
+        Self { ranges, len, node: Node::Halves(halves) }
     }
 
     /// Appends the rows within `limits`, in order. It may stop once it has appended `enough`.

@@ -8,9 +8,8 @@ use crate::dims::{Edge, RunWindows, Span, Tiling};
 use crate::error::{Result, ensure, error};
 use crate::expr::Node;
 use crate::limits;
-use crate::util::parallel::{self, Pooled};
+use crate::util::parallel;
 use arrow_buffer::ScalarBuffer;
-use rayon::prelude::*;
 use std::iter::repeat_n;
 use std::ops::Range;
 
@@ -81,15 +80,13 @@ impl Layout {
             source.extend(repeat_n(*row, (own.end - own.start) as usize));
         }
         let along = |(axis, tiling): (usize, &Tiling)| {
-            let (start, stop) = parallel::join(
-                || self.values(&numbers, axis, |span| span.start),
-                || self.values(&numbers, axis, |span| span.stop),
-            );
+            let start = self.values(&numbers, axis, |span| span.start);
+            let stop = self.values(&numbers, axis, |span| span.stop);
             let padding = (tiling.edge == Edge::Pad)
                 .then(|| self.values(&numbers, axis, |span| span.padding));
             Spans { start, stop, step: None, padding }
         };
-        let spans = self.tilings.par_iter().enumerate().pooled().map(along).collect();
+        let spans = parallel::map(self.tilings.iter().enumerate(), along).into_iter().collect();
         let axes = self.tilings.iter().map(|tiling| tiling.axis.clone()).collect();
         Ok((source, Slices { axes, spans, validity: None, len }))
     }

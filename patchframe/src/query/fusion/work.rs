@@ -79,7 +79,8 @@ fn quotient(totals: &ArrayRef, sizes: Option<&ArrayRef>, dtype: DType) -> Result
     };
     if let Some(sizes) = sizes {
         let sizes = sizes.as_primitive::<Int64Type>();
-        floats = datafusion::arrow::compute::binary(&floats, sizes, |total, size| total / size as f64)?;
+        floats =
+            datafusion::arrow::compute::binary(&floats, sizes, |total, size| total / size as f64)?;
     }
     Ok(match dtype {
         DType::F32 => Arc::new(floats.unary(|value| value as f32) as Float32Array),

@@ -2,8 +2,7 @@
 
 use crate::dataset::{Index, IndexKeys, Lookup};
 use crate::error::Result;
-use crate::util::parallel::{self, Pooled};
-use rayon::prelude::*;
+use crate::util::parallel;
 use std::ops::{Range, RangeInclusive};
 
 /// The grid has 2¹⁶ cells along each field.
@@ -78,7 +77,7 @@ impl Index for ZOrder {
         // A row with no key goes in the first cell, where a field that is left free finds it.
         let cell = |at: usize, row| fields[at].get(row).map_or(0, |key| self.cell(at, key));
         let place = |row| (interleaved([cell(0, row), cell(1, row)]), row as u32);
-        self.rows = (0..fields[0].rows()).into_par_iter().pooled().map(place).collect();
+        self.rows = parallel::map_rows(fields[0].rows(), |row| Result::<_>::Ok(place(row)))?;
         parallel::sort_unstable(&mut self.rows);
         Ok(())
     }

@@ -3,9 +3,9 @@
 
 use super::NO_ROW;
 use crate::schema::keys::{Keys, hash_row};
-use crate::util::parallel::Pooled;
-use rayon::prelude::*;
+use crate::util::parallel;
 use std::hint::black_box;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Rows that go through each step together, so that their cache misses overlap.
@@ -31,8 +31,9 @@ impl Hashed {
             let hashes = table.hash_and_warm(&table.keys, rows.start, rows.len());
             rows.zip(hashes).fold(false, |repeats, (row, hash)| repeats | table.insert(row, hash))
         };
-        let batches = (0..len.div_ceil(BATCH)).into_par_iter().with_min_len(TASK).pooled();
-        let has_repeats = batches.map(insert_batch).reduce(|| false, |a, b| a | b);
+        let insert = |batches: Range<usize>| batches.fold(false, |any, at| any | insert_batch(at));
+        let has_repeats =
+            parallel::map(parallel::ranges(len.div_ceil(BATCH), TASK), insert).contains(&true);
         Self { has_repeats, ..table }
     }
 
@@ -42,8 +43,8 @@ impl Hashed {
 
     pub fn find(&self, keys: &[Keys]) -> Vec<u32> {
         let mut found = vec![0_u32; keys[0].len()];
-        found.par_chunks_mut(BATCH).with_min_len(TASK).enumerate().pooled().for_each(
-            |(batch, found)| {
+        parallel::map(found.chunks_mut(TASK * BATCH).enumerate(), |(task, found)| {
+            for (batch, found) in (task * TASK..).zip(found.chunks_mut(BATCH)) {
                 let first = batch * BATCH;
                 let hashes = self.hash_and_warm(keys, first, found.len());
                 for (found, hash) in found.iter_mut().zip(hashes) {
@@ -56,8 +57,8 @@ impl Hashed {
                         *found = self.probe(hash, |own| self.holds(own, keys, row));
                     }
                 }
-            },
-        );
+            }
+        });
         found
     }
 

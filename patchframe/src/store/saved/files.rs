@@ -5,10 +5,9 @@ use crate::formats::references::{References, Root, below, cleaned, route};
 use crate::io::{container, place};
 use crate::source::{Descriptor, Item, ItemKey, Opener, Reader};
 use crate::tiles::{self, TileArray};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -108,7 +107,7 @@ pub fn common_root(items: &[Item], sources: &[Descriptor]) -> Result<Option<Path
         ItemKey::Path(path) => container::outer_file(path).parent(),
         _ => None,
     });
-    let linked = || items.par_iter().pooled().flat_map_iter(Item::linked_files).collect();
+    let linked = || parallel::map(items.iter(), Item::linked_files).into_iter().flatten().collect();
     let linked: Vec<_> = place::on_io_threads(items.iter().any(|it| it.key().is_url()), linked);
     let folders = folders.chain(linked.iter().filter_map(|file| file.parent()));
     let folders = folders.chain(archives.iter().map(|(root, _)| &**root));

@@ -16,10 +16,9 @@ use crate::schema::internal::Layout;
 use crate::schema::{Column, Kind, Record};
 use crate::tables::names::Want;
 use crate::tables::parts::Part;
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::{is_url, redacted};
 use cells::{Shard, no_column};
-use rayon::prelude::*;
 use std::path::Path;
 
 /// So few archives are fetched at a time that the disk cache holds each until its labels are read.
@@ -85,10 +84,8 @@ fn read(pattern: &Path, layout: &Layout) -> Result<Frame> {
     let mut shards = Vec::new();
     for some in parts.chunks(at_once) {
         let one = |part: &Part| read_one(part, &fields).map_err(|error| error.in_file(&part.path));
-        let all = || some.par_iter().with_max_len(1).pooled().map(one).collect::<Vec<_>>();
-        shards.extend(
-            place::on_io_threads(is_url(pattern), all).into_iter().collect::<Result<Vec<_>>>()?,
-        );
+        let all = || parallel::try_map(some, one);
+        shards.extend(place::on_io_threads(is_url(pattern), all)?);
     }
     // An `Option` may be absent from a shard. One that is absent from all is misspelt.
     for (at, want) in fields.wants.iter().enumerate().filter(|(_, want)| want.required) {

@@ -1,7 +1,9 @@
 //! Arrow arrays as columns. Buffers are shared where the types agree, and no value ever changes.
 
 use crate::array::DType;
-use crate::column::arrow::{differing, floats, large_lists, recast, retyped, signed, spell, spelled};
+use crate::column::arrow::{
+    differing, floats, large_lists, recast, retyped, signed, spell, spelled,
+};
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::limits;
 use crate::schema::reading::hyphenated;

@@ -12,11 +12,10 @@ use crate::tables::names::{self, Want};
 use crate::tables::parts::{self, Key, Keyed, Part};
 use crate::tables::table::{self, Cells};
 use crate::tables::text::{Commas, Parser};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use crate::util::url::{is_url, is_web};
 use arrow_array::builder::StringViewBuilder;
 use arrow_array::{Array, StringViewArray};
-use rayon::prelude::*;
 
 impl Csv {
     /// Whether its rows are more than those of one file, as they stand.
@@ -50,7 +49,7 @@ pub fn read(files: &Csv, layout: Option<Layout>) -> Result<Frame> {
             Ok((table::typed(&cells, &layout)?, cells.rows(), note))
         })
     };
-    let each = || parts.par_iter().pooled().map(typed).collect::<Vec<_>>();
+    let each = || parallel::map(&parts, typed);
     let each = place::on_io_threads(is_url(&files.path), each);
     let each: Vec<_> = each.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
     if each.is_empty() {

@@ -20,10 +20,9 @@ use crate::tables::parts::{self, Key, Keyed, Part};
 use crate::tables::table::{self, Cells};
 use crate::tables::text::Parser;
 use crate::tables::{TableFile, csv};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
@@ -36,12 +35,8 @@ pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
             .map_err(|error| error.in_file(&path))
     };
     let column = pattern.text.options.file_column.as_deref();
-    let files: Vec<_> = parts::list_named(pattern.path(), pattern.format, column)?
-        .into_par_iter()
-        .pooled()
-        .map(open)
-        .collect();
-    let files = files.into_iter().collect::<Result<Vec<_>>>()?;
+    let files =
+        parallel::try_map(parts::list_named(pattern.path(), pattern.format, column)?, open)?;
 
     let is_erased = layout.is_none();
     let mut layout = layout.unwrap_or_default();
@@ -51,7 +46,7 @@ pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
     let wants = (!is_erased).then(|| names::wants(&layout.fields)).transpose()?;
     let table = Table { layout, wants, parser };
     let check = |file: &File| table.check(file).map_err(|error| error.in_file(file.path()));
-    files.par_iter().pooled().map(check).collect::<Vec<_>>().into_iter().collect::<Result>()?;
+    parallel::try_map(&files, check)?;
 
     let empty = table.layout.fields.iter().map(|field| Column::nulls(&field.kind, 0));
     let mut outline = Frame::declared(&table.layout, empty.collect(), 0)?;

@@ -11,9 +11,8 @@ use crate::expr::Restriction;
 use crate::expr::eval::comparator;
 use crate::limits;
 use crate::schema::{Column, Identity, Labels};
-use crate::util::parallel::Pooled;
+use crate::util::parallel;
 use arrow_array::ArrayRef;
-use rayon::prelude::*;
 use std::fmt;
 use std::sync::Arc;
 
@@ -109,14 +108,12 @@ impl Op for Scan {
         let (promised, most) = (sizes.iter().flatten().sum::<usize>(), limits::ROWS);
         ensure!(promised <= most, Limit, "{promised} rows pass the limit of {most}");
         let read = |block| self.blocks.read(block, &all)?.collect::<Result<Vec<_>>>();
-        let blocks: Vec<_> = (0..sizes.len()).into_par_iter().pooled().map(read).collect();
-        let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
+        let blocks = parallel::try_map(0..sizes.len(), read)?;
         let pieces = || blocks.iter().flatten();
         let column = |(at, wire): (usize, &Wire)| {
             wire.join(&pieces().map(|piece| &*piece.arrays[at]).collect::<Vec<_>>())
         };
-        let columns = self.wires.par_iter().enumerate().pooled().map(column);
-        let mut columns = columns.collect::<Result<Vec<_>>>()?;
+        let mut columns = parallel::try_map(self.wires.iter().enumerate(), column)?;
         let labels = match self.labels() {
             Some(at) => Labels::new(None, columns[at].clone()),
             None => Labels::counting(pieces().map(|piece| piece.rows).sum())?,

@@ -108,6 +108,10 @@ impl Reader for RecordingReader {
         self.stored.decode_unit().and(self.info.chunks())
     }
 
+    fn has_plain_rows(&self) -> bool {
+        !self.transposed && self.stored.has_plain_rows(&self.file)
+    }
+
     fn check_large_block(&self, block: &[Run], out: &mut Target<'_>) -> Result<bool> {
         match self.transposed {
             true => self.stored.fill_unwritten(&self.file, &[block[1], block[0]], out),
