@@ -2,11 +2,11 @@
 
 // The library's own inner loops, since no FLAC decoder in Rust that we know of is faster.
 #[path = "../../../patchframe/src/formats/flac/bits.rs"]
-mod bits;
+pub mod bits;
 #[path = "../../../patchframe/src/formats/flac/subframe.rs"]
-mod subframe;
+pub mod subframe;
 
-use crate::{Item, Mappings, eviction, listed, map, measure, widely};
+use crate::{Item, Mappings, eviction, listed, map, measure, vectorized};
 use bits::Bits;
 use patchframe::Result;
 use std::path::Path;
@@ -80,7 +80,7 @@ fn subframe_starts(file: &[u8]) -> Vec<usize> {
 
 /// As many samples as both hold.
 fn convert(samples: &[i16], out: &mut [f32]) {
-    widely(
+    vectorized(
         #[inline(always)]
         || out.iter_mut().zip(samples).for_each(|(to, &from)| *to = f32::from(from) / 32768.0),
     );

@@ -1,4 +1,4 @@
-//! `bare WORKLOAD DATA`: the decoding and copying that a loading workload cannot avoid.
+//! `bare WORKLOAD DATA`: the decoding, computing and copying that a workload cannot avoid.
 //!
 //! These loops know the files' layouts, check nothing, and hand no batch to another thread. What to
 //! read and what to evict is worked out before the clock starts.
@@ -8,7 +8,13 @@ mod das;
 mod eviction;
 #[path = "../inputs.rs"]
 mod inputs;
+mod maps;
+mod photos;
+mod pipeline;
 mod rasters;
+#[path = "../sketch.rs"]
+mod sketch;
+mod speech;
 
 use memmap2::Mmap;
 use std::fs::File;
@@ -31,7 +37,7 @@ struct Item {
 
 fn main() -> patchframe::Result {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let usage = || patchframe::Error::other("usage: bare <loading workload> DATA");
+    let usage = || patchframe::Error::other("usage: bare <loading workload or pipeline> DATA");
     let [workload, data] = &arguments[..] else { return Err(usage()) };
     let run = match workload.as_str() {
         "tiff_raw" => rasters::raw,
@@ -41,6 +47,11 @@ fn main() -> patchframe::Result {
         "wav_segments" => audio::wav,
         "flac_segments" => audio::flac,
         "das_windows" => das::windows,
+        "jpeg_classify" => photos::classify,
+        "log_mel" => speech::log_mel,
+        "resample_speech" => speech::resample,
+        "geo_segment" => maps::segment,
+        "geo_bands" => maps::bands,
         _ => return Err(usage()),
     };
     run(data.as_ref())
@@ -119,7 +130,7 @@ fn map(path: &Path) -> Mmap {
 /// Runs `work`, with what is inlined into it compiled for AVX2 if the processor has that.
 #[allow(unsafe_code)]
 #[inline(always)]
-fn widely(work: impl FnOnce()) {
+fn vectorized(work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]

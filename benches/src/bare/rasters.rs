@@ -1,6 +1,6 @@
 //! Patches of three-band scenes.
 
-use crate::{Item, Mappings, eviction, listed, measure, widely};
+use crate::{Item, Mappings, eviction, listed, measure, vectorized};
 use patchframe::Result;
 use sirocco::inflate::Decoder;
 use std::fs::File;
@@ -14,7 +14,7 @@ const PATCH: usize = 256;
 const PLANE: usize = PATCH * PATCH;
 const TILES_ACROSS: usize = SIDE.div_ceil(PATCH);
 const STRIP_OFFSETS: u16 = 273;
-const TILE_OFFSETS: u16 = 324;
+pub const TILE_OFFSETS: u16 = 324;
 
 fn patches(data: &Path) -> Result<Vec<Item>> {
     listed(&data.join("patches.parquet"), |[scene, y, x]| (scene, [y, x]))
@@ -109,16 +109,16 @@ fn tiled<Decode: FnMut(usize, usize, &mut [u8])>(
 }
 
 /// One of the offsets that a tag of a little-endian TIFF lists.
-fn offset(file: &[u8], tag: u16, number: usize) -> usize {
+pub fn offset(file: &[u8], tag: u16, number: usize) -> usize {
     let word = |at: usize| bytemuck::pod_read_unaligned::<u32>(&file[at..at + 4]) as usize;
     let entry = (word(4) + 2..).step_by(12).find(|&at| word(at) as u16 == tag);
     word(word(entry.expect("the tag is there") + 8) + 4 * number)
 }
 
 /// Turns a patch of pixels, whose rows are `stride` bytes apart, into three planes.
-fn split(pixels: &[u8], stride: usize, out: &mut [u8]) {
+pub fn split(pixels: &[u8], stride: usize, out: &mut [u8]) {
     let [red, green, blue] = out.as_chunks_mut::<PLANE>().0 else { unreachable!() };
-    widely(
+    vectorized(
         #[inline(always)]
         || {
             for y in 0..PATCH {
@@ -134,7 +134,7 @@ fn split(pixels: &[u8], stride: usize, out: &mut [u8]) {
 /// Replaces each byte by the sum of its row up to it, 16 bytes at a time.
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
-fn undo_predictor(planes: &mut [u8]) {
+pub fn undo_predictor(planes: &mut [u8]) {
     use std::arch::x86_64::*;
     #[target_feature(enable = "ssse3")]
     fn sum(row: &mut [u8]) {
@@ -155,7 +155,7 @@ fn undo_predictor(planes: &mut [u8]) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn undo_predictor(planes: &mut [u8]) {
+pub fn undo_predictor(planes: &mut [u8]) {
     for row in planes.chunks_mut(PATCH) {
         (1..PATCH).for_each(|x| row[x] = row[x].wrapping_add(row[x - 1]));
     }

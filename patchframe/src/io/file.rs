@@ -191,6 +191,12 @@ impl OpenFile {
         Ok(&scratch[..count])
     }
 
+    /// Whether each read is a call to the system, so that a longer one costs little more.
+    #[cfg(feature = "flac")]
+    pub fn is_local(&self) -> bool {
+        matches!(self.held, Backing::Local(_))
+    }
+
     /// What to give [`read_lines`](Self::read_lines) to make many short lines cheap, if anything.
     pub fn gatherer(&self) -> Option<Lease<Mapping>> {
         let Backing::Local(file) = &self.held else { return None };

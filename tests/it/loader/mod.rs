@@ -16,6 +16,7 @@ mod recognition;
 mod resume;
 mod sampling;
 mod shards;
+mod strips;
 
 use patchframe::Dataset;
 use patchframe::loader::Batches;

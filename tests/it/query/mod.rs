@@ -1,6 +1,8 @@
 //! Queries: scans, terminals, indexes, and the same answers on every engine.
 
 #[cfg(feature = "query")]
+mod codes;
+#[cfg(feature = "query")]
 mod fusion;
 mod indexes;
 #[cfg(feature = "query")]

@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// How much is fetched at a time in the search for a header.
 const PROBE_BYTES: u64 = 8 << 10;
+/// While frames are decoded one after another, what is fetched doubles up to this.
+const MOST_AHEAD_BYTES: u64 = 128 << 10;
 /// The largest frame size that a stream can declare.
 const LONGEST_FRAME: u64 = 1 << 24;
 /// How many damaged frames one search may decode, which bounds the time that it takes.
@@ -22,8 +24,34 @@ pub struct Decoder<'a> {
     file: &'a OpenFile,
     /// The byte and the sample that follow the frame last decoded.
     pub next: (u64, u64),
-    scratch: Spare,
+    window: Window,
     planes: Vec<i64>,
+}
+
+/// The bytes that were fetched last. Neither a header nor a frame says how many it needs, so reads
+/// overlap.
+struct Window {
+    held: Range<u64>,
+    bytes: Spare,
+}
+
+impl Window {
+    fn get<'a>(&'a mut self, file: &'a OpenFile, range: Range<u64>) -> Result<&'a [u8]> {
+        if !file.is_local() {
+            return file.bytes(range, &mut self.bytes);
+        }
+        let Range { start, end } = self.held;
+        if range.start < start || range.end > end {
+            let goes_on = (start..end).contains(&range.start);
+            let ahead = if goes_on { MOST_AHEAD_BYTES.min(2 * (end - start)) } else { 0 };
+            let wanted = range.start..range.end.max(file.len().min(range.start + ahead));
+            self.held = 0..0;
+            file.bytes(wanted.clone(), &mut self.bytes)?;
+            self.held = wanted;
+        }
+        let first = self.held.start;
+        Ok(&self.bytes[(range.start - first) as usize..(range.end - first) as usize])
+    }
 }
 
 impl<'a> Decoder<'a> {
@@ -32,7 +60,7 @@ impl<'a> Decoder<'a> {
             stream,
             file,
             next: (stream.first_frame, 0),
-            scratch: Spare::take(),
+            window: Window { held: 0..0, bytes: Spare::take() },
             planes: Vec::new(),
         }
     }
@@ -98,7 +126,7 @@ impl<'a> Decoder<'a> {
         for from in range.clone().step_by(PROBE_BYTES as usize) {
             let to = range.end.min(from + PROBE_BYTES);
             let end = self.file.len().min(to + LONGEST_HEADER as u64);
-            let bytes = self.file.bytes(from..end, &mut self.scratch)?;
+            let bytes = self.window.get(self.file, from..end)?;
             let found = memchr::memchr_iter(0xFF, &bytes[..(to - from) as usize])
                 .find_map(|at| Some((from + at as u64, Header::parse(&bytes[at..], self.stream)?)));
             if found.is_some() {
@@ -115,7 +143,7 @@ impl<'a> Decoder<'a> {
         let mut size = self.planes.len() as u64 * u64::from(self.stream.bits + 1) / 8 + 64;
         loop {
             let end = self.file.len().min(at + size);
-            let bytes = self.file.bytes(at..end, &mut self.scratch)?;
+            let bytes = self.window.get(self.file, at..end)?;
             match header.decode(bytes, self.stream.bits, &mut self.planes) {
                 Ok(len) => {
                     self.next = (at + len as u64, header.samples.end);

@@ -3,6 +3,7 @@
 use super::Resampling;
 use super::mapping::{Mapping, Window};
 use super::resampling::Taps;
+use crate::array::vector::vectorized;
 use crate::error::Result;
 use crate::geo::pixel::Pixel;
 use crate::source::AnyLazy;
@@ -15,7 +16,7 @@ const CONTIGUOUS: &str = "a block is contiguous";
 
 /// The elements before and after, with their type forgotten so that the rest is compiled once.
 trait Elements {
-    fn numbers(&self) -> Vec<f64>;
+    fn load(&self, at: usize, numbers: &mut [f64]);
     fn store(&mut self, at: usize, numbers: &[f64]);
     fn copy(&mut self, at: usize, from: usize);
     fn clear(&mut self);
@@ -28,8 +29,8 @@ struct Typed<'a, T> {
 }
 
 impl<T: Pixel> Elements for Typed<'_, T> {
-    fn numbers(&self) -> Vec<f64> {
-        self.old.iter().map(|it| it.number()).collect()
+    fn load(&self, at: usize, numbers: &mut [f64]) {
+        numbers.iter_mut().zip(&self.old[at..]).for_each(|(number, it)| *number = it.number());
     }
 
     fn store(&mut self, at: usize, numbers: &[f64]) {
@@ -83,9 +84,6 @@ impl Kernel<'_> {
     /// Gives the new elements' validity, unless all are valid.
     fn run(mut self, mapping: &Mapping) -> Result<Option<Vec<bool>>> {
         let (how, wanted) = (self.how, self.wanted.clone());
-        if how != Resampling::Nearest {
-            self.numbers = self.elements.numbers();
-        }
         let lines = mapping.upright().map(|axes| {
             [0, 1].map(|axis| {
                 let [step, start] = axes[axis];
@@ -102,6 +100,10 @@ impl Kernel<'_> {
         {
             self.line_by_line(columns, rows);
             return Ok(None);
+        }
+        if how != Resampling::Nearest {
+            self.numbers = vec![0.0; self.planes * self.held[0].len() * self.held[1].len()];
+            self.elements.load(0, &mut self.numbers);
         }
         self.elements.clear();
         self.valid = vec![false; self.planes * wanted[0].len() * wanted[1].len()];
@@ -128,30 +130,40 @@ impl Kernel<'_> {
     fn line_by_line(&mut self, columns: &[Taps], rows: &[Taps]) {
         let ([left, top], [width, height]) =
             (self.held.clone().map(|it| it.start), self.held.clone().map(|it| it.len()));
-        let (mut between, mut sums) =
-            (Vec::with_capacity(height * columns.len()), vec![0.0; columns.len()]);
-        for (plane, numbers) in self.numbers.chunks(width * height).enumerate() {
-            between.clear();
-            for line in numbers.chunks(width) {
-                between.extend(columns.iter().map(|taps| {
-                    match taps.weights[..] {
-                        [a, b] => line[taps.first - left] * a + line[taps.first - left + 1] * b,
-                        _ => line[taps.first - left..]
-                            .iter()
-                            .zip(&taps.weights)
-                            .fold(0.0, |sum, (it, weight)| sum + it * weight),
-                    }
-                }));
-            }
+        let pair =
+            |taps: &Taps| Some((taps.first - left, <[f64; 2]>::try_from(&taps.weights[..]).ok()?));
+        let pairs: Option<Vec<_>> = columns.iter().map(pair).collect();
+        let across = |line: &[f64], sums: &mut [f64]| match &pairs {
+            Some(pairs) => sums.iter_mut().zip(pairs).for_each(|(sum, &(at, [a, b]))| {
+                let pair = &line[at..at + 2];
+                *sum = pair[0] * a + pair[1] * b;
+            }),
+            None => sums.iter_mut().zip(columns).for_each(|(sum, taps)| {
+                let terms = line[taps.first - left..].iter().zip(&taps.weights);
+                *sum = terms.fold(0.0, |sum, (it, weight)| sum + it * weight);
+            }),
+        };
+        // Only the summed lines that one new row needs are held, each in the slot of its remainder.
+        let (len, slots) =
+            (columns.len(), rows.iter().map(|it| it.weights.len()).max().unwrap_or(1));
+        let (mut summed, mut holds) = (vec![0.0; slots * len], vec![usize::MAX; slots]);
+        let (mut line, mut sums) = (vec![0.0; width], vec![0.0; len]);
+        for plane in 0..self.planes {
             for (row, taps) in rows.iter().enumerate() {
                 sums.fill(0.0);
-                for (line, weight) in between[(taps.first - top) * columns.len()..]
-                    .chunks(columns.len())
-                    .zip(&taps.weights)
-                {
-                    sums.iter_mut().zip(line).for_each(|(sum, it)| *sum += it * weight);
+                for (old, &weight) in (plane * height + taps.first - top..).zip(&taps.weights) {
+                    let slot = old % slots;
+                    let summed = &mut summed[slot * len..][..len];
+                    if std::mem::replace(&mut holds[slot], old) != old {
+                        self.elements.load(old * width, &mut line);
+                        across(&line, summed);
+                    }
+                    vectorized(
+                        #[inline(always)]
+                        || sums.iter_mut().zip(summed).for_each(|(sum, it)| *sum += *it * weight),
+                    );
                 }
-                self.elements.store((plane * rows.len() + row) * columns.len(), &sums);
+                self.elements.store((plane * rows.len() + row) * len, &sums);
             }
         }
     }

@@ -8,6 +8,7 @@ mod aggregate;
 pub mod errors;
 mod execute;
 mod feed;
+mod fused;
 mod join;
 pub mod kernel;
 pub mod memory;

@@ -1,6 +1,7 @@
 //! The step of a plan that reads a table in this process.
 
 use super::errors::raise;
+use super::fused::Scanning;
 use super::places::cut;
 use super::source::{Job, Shape};
 use crate::query::Engine;
@@ -25,6 +26,8 @@ pub struct Reading {
     pub partitions: usize,
     pub batch_rows: usize,
     pub jobs: Arc<[Job]>,
+    /// The same rows, if steps on them can be fused with their reading.
+    pub scanning: Option<Arc<Scanning>>,
     pub counted: Option<Engine>,
 }
 

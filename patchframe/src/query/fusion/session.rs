@@ -1,6 +1,7 @@
 //! The settings under which DataFusion plans and runs.
 
 use super::errors::caught;
+use super::fused::FuseScans;
 use super::memory::{DEFAULT_LIMIT, runtime, spill_settings};
 use super::spilling::{Strategy, WholeSorts};
 use crate::error::Result;
@@ -37,6 +38,7 @@ pub fn session(engine: &Engine, strategy: Strategy) -> Result<SessionState> {
     if strategy == Strategy::Spilling {
         rules.push(Arc::new(WholeSorts));
     }
+    rules.push(Arc::new(FuseScans));
     let session =
         SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules);
     Ok(session.with_runtime_env(runtime).build())

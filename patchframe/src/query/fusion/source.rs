@@ -1,6 +1,7 @@
 //! Our rows as a DataFusion table, which takes the columns and the filters that are pushed down.
 
 use super::errors::raise;
+use super::fused::Scanning;
 use super::kernel::Kernel;
 use super::reading::Reading;
 #[cfg(feature = "cluster")]
@@ -30,6 +31,11 @@ pub trait Feed: Send + Sync + 'static {
 
     /// In order, and giving at least the rows that meet `restrictions`. `columns` are in order too.
     fn jobs(&self, columns: &[usize], restrictions: &[Restriction]) -> crate::Result<Vec<Job>>;
+
+    /// The same rows, if they can be read as codes.
+    fn scanning(&self, _columns: &[usize], _restrictions: &[Restriction]) -> Option<Scanning> {
+        None
+    }
 
     /// The same rows, in at `most` so many parts, for executors to give.
     #[cfg(feature = "cluster")]
@@ -158,6 +164,7 @@ impl TableProvider for Table {
             partitions: session.config().target_partitions().min(jobs.len()).max(1),
             batch_rows: session.config().batch_size(),
             jobs: jobs.into(),
+            scanning: self.feed.scanning(&columns, &restrictions).map(Arc::new),
             counted: self.counted.clone(),
         }))
     }

@@ -11,13 +11,13 @@ use crate::tables::fetch::Fetch;
 use crate::tables::scan::spans;
 use crate::tables::text::Parser;
 use arrow_array::RecordBatch;
-use arrow_buffer::Buffer;
+use arrow_buffer::{BooleanBuffer, Buffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
 };
 use parquet::basic::Type;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -43,16 +43,9 @@ impl RowGroups {
     /// columns hold.
     pub fn open(file: Arc<dyn Fetch>) -> Result<Self> {
         let Self { file, footer } = Self::as_stored(file)?;
-        let as_view = |field: &Arc<Field>| match field.data_type() {
-            DataType::Utf8 | DataType::LargeUtf8 => {
-                Field::clone(field).with_data_type(DataType::Utf8View)
-            }
-            _ => Field::clone(field),
-        };
-        let schema = Schema::new(Vec::from_iter(footer.schema().fields().iter().map(as_view)));
-        let options = ArrowReaderOptions::new().with_schema(schema.into());
-        let viewed = || ArrowReaderMetadata::try_new(footer.metadata().clone(), options);
-        Ok(Self { file, footer: decoding(|| viewed().map_err(damaged))? })
+        let is_text = |stored: &DataType| matches!(stored, DataType::Utf8 | DataType::LargeUtf8);
+        let footer = retyped(&footer, |_, stored| is_text(stored).then_some(DataType::Utf8View))?;
+        Ok(Self { file, footer })
     }
 
     pub fn schema(&self) -> &SchemaRef {
@@ -136,17 +129,56 @@ impl RowGroups {
         columns: &[usize],
         batch_rows: usize,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
+        self.read_some(group, columns, &[], None, batch_rows)
+    }
+
+    /// Whether a column holds text, and nearly all of it as codes. Written out, a text takes four
+    /// bytes for its length alone.
+    #[cfg(feature = "query")]
+    pub fn has_codes(&self, group: usize, column: usize) -> bool {
+        use parquet::basic::Encoding::{PLAIN_DICTIONARY, RLE_DICTIONARY};
+        let is_coded = |chunk: &ColumnChunkMetaData| {
+            chunk.encodings().any(|it| matches!(it, PLAIN_DICTIONARY | RLE_DICTIONARY))
+                && chunk.uncompressed_size() / 3 < chunk.num_values()
+        };
+        let stored = match self.schema().field(column).data_type() {
+            DataType::Dictionary(_, values) => values,
+            plain => plain,
+        };
+        stored.is_string() && self.chunks(group, column).all(is_coded)
+    }
+
+    /// Like [`read`](Self::read), of the `kept` rows or else of all. The text of the columns
+    /// `as_codes` comes in dictionaries.
+    pub fn read_some(
+        &self,
+        group: usize,
+        columns: &[usize],
+        as_codes: &[usize],
+        kept: Option<&BooleanBuffer>,
+        batch_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
+        let coded = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+        let footer = match as_codes {
+            [] => self.footer.clone(),
+            _ => retyped(&self.footer, |at, _| as_codes.contains(&at).then(|| coded.clone()))?,
+        };
         let mut reader = decoding(|| {
             let mask = self.mask(columns);
             let chunks = self.fetch(group, &mask)?;
-            ParquetRecordBatchReaderBuilder::new_with_metadata(chunks, self.footer.clone())
+            let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(chunks, footer)
                 .with_row_groups(vec![group])
                 .with_projection(mask)
-                .with_batch_size(batch_rows)
-                .build()
-                .map_err(damaged)
+                .with_batch_size(batch_rows);
+            if let Some(kept) = kept {
+                let runs = kept.set_slices().map(|(start, end)| start..end);
+                builder = builder
+                    .with_row_selection(RowSelection::from_consecutive_ranges(runs, kept.len()));
+            }
+            builder.build().map_err(damaged)
         })?;
-        let (promised, mut found) = (self.footer.metadata().row_group(group).num_rows(), 0);
+        let all = self.footer.metadata().row_group(group).num_rows();
+        let (promised, mut found) = (kept.map_or(all, |kept| kept.count_set_bits() as i64), 0);
         let mut next = move || {
             let batch = decoding(|| reader.next().transpose().map_err(damaged))?;
             found += batch.as_ref().map_or(0, |batch| batch.num_rows() as i64);
@@ -209,6 +241,21 @@ impl RowGroups {
         }
         Ok(Some([least, most]))
     }
+}
+
+/// `footer`, with each column decoded as the type that `change` gives for its number and its own.
+fn retyped(
+    footer: &ArrowReaderMetadata,
+    change: impl Fn(usize, &DataType) -> Option<DataType>,
+) -> Result<ArrowReaderMetadata> {
+    let field = |(at, own): (usize, &Arc<Field>)| match change(at, own.data_type()) {
+        Some(changed) => Arc::new(Field::clone(own).with_data_type(changed)),
+        None => own.clone(),
+    };
+    let schema =
+        Schema::new(Vec::from_iter(footer.schema().fields().iter().enumerate().map(field)));
+    let options = ArrowReaderOptions::new().with_schema(schema.into());
+    decoding(|| ArrowReaderMetadata::try_new(footer.metadata().clone(), options).map_err(damaged))
 }
 
 fn fetch(file: &dyn Fetch, range: Range<u64>) -> Result<Bytes> {

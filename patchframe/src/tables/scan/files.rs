@@ -240,7 +240,24 @@ fn piece(cells: &dyn Cells, layout: &Layout) -> Result<Piece> {
     Ok(Piece { rows: cells.rows(), arrays })
 }
 
-struct Files {
+/// Makes some fields of the columns of a file that hold them.
+pub(super) struct Converter {
+    /// In the file's order.
+    pub columns: Vec<usize>,
+    names: Vec<String>,
+    keys: Vec<Key>,
+    layout: Layout,
+    parser: Parser,
+}
+
+impl Converter {
+    pub fn piece(&self, batch: RecordBatch) -> Result<Piece> {
+        let cells = ArrowCells::one(batch, self.parser)?.named(self.names.clone());
+        piece(&Keyed::new(&cells, &self.keys, self.parser), &self.layout)
+    }
+}
+
+pub(super) struct Files {
     files: Vec<File>,
     /// Each block's file, and its place there.
     blocks: Vec<(usize, usize)>,
@@ -248,9 +265,43 @@ struct Files {
 }
 
 impl Files {
-    fn pieces(&self, file: &File, part: usize, fields: &[usize]) -> Result<Pieces> {
+    pub fn path(&self, block: usize) -> &Path {
+        self.files[self.blocks[block].0].path()
+    }
+
+    /// The row groups of a block's file, and which of them it is.
+    #[cfg(feature = "query")]
+    pub fn row_group(&self, block: usize) -> Option<(&RowGroups, usize)> {
+        let (file, part) = self.blocks[block];
+        let Parts::RowGroups(groups) = &self.files[file].parts else { return None };
+        Some((groups, part))
+    }
+
+    /// The columns that hold one field.
+    #[cfg(feature = "query")]
+    pub fn stored_columns(&self, schema: &SchemaRef, field: usize) -> Vec<usize> {
+        self.table.columns(schema, &self.table.layout.fields[field..=field]).unwrap_or_default()
+    }
+
+    pub fn converter(
+        &self,
+        block: usize,
+        schema: &SchemaRef,
+        fields: &[usize],
+    ) -> Result<Converter> {
         let (layout, parser) = (self.table.only(fields), self.table.parser);
+        let columns = self.table.columns(schema, &layout.fields)?;
+        // Numbered by their place in the file, the columns with no name could not be found again.
+        let names = ArrowCells::new(schema.clone(), parser).names().to_vec();
+        let keys = parts::not_among(&self.files[self.blocks[block].0].keys, &names);
+        let names = columns.iter().map(|&at| names[at].clone()).collect();
+        Ok(Converter { columns, names, keys, layout, parser })
+    }
+
+    fn pieces(&self, block: usize, fields: &[usize]) -> Result<Pieces> {
+        let (file, part) = (&self.files[self.blocks[block].0], self.blocks[block].1);
         let Some(schema) = file.schema() else {
+            let (layout, parser) = (self.table.only(fields), self.table.parser);
             let wants = file.stored(self.table.wants.as_deref());
             let whole = file.table.open(wants.as_deref(), |table| {
                 let cells = Keyed::new(table.cells(), &file.keys, parser);
@@ -260,15 +311,9 @@ impl Files {
             file.data.check()?;
             return Ok(Box::new(std::iter::once(whole)));
         };
-        let columns = self.table.columns(schema, &layout.fields)?;
-        // Numbered by their place in the file, the columns with no name could not be found again.
-        let names = ArrowCells::new(schema.clone(), parser).names().to_vec();
-        let keys = parts::not_among(&file.keys, &names);
-        let names: Vec<_> = columns.iter().map(|&at| names[at].clone()).collect();
-        let convert = move |batch: RecordBatch| {
-            let cells = ArrowCells::one(batch, parser)?.named(names.clone());
-            piece(&Keyed::new(&cells, &keys, parser), &layout)
-        };
+        let converter = self.converter(block, schema, fields)?;
+        let columns = converter.columns.clone();
+        let convert = move |batch| converter.piece(batch);
         match &file.parts {
             #[cfg(feature = "parquet")]
             Parts::RowGroups(groups) => {
@@ -295,11 +340,14 @@ impl Blocks for Files {
     }
 
     fn read(&self, block: usize, columns: &[usize]) -> Result<Pieces> {
-        let (file, part) = self.blocks[block];
-        let path = self.files[file].path().to_owned();
-        let pieces =
-            self.pieces(&self.files[file], part, columns).map_err(|error| error.in_file(&path))?;
+        let path = self.path(block).to_owned();
+        let pieces = self.pieces(block, columns).map_err(|error| error.in_file(&path))?;
         Ok(Box::new(pieces.map(move |piece| piece.map_err(|error| error.in_file(&path)))))
+    }
+
+    #[cfg(feature = "query")]
+    fn coded(&self) -> Option<&dyn super::CodedBlocks> {
+        self.files.iter().all(|file| matches!(file.parts, Parts::RowGroups(_))).then_some(self)
     }
 
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool {

@@ -1,7 +1,11 @@
 //! Tables that are read only when a chain runs, a block of rows at a time.
 
+#[cfg(feature = "query")]
+mod coded;
 mod files;
 
+#[cfg(feature = "query")]
+pub use coded::{CodedBlocks, CodedPiece};
 pub(crate) use files::scan;
 
 use crate::column::Wire;
@@ -58,6 +62,12 @@ pub trait Blocks: Send + Sync {
 
     /// `columns` are in order. Errors name the file.
     fn read(&self, block: usize, columns: &[usize]) -> Result<Pieces>;
+
+    /// The same blocks, if they can give codes in place of text and pass over rows.
+    #[cfg(feature = "query")]
+    fn coded(&self) -> Option<&dyn CodedBlocks> {
+        None
+    }
 
     /// False only if no row of the block meets `restriction`.
     fn may_hold(&self, block: usize, restriction: &Restriction) -> bool;

@@ -8,7 +8,6 @@ use crate::error::Result;
 use bytemuck::cast_slice_mut;
 use num_complex::{Complex32, Complex64};
 use rustfft::{Fft, FftPlanner};
-use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::Arc;
@@ -79,7 +78,7 @@ impl Powers {
                     for (row, to) in rows.clone().zip(results[done..].chunks_mut(wanted.len())) {
                         let sums = self.row(powers, row);
                         match to.first_chunk_mut().filter(|_| count == TILE) {
-                            Some(to) => *to = from_fn::<_, TILE, _>(|at| sums[at] * scale),
+                            Some(to) => *to = lanes(|at| sums[at] * scale),
                             None => to[..count]
                                 .iter_mut()
                                 .zip(sums)
@@ -98,15 +97,18 @@ impl Powers {
         for (bin, (power, turn)) in powers.iter_mut().zip(&self.turns).enumerate() {
             let [re, im] = &spectra[if bin == half { 0 } else { bin }];
             if half == self.frames.size {
-                *power = from_fn(|at| re[at] * re[at] + im[at] * im[at]);
+                *power = lanes(|at| re[at] * re[at] + im[at] * im[at]);
                 continue;
             }
             let [mirror_re, mirror_im] = &spectra[if bin == 0 { 0 } else { half - bin }];
-            *power = from_fn(|at| {
-                let even = Complex32::new(re[at] + mirror_re[at], im[at] - mirror_im[at]);
-                let odd = Complex32::new(im[at] + mirror_im[at], mirror_re[at] - re[at]);
-                (even + turn * odd).norm_sqr()
-            });
+            *power = lanes(
+                #[inline(always)]
+                |at| {
+                    let even = Complex32::new(re[at] + mirror_re[at], im[at] - mirror_im[at]);
+                    let odd = Complex32::new(im[at] + mirror_im[at], mirror_re[at] - re[at]);
+                    (even + turn * odd).norm_sqr()
+                },
+            );
         }
     }
 
@@ -115,8 +117,18 @@ impl Powers {
         let Some((first, weights)) = self.triangles.get(row) else { return powers[row] };
         let mut sums = [0.0; TILE];
         for (powers, weight) in powers[*first..].iter().zip(weights) {
-            sums = from_fn(|at| sums[at] + powers[at] * weight);
+            sums = lanes(|at| sums[at] + powers[at] * weight);
         }
         sums
     }
+}
+
+/// Like `array::from_fn`, which the compiler may leave outside the code that is built for vectors.
+#[inline(always)]
+fn lanes(value: impl Fn(usize) -> f32) -> [f32; TILE] {
+    let mut lanes = [0.0; TILE];
+    for (at, lane) in lanes.iter_mut().enumerate() {
+        *lane = value(at);
+    }
+    lanes
 }

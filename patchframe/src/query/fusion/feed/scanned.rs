@@ -7,6 +7,7 @@ use crate::dataset::Frame;
 use crate::error::Result;
 use crate::expr::Restriction;
 use crate::query::Engine;
+use crate::query::fusion::fused::Scanning;
 use crate::query::fusion::names::Names;
 use crate::query::fusion::places::{ROW_BITS, read_block};
 use crate::query::fusion::relation::Relation;
@@ -107,6 +108,12 @@ impl Feed for Arc<Scanned> {
             Box::new(move || Ok(scanned.clone().read(block, &columns)))
         };
         Ok(self.matching(restrictions).into_iter().map(job).collect())
+    }
+
+    fn scanning(&self, columns: &[usize], restrictions: &[Restriction]) -> Option<Scanning> {
+        let (stored, has_places) = self.blocks.coded().map(|_| self.stored(columns))?;
+        let (blocks, numbers) = (self.blocks.clone(), self.matching(restrictions));
+        Some(Scanning { blocks, numbers, columns: stored.into(), has_places })
     }
 
     #[cfg(feature = "cluster")]
