@@ -1,5 +1,6 @@
 """Time a user's clean build of the default features, and `cargo check` after an edit."""
 
+import argparse
 import os
 import shutil
 import statistics
@@ -8,14 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
 TYPES = ("i64", "f64", "String", "Option<f32>", "bool")
-MANIFEST = f"""[package]
+MANIFEST = """[package]
 name = "user"
 edition = "2024"
 
 [dependencies]
-patchframe = {{ path = '{ROOT / "patchframe"}' }}
+patchframe = {{ path = '{library}' }}
 """
 
 
@@ -39,30 +39,37 @@ fn main() -> Result {{
 """
 
 
-def cargo(crate: Path, *arguments: str) -> float:
+def cargo(crate: Path, *arguments: str) -> tuple[float, float]:
+    """The elapsed seconds, and those of all cores together."""
     usual = {name: value for name, value in os.environ.items() if not name.startswith(("CARGO_PROF", "CARGO_INCR"))}
-    start = time.perf_counter()
+    start, before = time.perf_counter(), os.times()
     command = ["cargo", *arguments, "--quiet"]
     subprocess.run(command, cwd=crate, env=usual | {"CARGO_TARGET_DIR": str(crate / "target")}, check=True)
-    return time.perf_counter() - start
+    after = os.times()
+    used = after.children_user + after.children_system - before.children_user - before.children_system
+    return time.perf_counter() - start, used
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkout", nargs="?", type=Path, default=Path(__file__).parents[2], help="default: this one")
+    root = parser.parse_args().checkout.resolve()
     with tempfile.TemporaryDirectory() as folder:
         crate, source = Path(folder), Path(folder, "src/main.rs")
         source.parent.mkdir()
         source.write_text(program(10, 0))
-        (crate / "Cargo.toml").write_text(MANIFEST)
-        shutil.copy(ROOT / "Cargo.lock", crate)
+        (crate / "Cargo.toml").write_text(MANIFEST.format(library=root / "patchframe"))
+        shutil.copy(root / "Cargo.lock", crate)
         cargo(crate, "fetch")
         for arguments in (["check"], ["build"], ["build", "--release"]):
             shutil.rmtree(crate / "target", ignore_errors=True)
-            print(f"clean `cargo {' '.join(arguments)}`: {cargo(crate, *arguments):.0f} s", flush=True)
+            elapsed, used = cargo(crate, *arguments)
+            print(f"clean `cargo {' '.join(arguments)}`: {elapsed:.0f} s, and {used:.0f} CPU seconds", flush=True)
             for fields in (10, 100, 300) if arguments == ["check"] else ():
                 times = []
                 for edit in range(6):
                     source.write_text(program(fields, edit))
-                    times.append(cargo(crate, "check"))
+                    times.append(cargo(crate, "check")[0])
                 print(f"`cargo check` after an edit, {fields} fields: {statistics.median(times[1:]):.2f} s", flush=True)
             source.write_text(program(10, 0))
 

@@ -93,7 +93,7 @@ fn ids_declared_as_text_keep_their_zeros() -> Result {
     }
     assert_fails(
         open::<Unit>("unit,gain\na,1\n\na,2\n", |csv| csv),
-        "line 4, column \"unit\": the index label \"a\" repeats",
+        "line 4, column \"unit\": the index value \"a\" repeats",
     );
     Ok(())
 }

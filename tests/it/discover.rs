@@ -172,3 +172,26 @@ fn a_folder_of_tables_is_not_read_without_the_parts_behind_a_dangling_link() -> 
     }
     Ok(())
 }
+
+#[cfg(feature = "zarr")]
+#[test]
+fn a_glob_names_arrays_inside_zarr_stores() -> Result {
+    let folder = tempfile::tempdir()?;
+    for (store, value) in [("a", 3), ("b", 4)] {
+        let array = folder.path().join(format!("{store}.zarr/scan/raw"));
+        std::fs::create_dir_all(&array)?;
+        let metadata = serde_json::json!({
+            "zarr_format": 2, "shape": [1], "chunks": [1], "dtype": "|u1", "order": "C",
+            "compressor": null, "filters": null, "fill_value": 0,
+        });
+        std::fs::write(array.join(".zarray"), metadata.to_string())?;
+        std::fs::write(array.join("0"), [value])?;
+    }
+    for (pattern, values) in
+        [("*.zarr/scan/raw", &[3, 4][..]), ("b.zarr/*/r*", &[4]), ("a.zarr/scan/raw", &[3])]
+    {
+        let found = patchframe::formats::Zarr::<u8, X>::discover(folder.path().join(pattern))?;
+        assert_eq!(found.column(|c| c.data)?.as_slice(), Some(values));
+    }
+    Ok(())
+}

@@ -45,7 +45,7 @@ impl<S: Schema> Dataset<S> {
     pub fn get(&self, label: impl Into<S::Index>) -> Result<S> {
         let label = Column::of([label.into()])?;
         let position = self.frame().labels.positions(&label)?;
-        ensure!(position.is_valid(0), MissingRow, "no row has the label {}", label.quoted(0));
+        ensure!(position.is_valid(0), MissingRow, "no row has the index value {}", label.quoted(0));
         self.row(position.value(0) as usize)
     }
 

@@ -72,7 +72,8 @@ pub fn list_through(
     let with_context = |error: Error| error.in_file(pattern);
     let is_walked = is_named_as_archive(pattern) && !is_wanted(pattern);
     if (!is_walked && place::has_file(pattern).map_err(with_context)?)
-        || (is_wanted(pattern) && place::is_dir(pattern))
+        || ((is_wanted(pattern) || is_in_wanted_store(pattern, is_wanted))
+            && place::is_dir(pattern))
     {
         let root = pattern.parent().unwrap_or(pattern).to_owned();
         let (unreadable, passed) = Default::default();
@@ -116,6 +117,12 @@ pub fn list_through(
         true => Err(error!(Io, "{nothing}").in_file(pattern)),
         false => Ok(Listing { root, paths, unreadable, passed }),
     }
+}
+
+/// Whether it lies inside a Zarr store that is wanted, where a folder is an array or a group.
+fn is_in_wanted_store(path: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> bool {
+    let is_store = |above: &Path| has_suffix(above, &["zarr"]) && is_wanted(above);
+    path.ancestors().skip(1).any(is_store)
 }
 
 fn deepest_folder(pattern: &Path) -> Result<&Path> {
@@ -193,6 +200,18 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// Lists an archive that the end of the pattern names.
+    fn add_members(&mut self, archive: PathBuf) {
+        self.passed.pop_if(|passed| *passed == archive);
+        match list_through(&archive, self.is_wanted, self.enters_archives) {
+            Ok(inside) => {
+                self.paths.extend(inside.paths);
+                self.unreadable.extend(inside.unreadable);
+            }
+            Err(error) => self.unreadable.push((archive, error)),
+        }
+    }
+
     fn visit(&mut self, folder: &Path, steps: &[Step]) -> Result {
         let here = if folder == Path::new("") { Path::new(".") } else { folder };
         let with_context = |error: Error| error.in_file(here);
@@ -217,36 +236,31 @@ impl Walk<'_> {
             let is_dir = is_dir || (is_dangling && may_be_folder(&path));
             let is_archive = !is_dir && is_named_as_archive(&path) && !(self.is_wanted)(&path);
             let is_entered = is_archive && self.enters_archives;
-            if descends && !hidden && (is_entered || (is_dir && !(self.is_wanted)(&path))) {
-                inner.push((path.clone(), steps));
-            } else if descends
-                && !hidden
-                && is_archive
-                && !path.file_stem().is_some_and(|it| folders.contains(it))
-            {
-                self.passed.push(path.clone());
+            if descends && !hidden {
+                if is_entered || (is_dir && !(self.is_wanted)(&path)) {
+                    inner.push((path.clone(), steps));
+                } else if is_archive && !path.file_stem().is_some_and(|it| folders.contains(it)) {
+                    self.passed.push(path.clone());
+                }
             }
             if let [Step::Name(glob, is_container), rest @ ..] = named
                 && glob.matches(&name)
                 && (!hidden || glob.as_str().starts_with('.'))
             {
                 let is_dir = is_dir && !(is_dangling && rest.is_empty());
-                if rest.is_empty() && is_archive && (*is_container || (is_entered && !descends)) {
-                    self.passed.pop_if(|passed| *passed == path);
-                    match list_through(&path, self.is_wanted, self.enters_archives) {
-                        Ok(inside) => {
-                            self.paths.extend(inside.paths);
-                            self.unreadable.extend(inside.unreadable);
-                        }
-                        Err(error) => self.unreadable.push((path, error)),
+                let is_file = !(is_dir || is_entered);
+                if !rest.is_empty() {
+                    if !is_file || *is_container {
+                        self.passed.pop_if(|passed| *passed == path);
+                        inner.push((path, rest));
                     }
-                } else if rest.is_empty()
-                    && (!(is_dir || is_entered || self.is_folder) || (self.is_wanted)(&path))
+                } else if is_archive && (*is_container || (is_entered && !descends)) {
+                    self.add_members(path);
+                } else if (is_file && !self.is_folder)
+                    || (self.is_wanted)(&path)
+                    || (is_dir && is_in_wanted_store(&path, self.is_wanted))
                 {
                     self.paths.push(path);
-                } else if (is_dir || is_entered || *is_container) && !rest.is_empty() {
-                    self.passed.pop_if(|passed| *passed == path);
-                    inner.push((path, rest));
                 }
             }
         }

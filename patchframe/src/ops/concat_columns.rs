@@ -92,7 +92,7 @@ impl Op for ConcatColumns {
                 let label = frame.labels.quoted(row);
                 bail!(
                     MissingRow,
-                    "only the {side} side has the label {label}; see `outer_concat_columns`"
+                    "only the {side} side has the index value {label}; see `outer_concat_columns`"
                 );
             }
         }

@@ -103,7 +103,7 @@ fn parts(label: &str, kinds: &[Kind]) -> Result<Vec<Column>> {
         values.and_then(|it| it.iter().zip(kinds).map(|(json, kind)| part(json, kind)).collect());
     parts.ok_or_else(|| {
         let kinds: Vec<_> = kinds.iter().map(Kind::to_string).collect();
-        error!(SchemaMismatch, "expected a label of [{}], found {label:?}", kinds.join(", "))
+        error!(SchemaMismatch, "expected an index value of [{}], found {label:?}", kinds.join(", "))
     })
 }
 

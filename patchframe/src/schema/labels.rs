@@ -77,7 +77,7 @@ impl Labels {
         match labels.table()?.first_repeat() {
             Some(row) => {
                 let label = labels.quoted(row);
-                Err(error!(DuplicateIndex, "the index label {label} repeats").at_position(row))
+                Err(error!(DuplicateIndex, "the index value {label} repeats").at_position(row))
             }
             None => Ok(labels),
         }
@@ -162,7 +162,7 @@ impl Labels {
         ensure!(
             *found == kind,
             SchemaMismatch,
-            "the index is `{kind}`, but the label is `{found}`"
+            "the index is `{kind}`, but the value is `{found}`"
         );
         if self.counting {
             let numbers = labels.downcast::<UInt64Array>()?;
@@ -181,7 +181,7 @@ impl Labels {
         ensure!(
             refs.pool.identity.is_none_or(|identity| Some(identity) == self.identity),
             ForeignPlan,
-            "the plan was made for another dataset; if the labels do mean these rows, `rebind` it"
+            "the plan was made for another dataset; if its index values do mean these rows, `rebind` it"
         );
         let positions = if refs.at.len() < refs.pool.len {
             self.positions(&refs.pool.take(&refs.at)?)?

@@ -5,6 +5,7 @@ use super::{Column, Key, Kind, ListItem, Scalar};
 use crate::array::Element;
 use crate::error::{Result, error};
 use crate::time::{Date, Timestamp};
+use arrow_array::types::*;
 use arrow_array::*;
 use half::f16;
 use ndarray::Array1;
@@ -87,15 +88,33 @@ macro_rules! scalar {
     };
 }
 
+fn all_numbers<T: ArrowPrimitiveType>(column: &Column) -> Result<Array1<T::Native>> {
+    Ok(column.downcast::<PrimitiveArray<T>>()?.values().to_vec().into())
+}
+
 macro_rules! numbers {
-    ($($ty:ty: $array:ty,)*) => {$(
-        scalar!($ty => Array1<Self>, Kind::Number(<$ty>::DTYPE), $array, Ok, Ok);
+    ($($ty:ty: $arrow:ty,)*) => {$(
+        present!(AnyTable [] $ty => Array1<Self> {
+            fn kind() -> Kind {
+                Kind::Number(<$ty>::DTYPE)
+            }
+
+            fn collect(values: impl Iterator<Item = Option<Self>>) -> Result<Column> {
+                Ok(Column::plain(Self::kind(), Arc::new(values.collect::<PrimitiveArray<$arrow>>())))
+            }
+
+            fn read(column: &Column, row: usize) -> Result<Self> {
+                Ok(column.downcast::<PrimitiveArray<$arrow>>()?.value(row))
+            }
+        } all_numbers::<$arrow>);
+        impl Scalar for $ty {}
+        impl ListItem for $ty {}
     )*};
 }
 numbers! {
-    i8: Int8Array, i16: Int16Array, i32: Int32Array, i64: Int64Array,
-    u8: UInt8Array, u16: UInt16Array, u32: UInt32Array, u64: UInt64Array,
-    f16: Float16Array, f32: Float32Array, f64: Float64Array,
+    i8: Int8Type, i16: Int16Type, i32: Int32Type, i64: Int64Type,
+    u8: UInt8Type, u16: UInt16Type, u32: UInt32Type, u64: UInt64Type,
+    f16: Float16Type, f32: Float32Type, f64: Float64Type,
 }
 
 scalar!(bool => Array1<Self>, Kind::Bool, BooleanArray, Ok, Ok);

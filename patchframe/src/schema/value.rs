@@ -193,6 +193,9 @@ macro_rules! present {
         present!(AnyTable [$($generics)*] $ty => $batch { $($methods)* });
     };
     ($place:ident [$($generics:tt)*] $ty:ty => $batch:ty { $($methods:tt)* }) => {
+        present!($place [$($generics)*] $ty => $batch { $($methods)* } $crate::schema::internal::load_all::<Self, _>);
+    };
+    ($place:ident [$($generics:tt)*] $ty:ty => $batch:ty { $($methods:tt)* } $stack:expr) => {
         impl<$($generics)*> $crate::schema::internal::Storable for $ty {}
         impl<$($generics)*> $crate::schema::Present for $ty {}
         impl<$($generics)*> $crate::schema::Value for $ty {
@@ -212,7 +215,7 @@ macro_rules! present {
                 column: &$crate::schema::Column,
                 _: &mut $crate::schema::internal::Stacker,
             ) -> $crate::Result<$batch> {
-                $crate::schema::internal::load_all::<Self, _>(column)
+                $stack(column)
             }
         }
     };

@@ -51,7 +51,11 @@ impl Extent {
                 .and_then(|it| it.checked_add(len))
                 .map(|total| (-(before as i128), total)),
             Self::Shifted(by) => Some((-i128::from(by).clamp(-(len as i128), len as i128), len)),
-            Self::Centred(size) => Some(((len as i128 - size as i128) / 2, size)),
+            Self::Centred(size) => {
+                // Half an element is rounded to the even start, as torchvision does.
+                let margin = len as i128 - size as i128;
+                Some((margin / 2 + i128::from(margin % 4 == 3), size))
+            }
         };
         let frame = frame.filter(|&(_, total)| i64::try_from(total).is_ok());
         frame

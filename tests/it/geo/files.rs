@@ -234,5 +234,9 @@ fn a_file_of_shapes_that_states_more_than_it_holds_is_refused() -> Result {
     refused("a.gpkg", &package(&own_child), "page 1 twice");
     let long_row = [13, 0, 0, 0, 1, 0, 0, 0, 0, 110, 255, 255, 255, 255, 255, 127, 1];
     refused("a.gpkg", &package(&long_row), "more than the file holds");
+    let log = [0x377f_0682, 3_007_000, 512, 0, 7, 7, 0, 0, u32::MAX, 1, 7, 7, 0, 0];
+    let log = [log.map(u32::to_be_bytes).as_flattened(), &[0; 512]].concat();
+    std::fs::write(folder.path().join("a.gpkg-wal"), log)?;
+    refused("a.gpkg", &package(&long_row), "no page 4294967295");
     Ok(())
 }

@@ -145,8 +145,12 @@ fn columns_align_by_label() -> Result {
     assert_eq!(both.column(|c| c.0.k)?, [Some(1), Some(2), None]);
     assert_eq!(both.column(|c| c.1.k)?, [None, Some(4), Some(5)]);
     assert_eq!(both.get("a")?.1, None);
-    fails(left.concat_columns(&right), MissingRow, &[r#"left side has the label "a""#]);
-    fails(left.tail(1)?.concat_columns(&right), MissingRow, &[r#"right side has the label "c""#]);
+    fails(left.concat_columns(&right), MissingRow, &[r#"left side has the index value "a""#]);
+    fails(
+        left.tail(1)?.concat_columns(&right),
+        MissingRow,
+        &[r#"right side has the index value "c""#],
+    );
 
     let turned = left.concat_columns(&keyed("b=4 a=3")?)?;
     assert_eq!(turned.get("a")?.1.k, Some(3));

@@ -143,6 +143,8 @@ fn nodata_never_enters_an_interpolation() -> Result {
 #[test]
 fn frames_keep_the_middle_and_the_ground() -> Result {
     let scene = placed(ramp((1, 4, 8)), 100.0, 10.0);
+    // As in torchvision, starts of 0.5 and 1.5 are rounded to even.
+    assert_eq!(scene.centre_crop((Y(3), X(5)))?.load()?, scene.load()?.slice(s![.., 0..3, 2..7]));
     assert_eq!(scene.centre_crop((Y(2), X(3)))?.load()?, scene.load()?.slice(s![.., 1..3, 2..5]));
     assert_eq!(
         scene.resize_shortest(6, Filter::Area)?.shape()?,

@@ -96,7 +96,7 @@ impl Form {
             Self::Values(kind) => Column::plain(kind.clone(), values::read(array, kind)?),
             Self::References { identity, labels } => {
                 let labels = labels.read(array)?;
-                ensure!(labels.kind.is_scalar(), Format, "`{}` cannot be a label", labels.kind);
+                ensure!(labels.kind.is_scalar(), Format, "`{}` cannot be an index", labels.kind);
                 labels.referring(*identity)
             }
             Self::Slices(bounds) => {

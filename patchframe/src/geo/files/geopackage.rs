@@ -156,6 +156,7 @@ pub fn read(path: &Path, bytes: Vec<u8>, features: &mut Features<'_>) -> Result 
         .then(|| plumbing::read(&log))
         .transpose()?
         .filter(|it| !it.is_empty());
+    log.iter().try_for_each(|log| check_log(log, bytes.len()))?;
     let package = GeoPackage::from_files(bytes, log).map_err(damaged)?;
     let layers = Table::read(&package, "gpkg_geometry_columns")?;
     let names = Vec::from_iter(
@@ -194,6 +195,22 @@ pub fn read(path: &Path, bytes: Vec<u8>, features: &mut Features<'_>) -> Result 
         };
         let cells = table.columns.iter().zip(row).filter(|(column, _)| !is_drawn(column));
         features.push(geometry, cells.map(|cell| (&cell.0.name, value(cell))))?;
+    }
+    Ok(())
+}
+
+/// Refuses a write-ahead log that puts a page past all that it and the package hold, since the
+/// parser would set memory aside up to there. Frames with another salt are left from an older log.
+fn check_log(log: &[u8], package_bytes: usize) -> Result {
+    let Some((header, frames)) = log.split_first_chunk::<32>() else { return Ok(()) };
+    let number = |bytes: &[u8]| bytes[..4].iter().fold(0, |all, &byte| all << 8 | u64::from(byte));
+    let (page_bytes, held) = (number(&header[8..]), (package_bytes + log.len()) as u64);
+    for frame in
+        frames.chunks_exact(24 + page_bytes as usize).take_while(|it| it[8..16] == header[16..24])
+    {
+        let page = number(frame);
+        let fits = page > 0 && (page - 1) * page_bytes <= held;
+        ensure!(fits, Format, "its `-wal` file is damaged: there is no page {page}");
     }
     Ok(())
 }

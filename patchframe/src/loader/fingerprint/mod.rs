@@ -108,7 +108,7 @@ impl Fingerprint {
     }
 }
 
-pub const OTHER_LABELS: &str = "their labels, number or order differ";
+pub const OTHER_LABELS: &str = "their index values, number or order differ";
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -143,7 +143,7 @@ impl TableWriter {
             )
         })?;
         if let Some(&row) = left.added.first() {
-            let error = error!(Unsupported, "this label would change in the file");
+            let error = error!(Unsupported, "this index value would change in the file");
             return Err(rows.name_row(error.at_position(row), None));
         }
         for edit in &left.edits {

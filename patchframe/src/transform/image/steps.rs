@@ -144,7 +144,7 @@ pub trait ImageSteps: Holder {
     }
 
     /// The middle of the view. Where that is smaller, it is padded with its `fill`, or else zero.
-    /// Of an odd number of elements to cut, the end loses one more than the start.
+    /// Where the middle lies between two starts, the even one is taken, as in torchvision.
     ///
     /// ```
     /// use patchframe::formats::Raster;
