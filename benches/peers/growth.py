@@ -61,7 +61,7 @@ def main() -> None:
         rows.append([f"`{workload}`", gain, f"{seconds(tenfold) / time['two']:.1f}", f"{memory} MB"])
         print(*rows[-1], sep="; ", flush=True)
     print("\n" + markdown(["Workload", "Two workers over one", "Time at ten times the rows", "Memory"], rows))
-    for workload in ("many_windows", "many_windows_by_chunk"):
+    for workload in ("many_windows", "many_windows_wide", "many_windows_by_chunk"):
         command = [ours, workload, str(data)]
         print(f"{workload}: first batch in {seconds(command):.2f} s, {measure.peak_megabytes(command):.0f} MB")
 

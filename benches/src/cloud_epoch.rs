@@ -10,9 +10,8 @@ use std::time::Instant;
 /// One pass, with the checksum on the clock: a second would read from the disk cache.
 pub fn run(bucket: &Path) -> Result<Outcome> {
     let began = Instant::now();
-    let loader = tiff_epoch::shuffled(
-        tiff_epoch::patches(bucket, tiff_epoch::STRIDE)?.batches(rules().batch, |c| c.image),
-    );
+    let loader =
+        tiff_epoch::shuffled(tiff_epoch::patches(bucket)?.batches(rules().batch, |c| c.image));
     let check = checksum(&limited(loader), Check::AnyOrder)?;
     Ok(Outcome::new(began.elapsed(), check))
 }

@@ -64,8 +64,9 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("jpeg_shards", jpeg_classify::run_in_shards),
     ("raw_rows", |data| conditions::single_rows(data, "raw")),
     ("deflate_rows", |data| conditions::single_rows(data, "deflate")),
-    ("many_windows", |data| many_windows::run(data, |loader| loader.shuffle(0))),
-    ("many_windows_by_chunk", |data| many_windows::run(data, tiff_epoch::shuffled)),
+    ("many_windows", |data| many_windows::narrow(data, |loader| loader.shuffle(0))),
+    ("many_windows_wide", |data| many_windows::wide(data, |loader| loader.shuffle(0))),
+    ("many_windows_by_chunk", |data| many_windows::narrow(data, tiff_epoch::shuffled)),
 ];
 
 fn main() -> Result {

@@ -11,7 +11,7 @@ use patchframe::prelude::*;
 use std::collections::HashSet;
 use std::path::Path;
 
-pub const STRIDE: i64 = PATCH / 2;
+const STRIDE: i64 = PATCH / 2;
 
 #[derive(Schema)]
 struct Scene {
@@ -29,16 +29,16 @@ pub struct Patch {
 
 pub fn run(data: &Path) -> Result<Outcome> {
     let outcome = measure(Check::AnyOrder, || {
-        Ok(shuffled(patches(data, STRIDE)?.batches(rules().batch, |c| c.image)))
+        Ok(shuffled(patches(data)?.batches(rules().batch, |c| c.image)))
     })?;
     check_mixing(data)?;
     Ok(outcome)
 }
 
-pub fn patches(data: &Path, stride: i64) -> Result<Dataset<Patch>> {
+pub fn patches(data: &Path) -> Result<Dataset<Patch>> {
     let images = (0..).zip(scenes(&data.join("deflate"), SCENES * rules().scale)?);
     let scenes = Dataset::from_rows(images.map(|(scene, image)| Scene { scene, image }))?;
-    let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(stride), X(stride)));
+    let grid = Grid::new((Y(PATCH), X(PATCH))).stride((Y(STRIDE), X(STRIDE)));
     scenes.explode(&scenes.windows(|c| c.image, grid)?)?.select()
 }
 
@@ -48,7 +48,7 @@ pub fn shuffled<B: Send + 'static>(loader: Batches<B>) -> Batches<B> {
 
 /// Fails unless the order that was timed mixes as well as the rules ask.
 fn check_mixing(data: &Path) -> Result {
-    let patches = patches(data, STRIDE)?;
+    let patches = patches(data)?;
     let loader = shuffled(patches.batches(rules().batch, |c| (c.scene, c.window, c.image)));
     let (mut scenes_seen, mut overlapping) = (0, 0);
     for batch in loader.epoch(0) {

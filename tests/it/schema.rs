@@ -91,7 +91,7 @@ fn lookup_is_by_label_and_labels_are_unique() -> Result {
     let dataset = Dataset::from_rows([first.clone(), second.clone()])?;
     assert_eq!((dataset.get(ClipId(0))?, dataset.row(0)?), (second.clone(), first.clone()));
     assert_eq!(dataset.erase()?.get(0)?.get::<Option<Sound>>("maybe")?, Some(Sound::Speech));
-    fails(dataset.get(ClipId(1)), ErrorKind::MissingRow, &["label 1"]);
+    fails(dataset.get(ClipId(1)), ErrorKind::MissingRow, &["index value 1"]);
     fails(dataset.row(2), ErrorKind::MissingRow, &["2"]);
     fails(dataset.erase()?.get("0"), ErrorKind::SchemaMismatch, &["u64", "String"]);
     fails(

@@ -1,11 +1,14 @@
 //! An array in memory whose element type and rank are known only at run time.
 
-use super::{DType, Element, Shape, Strided, Target, describe_shape};
+use super::{DType, Element, Shape, Strided, Target, describe_shape, prefault};
 use crate::error::{Result, ensure, error};
 use crate::limits;
 use ndarray::{Array, ArrayD, ArrayRef, Dimension};
 use std::borrow::Cow;
 use std::fmt;
+
+/// A larger array takes its pages only as they are written, so that a false size wastes no memory.
+const PREFAULTED_BYTES: usize = 4 << 20;
 
 /// An array of any element type and rank, in C order.
 ///
@@ -60,7 +63,15 @@ impl AnyArray {
         let words = byte_size(shape, dtype)?.div_ceil(8);
         match spare.filter(|spare| spare.words.len() >= words) {
             Some(spare) => Ok(Self { shape: shape.into(), dtype, ..spare }),
-            None => Self::zeros(shape, dtype),
+            None if words * 8 > PREFAULTED_BYTES => Self::zeros(shape, dtype),
+            None => {
+                let mut new = Vec::new();
+                let has_room = new.try_reserve_exact(words).is_ok();
+                ensure!(has_room, Limit, "there is no memory for {} bytes", words * 8);
+                prefault(new.spare_capacity_mut());
+                new.resize(words, 0);
+                Ok(Self { words: new, shape: shape.into(), dtype })
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 //! just dropped one when they ask for the next. Vectors of its sizes that are allocated at that
 //! moment, on that thread, get its memory back before the allocator returns it to the system.
 
-use crate::array::{Element, byte_size};
+use crate::array::{Element, byte_size, prefault};
 use crate::error::{Result, error};
 use crate::util::process::PerProcess;
 use ndarray::ArrayD;
@@ -146,7 +146,8 @@ impl Buffers {
         for row in 0..rows {
             // New memory is first touched one slot at a time, so it is still in the processor's
             // cache when it is written. Reused memory is not touched at all.
-            if elements.len() < (row + 1) * slot {
+            if let Some(lacking @ 1..) = ((row + 1) * slot).checked_sub(elements.len()) {
+                prefault(&mut elements.spare_capacity_mut()[..lacking]);
                 elements.resize((row + 1) * slot, T::default());
             }
             write(row, &mut elements[row * slot..][..slot])?;

@@ -120,8 +120,14 @@ mod shuffle;
 mod szip;
 #[cfg(feature = "webp")]
 mod webp;
-#[cfg(any(feature = "hdf5", feature = "lerc", feature = "tiff", feature = "zarr"))]
-mod zstd;
+#[cfg(any(
+    feature = "hdf5",
+    feature = "lerc",
+    feature = "parquet",
+    feature = "tiff",
+    feature = "zarr"
+))]
+pub(crate) mod zstd;
 
 pub use registry::register;
 pub use setup::{Id, Setup};

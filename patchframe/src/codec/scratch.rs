@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 /// A larger buffer is freed after use, so that one big chunk does not stay with its thread.
 const KEPT_BYTES: usize = 16 << 20;
+const KEPT_BUFFERS: usize = 16;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
@@ -50,7 +51,12 @@ impl DerefMut for Spare {
 impl Drop for Spare {
     fn drop(&mut self) {
         if (1..=KEPT_BYTES).contains(&self.0.len()) {
-            _ = SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.0)));
+            _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                if spare.len() < KEPT_BUFFERS {
+                    spare.push(std::mem::take(&mut self.0));
+                }
+            });
         }
     }
 }
@@ -85,6 +91,12 @@ impl Deref for Scratch {
 
     fn deref(&self) -> &[u8] {
         &self.buffer[..self.len]
+    }
+}
+
+impl AsRef<[u8]> for Scratch {
+    fn as_ref(&self) -> &[u8] {
+        self
     }
 }
 

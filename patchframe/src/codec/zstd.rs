@@ -1,7 +1,7 @@
 //! Zstandard: <https://www.rfc-editor.org/rfc/rfc8878>.
 //!
-//! The decoder in Rust takes about a third longer than the one in C. So a build with `zarr`, where
-//! zstd is the usual codec, uses the one in C for every format.
+//! The decoder in Rust takes about a third longer than the one in C. So a build with `zarr` or
+//! `parquet`, where zstd is a usual codec, uses the one in C for every format.
 
 use super::expansion::Expansion;
 use super::output::damaged;
@@ -9,6 +9,7 @@ use super::{Codec, Setup};
 use crate::error::Result;
 use std::cell::RefCell;
 
+#[cfg_attr(not(any(feature = "hdf5", feature = "tiff", feature = "zarr")), allow(dead_code))]
 pub struct Zstd;
 
 impl Codec for Zstd {
@@ -25,7 +26,7 @@ impl Codec for Zstd {
     }
 }
 
-#[cfg(feature = "zarr")]
+#[cfg(any(feature = "parquet", feature = "zarr"))]
 pub fn frames(from: &[u8], to: &mut [u8]) -> Result<usize> {
     use zstd::zstd_safe::{DCtx, get_error_name};
     thread_local! {
@@ -35,7 +36,7 @@ pub fn frames(from: &[u8], to: &mut [u8]) -> Result<usize> {
     len.map_err(|code| damaged("zstd", get_error_name(code)))
 }
 
-#[cfg(not(feature = "zarr"))]
+#[cfg(not(any(feature = "parquet", feature = "zarr")))]
 pub fn frames(from: &[u8], to: &mut [u8]) -> Result<usize> {
     use zrip_decode::context::DecompressContext;
     thread_local! {

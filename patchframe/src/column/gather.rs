@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::util::parallel;
 use arrow_array::cast::AsArray;
 use arrow_array::types::ByteViewType;
-use arrow_array::{Array, ArrayRef, GenericByteViewArray, PrimitiveArray, UInt32Array};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, GenericByteViewArray, PrimitiveArray, UInt32Array,
+};
 use arrow_array::{ArrowPrimitiveType, downcast_primitive_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::DataType;
@@ -24,13 +26,15 @@ pub fn take(array: &dyn Array, rows: &UInt32Array) -> Result<ArrayRef> {
 
 /// Whether each row takes the same room, so that taking rows cannot fail.
 pub fn is_fixed(data_type: &DataType) -> bool {
-    data_type.is_primitive() || matches!(data_type, DataType::Utf8View | DataType::BinaryView)
+    data_type.is_primitive()
+        || matches!(data_type, DataType::Boolean | DataType::Utf8View | DataType::BinaryView)
 }
 
 /// Like [`take`], or `None` unless the type [`is_fixed`].
 pub fn take_fixed(array: &dyn Array, rows: &UInt32Array) -> Option<ArrayRef> {
     Some(downcast_primitive_array! {
         array => Arc::new(take_numbers(array, rows)),
+        DataType::Boolean => Arc::new(take_truths(array.as_boolean(), rows)),
         DataType::Utf8View => Arc::new(take_views(array.as_string_view(), rows)),
         DataType::BinaryView => Arc::new(take_views(array.as_binary_view(), rows)),
         _ => return None,
@@ -44,6 +48,16 @@ pub fn take_numbers<T: ArrowPrimitiveType>(
     let values = gather(array.values(), rows.values(), Default::default());
     PrimitiveArray::new(values, take_validity(array.nulls(), rows))
         .with_data_type(array.data_type().clone())
+}
+
+fn take_truths(array: &BooleanArray, rows: &UInt32Array) -> BooleanArray {
+    let (truths, positions) = (array.values(), rows.values());
+    let truth =
+        |at: usize| (positions[at] as usize) < truths.len() && truths.value(positions[at] as usize);
+    BooleanArray::new(
+        BooleanBuffer::collect_bool(rows.len(), truth),
+        take_validity(array.nulls(), rows),
+    )
 }
 
 fn take_views<T: ByteViewType>(
@@ -72,7 +86,10 @@ pub fn map_rows<T: ArrowNativeType>(
     }
     let mut taken = Vec::with_capacity(rows.len());
     let tasks = taken.spare_capacity_mut()[..rows.len()].chunks_mut(TASK);
-    parallel::map(tasks.zip(rows.chunks(TASK)), |(out, rows)| write_values(rows, value, out));
+    parallel::map(tasks.zip(rows.chunks(TASK)), |(out, rows)| {
+        crate::array::prefault(out);
+        write_values(rows, value, out);
+    });
     // SAFETY: `write_values` has written each of the first `rows.len()` places.
     unsafe { taken.set_len(rows.len()) };
     taken.into()

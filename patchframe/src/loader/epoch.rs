@@ -1,6 +1,7 @@
 //! One pass of a loader, as its caller sees it.
 
 use super::pool::Pool;
+use super::prefetcher::EndsPrefetcher;
 use super::setup::Setup;
 use super::worker::{Delivery, EpochState, Worker};
 use super::{Batches, Checkpoint, Counters};
@@ -40,7 +41,11 @@ impl<B: Send + 'static> Epoch<B> {
         let run = Arc::new(EpochState::new(setup.clone(), number, jobs.end));
         let worker = |_| {
             let (mut worker, make) = (Worker::new(Arc::clone(&run)), Arc::clone(&loader.make));
-            move |batch| Footprint::of(|| worker.deliver(batch, &make))
+            let ends = EndsPrefetcher(Arc::clone(&run));
+            move |batch| {
+                let _held = &ends;
+                Footprint::of(|| worker.deliver(batch, &make))
+            }
         };
         let workers = (0..setup.workers).map(worker);
         let pool =

@@ -2,6 +2,7 @@
 
 use super::worker::{EpochState, Worker};
 use crate::io::remote::Wanted;
+use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -14,21 +15,37 @@ const STAGE_ROWS: usize = 1024;
 const STAGE_SHARE: f64 = 0.5;
 
 /// Ends with its run.
-pub struct Prefetcher(Sender<usize>);
+pub struct Prefetcher {
+    begun: Sender<usize>,
+    thread: Mutex<Option<thread::JoinHandle<Option<()>>>>,
+}
 
 impl Prefetcher {
     pub fn start(run: &Arc<EpochState>, first: usize) -> Self {
         let ((sender, begun), run) = (mpsc::channel(), Arc::downgrade(run));
         let thread = thread::Builder::new().name("patchframe-prefetcher".into());
-        if let Err(cause) = thread.spawn(move || walk(&run, first, &begun)) {
-            log::warn!("nothing will be fetched ahead: {cause}");
-        }
-        Self(sender)
+        let thread = thread.spawn(move || walk(&run, first, &begun));
+        let thread =
+            thread.inspect_err(|cause| log::warn!("nothing will be fetched ahead: {cause}"));
+        Self { begun: sender, thread: Mutex::new(thread.ok()) }
     }
 
     /// Tells it that a worker has begun this batch.
     pub fn note(&self, batch: usize) {
-        _ = self.0.send(batch);
+        _ = self.begun.send(batch);
+    }
+}
+
+/// Held by each worker's thread, so that to wait for the workers is to wait for the prefetcher too.
+/// It calls the user's sources, which must not go on once their epoch is dropped.
+pub struct EndsPrefetcher(pub Arc<EpochState>);
+
+impl Drop for EndsPrefetcher {
+    fn drop(&mut self) {
+        let Some(prefetcher) = self.0.prefetcher.get() else { return };
+        prefetcher.note(usize::MAX);
+        let thread = prefetcher.thread.lock().take();
+        drop(thread.map(thread::JoinHandle::join));
     }
 }
 

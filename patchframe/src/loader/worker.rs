@@ -32,7 +32,7 @@ pub struct EpochState {
     schedule: OnceLock<Result<Schedule>>,
     stop: Arc<AtomicBool>,
     /// Started once anything is read from a URL.
-    prefetcher: OnceLock<Prefetcher>,
+    pub prefetcher: OnceLock<Prefetcher>,
 }
 
 impl EpochState {

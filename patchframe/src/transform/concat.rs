@@ -113,7 +113,7 @@ fn band_meanings(inputs: &[ArrayInfo], places: &[Range<usize>], joined: &mut Mea
 
 impl Transform for Concat {
     built_in!("concat", Vec<AnyLazy>);
-    const HABITS: Habits = Habits::MOVING;
+    const HABITS: Habits = Habits { joins: true, ..Habits::MOVING };
 
     fn along(&self, dim: &str) -> Along {
         if dim == self.dim { Along::Mapped } else { paired(dim) }

@@ -52,7 +52,7 @@ fn a_repeated_label_is_an_error_unless_rows_are_renumbered() -> Result {
     fails(
         first.concat_rows([&second]),
         DuplicateIndex,
-        &["label 1 repeats; `concat_rows_renumbered`"],
+        &["index value 1 repeats; `concat_rows_renumbered`"],
     );
     let fresh = first.concat_rows_renumbered([&second])?;
     assert_eq!(fresh.labels()?, [0, 1, 2, 3]);

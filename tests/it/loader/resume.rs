@@ -45,8 +45,8 @@ fn a_checkpoint_of_other_rows_or_settings_is_refused() {
     refused(counting(10, 4).shuffle(2), &["seed is 1", "2"]);
     refused(counting(10, 5).shuffle(1), &["batch size is 4", "5"]);
     refused(counting(10, 4).shuffle(1).shard(0, 2), &["ranks"]);
-    refused(counting(11, 4).shuffle(1), &["labels"]);
-    refused(numbers((0..10).rev()).batches(4, |c| c.n).shuffle(1), &["labels"]);
+    refused(counting(11, 4).shuffle(1), &["index values"]);
+    refused(numbers((0..10).rev()).batches(4, |c| c.n).shuffle(1), &["index values"]);
     refused(counting(10, 4).seed(1), &["another order"]);
     refused(counting(10, 4).shuffle(1).weighted(1..11), &["another order"]);
     refused(counting(10, 4).shuffle(1).bucket_by(0..10), &["another order"]);
@@ -87,7 +87,7 @@ fn checkpoints_of_the_first_release_give_the_rows_that_were_left() {
         for (rank, due) in left.iter().enumerate() {
             let loader = |rows| in_order(&settings, rows, 4).shard(rank, left.len());
             assert_eq!(rows_of(loader(rows).resume(&checkpoint).unwrap()).concat(), *due, "{line}");
-            fails(loader(rows + 1).resume(&checkpoint), Conflict, &["labels"]);
+            fails(loader(rows + 1).resume(&checkpoint), Conflict, &["index values"]);
 
             // So does a checkpoint that is taken later in that epoch.
             let mut epoch = loader(rows).resume(&checkpoint).unwrap();

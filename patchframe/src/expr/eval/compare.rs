@@ -8,7 +8,9 @@ use crate::error::{Result, ensure};
 use crate::expr::Comparison;
 use crate::schema::key_table::{KeyTable, NO_ROW};
 use crate::schema::{Column, Kind};
-use arrow_array::{BinaryViewArray, BooleanArray, Float64Array, StringViewArray, UInt64Array};
+use arrow_array::{
+    BinaryViewArray, BooleanArray, Date32Array, Float64Array, StringViewArray, UInt64Array,
+};
 use arrow_buffer::BooleanBuffer;
 use std::cmp::Ordering;
 use std::slice::from_ref;
@@ -27,6 +29,10 @@ pub fn compare(how: Comparison, left: &Operand, right: &Operand) -> Result<Colum
         Kind::Text | Kind::Bytes => compare_bytes(how, &left, &right, len)?,
         Kind::Number(DType::U64) => {
             let [a, b] = [&left, &right].map(|side| side.column.downcast::<UInt64Array>());
+            compare_numbers(how, a?.values(), b?.values(), len)
+        }
+        Kind::Date => {
+            let [a, b] = [&left, &right].map(|side| side.column.downcast::<Date32Array>());
             compare_numbers(how, a?.values(), b?.values(), len)
         }
         _ if kind.is_float() => compare_numbers(how, floats(a)?.values(), floats(b)?.values(), len),

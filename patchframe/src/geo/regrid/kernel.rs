@@ -30,11 +30,19 @@ struct Typed<'a, T> {
 
 impl<T: Pixel> Elements for Typed<'_, T> {
     fn load(&self, at: usize, numbers: &mut [f64]) {
-        numbers.iter_mut().zip(&self.old[at..]).for_each(|(number, it)| *number = it.number());
+        let pairs = numbers.iter_mut().zip(&self.old[at..]);
+        vectorized(
+            #[inline(always)]
+            || pairs.for_each(|(number, it)| *number = it.number()),
+        );
     }
 
     fn store(&mut self, at: usize, numbers: &[f64]) {
-        self.new[at..].iter_mut().zip(numbers).for_each(|(new, it)| *new = T::nearest(*it));
+        let pairs = self.new[at..].iter_mut().zip(numbers);
+        vectorized(
+            #[inline(always)]
+            || pairs.for_each(|(new, it)| *new = T::nearest(*it)),
+        );
     }
 
     fn copy(&mut self, at: usize, from: usize) {
@@ -87,10 +95,21 @@ impl Kernel<'_> {
         let lines = mapping.upright().map(|axes| {
             [0, 1].map(|axis| {
                 let [step, start] = axes[axis];
-                let taps = |at: usize| {
-                    how.taps(start + (at as f64 + 0.5) * step, step.abs(), mapping.size[axis])
-                };
-                Vec::from_iter(wanted[axis].clone().map(taps))
+                let mut taps = Vec::with_capacity(wanted[axis].len());
+                // There, rounding is one instruction and not a call.
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for at in wanted[axis].clone() {
+                            taps.push(how.taps(
+                                start + (at as f64 + 0.5) * step,
+                                step.abs(),
+                                mapping.size[axis],
+                            ));
+                        }
+                    },
+                );
+                taps
             })
         });
         if let Some([columns, rows]) = &lines
@@ -150,17 +169,21 @@ impl Kernel<'_> {
         let (mut line, mut sums) = (vec![0.0; width], vec![0.0; len]);
         for plane in 0..self.planes {
             for (row, taps) in rows.iter().enumerate() {
-                sums.fill(0.0);
-                for (old, &weight) in (plane * height + taps.first - top..).zip(&taps.weights) {
+                let first = plane * height + taps.first - top;
+                for (old, &weight) in (first..).zip(&taps.weights) {
                     let slot = old % slots;
                     let summed = &mut summed[slot * len..][..len];
                     if std::mem::replace(&mut holds[slot], old) != old {
                         self.elements.load(old * width, &mut line);
                         across(&line, summed);
                     }
+                    let terms = sums.iter_mut().zip(summed);
                     vectorized(
                         #[inline(always)]
-                        || sums.iter_mut().zip(summed).for_each(|(sum, it)| *sum += *it * weight),
+                        || match old == first {
+                            true => terms.for_each(|(sum, it)| *sum = 0.0 + *it * weight),
+                            false => terms.for_each(|(sum, it)| *sum += *it * weight),
+                        },
                     );
                 }
                 self.elements.store((plane * rows.len() + row) * len, &sums);

@@ -73,6 +73,7 @@ impl Resampling {
     }
 
     /// The old pixels that are reached from anywhere between two places, of `len` in all.
+    #[inline(always)]
     pub(super) fn span(self, [low, high]: [f64; 2], width: f64, len: usize) -> Range<usize> {
         let reach = self.reach(width);
         let start = (low - reach + SLACK).floor();
@@ -80,6 +81,7 @@ impl Resampling {
         (start as usize).min(len)..(end as usize).min(len)
     }
 
+    #[inline(always)]
     pub(super) fn taps(self, centre: f64, width: f64, len: usize) -> Taps {
         if !(0.0..len as f64).contains(&(centre + SLACK)) {
             return Taps::default();
@@ -99,7 +101,10 @@ impl Resampling {
                 .max(f64::MIN_POSITIVE),
             }
         };
-        let mut weights = SmallVec::<[f64; 4]>::from_iter(span.clone().map(weight));
+        let mut weights = SmallVec::<[f64; 4]>::new();
+        for at in span.clone() {
+            weights.push(weight(at));
+        }
         let sum: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= sum);
         Taps { first: span.start, weights, centre: (centre + SLACK) as usize }

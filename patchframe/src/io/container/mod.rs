@@ -20,6 +20,7 @@ pub use unpacked::Unpacked;
 use super::storage::Entry;
 use crate::error::{Error, Result};
 use index::Address;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -42,17 +43,20 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
-        let ends = |path: &Path, suffixes: &[&str]| {
-            path.extension()
-                .is_some_and(|own| suffixes.iter().any(|it| own.eq_ignore_ascii_case(it)))
-        };
-        let is_compressed =
-            ends(path, &["gz", "bz2", "xz", "zst"]) && ends(path.file_stem()?.as_ref(), &["tar"]);
+        let is_among =
+            |own: &OsStr, all: &[&str]| all.iter().any(|it| own.eq_ignore_ascii_case(it));
+        let suffix = path.extension()?;
+        let is = |all: &[&str]| is_among(suffix, all);
+        let inner = || Path::new(path.file_stem()?).extension();
         match () {
-            () if ends(path, &["tar"]) => Some(Self::Tar),
-            () if ends(path, &["zip"]) => Some(Self::Zip),
-            () if ends(path, &["parquet", "pq"]) => Some(Self::Parquet),
-            () => (is_compressed || ends(path, &["tgz"])).then_some(Self::CompressedTar),
+            () if is(&["tar"]) => Some(Self::Tar),
+            () if is(&["zip"]) => Some(Self::Zip),
+            () if is(&["parquet", "pq"]) => Some(Self::Parquet),
+            () if is(&["tgz"]) => Some(Self::CompressedTar),
+            () if is(&["gz", "bz2", "xz", "zst"]) && is_among(inner()?, &["tar"]) => {
+                Some(Self::CompressedTar)
+            }
+            () => None,
         }
     }
 }

@@ -56,6 +56,7 @@ fn integer_field(rest: &mut Thrift<'_>, wanted: i16) -> Option<u64> {
 
 #[derive(Default)]
 struct Page {
+    is_index: bool,
     decoded: u64,
     stored: usize,
     checksum: Option<u32>,
@@ -68,6 +69,7 @@ impl Page {
         let mut page = Self::default();
         rest.fields(|rest, number, kind| {
             match (number, kind) {
+                (1, I32) => page.is_index = rest.integer()? == 1,
                 (2, I32) => page.decoded = rest.integer()? as u64,
                 (3, I32) => page.stored = rest.integer()?.try_into().ok()?,
                 (4, I32) => page.checksum = Some(rest.integer()? as u32),
@@ -81,8 +83,9 @@ impl Page {
     }
 }
 
-/// Refuses a column chunk with a page that fails its checksum, or cannot hold what it claims.
-pub fn check_pages(chunk: &[u8], compression: Compression) -> Result {
+/// Refuses a column chunk with a page that fails its checksum, or cannot hold what it claims. Gives
+/// the decoded size of each page that a reader meets.
+pub fn check_pages(chunk: &[u8], compression: Compression) -> Result<Vec<usize>> {
     let expansion = match compression {
         Compression::UNCOMPRESSED => Expansion::NONE,
         Compression::GZIP(_) => Expansion::DEFLATE,
@@ -90,7 +93,7 @@ pub fn check_pages(chunk: &[u8], compression: Compression) -> Result {
         Compression::SNAPPY | Compression::LZ4 | Compression::LZ4_RAW => Expansion::LZ4,
         _ => Expansion::ZSTD,
     };
-    let mut rest = Thrift(chunk);
+    let (mut rest, mut sizes) = (Thrift(chunk), Vec::new());
     while !rest.0.is_empty() {
         let page = Page::read(&mut rest);
         let page = page.and_then(|page| Some((rest.0.split_off(..page.stored)?, page)));
@@ -105,6 +108,7 @@ pub fn check_pages(chunk: &[u8], compression: Compression) -> Result {
         // A boolean takes a bit, and any other value more.
         let (entries, size) = (page.entries, page.decoded);
         ensure!(entries / 8 <= size, Format, "{size} bytes are too few for {entries} values");
+        sizes.extend((!page.is_index).then_some(size as usize));
     }
-    Ok(())
+    Ok(sizes)
 }

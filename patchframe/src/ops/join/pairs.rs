@@ -1,6 +1,6 @@
 //! Runs a search over all left rows on all cores, and lays out its pairs in order.
 
-use crate::array::check_room;
+use crate::array::{check_room, prefault};
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::schema::Column;
@@ -199,6 +199,8 @@ impl Pairs {
 
 /// Writes a piece's pairs and, if there is room for them, its unmatched left rows in their places.
 fn lay_out(piece: &Matches, left: &mut [u32], right: &mut [u32]) {
+    prefault(left);
+    prefault(right);
     if right.len() == piece.right.len() {
         right.copy_from_slice(&piece.right);
         return piece.runs().for_each(|(row, run)| left[run].fill(row));

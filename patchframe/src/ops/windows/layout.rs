@@ -107,6 +107,7 @@ impl Layout {
         pick: impl Fn(Span) -> i64,
     ) -> ScalarBuffer<i64> {
         let mut values = Vec::with_capacity((numbers.end - numbers.start) as usize);
+        crate::array::prefault(values.spare_capacity_mut());
         for ((_, windows), Range { mut start, end }) in self.parts(numbers) {
             let (own, repeats) = (&windows[axis], product(&windows[axis + 1..]));
             let (mut number, mut due) = (start / repeats % own.len(), repeats - start % repeats);

@@ -54,11 +54,18 @@ pub struct Habits {
     pub has_guides: bool,
     /// Whether it is given its first input once more, as a last one whose view stays, to measure.
     pub measures_view: bool,
+    /// Whether it only puts its inputs one after another, along the dimension that it maps.
+    pub joins: bool,
 }
 
 impl Habits {
-    pub const USUAL: Self =
-        Self { reads_validity: true, reads_gaps: false, has_guides: false, measures_view: false };
+    pub const USUAL: Self = Self {
+        reads_validity: true,
+        reads_gaps: false,
+        has_guides: false,
+        measures_view: false,
+        joins: false,
+    };
     /// Those of a step whose values depend on a measure of the whole view.
     pub const MEASURING: Self = Self { has_guides: true, measures_view: true, ..Self::USUAL };
     /// Those of a step that only moves elements.

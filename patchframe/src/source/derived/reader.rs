@@ -249,6 +249,28 @@ impl DerivedReader {
         Ok(())
     }
 
+    /// Reads each input straight into its place, and returns true, if they lie one after another in `bytes`.
+    fn read_joined(
+        &self,
+        piece: &Piece,
+        mut bytes: &mut [u8],
+        context: &ReadContext<'_>,
+    ) -> Result<bool> {
+        let dtype = self.info.dtype;
+        let size = |area: &Runs| area.iter().fold(dtype.size(), |size, run| size * run.len);
+        // A file's `bool` may be any byte, which only a block mends.
+        let suits = self.step.habits().joins
+            && self.along[0] == Along::Mapped
+            && dtype != DType::Bool
+            && piece.needs.iter().map(size).sum::<usize>() == bytes.len();
+        for ((cell, view), area) in self.inputs.iter().zip(&piece.needs).filter(|_| suits) {
+            let (part, own);
+            (part, (own, bytes)) = (view.part(area), bytes.split_at_mut(size(area)));
+            cell.read_into(&part, &mut Target::new(own, &part.shape, dtype), context)?;
+        }
+        Ok(suits)
+    }
+
     fn run(
         &self,
         piece: &Piece,
@@ -257,6 +279,9 @@ impl DerivedReader {
         context: &ReadContext<'_>,
     ) -> Result<Mask> {
         let reads_masks = wants_mask || self.step.habits().reads_validity;
+        if !reads_masks && self.read_joined(piece, bytes, context)? {
+            return Ok(None);
+        }
         let mut inputs = SmallVec::<[_; 2]>::new();
         for (((cell, view), info), area) in self.inputs.iter().zip(&self.headers).zip(&piece.needs)
         {

@@ -1,6 +1,7 @@
 //! Parquet files.
 
 mod int96;
+mod pages;
 mod row_groups;
 mod several;
 

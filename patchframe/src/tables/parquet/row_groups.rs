@@ -1,6 +1,7 @@
 //! A Parquet file, read a row group at a time.
 
 use super::int96;
+use super::pages::RowGroup;
 use crate::error::{Error, Result, ensure};
 use crate::expr::Restriction;
 use crate::expr::eval::ordinals;
@@ -12,13 +13,13 @@ use crate::tables::scan::spans;
 use crate::tables::text::Parser;
 use arrow_array::RecordBatch;
 use arrow_buffer::{BooleanBuffer, Buffer};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef};
 use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, RowSelection,
 };
+use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::basic::Type;
 use parquet::file::metadata::ColumnChunkMetaData;
 use std::ops::Range;
@@ -44,8 +45,11 @@ impl RowGroups {
     pub fn open(file: Arc<dyn Fetch>) -> Result<Self> {
         let Self { file, footer } = Self::as_stored(file)?;
         let is_text = |stored: &DataType| matches!(stored, DataType::Utf8 | DataType::LargeUtf8);
-        let footer = retyped(&footer, |_, stored| is_text(stored).then_some(DataType::Utf8View))?;
-        Ok(Self { file, footer })
+        let fields =
+            retyped(footer.schema(), |_, stored| is_text(stored).then_some(DataType::Utf8View));
+        let options = ArrowReaderOptions::new().with_schema(Schema::new(fields).into());
+        let viewed = || ArrowReaderMetadata::try_new(footer.metadata().clone(), options);
+        Ok(Self { file, footer: decoding(|| viewed().map_err(damaged))? })
     }
 
     pub fn schema(&self) -> &SchemaRef {
@@ -87,15 +91,19 @@ impl RowGroups {
     }
 
     /// Fetches those chunks, and checks what the decoder would not.
-    fn fetch(&self, group: usize, mask: &ProjectionMask) -> Result<Chunks> {
+    fn fetch(&self, group: usize, mask: &ProjectionMask) -> Result<RowGroup<'_>> {
         self.file.check()?;
+        let mut sizes = std::collections::HashMap::new();
         let (mut chunks, rows) = (Vec::new(), self.footer.metadata().row_group(group).num_rows());
         for (field, chunk) in self.picked(group, mask) {
             let (range, with_context) = (place(chunk), |error: Error| error.in_field(field.name()));
             let own = (range.start, fetch(&*self.file, range)?);
             // With no rows, a chunk's place may be any, and nothing is read from it.
             if rows > 0 {
-                claims::check_pages(&own.1, chunk.compression()).map_err(with_context)?;
+                sizes.insert(
+                    own.0,
+                    claims::check_pages(&own.1, chunk.compression()).map_err(with_context)?,
+                );
             }
             let is_int96 = chunk.column_type() == Type::INT96;
             if rows > 0 && is_int96 && int96::has_nanoseconds(field.data_type()) {
@@ -105,7 +113,12 @@ impl RowGroups {
             chunks.push(own);
         }
         chunks.sort_by_key(|(start, bytes)| (*start, bytes.len()));
-        Ok(Chunks(chunks))
+        Ok(RowGroup {
+            footer: self.footer.metadata(),
+            number: group,
+            chunks: Arc::new(Chunks(chunks)),
+            sizes,
+        })
     }
 
     /// These columns of every row group, in the file's order.
@@ -159,23 +172,26 @@ impl RowGroups {
         batch_rows: usize,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
         let coded = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
-        let footer = match as_codes {
-            [] => self.footer.clone(),
-            _ => retyped(&self.footer, |at, _| as_codes.contains(&at).then(|| coded.clone()))?,
-        };
+        let fields = retyped(self.schema(), |at, _| as_codes.contains(&at).then(|| coded.clone()));
+        let selection = kept.map(|kept| {
+            let runs = kept.set_slices().map(|(start, end)| start..end);
+            RowSelection::from_consecutive_ranges(runs, kept.len())
+        });
         let mut reader = decoding(|| {
             let mask = self.mask(columns);
-            let chunks = self.fetch(group, &mask)?;
-            let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(chunks, footer)
-                .with_row_groups(vec![group])
-                .with_projection(mask)
-                .with_batch_size(batch_rows);
-            if let Some(kept) = kept {
-                let runs = kept.set_slices().map(|(start, end)| start..end);
-                builder = builder
-                    .with_row_selection(RowSelection::from_consecutive_ranges(runs, kept.len()));
-            }
-            builder.build().map_err(damaged)
+            let group = self.fetch(group, &mask)?;
+            let levels =
+                parquet_to_arrow_field_levels(self.footer.parquet_schema(), mask, Some(&fields));
+            let batch_rows = batch_rows
+                .min(self.footer.metadata().row_group(group.number).num_rows() as usize)
+                .max(1);
+            ParquetRecordBatchReader::try_new_with_row_groups(
+                &levels.map_err(damaged)?,
+                &group,
+                batch_rows,
+                selection,
+            )
+            .map_err(damaged)
         })?;
         let all = self.footer.metadata().row_group(group).num_rows();
         let (promised, mut found) = (kept.map_or(all, |kept| kept.count_set_bits() as i64), 0);
@@ -243,19 +259,13 @@ impl RowGroups {
     }
 }
 
-/// `footer`, with each column decoded as the type that `change` gives for its number and its own.
-fn retyped(
-    footer: &ArrowReaderMetadata,
-    change: impl Fn(usize, &DataType) -> Option<DataType>,
-) -> Result<ArrowReaderMetadata> {
+/// Each column with the type that `change` gives for its number and its own type, if it gives one.
+fn retyped(schema: &Schema, change: impl Fn(usize, &DataType) -> Option<DataType>) -> Fields {
     let field = |(at, own): (usize, &Arc<Field>)| match change(at, own.data_type()) {
         Some(changed) => Arc::new(Field::clone(own).with_data_type(changed)),
         None => own.clone(),
     };
-    let schema =
-        Schema::new(Vec::from_iter(footer.schema().fields().iter().enumerate().map(field)));
-    let options = ArrowReaderOptions::new().with_schema(schema.into());
-    decoding(|| ArrowReaderMetadata::try_new(footer.metadata().clone(), options).map_err(damaged))
+    schema.fields().iter().enumerate().map(field).collect()
 }
 
 fn fetch(file: &dyn Fetch, range: Range<u64>) -> Result<Bytes> {

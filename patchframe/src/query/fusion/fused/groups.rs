@@ -110,24 +110,28 @@ impl Groups {
             masked.set_indices().for_each(|row| of_rows[row] = of_codes.len() - 1);
         }
         // Only a combination that a row has becomes a group.
-        let mut firsts = Vec::new();
-        for (row, &code) in of_rows.iter().enumerate() {
-            if of_codes[code] == UNSEEN {
-                of_codes[code] = DISCARDED;
-                firsts.push(row as u32);
+        let (mut unseen, groups) = (Vec::new(), &of_codes[..]);
+        for (row, code) in of_rows.iter_mut().enumerate() {
+            match groups[*code] {
+                UNSEEN => unseen.push(row as u32),
+                group => *code = group,
             }
         }
+        let is_first = |row: &&u32| {
+            std::mem::replace(&mut of_codes[of_rows[**row as usize]], DISCARDED) == UNSEEN
+        };
+        let firsts = UInt32Array::from(Vec::from_iter(unseen.iter().filter(is_first).copied()));
         if !firsts.is_empty() {
-            let (firsts, mut groups) = (UInt32Array::from(firsts), Vec::new());
             let key = |key: &&Int32DictionaryArray| {
                 Ok(take(key.values(), &take(key.keys(), &firsts, None)?, None)?)
             };
+            let mut groups = Vec::new();
             self.keys.intern(&keys.iter().map(key).collect::<Result<Vec<_>>>()?, &mut groups)?;
             for (&row, group) in firsts.values().iter().zip(groups) {
                 of_codes[of_rows[row as usize]] = group + 1;
             }
+            unseen.iter().for_each(|&row| of_rows[row as usize] = of_codes[of_rows[row as usize]]);
         }
-        of_rows.iter_mut().for_each(|code| *code = of_codes[*code]);
         Ok(())
     }
 
