@@ -23,13 +23,18 @@ fn numbers(of: &DataType) -> ArrayRef {
 }
 
 fn agrees(array: &ArrayRef, to: &DataType) {
-    let (ours, theirs) = (recast(array, to).unwrap(), cast(array, to).unwrap());
+    gives(array, &cast(array, to).unwrap());
+}
+
+fn gives(array: &ArrayRef, theirs: &ArrayRef) {
+    let to = theirs.data_type();
+    let ours = recast(array, to).unwrap();
     assert_eq!(ours.data_type(), to);
     let texts = |array: &ArrayRef| {
         let text = |row| arrow_cast::display::array_value_to_string(array, row).unwrap();
         Vec::from_iter((0..array.len()).map(|row| array.is_valid(row).then(|| text(row))))
     };
-    assert_eq!(texts(&ours), texts(&theirs), "{} as {to}", array.data_type());
+    assert_eq!(texts(&ours), texts(theirs), "{} as {to}", array.data_type());
 }
 
 #[test]
@@ -108,7 +113,8 @@ fn lists_and_structs_convert() {
     };
     for from in layouts(Int32) {
         let lists = cast(&pairs, &from).unwrap().slice(1, 3);
-        layouts(Float32).for_each(|to| agrees(&lists, &to));
+        // Arrow misplaces the items of a slice that it gives a fixed size, so it converts the whole.
+        layouts(Float32).for_each(|to| gives(&lists, &cast(&pairs, &to).unwrap().slice(1, 3)));
         assert_eq!(
             Vec::from_iter(&spelled(&lists).unwrap()),
             [Some("[1, ]"), None, Some("[3, 4]")]
