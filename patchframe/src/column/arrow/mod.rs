@@ -1,7 +1,7 @@
 //! Conversions of Arrow arrays, for the types that columns and files hold.
 //!
-//! Arrow's own kernels are written out for every pair of types, and take longer to build than all
-//! our other dependencies together. These go through `i64` and `f64`.
+//! Arrow's own kernels are written out for every pair of types, and would add a third to the time of
+//! a release build. These go through `i64` and `f64`.
 
 mod decimals;
 mod equality;
