@@ -163,3 +163,25 @@ fn a_refused_table_writes_nothing() -> Result {
     assert_eq!(fs::read_dir(&folder)?.count(), 0);
     Ok(())
 }
+
+#[test]
+#[cfg(feature = "signal")]
+fn an_event_on_a_spectrogram_ends_with_its_recording() -> Result {
+    use patchframe::transform::Stft;
+    for (samples, edge) in [(40, Edge::Pad), (41, Edge::Pad), (47, Edge::Pad), (43, Edge::Shift)] {
+        let (files, inference) =
+            (recordings(&[vec![1; samples]])?, Inference::new(Grid::new(tenths(8)).edge(edge)));
+        let sure = |batch: patchframe::ndarray::Array4<f32>| Ok(Array2::ones((batch.dim().0, 1)));
+        let whole = inference.run(&files, |c| c.data.spectrogram(Stft::new(8, 4)), sure)?;
+        let part = inference.run(
+            &files,
+            |c| c.data.slice(Seconds(0.0)..Seconds(3.0)).spectrogram(Stft::new(8, 4)),
+            sure,
+        )?;
+        for (scores, end) in [(whole, samples), (part, 30)] {
+            let spans = scores.events(["wren"], 0.5, Seconds(0.0))?.column(|c| c.span)?;
+            assert_eq!(spans, [Slice::new(tenths(0)..tenths(end))?], "{samples} {edge:?}");
+        }
+    }
+    Ok(())
+}

@@ -42,8 +42,11 @@ pub fn byte_size(shape: &[usize], dtype: DType) -> Result<usize> {
 }
 
 fn zeroed_vec<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| error!(Limit, "there is no memory for {} bytes", len * size_of::<T>()))
+    bytemuck::try_zeroed_vec(len).map_err(|()| no_memory(len * size_of::<T>()))
+}
+
+fn no_memory(bytes: usize) -> crate::error::Error {
+    error!(Limit, "there is no memory for {bytes} bytes")
 }
 
 /// An array of zeros, or an error if it passes the limit or memory is short.
@@ -66,8 +69,7 @@ impl AnyArray {
             None if words * 8 > PREFAULTED_BYTES => Self::zeros(shape, dtype),
             None => {
                 let mut new = Vec::new();
-                let has_room = new.try_reserve_exact(words).is_ok();
-                ensure!(has_room, Limit, "there is no memory for {} bytes", words * 8);
+                new.try_reserve_exact(words).map_err(|_| no_memory(words * 8))?;
                 prefault(new.spare_capacity_mut());
                 new.resize(words, 0);
                 Ok(Self { words: new, shape: shape.into(), dtype })

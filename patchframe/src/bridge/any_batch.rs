@@ -27,13 +27,13 @@ use std::collections::VecDeque;
 /// ```
 #[derive(Debug)]
 pub struct AnyBatch {
-    parts: VecDeque<(String, Part)>,
+    parts: VecDeque<(String, BatchPart)>,
     /// The axis of each [`Padded`].
     pub(super) padded_axes: VecDeque<usize>,
 }
 
 #[derive(Debug)]
-enum Part {
+enum BatchPart {
     Array(BatchArray),
     /// A `Vec` of any type.
     List(Box<dyn Any + Send>),
@@ -63,15 +63,17 @@ impl AnyBatch {
     /// Each array after its name.
     pub fn arrays(&self) -> impl Iterator<Item = (&str, &BatchArray)> {
         self.parts.iter().filter_map(|(name, part)| match part {
-            Part::Array(array) => Some((&**name, array)),
-            Part::List(_) => None,
+            BatchPart::Array(array) => Some((&**name, array)),
+            BatchPart::List(_) => None,
         })
     }
 
     /// The list of this name, if it holds `T`s.
     pub fn list<T: 'static>(&self, name: &str) -> Option<&[T]> {
         self.parts.iter().find_map(|(own, part)| match part {
-            Part::List(list) if own == name => list.downcast_ref::<Vec<T>>().map(Vec::as_slice),
+            BatchPart::List(list) if own == name => {
+                list.downcast_ref::<Vec<T>>().map(Vec::as_slice)
+            }
             _ => None,
         })
     }
@@ -90,14 +92,14 @@ impl AnyBatch {
         &mut self,
         convert: impl FnOnce(BatchArray) -> Result<T>,
     ) -> Result<T> {
-        let Some((name, Part::Array(array))) = self.parts.pop_front() else {
+        let Some((name, BatchPart::Array(array))) = self.parts.pop_front() else {
             bail!(SchemaMismatch, "the batch's next part is not an array");
         };
         convert(array).map_err(|error| if name.is_empty() { error } else { error.in_field(&name) })
     }
 
     pub(crate) fn take_list<T: 'static>(&mut self) -> Result<Vec<T>> {
-        if let Some((_, Part::List(list))) = self.parts.pop_front()
+        if let Some((_, BatchPart::List(list))) = self.parts.pop_front()
             && let Ok(list) = list.downcast()
         {
             return Ok(*list);
@@ -113,13 +115,13 @@ fn positions(positions: Array1<usize>) -> Array1<i64> {
 
 impl<T: Element, D: Dimension + 'static> NamedBatch for Array<T, D> {
     fn put(self, name: &str, batch: &mut AnyBatch) {
-        batch.parts.push_back((name.into(), Part::Array(BatchArray::new(self))));
+        batch.parts.push_back((name.into(), BatchPart::Array(BatchArray::new(self))));
     }
 }
 
 impl<T: Send + 'static> NamedBatch for Vec<T> {
     fn put(self, name: &str, batch: &mut AnyBatch) {
-        batch.parts.push_back((name.into(), Part::List(Box::new(self))));
+        batch.parts.push_back((name.into(), BatchPart::List(Box::new(self))));
     }
 }
 

@@ -7,7 +7,7 @@ use super::request::Request;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{CLUSTER_PLAN_DEPTH, MESSAGE_BYTES, ROWS};
 use crate::query::fusion::errors::{caught, raise};
-use crate::query::fusion::remote::{Part, Remote, again_if_lost, fault, lost};
+use crate::query::fusion::remote::{Remote, SentRows, again_if_lost, fault, lost};
 use crate::query::fusion::runtime::wait;
 use crate::query::fusion::source::Shape;
 use crate::schema::Identity;
@@ -48,7 +48,7 @@ impl Remote for Cluster {
             .set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false)
     }
 
-    fn table(&self, parts: Vec<Part>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>> {
+    fn table(&self, parts: Vec<SentRows>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>> {
         Requests::plan(&Vec::<Request>::from_iter(parts.into_iter().map(Request::Read)), shape)
     }
 

@@ -3,7 +3,7 @@
 use crate::deferred::Registry;
 use crate::deferred::stored::message::{pack, unpack};
 use crate::error::{Details, Error, Result, error};
-use crate::query::fusion::remote::Part;
+use crate::query::fusion::remote::SentRows;
 use crate::store::offload::Stores;
 use crate::tables::scan::{Piece, Pieces};
 use crate::task::{Done, Task};
@@ -17,7 +17,7 @@ use std::sync::Arc;
 /// `T` points to a [`Task`].
 #[derive(Serialize, Deserialize)]
 pub enum Request<T = Box<Task>> {
-    Read(Part),
+    Read(SentRows),
     /// Gives one row: a packed [`Report`].
     Task(usize, T),
 }

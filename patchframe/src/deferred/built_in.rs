@@ -66,7 +66,7 @@ recordable! {
     "semi_join" (2) => ops::join::op::SemiJoin,
     "set_fields" (1) => ops::couple::SetFields,
     "set_index" (1) => ops::erased::SetIndex,
-    "split" (1) => ops::split::Part,
+    "split" (1) => ops::split::SplitPart,
     "unbundle" (1) => bundle::Unbundle,
     "windows" (1) => ops::windows::PlanWindows,
     "windows_around" (1) => ops::windows::around::WindowsAround,

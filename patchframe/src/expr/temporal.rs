@@ -1,6 +1,6 @@
 //! Functions of instants, dates and durations.
 
-use super::eval::{Part, TimeFunc};
+use super::eval::{CalendarPart, TimeFunc};
 use super::{Expr, Func, Level, Operand, PerRow};
 use crate::schema::internal::Slot;
 use crate::schema::{Key, Like, Nullability, Propagate, Required, Value};
@@ -98,7 +98,7 @@ macro_rules! parts {
         impl<T: Value, L: Level> Zoned<T, L> {$(
             #[doc = $doc]
             pub fn $name(self) -> Expr<Like<T, $ty>, L> {
-                self.0.then(Func::Time(TimeFunc::Part(Part::$part, self.1)))
+                self.0.then(Func::Time(TimeFunc::Part(CalendarPart::$part, self.1)))
             }
         )*}
     };

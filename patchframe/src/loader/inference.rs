@@ -4,12 +4,13 @@ use super::{Blend, Stitch};
 use crate::Schema;
 use crate::array::{Element, describe_shape};
 use crate::dataset::Dataset;
-use crate::dims::{Channel, Dims, Edge, Rate, Seconds, Slice, Span, Ticks, Time, Within};
+use crate::dims::{Channel, Dims, Edge, Position, Rate, Seconds, Slice, Span, Ticks, Time, Within};
 use crate::error::{Result, bail, ensure, error};
 use crate::expr::{Cols, Expr, Selection, SelfContained, with_cols};
 use crate::ops::Grid;
 use crate::schema::Value;
-use crate::source::{Lazy, Stacked};
+use crate::source::{AnyLazy, Lazy, Stacked};
+use crate::transform::frames::Timeline;
 use ndarray::{Array, Array2, Array3, Axis};
 use num_integer::Integer;
 
@@ -148,7 +149,8 @@ impl Inference {
         let mut rows = Vec::new();
         for own in places.chunk_by(|a, b| a.0 == b.0) {
             let (name, spans) = (&names[own[0].0], Vec::from_iter(own.iter().map(|it| it.1)));
-            rows.push(self.stitch(name, &spans, tiling.stride, &mut outputs)?);
+            let end = arrays.cell(own[0].0).and_then(end_of_sound).unwrap_or(i64::MAX);
+            rows.push(self.stitch(name, &spans, end, tiling.stride, &mut outputs)?);
         }
         let mut frame = Dataset::from_rows(rows)?.frame().clone();
         frame.warnings = windows.frame().warnings.clone();
@@ -159,6 +161,7 @@ impl Inference {
         &self,
         name: &str,
         windows: &[Span],
+        end_of_sound: i64,
         stride: i64,
         outputs: &mut Outputs<'_>,
     ) -> Result<Scores> {
@@ -195,9 +198,18 @@ impl Inference {
         let rate = Rate::new(Ticks::Billionths.per_unit() as u64, size as u64)?
             .times(Rate::new(steps as u64, 1)?)?;
         let end = windows.iter().map(|window| window.real_stop()).max().unwrap_or(origin);
+        let end = end.min(end_of_sound).max(origin);
         let scores = Lazy::from_array_with_rate(scores, (rate.samples(), rate.units()), Seconds)?;
         Ok(Scores { recording: name.into(), span: slice(Span::new(origin, end)), scores })
     }
+}
+
+/// Where the sound ends, if that is inside the last frame of a spectrogram or the like.
+fn end_of_sound(array: AnyLazy) -> Option<i64> {
+    let frames = Timeline::overhang(&array).ok().filter(|&frames| frames > 0.0)?;
+    let seconds = frames / array.sample_rate().ok()??.to_f64();
+    let end = array.extent_along(&crate::dims::Axis::of::<Seconds>()).ok()?.real_stop();
+    Some(end - seconds.to_ticks().ok()?)
 }
 
 /// The slice along one axis that has this span.

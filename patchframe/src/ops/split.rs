@@ -184,8 +184,11 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
             true => PAST_EVERY_TICKET,
             false => fractions[..part].iter().sum(),
         };
-        let part =
-            |at| Part { lottery: lottery.clone(), tickets: edge(at)..edge(at + 1), inside: true };
+        let part = |at| SplitPart {
+            lottery: lottery.clone(),
+            tickets: edge(at)..edge(at + 1),
+            inside: true,
+        };
         let parts = (0..N).map(|at| self.derive(part(at), &[])).collect::<Result<Vec<_>>>()?;
         Ok(parts.try_into().expect("there is a part for each fraction"))
     }
@@ -195,7 +198,7 @@ impl<S: Schema, M: Mode> Dataset<S, M> {
         let edge = |fold| {
             if fold == folds { PAST_EVERY_TICKET } else { f64::from(fold) / f64::from(folds) }
         };
-        let part = |fold, inside| Part {
+        let part = |fold, inside| SplitPart {
             lottery: lottery.clone(),
             tickets: edge(fold)..edge(fold + 1),
             inside,
@@ -290,13 +293,13 @@ impl Lottery {
 /// The rows whose tickets lie inside a range, or outside it.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Part {
+pub struct SplitPart {
     lottery: Lottery,
     tickets: Range<f64>,
     inside: bool,
 }
 
-impl Op for Part {
+impl Op for SplitPart {
     fn run(&self, inputs: &[&Frame]) -> Result<Frame> {
         let (rows, tickets) = (inputs[0], self.lottery.tickets(inputs[0])?);
         let (inside, outside): (Vec<_>, Vec<_>) =

@@ -34,7 +34,9 @@ pub fn widen(column: &Column, kind: &Kind) -> Result<Column> {
     if column.kind.is_integer() {
         let back = recast(&wide, narrow.data_type())?;
         let is_changed = differing(narrow, &back);
-        if let Some(row) = (0..narrow.len()).find(|&row| is_changed(row)) {
+        if back.as_ref() != narrow.as_ref()
+            && let Some(row) = (0..narrow.len()).find(|&row| is_changed(row))
+        {
             let value = column.text(row);
             return Err(error!(Overflow, "{value} would change as `{kind}`").at_position(row));
         }

@@ -22,7 +22,7 @@ const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 const PARQUET_SUFFIXES: [&str; 5] =
     ["parq", "parquet.gz", "parquet.gzip", "parquet.snappy", "parquet.zstd"];
 
-pub struct Part {
+pub struct PartFile {
     pub path: PathBuf,
     /// Every part has the same names, in the same order.
     pub keys: Vec<Key>,
@@ -48,7 +48,7 @@ impl Key {
 
 /// The files of `format`, or of any, in the order of their names.
 #[cfg(feature = "parquet")]
-pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<Part>> {
+pub fn list(pattern: &Path, format: Option<TableFormat>) -> Result<Vec<PartFile>> {
     list_named(pattern, format, None)
 }
 
@@ -57,7 +57,7 @@ pub fn list_named(
     pattern: &Path,
     format: Option<TableFormat>,
     column: Option<&str>,
-) -> Result<Vec<Part>> {
+) -> Result<Vec<PartFile>> {
     let is_table = |path: &Path| {
         let is_named = match TableFormat::by_suffix(path) {
             Some(own) => format.is_none_or(|format| format == own),
@@ -98,7 +98,7 @@ pub fn list_named(
             keys.push(Key { name: name.into(), value: Some(value), kind: Kind::Text });
         }
     }
-    Ok(paths.into_iter().zip(keys).map(|(path, keys)| Part { path, keys }).collect())
+    Ok(paths.into_iter().zip(keys).map(|(path, keys)| PartFile { path, keys }).collect())
 }
 
 /// Hive gives its files no suffix.

@@ -132,13 +132,19 @@ impl Catalog {
 
     /// File number `file`, once it is known to be what the manifest says.
     pub fn open(&self, file: usize) -> Result<Item> {
-        let known = self.opened.lock().files.get(&file).cloned();
-        let (item, seen) = match known {
-            Some(known) => known,
-            None => self.open_afresh(file)?,
-        };
+        let (item, seen) = self.known(file)?;
         seen.check_stamp(item.key())?;
         Ok(item)
+    }
+
+    /// For planning a read: the file may have changed since it was opened.
+    pub fn open_unchecked(&self, file: usize) -> Result<Item> {
+        self.known(file).map(|(item, _)| item)
+    }
+
+    fn known(&self, file: usize) -> Result<(Item, Seen)> {
+        let known = self.opened.lock().files.get(&file).cloned();
+        known.map_or_else(|| self.open_afresh(file), Ok)
     }
 
     fn open_afresh(&self, file: usize) -> Result<(Item, Seen)> {

@@ -157,7 +157,7 @@ impl Joiner {
             mut rates,
             misordered,
         } = self;
-        rates.settle(&records, &mut kinds);
+        rates.give_commonest(&records, &mut kinds);
         let rate = kinds.first().and_then(|kind| dates::shared_rate(kind, &records));
         kinds.iter_mut().for_each(|kind| kind.set_shared_rate(rate));
         lost.sort_by(|a, b| order.compare(a, b));

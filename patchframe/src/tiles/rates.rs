@@ -65,7 +65,7 @@ impl Rates {
     }
 
     /// Gives every kind the rate that most samples have or, of several, the simplest.
-    pub fn settle(&mut self, records: &[Record], kinds: &mut [Kind]) {
+    pub fn give_commonest(&mut self, records: &[Record], kinds: &mut [Kind]) {
         if self.others.is_empty() {
             return;
         }

@@ -1,5 +1,6 @@
 //! Reads a region of a tile array from the tiles that it touches.
 
+use super::catalog::Catalog;
 use super::grid::Walk;
 use super::manifest::Manifest;
 use crate::array::{AnyArray, Run, Runs, ScratchArray, Shape, Strided, Target, for_each_index};
@@ -31,6 +32,8 @@ type Crossings = SmallVec<[SmallVec<[Crossing; 2]>; 2]>;
 /// One crossing from each dimension, which together pick a cell.
 type Crossed<'a> = SmallVec<[&'a Crossing; 4]>;
 
+type OpenTile = fn(&Catalog, usize) -> Result<Item>;
+
 /// The part of a region that lies in one cell.
 enum CellPart<'a> {
     Gap(Option<usize>),
@@ -54,7 +57,7 @@ impl Manifest {
         let shape = Shape::from(out.shape());
         let mut read = |crossings: &[&Crossing]| {
             let place = || crossings.iter().map(|crossing| crossing.place.clone());
-            let (mut out, part) = (out.part(place()), self.part(crossings)?);
+            let (mut out, part) = (out.part(place()), self.part(crossings, Catalog::open)?);
             if let (CellPart::Gap(_), Some(mask)) = (&part, &mut mask) {
                 flags(mask, &shape)?.target().part(place()).fill(&[0]);
             }
@@ -99,7 +102,7 @@ impl Manifest {
     fn fetch_ahead(&self, cells: &[Crossed<'_>]) {
         let want = |cell: &Crossed<'_>| -> Result<_> {
             let mut wanted = Wanted::default();
-            if let CellPart::Tile { item, region, .. } = self.part(cell)? {
+            if let CellPart::Tile { item, region, .. } = self.part(cell, Catalog::open)? {
                 item.want(&region, &mut wanted)?;
             }
             Ok(wanted)
@@ -116,9 +119,10 @@ impl Manifest {
     fn for_each_part(
         &self,
         region: &[Run],
+        open: OpenTile,
         mut visit: impl FnMut(CellPart<'_>) -> Result,
     ) -> Result {
-        for_each_cell(&self.crossings(region)?, |cell| visit(self.part(&cell)?))
+        for_each_cell(&self.crossings(region)?, |cell| visit(self.part(&cell, open)?))
     }
 
     fn crossings(&self, region: &[Run]) -> Result<Crossings> {
@@ -136,13 +140,13 @@ impl Manifest {
         Ok(crossings)
     }
 
-    fn part(&self, crossings: &[&Crossing]) -> Result<CellPart<'_>> {
+    fn part(&self, crossings: &[&Crossing], open: OpenTile) -> Result<CellPart<'_>> {
         let cell = self.grid.cell(&crossings.iter().map(|it| it.segment).collect::<Shape>())?;
         let (catalog, steps) = match &self.grid.layout.walks[cell.walk] {
             Walk::Gap(dim) => return Ok(CellPart::Gap(*dim)),
             Walk::Tile { catalog, steps } => (&self.catalogs[*catalog], steps),
         };
-        let item = catalog.open(cell.file)?;
+        let item = open(catalog, cell.file)?;
         let shape = item.info()?.shape();
         self.grid.body.expect(shape.len() == steps.len())?;
         let runs = steps.iter().zip(&cell.origin).zip(shape).map(|((walk, &origin), &len)| {
@@ -232,7 +236,7 @@ impl Reader for TileReader {
     }
 
     fn inner_chunks(&self, region: &[Run], visit: &mut dyn FnMut(ChunkUse)) -> Result {
-        self.manifest.for_each_part(region, |part| match part {
+        self.manifest.for_each_part(region, Catalog::open_unchecked, |part| match part {
             CellPart::Tile { item, region, .. } => item.chunks(&region, visit),
             CellPart::Gap(_) => Ok(()),
         })
@@ -240,7 +244,7 @@ impl Reader for TileReader {
 
     fn inner_files(&self, region: Option<&[Run]>, visit: &mut VisitFile<'_>) -> Result<bool> {
         let Some(region) = region else { return Ok(true) };
-        let visited = self.manifest.for_each_part(region, |part| match part {
+        let visited = self.manifest.for_each_part(region, Catalog::open, |part| match part {
             CellPart::Tile { item, region, .. } => item.files(Some(&region), visit),
             CellPart::Gap(_) => Ok(()),
         });
@@ -248,7 +252,7 @@ impl Reader for TileReader {
     }
 
     fn want(&self, region: &[Run], wanted: &mut Wanted) -> Result {
-        self.manifest.for_each_part(region, |part| match part {
+        self.manifest.for_each_part(region, Catalog::open, |part| match part {
             CellPart::Tile { item, region, .. } => item.want(&region, wanted),
             CellPart::Gap(_) => Ok(()),
         })

@@ -72,16 +72,24 @@ impl Timeline {
     pub fn of(array: &AnyLazy) -> Result<Self> {
         let mut line = Self::of_view(array)?;
         // A step hides the padding of its input's window, behind which the file may go on.
-        let mut cell = array;
-        while let Some(input) = cell.item.derived().and_then(|derived| derived.inputs.first())
-            && input.info()?.axis(Time::NAME).is_some()
-        {
-            cell = input;
+        for input in timed_inputs(array) {
             if input.resolve()?.is_padded() {
                 line.narrow(Self::of_view(input)?.shown);
             }
         }
         Ok(line)
+    }
+
+    /// The share of an array's last frame that lies past the end of the sound it was made from.
+    pub fn overhang(array: &AnyLazy) -> Result<f64> {
+        let mut line = Self::of_view(array)?;
+        let [_, end] = line.in_array(line.shown);
+        for input in timed_inputs(array) {
+            line.narrow(Self::of_view(input)?.shown);
+        }
+        // Any more than a frame is another sound that was joined on.
+        let past = end - line.in_array(line.shown)[1];
+        Ok(if line.stretch.abs() < 1.0 && past <= 1.0 + SLACK { past } else { 0.0 })
     }
 
     fn of_view(array: &AnyLazy) -> Result<Self> {
@@ -172,6 +180,15 @@ impl Timeline {
         let border = self.in_array([start.midpoint(stop); 2])[0];
         Ok(if self.stretch < 0.0 { border - 1.0 } else { border })
     }
+}
+
+/// What an array was made from, and that in turn, as far back as they have `time`.
+fn timed_inputs(array: &AnyLazy) -> impl Iterator<Item = &AnyLazy> {
+    fn input(cell: &AnyLazy) -> Option<&AnyLazy> {
+        let input = cell.item.derived()?.inputs.first()?;
+        input.info().ok()?.axis(Time::NAME).map(|_| input)
+    }
+    std::iter::successors(input(array), |cell| input(cell))
 }
 
 fn sorted([a, b]: [f64; 2]) -> [f64; 2] {

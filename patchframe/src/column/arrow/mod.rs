@@ -15,8 +15,8 @@ mod tests;
 pub use equality::{compare_views, differing, same_views};
 pub use lists::large_lists;
 pub use numbers::{floats, signed};
-pub use recast::{recast, renamed, retyped};
-pub use spelling::{spell, spelled};
+pub use recast::{recast, renamed, retyped, tick};
+pub use spelling::{hex, seconds, spell, spelled};
 
 use crate::error::{Error, error};
 use arrow_schema::DataType;

@@ -138,18 +138,23 @@ fn structs(structs: &StructArray, fields: &Fields) -> Result<ArrayRef> {
     )?))
 }
 
-fn times(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
-    let nanoseconds = |data_type: &DataType| match data_type {
-        DataType::Timestamp(unit, _) | DataType::Duration(unit) => match unit {
+/// The nanoseconds in one count of a date, a time, an instant or a duration.
+pub fn tick(data_type: &DataType) -> i64 {
+    use DataType::*;
+    match data_type {
+        Time32(unit) | Time64(unit) | Timestamp(unit, _) | Duration(unit) => match unit {
             TimeUnit::Second => 1_000_000_000,
             TimeUnit::Millisecond => 1_000_000,
             TimeUnit::Microsecond => 1_000,
             TimeUnit::Nanosecond => 1,
         },
-        DataType::Date64 => 1_000_000,
-        _ => 86_400_000_000_000_i64,
-    };
-    let (own, wanted) = (nanoseconds(array.data_type()), nanoseconds(to));
+        Date64 => 1_000_000,
+        _ => 86_400_000_000_000,
+    }
+}
+
+fn times(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
+    let (own, wanted) = (tick(array.data_type()), tick(to));
     let counts: Int64Array = signed(array)?.unary_opt(|count| match own < wanted {
         true => Some(count / (wanted / own)),
         false => count.checked_mul(own / wanted),

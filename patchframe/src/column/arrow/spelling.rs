@@ -1,12 +1,12 @@
 //! Values as text. Saved indexes and chains hold numbers in these spellings, so they must not change.
 
-use super::{large_lists, signed};
+use super::{large_lists, signed, tick};
 use crate::error::{Error, Result, error};
 use arrow_array::builder::StringViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, StringViewArray, downcast_run_array};
-use arrow_schema::{DataType, IntervalUnit, TimeUnit};
+use arrow_schema::{DataType, IntervalUnit};
 use chrono::{DateTime, NaiveDateTime};
 use std::fmt::{Display, Write};
 
@@ -102,7 +102,7 @@ fn show(value: impl Display, out: &mut String) {
     _ = write!(out, "{value}");
 }
 
-fn hex(bytes: &[u8], out: &mut String) {
+pub fn hex(bytes: &[u8], out: &mut String) {
     bytes.iter().for_each(|byte| show(format_args!("{byte:02x}"), out));
 }
 
@@ -122,7 +122,7 @@ fn several(
 }
 
 /// A count of seconds, with as many places as it needs.
-fn seconds(nanoseconds: i128) -> String {
+pub fn seconds(nanoseconds: i128) -> String {
     let (sign, size) = (if nanoseconds < 0 { "-" } else { "" }, nanoseconds.unsigned_abs());
     let text = format!("{sign}{}.{:09}", size / 1_000_000_000, size % 1_000_000_000);
     text.trim_end_matches('0').trim_end_matches('.').into()
@@ -136,17 +136,7 @@ fn interval(months: i32, days: i32, nanoseconds: i64, out: &mut String) {
 /// As in ISO 8601. An instant is in UTC.
 fn time(count: i64, data_type: &DataType) -> Result<String> {
     use DataType::*;
-    let nanoseconds = i128::from(count)
-        * match data_type {
-            Time32(unit) | Time64(unit) | Timestamp(unit, _) | Duration(unit) => match unit {
-                TimeUnit::Second => 1_000_000_000,
-                TimeUnit::Millisecond => 1_000_000,
-                TimeUnit::Microsecond => 1_000,
-                TimeUnit::Nanosecond => 1,
-            },
-            Date64 => 1_000_000,
-            _ => 86_400_000_000_000,
-        };
+    let nanoseconds = i128::from(count) * i128::from(tick(data_type));
     let clock = || -> Result<NaiveDateTime, Error> {
         let whole = nanoseconds.div_euclid(1_000_000_000) as i64;
         let instant = DateTime::from_timestamp(whole, nanoseconds.rem_euclid(1_000_000_000) as u32);

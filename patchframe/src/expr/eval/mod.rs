@@ -31,7 +31,7 @@ pub use ordinals::float_at;
 pub use ordinals::ordinals;
 pub use statistics::{Moments, check_quantile};
 pub use text::{Pattern, TextFunc};
-pub use time::{Part, TimeFunc};
+pub use time::{CalendarPart, TimeFunc};
 pub use window::WindowFunc;
 
 use super::{Comparison, Func, Node};

@@ -16,7 +16,7 @@ use std::time::Duration;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum TimeFunc {
-    Part(Part, Zone),
+    Part(CalendarPart, Zone),
     Format(String, Zone),
     ParseDate(String),
     ParseTimestamp(String, Zone),
@@ -37,7 +37,7 @@ pub enum TimeFunc {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub enum CalendarPart {
     Date,
     Year,
     Quarter,
@@ -118,7 +118,7 @@ impl TimeFunc {
     }
 }
 
-impl Part {
+impl CalendarPart {
     fn of(self, column: &Column, zone: Zone) -> Result<Column> {
         match self {
             Self::Date => map_clocks(column, zone, |at| to_date(at.date())),

@@ -1,7 +1,7 @@
 //! An array whose elements are in other datasets: a virtual one, an external link, or Xdas's tiles.
 
 use super::links::Links;
-use super::part::{Crossing, Part};
+use super::part::{Crossing, VirtualPart};
 use crate::array::{DType, Run, Runs, Shape, Target};
 use crate::error::{Result, ensure};
 use crate::formats::inner;
@@ -24,7 +24,7 @@ pub struct Builder {
     shape: Shape,
     most_parts: usize,
     sources: HashMap<Names, usize>,
-    parts: Vec<Part>,
+    parts: Vec<VirtualPart>,
 }
 
 impl Builder {
@@ -46,7 +46,7 @@ impl Builder {
     }
 
     /// A later part covers an earlier one.
-    pub fn add(&mut self, part: Part) -> Result {
+    pub fn add(&mut self, part: VirtualPart) -> Result {
         let (most, shape) = (self.most_parts, &self.shape);
         ensure!(self.room() > 0, Limit, "the array is made of more than {most} parts");
         let is_inside = part.target.iter().zip(shape).all(|(run, len)| run.bounds().end <= *len);
@@ -71,7 +71,7 @@ impl Builder {
             spans.sum::<f64>() / shape[axis].max(1) as f64
         };
         let axis = (0..shape.len()).min_by(|&a, &b| spanned(a).total_cmp(&spanned(b)));
-        let bounds = |part: &Part| axis.map_or(0..1, |axis| part.target[axis].bounds());
+        let bounds = |part: &VirtualPart| axis.map_or(0..1, |axis| part.target[axis].bounds());
         let mut order: Vec<_> =
             parts.iter().map(bounds).zip(0..).map(|(it, n)| [it.start, it.end, n]).collect();
         order.sort_unstable();
@@ -91,7 +91,7 @@ pub struct Assembly {
     open: OpenSource,
     /// Each is found when it is first needed.
     sources: Vec<(Names, OnceLock<Item>)>,
-    parts: Vec<Part>,
+    parts: Vec<VirtualPart>,
     axis: Option<usize>,
     /// Along `axis`: each part's start, the furthest end up to it, and its number.
     order: Vec<[usize; 3]>,
@@ -104,7 +104,7 @@ impl Assembly {
     pub fn over(
         item: Item,
         shape: &[usize],
-        mut parts: impl Iterator<Item = Part>,
+        mut parts: impl Iterator<Item = VirtualPart>,
         links: Links,
     ) -> Result<Self> {
         let mut builder = Builder::new(shape, u64::MAX);

@@ -7,7 +7,7 @@ use super::group::Located;
 use super::links::Links;
 use super::neighbours::Around;
 use super::object::{Kind, Object};
-use super::part::Part;
+use super::part::VirtualPart;
 use super::stored::Stored;
 use super::{mappings, xdas};
 use crate::array::{Run, Target};
@@ -161,7 +161,7 @@ fn follow(
     let reader = open(&target, &links);
     let reader = reader.map_err(|error| error.in_file(&target).about(links.describe_source()))?;
     let info = reader.info().clone();
-    let parts = std::iter::once(Part::identity(&info.shape));
+    let parts = std::iter::once(VirtualPart::identity(&info.shape));
     let assembly = Assembly::over(inner::opened(&target, reader)?, &info.shape, parts, links)?;
     Ok(Box::new(DatasetReader::assembled(file, assembly, info)))
 }

@@ -2,7 +2,7 @@
 
 use super::assembly::Builder;
 use super::container::{CHECKSUM, Container, text, until_nul};
-use super::part::{Part, Walk};
+use super::part::{VirtualPart, Walk};
 use super::selection::{Product, Selection};
 use crate::array::{Run, Shape, for_each_index};
 use crate::codec::checksums::lookup3;
@@ -90,7 +90,7 @@ fn add(source: usize, from: Selection, to: &Product, parts: &mut Builder) -> Res
         let still = |runs: &Vec<Run>| Walk { start: runs[0].start, step: 1, dim: None };
         let (target, walks) =
             (to.iter().map(|runs| runs[0]).collect(), from.iter().map(still).collect());
-        let mut part = Part { source, target, walks, whole: whole.clone().map(Box::new) };
+        let mut part = VirtualPart { source, target, walks, whole: whole.clone().map(Box::new) };
         for (number, &at) in index.iter().enumerate() {
             let ([ours, theirs], dim) = (pairs[number][at], to_dims[number]);
             part.target[dim] = ours;

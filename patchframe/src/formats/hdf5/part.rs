@@ -19,7 +19,7 @@ pub struct Walk {
 
 pub type Walks = SmallVec<[Walk; 2]>;
 
-pub struct Part {
+pub struct VirtualPart {
     pub source: usize,
     /// Where it lies in the array.
     pub target: Runs,
@@ -30,7 +30,7 @@ pub struct Part {
 
 /// The elements of a region that lie in one part.
 pub struct Crossing<'a> {
-    pub part: &'a Part,
+    pub part: &'a VirtualPart,
     /// Their indexes in the region, and in the part.
     runs: SmallVec<[[Run; 2]; 4]>,
 }
@@ -46,7 +46,7 @@ fn meet(wanted: Run, held: Run) -> Option<[Run; 2]> {
     Some([run(first, theirs / common), run(offset(first) / theirs, ours / common)])
 }
 
-impl Part {
+impl VirtualPart {
     /// All of source 0, as it is.
     pub fn identity(shape: &[usize]) -> Self {
         let walks =

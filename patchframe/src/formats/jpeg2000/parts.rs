@@ -11,32 +11,32 @@ const END: [u8; 2] = [0xff, 0xd9];
 const HEAD: usize = 12;
 
 #[derive(Clone, Copy)]
-pub struct Part {
+pub struct TilePart {
     tile: usize,
     at: u64,
     len: u64,
 }
 
-impl Part {
+impl TilePart {
     pub fn bytes(&self) -> Range<u64> {
         self.at..self.at + self.len
     }
 }
 
 /// Every part, in the order of their tiles.
-pub fn find(file: &OpenFile, stream: &Codestream) -> Result<Vec<Part>> {
+pub fn find(file: &OpenFile, stream: &Codestream) -> Result<Vec<TilePart>> {
     let mut parts = listed(file, stream)?.map_or_else(|| walk(file, stream), Ok)?;
     parts.sort_by_key(|part| part.tile);
     Ok(parts)
 }
 
-pub fn of_tile(parts: &[Part], tile: usize) -> &[Part] {
+pub fn of_tile(parts: &[TilePart], tile: usize) -> &[TilePart] {
     &parts[parts.partition_point(|it| it.tile < tile)..parts.partition_point(|it| it.tile <= tile)]
 }
 
 /// From the header's list, if it has one that accounts for the whole stream. That spares a server
 /// a request for each part.
-fn listed(file: &OpenFile, stream: &Codestream) -> Result<Option<Vec<Part>>> {
+fn listed(file: &OpenFile, stream: &Codestream) -> Result<Option<Vec<TilePart>>> {
     let (mut parts, mut at, mut buffer) = (Vec::new(), stream.body.start, Vec::new());
     for segment in &stream.lengths {
         let [_, sizes, entries @ ..] = file.bytes(segment.clone(), &mut buffer)? else {
@@ -46,15 +46,15 @@ fn listed(file: &OpenFile, stream: &Codestream) -> Result<Option<Vec<Part>>> {
         for entry in entries.chunks_exact(tile_size + len_size) {
             let (tile, len) = entry.split_at(tile_size);
             let tile = if tile_size == 0 { parts.len() } else { integer(tile) as usize };
-            parts.push(Part { tile, at, len: integer(len) });
+            parts.push(TilePart { tile, at, len: integer(len) });
             at += integer(len);
         }
     }
-    let is_sound = |part: &Part| part.len >= HEAD as u64 && part.tile < stream.tile_count();
+    let is_sound = |part: &TilePart| part.len >= HEAD as u64 && part.tile < stream.tile_count();
     Ok(Some(parts).filter(|parts| at + 2 == stream.body.end && parts.iter().all(is_sound)))
 }
 
-fn walk(file: &OpenFile, stream: &Codestream) -> Result<Vec<Part>> {
+fn walk(file: &OpenFile, stream: &Codestream) -> Result<Vec<TilePart>> {
     let (mut parts, Range { start: mut at, end }, mut buffer) =
         (Vec::new(), stream.body.clone(), Vec::new());
     loop {
@@ -70,13 +70,13 @@ fn walk(file: &OpenFile, stream: &Codestream) -> Result<Vec<Part>> {
         };
         let is_sound = head.starts_with(&[0xff, SOT]) && len >= HEAD as u64;
         ensure!(is_sound, Format, "no part of a tile begins at byte {at}");
-        parts.push(Part { tile: integer(&head[4..6]) as usize, at, len });
+        parts.push(TilePart { tile: integer(&head[4..6]) as usize, at, len });
         at += len;
     }
 }
 
 /// Adds a tile's parts to the header of a codestream, as those of its only tile.
-pub fn append(file: &OpenFile, parts: &[Part], stream: &mut Vec<u8>) -> Result {
+pub fn append(file: &OpenFile, parts: &[TilePart], stream: &mut Vec<u8>) -> Result {
     ensure!(!parts.is_empty(), Format, "the codestream lacks it");
     let mut buffer = Vec::new();
     for part in parts {

@@ -1,7 +1,7 @@
 //! Decodes the tiles in view, each as a codestream of its own.
 
 use super::codestream::Codestream;
-use super::parts::{self, Part};
+use super::parts::{self, TilePart};
 use crate::array::{Run, Target};
 use crate::error::{Result, catching, ensure, error};
 use crate::io::file::DataFile;
@@ -22,7 +22,7 @@ pub struct TileReader {
     /// The component that each band is.
     order: Vec<usize>,
     info: ArrayInfo,
-    parts: Index<Vec<Part>>,
+    parts: Index<Vec<TilePart>>,
 }
 
 impl TileReader {
@@ -36,7 +36,7 @@ impl TileReader {
         Self { file, stream, level, order, info, parts: Index::new() }
     }
 
-    fn parts(&self) -> Result<Arc<Vec<Part>>> {
+    fn parts(&self) -> Result<Arc<Vec<TilePart>>> {
         self.parts.page(0, || parts::find(&self.file.acquire()?, &self.stream))
     }
 
@@ -62,7 +62,7 @@ impl TileReader {
         Ok(())
     }
 
-    fn decode(&self, parts: &[Part], index: [usize; 2]) -> Result<Image> {
+    fn decode(&self, parts: &[TilePart], index: [usize; 2]) -> Result<Image> {
         let mut stream = self.stream.header_of(index);
         parts::append(&self.file.acquire()?, parts, &mut stream)?;
         let options = DecodeOptions::default().with_resolution_reduction(self.level as u8);

@@ -203,7 +203,7 @@ pub fn read(path: &Path, bytes: Vec<u8>, features: &mut Features<'_>) -> Result 
 /// parser would set memory aside up to there. Frames with another salt are left from an older log.
 fn check_log(log: &[u8], package_bytes: usize) -> Result {
     let Some((header, frames)) = log.split_first_chunk::<32>() else { return Ok(()) };
-    let number = |bytes: &[u8]| bytes[..4].iter().fold(0, |all, &byte| all << 8 | u64::from(byte));
+    let number = |bytes: &[u8]| u64::from(u32::from_be_bytes(std::array::from_fn(|at| bytes[at])));
     let (page_bytes, held) = (number(&header[8..]), (package_bytes + log.len()) as u64);
     for frame in
         frames.chunks_exact(24 + page_bytes as usize).take_while(|it| it[8..16] == header[16..24])

@@ -9,7 +9,7 @@ use crate::geo::Crs;
 use crate::geo::crs::Projection;
 use crate::geo::ground::Ground;
 use crate::geo::plane::{Bounds, Point};
-use crate::geo::shape::{Part, Shape, rings};
+use crate::geo::shape::{Primitive, Shape, rings};
 use crate::source::{AnyLazy, ArrayInfo, Portable};
 use crate::transform::{Along, Input, Needs, Output, Transform};
 use crate::{Classes, Dimension, X, Y};
@@ -164,13 +164,13 @@ fn draw(
     shape.for_each_part(|part| parts.push(part));
     for part in parts {
         match part {
-            Part::Point(at) => {
+            Primitive::Point(at) => {
                 placed(vec![at])?.into_iter().for_each(|at| canvas.line(at, at, mark))
             }
-            Part::Line(own) => {
+            Primitive::Line(own) => {
                 line(own)?.array_windows().for_each(|&[from, to]| canvas.line(from, to, mark))
             }
-            Part::Polygon(polygon) => {
+            Primitive::Polygon(polygon) => {
                 canvas.polygon(&rings(polygon).map(line).collect::<Result<Vec<_>>>()?, mark)
             }
         }

@@ -170,22 +170,18 @@ impl Kernel<'_> {
         for plane in 0..self.planes {
             for (row, taps) in rows.iter().enumerate() {
                 let first = plane * height + taps.first - top;
-                for (old, &weight) in (first..).zip(&taps.weights) {
+                for old in first..first + taps.weights.len() {
                     let slot = old % slots;
-                    let summed = &mut summed[slot * len..][..len];
                     if std::mem::replace(&mut holds[slot], old) != old {
                         self.elements.load(old * width, &mut line);
-                        across(&line, summed);
+                        across(&line, &mut summed[slot * len..][..len]);
                     }
-                    let terms = sums.iter_mut().zip(summed);
-                    vectorized(
-                        #[inline(always)]
-                        || match old == first {
-                            true => terms.for_each(|(sum, it)| *sum = 0.0 + *it * weight),
-                            false => terms.for_each(|(sum, it)| *sum += *it * weight),
-                        },
-                    );
                 }
+                let held = |tap: usize| &summed[(first + tap) % slots * len..][..len];
+                vectorized(
+                    #[inline(always)]
+                    || sum_down(&taps.weights, held, &mut sums),
+                );
                 self.elements.store((plane * rows.len() + row) * len, &sums);
             }
         }
@@ -260,5 +256,18 @@ impl Kernel<'_> {
         Some(
             totals.reduce(|best, next| if next.1 > best.1 + LEAST_WEIGHT { next } else { best })?.0,
         )
+    }
+}
+
+/// The weighted sum of the lines that `line` gives, added in their order.
+#[inline(always)]
+fn sum_down<'a>(weights: &[f64], line: impl Fn(usize) -> &'a [f64], sums: &mut [f64]) {
+    if let &[a, b] = weights {
+        let terms = sums.iter_mut().zip(line(0)).zip(line(1));
+        return terms.for_each(|((sum, upper), lower)| *sum = 0.0 + upper * a + lower * b);
+    }
+    sums.fill(0.0);
+    for (tap, weight) in weights.iter().enumerate() {
+        sums.iter_mut().zip(line(tap)).for_each(|(sum, it)| *sum += it * weight);
     }
 }

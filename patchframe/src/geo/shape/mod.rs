@@ -44,20 +44,22 @@ pub struct Shape {
 
 /// One piece of a shape.
 #[derive(Clone, Copy)]
-pub enum Part<'a> {
+pub enum Primitive<'a> {
     Point(Point),
     Line(&'a LineString),
     Polygon(&'a Polygon),
 }
 
-fn for_each_part<'a>(geometry: &'a Geometry, visit: &mut dyn FnMut(Part<'a>)) {
+fn for_each_part<'a>(geometry: &'a Geometry, visit: &mut dyn FnMut(Primitive<'a>)) {
     match geometry {
-        Geometry::Point(point) => visit(Part::Point(point.0.into())),
-        Geometry::LineString(line) => visit(Part::Line(line)),
-        Geometry::Polygon(polygon) => visit(Part::Polygon(polygon)),
-        Geometry::MultiPoint(all) => all.iter().map(|it| Part::Point(it.0.into())).for_each(visit),
-        Geometry::MultiLineString(all) => all.iter().map(Part::Line).for_each(visit),
-        Geometry::MultiPolygon(all) => all.iter().map(Part::Polygon).for_each(visit),
+        Geometry::Point(point) => visit(Primitive::Point(point.0.into())),
+        Geometry::LineString(line) => visit(Primitive::Line(line)),
+        Geometry::Polygon(polygon) => visit(Primitive::Polygon(polygon)),
+        Geometry::MultiPoint(all) => {
+            all.iter().map(|it| Primitive::Point(it.0.into())).for_each(visit)
+        }
+        Geometry::MultiLineString(all) => all.iter().map(Primitive::Line).for_each(visit),
+        Geometry::MultiPolygon(all) => all.iter().map(Primitive::Polygon).for_each(visit),
         Geometry::GeometryCollection(all) => all.iter().for_each(|it| for_each_part(it, visit)),
         Geometry::Line(_) | Geometry::Rect(_) | Geometry::Triangle(_) => {}
     }
@@ -101,9 +103,11 @@ impl Shape {
         ensure!(is_finite, InvalidArgument, "a coordinate is not finite");
         let (shape, mut has_enough) = (Self { geometry, crs: crs.exact() }, [true; 2]);
         shape.for_each_part(|part| match part {
-            Part::Point(_) => {}
-            Part::Line(line) => has_enough[0] &= line.0.len() >= 2,
-            Part::Polygon(polygon) => has_enough[1] &= rings(polygon).all(|ring| ring.0.len() >= 4),
+            Primitive::Point(_) => {}
+            Primitive::Line(line) => has_enough[0] &= line.0.len() >= 2,
+            Primitive::Polygon(polygon) => {
+                has_enough[1] &= rings(polygon).all(|ring| ring.0.len() >= 4)
+            }
         });
         ensure!(has_enough[0], InvalidArgument, "a line has fewer than two points");
         ensure!(has_enough[1], InvalidArgument, "a ring has fewer than three corners");
@@ -151,7 +155,7 @@ impl Shape {
         }
         let mut area = 0.0;
         self.to_crs(&Crs::epsg(4326).approximate())?.for_each_part(|part| {
-            if let Part::Polygon(polygon) = part {
+            if let Primitive::Polygon(polygon) = part {
                 let ring = |ring: &LineString| {
                     Polygon::new(ring.clone(), Vec::new()).geodesic_area_signed().abs()
                 };
@@ -184,7 +188,7 @@ impl Shape {
         Bounds::around(self.geometry.coords_iter().map(Into::into))
     }
 
-    pub(super) fn for_each_part<'a>(&'a self, mut visit: impl FnMut(Part<'a>)) {
+    pub(super) fn for_each_part<'a>(&'a self, mut visit: impl FnMut(Primitive<'a>)) {
         for_each_part(&self.geometry, &mut visit);
     }
 }

@@ -6,7 +6,7 @@ use crate::loader::Rng;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Recipe {
+pub struct MixSettings {
     /// The `alpha` of MixUp, if that may be drawn.
     pub(super) blend: Option<f64>,
     /// The same for CutMix.
@@ -14,7 +14,7 @@ pub struct Recipe {
     pub(super) chance: f64,
 }
 
-impl Recipe {
+impl MixSettings {
     pub(super) fn check(self) -> Result {
         for alpha in self.blend.into_iter().chain(self.cut) {
             let is_usable = alpha.is_normal() && alpha > 0.0;
@@ -50,16 +50,16 @@ pub(super) struct Row {
 
 impl Plan {
     pub(super) fn draw(
-        recipe: Recipe,
+        settings: MixSettings,
         rngs: impl ExactSizeIterator<Item = Rng>,
         whole_axes: usize,
     ) -> Self {
         let (has_partners, mut keys) = (rngs.len() > 1, Vec::new());
         let row = |mut rng: Rng| {
             keys.push(rng.bits());
-            let (is_mixed, prefers_cut) = (rng.chance(recipe.chance), rng.chance(0.5));
-            let cut = recipe.cut.filter(|_| prefers_cut || recipe.blend.is_none());
-            let alpha = cut.or(recipe.blend).filter(|_| is_mixed && has_partners);
+            let (is_mixed, prefers_cut) = (rng.chance(settings.chance), rng.chance(0.5));
+            let cut = settings.cut.filter(|_| prefers_cut || settings.blend.is_none());
+            let alpha = cut.or(settings.blend).filter(|_| is_mixed && has_partners);
             let weight = alpha.map_or(1.0, |alpha| beta(alpha, &mut rng));
             Row { weight, cut: cut.map(|_| Vec::new()), rng }
         };

@@ -10,7 +10,7 @@ use crate::array::Element;
 use crate::dims::{Axis, Band, Channel, Dimension as _};
 use crate::error::{Result, ensure};
 use crate::util::sealed::Sealed;
-use draw::{Plan, Recipe};
+use draw::{MixSettings, Plan};
 use ndarray::{Array, Array1, Array2, Dimension, Ix3, Ix4, Ix5};
 use num_traits::Float;
 use std::sync::Arc;
@@ -18,27 +18,27 @@ use std::sync::Arc;
 /// Blends each row with another; see [`Batches::mix_rows`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct MixUp(Recipe);
+pub struct MixUp(MixSettings);
 
 /// Pastes a box of another row into each; see [`Batches::mix_rows`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct CutMix(Recipe);
+pub struct CutMix(MixSettings);
 
 impl MixUp {
     /// A row's own share is drawn from Beta(`alpha`, `alpha`). 0.2 is usual.
     pub fn new(alpha: f64) -> Self {
-        Self(Recipe { blend: Some(alpha), cut: None, chance: 1.0 })
+        Self(MixSettings { blend: Some(alpha), cut: None, chance: 1.0 })
     }
 
     /// Gives half of the rows a [`CutMix`] with this `alpha` instead.
     pub fn or_cut_mix(self, alpha: f64) -> Self {
-        Self(Recipe { cut: Some(alpha), ..self.0 })
+        Self(MixSettings { cut: Some(alpha), ..self.0 })
     }
 
     /// Mixes each row only with this probability.
     pub fn chance(self, chance: f64) -> Self {
-        Self(Recipe { chance, ..self.0 })
+        Self(MixSettings { chance, ..self.0 })
     }
 }
 
@@ -46,12 +46,12 @@ impl CutMix {
     /// The share outside the box is drawn from Beta(`alpha`, `alpha`), and grows where the borders
     /// cut the box. 1.0 is usual.
     pub fn new(alpha: f64) -> Self {
-        Self(Recipe { blend: None, cut: Some(alpha), chance: 1.0 })
+        Self(MixSettings { blend: None, cut: Some(alpha), chance: 1.0 })
     }
 
     /// Mixes each row only with this probability.
     pub fn chance(self, chance: f64) -> Self {
-        Self(Recipe { chance, ..self.0 })
+        Self(MixSettings { chance, ..self.0 })
     }
 }
 
@@ -91,7 +91,7 @@ pub trait Mixes<B>: Sealed {
     type Batch: Send + 'static;
 
     #[doc(hidden)]
-    fn recipe(&self) -> Recipe;
+    fn settings(&self) -> MixSettings;
     #[doc(hidden)]
     fn mix(batch: B, plan: Plan) -> Result<Self::Batch>;
 }
@@ -106,7 +106,7 @@ where
 {
     type Batch = Mixed<Array<T, D>, Array2<F>>;
 
-    fn recipe(&self) -> Recipe {
+    fn settings(&self) -> MixSettings {
         self.0
     }
 
@@ -127,7 +127,7 @@ where
 {
     type Batch = Mixed<Array<T, D>, Array2<F>>;
 
-    fn recipe(&self) -> Recipe {
+    fn settings(&self) -> MixSettings {
         self.0
     }
 
@@ -142,7 +142,7 @@ macro_rules! masks {
         impl<T: Element, D: Dimension + 'static, M: Element> Mixes<(Array<T, D>, Array<M, $rank>)> for CutMix {
             type Batch = Mixed<Array<T, D>, Array<M, $rank>>;
 
-            fn recipe(&self) -> Recipe {
+            fn settings(&self) -> MixSettings {
                 self.0
             }
 
@@ -189,13 +189,13 @@ impl<B: Send + 'static> Batches<B> {
     /// # Ok::<(), patchframe::Error>(())
     /// ```
     pub fn mix_rows<M: Mixes<B>>(self, how: M) -> Batches<M::Batch> {
-        let (recipe, mut whole_axes) = (how.recipe(), 1);
+        let (settings, mut whole_axes) = (how.settings(), 1);
         let Self { setup, make } = self.set(|setup| {
-            recipe.check()?;
+            settings.check()?;
             if let Some(dims) = setup.inputs.first_dims().filter(|_| setup.transforms == 0) {
                 whole_axes = band_axes(dims);
                 ensure!(
-                    recipe.cut.is_none() || whole_axes < dims.len(),
+                    settings.cut.is_none() || whole_axes < dims.len(),
                     Shape,
                     "CutMix cuts the dimensions after the bands or channels, and the array has none"
                 );
@@ -204,7 +204,7 @@ impl<B: Send + 'static> Batches<B> {
         });
         let make = move |draws: &[Draw], worker: &mut Worker| {
             let rngs = draws.iter().map(|&draw| worker.rng("mix rows", draw));
-            let plan = Plan::draw(recipe, rngs, whole_axes);
+            let plan = Plan::draw(settings, rngs, whole_axes);
             M::mix(make(draws, worker)?, plan)
         };
         Batches { setup, make: Arc::new(make) }

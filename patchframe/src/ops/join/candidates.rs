@@ -1,6 +1,7 @@
 //! The search behind a predicate: scopes, then bounds, then whatever else it asks.
 
 use super::bounds::Bound;
+use super::leaf::LEAF;
 use super::pairs::{Matches, PIECE, Search};
 use super::scopes::Scopes;
 use super::sides::OfPairs;
@@ -10,6 +11,7 @@ use crate::expr::eval::truth;
 use crate::util::parallel;
 use arrow_buffer::BooleanBuffer;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The most rows of a scope that are tested one by one.
 const SCANNED: usize = 16;
@@ -17,22 +19,27 @@ const SCANNED: usize = 16;
 pub struct Candidates<'a> {
     scopes: Scopes,
     bounds: Vec<Bound>,
-    /// For each shared scope, if there are bounds.
-    trees: Vec<Option<Box<Tree>>>,
+    /// For each shared scope, if there are bounds. A tree of one leaf is built when it is first
+    /// searched, and is then in the processor's cache.
+    trees: Vec<OnceLock<Box<Tree>>>,
     test: Option<OfPairs<'a>>,
 }
 
 impl<'a> Candidates<'a> {
     pub fn new(scopes: Scopes, bounds: Vec<Bound>, test: Option<OfPairs<'a>>) -> Self {
         let shared = if bounds.is_empty() { Vec::new() } else { scopes.shared() };
-        let tree =
-            |rows: &[u32]| (rows.len() > SCANNED).then(|| Box::new(Tree::new(&bounds, rows)));
-        let trees = parallel::map(shared, tree);
+        let trees = Vec::from_iter(shared.iter().map(|_| OnceLock::new()));
+        // A larger one is built on all cores, which no thread may wait for inside a `OnceLock`.
+        let large = trees.iter().zip(shared).filter(|(_, rows)| rows.len() > LEAF);
+        parallel::map(large, |(tree, rows)| _ = tree.set(Box::new(Tree::new(&bounds, rows))));
         Self { scopes, bounds, trees, test }
     }
 
     fn tree(&self, left: usize) -> Option<&Tree> {
-        self.trees.get(self.scopes.shared_by(left)?)?.as_deref()
+        let (tree, rows) =
+            (self.trees.get(self.scopes.shared_by(left)?)?, self.scopes.rows_for(left));
+        (rows.len() > SCANNED)
+            .then(|| &**tree.get_or_init(|| Box::new(Tree::new(&self.bounds, rows))))
     }
 
     #[inline]

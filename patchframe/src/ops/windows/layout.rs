@@ -80,13 +80,13 @@ impl Layout {
             source.extend(repeat_n(*row, (own.end - own.start) as usize));
         }
         let along = |(axis, tiling): (usize, &Tiling)| {
-            let start = self.values(&numbers, axis, |span| span.start);
-            let stop = self.values(&numbers, axis, |span| span.stop);
-            let padding = (tiling.edge == Edge::Pad)
-                .then(|| self.values(&numbers, axis, |span| span.padding));
-            Spans { start, stop, step: None, padding }
+            let picks: [fn(Span) -> i64; 3] = [|it| it.start, |it| it.stop, |it| it.padding];
+            let picks = &picks[..if tiling.edge == Edge::Pad { 3 } else { 2 }];
+            let bounds = parallel::map(picks, |&pick| self.values(&numbers, axis, pick));
+            let (start, stop) = (bounds[0].clone(), bounds[1].clone());
+            Spans { start, stop, step: None, padding: bounds.get(2).cloned() }
         };
-        let spans = parallel::map(self.tilings.iter().enumerate(), along).into_iter().collect();
+        let spans = parallel::map(self.tilings.iter().enumerate(), along);
         let axes = self.tilings.iter().map(|tiling| tiling.axis.clone()).collect();
         Ok((source, Slices { axes, spans, validity: None, len }))
     }
@@ -104,7 +104,7 @@ impl Layout {
         &self,
         numbers: &Range<u64>,
         axis: usize,
-        pick: impl Fn(Span) -> i64,
+        pick: fn(Span) -> i64,
     ) -> ScalarBuffer<i64> {
         let mut values = Vec::with_capacity((numbers.end - numbers.start) as usize);
         crate::array::prefault(values.spare_capacity_mut());

@@ -7,8 +7,8 @@
 mod aggregate;
 pub mod errors;
 mod execute;
-mod feed;
 mod fused;
+mod inputs;
 mod join;
 pub mod kernel;
 pub mod memory;
@@ -146,7 +146,7 @@ impl<'a> Execution<'a> {
             };
             // What a step gave was counted when it was read.
             let counted = (value < self.program.inputs.len()).then(|| self.engine.clone());
-            feed::rows(
+            inputs::rows(
                 rows,
                 &self.program.name(value),
                 self.engine.is_remote(),
@@ -159,7 +159,7 @@ impl<'a> Execution<'a> {
         self.program.check_inputs(call, &outlines)?;
         let outline = Arc::new(memory.stamp(call.op.rehearse(&outlines)?, &outlines));
         match call.op.get::<Scan>() {
-            Some(scan) => feed::scan(scan, outline, self.engine.clone(), &self.names).map(Some),
+            Some(scan) => inputs::scan(scan, outline, self.engine.clone(), &self.names).map(Some),
             None => steps::lower(&*call.op, inputs, outline, &self.program.place(at).into()),
         }
     }

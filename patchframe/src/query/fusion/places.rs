@@ -8,6 +8,15 @@ use std::sync::Arc;
 
 pub const ROW_BITS: u32 = 32;
 
+/// Gives the places of so many more rows of a block.
+pub fn numbering(block: usize) -> impl FnMut(usize) -> ArrayRef + Send {
+    let mut end = (block as u64) << ROW_BITS;
+    move |rows| {
+        end += rows as u64;
+        Arc::new(UInt64Array::from(Vec::from_iter(end - rows as u64..end)))
+    }
+}
+
 /// A block in pieces of the usual size. With its `number` in the scan, each has a last column of places.
 pub fn read_block(
     blocks: &dyn Blocks,
@@ -15,16 +24,12 @@ pub fn read_block(
     columns: &[usize],
     number: Option<usize>,
 ) -> Pieces {
-    let mut next = number.map(|number| (number as u64) << ROW_BITS);
+    let mut places = number.map(numbering);
     let pieces =
         blocks.read(at, columns).unwrap_or_else(failing).flat_map(|piece| cut(piece, PIECE_ROWS));
     Box::new(pieces.map(move |piece| {
         let mut piece = piece?;
-        if let Some(first) = &mut next {
-            let places = Vec::from_iter(*first..*first + piece.rows as u64);
-            piece.arrays.push(Arc::new(UInt64Array::from(places)));
-            *first += piece.rows as u64;
-        }
+        piece.arrays.extend(places.as_mut().map(|next| next(piece.rows)));
         Ok(piece)
     }))
 }

@@ -5,7 +5,7 @@ use super::fused::Scanning;
 use super::kernel::Kernel;
 use super::reading::Reading;
 #[cfg(feature = "cluster")]
-use super::remote::{self, Part};
+use super::remote::{self, SentRows};
 use crate::expr::Restriction;
 use crate::query::Engine;
 use crate::tables::scan::{Piece, Pieces};
@@ -26,7 +26,7 @@ use std::sync::Arc;
 pub type Job = Box<dyn Fn() -> crate::Result<Pieces> + Send + Sync>;
 
 /// Rows whose last column rises from the first to the last.
-pub trait Feed: Send + Sync + 'static {
+pub trait RowSource: Send + Sync + 'static {
     fn rows(&self) -> Option<usize>;
 
     /// In order, and giving at least the rows that meet `restrictions`. `columns` are in order too.
@@ -44,7 +44,7 @@ pub trait Feed: Send + Sync + 'static {
         columns: &[usize],
         restrictions: &[Restriction],
         most: usize,
-    ) -> crate::Result<Vec<Part>>;
+    ) -> crate::Result<Vec<SentRows>>;
 }
 
 /// What one reading of a table gives.
@@ -82,13 +82,13 @@ impl Shape {
 
 pub struct Table {
     schema: SchemaRef,
-    feed: Box<dyn Feed>,
+    source: Box<dyn RowSource>,
     counted: Option<Engine>,
 }
 
 impl Table {
-    pub fn new(schema: Schema, feed: impl Feed, counted: Option<Engine>) -> Self {
-        Self { schema: schema.into(), feed: Box::new(feed), counted }
+    pub fn new(schema: Schema, source: impl RowSource, counted: Option<Engine>) -> Self {
+        Self { schema: schema.into(), source: Box::new(source), counted }
     }
 
     fn restrictions(&self, filter: &Expr) -> Vec<Restriction> {
@@ -145,26 +145,28 @@ impl TableProvider for Table {
             });
         }
         let schema = self.schema.project(&columns)?.into();
-        let shape = Shape { schema, has_places, rows: self.feed.rows() };
+        let shape = Shape { schema, has_places, rows: self.source.rows() };
         #[cfg(feature = "cluster")]
         if let Some(remote) = remote::of(session.config()) {
             // More parts than cores, so that a slow one holds up little.
-            let parts = self.feed.parts(&columns, &restrictions, remote.cores().saturating_mul(4));
+            let parts =
+                self.source.parts(&columns, &restrictions, remote.cores().saturating_mul(4));
             let mut parts = parts.map_err(raise)?;
             if let Some(engine) = &self.counted {
-                engine
-                    .count(|read| read.rows_read += parts.iter().map(Part::rows_sent).sum::<u64>());
+                engine.count(|read| {
+                    read.rows_read += parts.iter().map(SentRows::rows_sent).sum::<u64>()
+                });
             }
-            parts.extend(parts.is_empty().then(|| Part::Rows(Vec::new())));
+            parts.extend(parts.is_empty().then(|| SentRows::Rows(Vec::new())));
             return remote.table(parts, shape).map_err(raise);
         }
-        let jobs = self.feed.jobs(&columns, &restrictions).map_err(raise)?;
+        let jobs = self.source.jobs(&columns, &restrictions).map_err(raise)?;
         Ok(DataSourceExec::from_data_source(Reading {
             shape,
             partitions: session.config().target_partitions().min(jobs.len()).max(1),
             batch_rows: session.config().batch_size(),
             jobs: jobs.into(),
-            scanning: self.feed.scanning(&columns, &restrictions).map(Arc::new),
+            scanning: self.source.scanning(&columns, &restrictions).map(Arc::new),
             counted: self.counted.clone(),
         }))
     }

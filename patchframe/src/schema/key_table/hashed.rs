@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const BATCH: usize = 64;
 /// The fewest batches that are worth another thread.
 const TASK: usize = 128;
+/// How many slots get their pages in one call.
+const PREFAULTED_SLOTS: usize = 1 << 17;
 
 pub struct Hashed {
     keys: Vec<Keys>,
@@ -25,6 +27,8 @@ impl Hashed {
         let len = keys[0].len();
         let mut slots = Vec::with_capacity(2 * len + 1);
         slots.resize_with(2 * len + 1, AtomicU64::default);
+        // A new page that is read before it is written faults twice.
+        parallel::map(slots.chunks_mut(PREFAULTED_SLOTS), crate::array::prefault);
         let table = Self { keys, slots, has_repeats: false };
         let insert_batch = |batch: usize| {
             let rows = batch * BATCH..len.min((batch + 1) * BATCH);

@@ -25,12 +25,12 @@ pub struct Manifest {
     version: u64,
     pub rows: Option<usize>,
     pub columns: Vec<SavedField>,
-    pub tables: Vec<Part>,
+    pub tables: Vec<OwnFile>,
     pub root: Option<Root>,
     /// The path of the dataset's folder below the root, if it was saved there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inside: Option<String>,
-    pub files: Option<Part>,
+    pub files: Option<OwnFile>,
     pub dataset: Description,
 }
 
@@ -67,12 +67,12 @@ impl SavedField {
 /// One of the dataset's own files.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Part {
+pub struct OwnFile {
     pub name: String,
     crc32: u32,
 }
 
-impl Part {
+impl OwnFile {
     pub fn read(&self, store: &dyn MetadataStore) -> Result<Vec<u8>> {
         let bytes = store.read(&self.name)?;
         self.expect(crc32(0, &bytes)).map_err(|error| error.in_file(place(store, &self.name)))?;
@@ -140,7 +140,7 @@ impl Manifest {
             env!("CARGO_PKG_VERSION")
         );
         let manifest: Self = serde_json::from_slice(bytes).map_err(damaged)?;
-        for Part { name, .. } in manifest.tables.iter().chain(&manifest.files) {
+        for OwnFile { name, .. } in manifest.tables.iter().chain(&manifest.files) {
             ensure!(is_part(name), Format, "{name:?} is not the name of a file of the dataset");
         }
         Ok(manifest)
@@ -168,7 +168,7 @@ impl Manifest {
         let token = format!("{:.TOKEN_DIGITS$}", Identity::mint()?.to_string());
         let mut files = Vec::new();
         let mut add = |name: String, bytes: Vec<u8>| {
-            let part = Part { name: name.clone(), crc32: crc32(0, &bytes) };
+            let part = OwnFile { name: name.clone(), crc32: crc32(0, &bytes) };
             files.push((name, bytes));
             part
         };

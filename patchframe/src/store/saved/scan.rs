@@ -1,6 +1,6 @@
 //! A saved dataset whose tables are read only when a chain runs.
 
-use super::manifest::Part;
+use super::manifest::OwnFile;
 use super::{Saved, place};
 use crate::column::Wire;
 use crate::dataset::{Deferred, State};
@@ -38,7 +38,7 @@ impl Saved {
     }
 }
 
-fn scan(part: &Part, path: PathBuf, parts: Parts, session: Session) -> Result<State> {
+fn scan(part: &OwnFile, path: PathBuf, parts: Parts, session: Session) -> Result<State> {
     let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);
     let groups = RowGroups::open(file.clone())?;
     let (outline, stored) = parts.outline(groups.schema(), groups.sizes().sum(), session)?;
@@ -59,7 +59,7 @@ struct Table {
     /// How to read each column that an engine can compute on. Any other stays as it is stored.
     forms: Vec<Option<Arc<Form>>>,
     /// Absent if another process has seen to the checksum.
-    unchecked: Option<Part>,
+    unchecked: Option<OwnFile>,
     checked: OnceLock<Result>,
 }
 
@@ -108,9 +108,9 @@ impl Blocks for Table {
     }
 
     #[cfg(feature = "cluster")]
-    fn recipe(&self, blocks: &[usize]) -> Result<crate::tables::scan::Recipe> {
+    fn recipe(&self, blocks: &[usize]) -> Result<crate::tables::scan::SentBlocks> {
         self.check()?;
-        Ok(crate::tables::scan::Recipe::Saved(Recipe {
+        Ok(crate::tables::scan::SentBlocks::Saved(SentSaved {
             path: crate::io::place::absolute(&self.path)?,
             stamp: self.file.stamp(),
             blocks: blocks.iter().map(|&block| self.blocks[block]).collect(),
@@ -121,7 +121,7 @@ impl Blocks for Table {
 
 #[cfg(feature = "cluster")]
 #[derive(serde::Serialize, serde::Deserialize)]
-pub struct Recipe {
+pub struct SentSaved {
     path: PathBuf,
     stamp: crate::io::storage::Stamp,
     blocks: Vec<usize>,
@@ -129,7 +129,7 @@ pub struct Recipe {
 }
 
 #[cfg(feature = "cluster")]
-impl Recipe {
+impl SentSaved {
     pub fn open(self) -> Result<Box<dyn Blocks>> {
         let Self { path, stamp, blocks, forms } = self;
         let file = Arc::new(DataFile::open(&path, FileAccess::Positioned)?);

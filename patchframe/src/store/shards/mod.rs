@@ -15,7 +15,7 @@ use crate::io::place;
 use crate::schema::internal::Layout;
 use crate::schema::{Column, Kind, Record};
 use crate::tables::names::Want;
-use crate::tables::parts::Part;
+use crate::tables::parts::PartFile;
 use crate::util::parallel;
 use crate::util::url::{is_url, redacted};
 use cells::{Shard, no_column};
@@ -83,7 +83,8 @@ fn read(pattern: &Path, layout: &Layout) -> Result<Frame> {
     };
     let mut shards = Vec::new();
     for some in parts.chunks(at_once) {
-        let one = |part: &Part| read_one(part, &fields).map_err(|error| error.in_file(&part.path));
+        let one =
+            |part: &PartFile| read_one(part, &fields).map_err(|error| error.in_file(&part.path));
         let all = || parallel::try_map(some, one);
         shards.extend(place::on_io_threads(is_url(pattern), all)?);
     }
@@ -107,7 +108,7 @@ fn read(pattern: &Path, layout: &Layout) -> Result<Frame> {
     Ok(frame)
 }
 
-fn read_one(part: &Part, fields: &Fields) -> Result<Shard> {
+fn read_one(part: &PartFile, fields: &Fields) -> Result<Shard> {
     match is_named_as_archive(&part.path) {
         true => webdataset::read(&place::absolute(&part.path)?, fields),
         #[cfg(feature = "parquet")]

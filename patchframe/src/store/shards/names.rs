@@ -5,12 +5,12 @@ use crate::formats::{TableFormat, listing};
 use crate::io::container::{Kind, is_named_as_archive};
 use crate::io::place;
 use crate::limits;
-use crate::tables::parts::{self, Part};
+use crate::tables::parts::{self, PartFile};
 use std::path::{Path, PathBuf};
 
 /// At least one. Where archives have Parquet files beside them, those only describe them.
-pub fn list(pattern: &Path) -> Result<Vec<Part>> {
-    let whole = |path: PathBuf| Part { path, keys: Vec::new() };
+pub fn list(pattern: &Path) -> Result<Vec<PartFile>> {
+    let whole = |path: PathBuf| PartFile { path, keys: Vec::new() };
     let mut all = Vec::new();
     for pattern in expanded(pattern)? {
         let is_shard = |path: &Path| Kind::of(path).is_some() && !place::is_dir(path);

@@ -2,7 +2,7 @@
 
 use crate::array::DType;
 use crate::column::arrow::{
-    differing, floats, large_lists, recast, retyped, signed, spell, spelled,
+    differing, floats, large_lists, recast, retyped, signed, spell, spelled, tick,
 };
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::limits;
@@ -216,12 +216,10 @@ fn exactly(array: &ArrayRef, kind: &Kind) -> Result<ArrayRef> {
 
 fn nanoseconds(array: &ArrayRef, unit: TimeUnit, kind: &Kind) -> Result<Int64Array> {
     let counts = signed(array)?;
-    let each = match unit {
-        TimeUnit::Second => 1_000_000_000,
-        TimeUnit::Millisecond => 1_000_000,
-        TimeUnit::Microsecond => 1_000,
-        TimeUnit::Nanosecond => return Ok(counts),
-    };
+    let each = tick(&DataType::Duration(unit));
+    if each == 1 {
+        return Ok(counts);
+    }
     let nanos: Int64Array = counts.unary_opt(|count| count.checked_mul(each));
     refuse_first(array, kind, |row| nanos.is_null(row)).map(|()| nanos)
 }

@@ -9,7 +9,7 @@ use crate::schema::internal::Layout;
 use crate::schema::{Column, Kind};
 use crate::tables::gzip;
 use crate::tables::names::{self, Want};
-use crate::tables::parts::{self, Key, Keyed, Part};
+use crate::tables::parts::{self, Key, Keyed, PartFile};
 use crate::tables::table::{self, Cells};
 use crate::tables::text::{Commas, Parser};
 use crate::util::parallel;
@@ -42,7 +42,7 @@ pub fn read(files: &Csv, layout: Option<Layout>) -> Result<Frame> {
     };
     let stored = Vec::from_iter(layout.fields.iter().filter(|it| !is_key(&it.name)).cloned());
     let stored = names::wants(&stored)?;
-    let typed = |part: &Part| {
+    let typed = |part: &PartFile| {
         with_cells(files, part, Some(&stored), |cells| {
             let cells = Keyed::new(&cells, &part.keys, cells.parser);
             let note = cells.note().map(|note| error!(Format, "{note}").in_file(&part.path));
@@ -71,7 +71,7 @@ pub fn read(files: &Csv, layout: Option<Layout>) -> Result<Frame> {
 /// `None` for an empty file, which is how some programs write a table of no labels.
 fn with_cells<T>(
     files: &Csv,
-    part: &Part,
+    part: &PartFile,
     wants: Option<&[Want]>,
     work: impl FnOnce(CsvCells<'_>) -> Result<T>,
 ) -> Result<Option<T>> {
@@ -95,7 +95,7 @@ fn with_cells<T>(
 }
 
 /// The text of all the files is put together first, so that each column gets one type.
-fn erased(files: &Csv, parts: &[Part]) -> Result<Frame> {
+fn erased(files: &Csv, parts: &[PartFile]) -> Result<Frame> {
     let mut all =
         Texts { names: Vec::new(), columns: Vec::new(), parser: Parser::new(&files.spelling)? };
     let (mut columns, mut first, mut notes) =

@@ -12,7 +12,7 @@ use super::arrow::ArrowCells;
 use super::fetch;
 use super::file::Opened;
 use super::names::{self, Want};
-use super::parts::{self, Keyed, Part};
+use super::parts::{self, Keyed, PartFile};
 use super::table::Cells;
 use super::text::{Parser, Spelling};
 use crate::error::{Error, Result, ensure};
@@ -84,7 +84,7 @@ pub fn is_folder(path: &Path) -> bool {
 /// The files that `pattern` names, as one table. Only the columns in `wants` are decoded.
 pub fn read(pattern: &Path, wants: Option<&[Want]>, parser: Parser) -> Result<Opened<'static>> {
     let mut several = Several::default();
-    for Part { path, keys } in parts::list(pattern, Some(TableFormat::Parquet))? {
+    for PartFile { path, keys } in parts::list(pattern, Some(TableFormat::Parquet))? {
         let with_context = |error: Error| error.in_file(&path);
         let cells = fetch::again_if_changed(|| read_file(&path, &keys, wants, parser));
         let cells = cells.map_err(with_context)?;

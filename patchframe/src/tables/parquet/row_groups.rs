@@ -126,13 +126,8 @@ impl RowGroups {
         let (groups, mask) = (0..self.sizes().count(), self.mask(columns));
         let chunks = groups.clone().flat_map(|group| self.picked(group, &mask));
         self.file.foresee(decoding(|| Ok(chunks.map(|it| place(it.1)).collect()))?);
-        let mut batches = Vec::new();
-        for group in groups {
-            for batch in self.read(group, columns, batch_rows)? {
-                batches.push(batch?);
-            }
-        }
-        Ok(batches)
+        let read = |group| self.read(group, columns, batch_rows)?.collect::<Result<Vec<_>>>();
+        Ok(crate::util::parallel::try_map(groups, read)?.concat())
     }
 
     /// These columns of one row group, in the file's order.

@@ -8,13 +8,30 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, Int32Array, Int32DictionaryArray, RecordBatch, new_null_array};
 use arrow_buffer::BooleanBuffer;
+use arrow_schema::ArrowError;
 use arrow_select::concat::concat;
-use std::sync::Arc;
+use arrow_select::take::take;
 
-/// Like a [`Piece`](super::Piece). An array that is marked is a dictionary with no null code.
+/// Like a [`Piece`](super::Piece).
 pub struct CodedPiece {
     pub rows: usize,
-    pub arrays: Vec<(ArrayRef, bool)>,
+    pub columns: Vec<Values>,
+}
+
+/// A column's values, or codes that are never null and the values that they stand for.
+#[derive(Clone)]
+pub enum Values {
+    Plain(ArrayRef),
+    Coded(Int32DictionaryArray),
+}
+
+impl Values {
+    pub fn plain(&self) -> Result<ArrayRef, ArrowError> {
+        match self {
+            Self::Plain(array) => Ok(array.clone()),
+            Self::Coded(coded) => take(coded.values(), coded.keys(), None),
+        }
+    }
 }
 
 type CodedPieces = Box<dyn Iterator<Item = Result<CodedPiece>> + Send>;
@@ -41,7 +58,7 @@ struct Coded {
 
 impl Coded {
     /// `None` if the field refuses a value of the dictionary, which perhaps no row has.
-    fn convert(&mut self, stored: &ArrayRef) -> Option<ArrayRef> {
+    fn convert(&mut self, stored: &ArrayRef) -> Option<Int32DictionaryArray> {
         let stored = stored.as_dictionary_opt::<Int32Type>()?;
         let (texts, has_nulls) = (stored.values(), stored.null_count() > 0);
         let serves = |(known, with_null, _): &(ArrayRef, bool, _)| {
@@ -56,12 +73,10 @@ impl Coded {
         }
         let values = self.known.as_ref()?.2.clone();
         if !has_nulls {
-            return Some(Arc::new(stored.with_values(values)));
+            return Some(stored.with_values(values));
         }
         let codes = stored.keys().iter().map(|code| code.unwrap_or(texts.len() as i32));
-        Some(Arc::new(
-            Int32DictionaryArray::try_new(Int32Array::from_iter_values(codes), values).ok()?,
-        ))
+        Int32DictionaryArray::try_new(Int32Array::from_iter_values(codes), values).ok()
     }
 }
 
@@ -104,9 +119,9 @@ impl CodedBlocks for Files {
             (plain.columns.iter().map(place).collect(), as_codes.iter().map(place).collect());
         let mut with_codes = move |batch: &RecordBatch| {
             let piece = plain.piece(batch.project(&of_plain).ok()?).ok()?;
-            let mut arrays = Vec::from_iter(piece.arrays.into_iter().map(|array| (array, false)));
+            let mut arrays = Vec::from_iter(piece.arrays.into_iter().map(Values::Plain));
             for ((at, field), &column) in coded.iter_mut().zip(&of_coded) {
-                arrays.insert(*at, (field.convert(batch.column(column))?, true));
+                arrays.insert(*at, Values::Coded(field.convert(batch.column(column))?));
             }
             Some(arrays)
         };
@@ -114,8 +129,8 @@ impl CodedBlocks for Files {
         let mut convert = move |batch: RecordBatch| {
             let (rows, before) = (batch.num_rows(), done);
             done += rows;
-            if let Some(arrays) = with_codes(&batch) {
-                return Ok(CodedPiece { rows, arrays });
+            if let Some(columns) = with_codes(&batch) {
+                return Ok(CodedPiece { rows, columns });
             }
             // Row by row, a fault is either named or turns out to be in no row.
             let in_block = |error: Error| {
@@ -124,10 +139,7 @@ impl CodedBlocks for Files {
                 among_kept.and_then(row).into_iter().fold(error, Error::at_position)
             };
             let piece = all.piece(batch).map_err(|error| in_block(error).after_rows(first))?;
-            Ok(CodedPiece {
-                rows,
-                arrays: piece.arrays.into_iter().map(|it| (it, false)).collect(),
-            })
+            Ok(CodedPiece { rows, columns: piece.arrays.into_iter().map(Values::Plain).collect() })
         };
         let piece =
             move |batch: Result<_>| batch.and_then(&mut convert).map_err(|it| it.in_file(&path));

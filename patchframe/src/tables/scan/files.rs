@@ -16,7 +16,7 @@ use crate::tables::names::{self, Want};
 use crate::tables::origin::{LONGEST_TICK, Version};
 #[cfg(feature = "parquet")]
 use crate::tables::parquet::RowGroups;
-use crate::tables::parts::{self, Key, Keyed, Part};
+use crate::tables::parts::{self, Key, Keyed, PartFile};
 use crate::tables::table::{self, Cells};
 use crate::tables::text::Parser;
 use crate::tables::{TableFile, csv};
@@ -30,7 +30,7 @@ use std::time::UNIX_EPOCH;
 /// The files that `pattern` names, as the struct of `layout` or else erased.
 pub fn scan(pattern: &TableFile, layout: Option<Layout>) -> Result<State> {
     let parser = Parser::new(&pattern.text.spelling)?;
-    let open = |Part { path, keys }| {
+    let open = |PartFile { path, keys }| {
         again_if_changed(|| File::open(pattern.at(&path), Vec::clone(&keys)))
             .map_err(|error| error.in_file(&path))
     };
@@ -394,7 +394,7 @@ impl Blocks for Files {
     }
 
     #[cfg(feature = "cluster")]
-    fn recipe(&self, blocks: &[usize]) -> Result<super::Recipe> {
+    fn recipe(&self, blocks: &[usize]) -> Result<super::SentBlocks> {
         let blocks: Vec<_> = blocks.iter().map(|&block| self.blocks[block]).collect();
         let file = |blocks: &[(usize, usize)]| {
             let File { table, format, data, keys, .. } = &self.files[blocks[0].0];
@@ -407,7 +407,7 @@ impl Blocks for Files {
                 parts,
             ))
         };
-        Ok(super::Recipe::Files(Recipe {
+        Ok(super::SentBlocks::Files(SentFiles {
             options: self.files[0].table.text.clone(),
             fields: self.table.layout.fields.clone(),
             is_erased: self.table.wants.is_none(),
@@ -418,7 +418,7 @@ impl Blocks for Files {
 
 #[cfg(feature = "cluster")]
 #[derive(serde::Serialize, serde::Deserialize)]
-pub struct Recipe {
+pub struct SentFiles {
     options: csv::Csv,
     fields: Vec<FieldInfo>,
     is_erased: bool,
@@ -430,7 +430,7 @@ pub struct Recipe {
 type Listed = (std::path::PathBuf, Vec<Key>, TableFormat, crate::io::storage::Stamp, Vec<usize>);
 
 #[cfg(feature = "cluster")]
-impl Recipe {
+impl SentFiles {
     pub fn open(self, registry: &crate::Registry) -> Result<Box<dyn Blocks>> {
         let Self { options, fields, is_erased, files: listed } = self;
         let parser = Parser::new(&options.spelling)?;

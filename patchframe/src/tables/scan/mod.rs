@@ -5,7 +5,7 @@ mod coded;
 mod files;
 
 #[cfg(feature = "query")]
-pub use coded::{CodedBlocks, CodedPiece};
+pub use coded::{CodedBlocks, CodedPiece, Values};
 pub(crate) use files::scan;
 
 use crate::column::Wire;
@@ -39,13 +39,13 @@ pub fn failing(error: crate::Error) -> Pieces {
 /// Some blocks of a table, for another process to open.
 #[cfg(feature = "cluster")]
 #[derive(serde::Serialize, serde::Deserialize)]
-pub enum Recipe {
-    Files(files::Recipe),
-    Saved(crate::store::saved::scan::Recipe),
+pub enum SentBlocks {
+    Files(files::SentFiles),
+    Saved(crate::store::saved::scan::SentSaved),
 }
 
 #[cfg(feature = "cluster")]
-impl Recipe {
+impl SentBlocks {
     /// Those blocks alone, numbered from 0. A file that has changed is an error.
     pub fn open(self, registry: &crate::Registry) -> Result<Box<dyn Blocks>> {
         match self {
@@ -76,7 +76,7 @@ pub trait Blocks: Send + Sync {
     fn version(&self) -> Option<String>;
 
     #[cfg(feature = "cluster")]
-    fn recipe(&self, blocks: &[usize]) -> Result<Recipe>;
+    fn recipe(&self, blocks: &[usize]) -> Result<SentBlocks>;
 }
 
 /// Whether a value from `least` to `most`, which are one row each, may meet `restriction`.

@@ -1,13 +1,12 @@
 //! Cells in full, in the spellings that are read back.
 
-use crate::column::arrow::spell;
-use crate::error::{Error, Result};
+use crate::column::arrow::{hex, seconds, spell};
+use crate::error::Result;
 use crate::schema::{Bytes, Column, Kind};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, DurationNanosecondArray, UInt32Array};
 use arrow_schema::DataType;
 use chrono::NaiveDate;
-use std::fmt::Write;
 
 /// Prints the cells of one column.
 pub struct Printer<'a> {
@@ -69,17 +68,11 @@ impl<'a> Printer<'a> {
             }
             (_, Kind::Bytes) => {
                 out.push_str("0x");
-                let bytes = self.column.get::<Bytes>(row)?;
-                bytes
-                    .iter()
-                    .try_for_each(|byte| write!(out, "{byte:02x}"))
-                    .map_err(Error::other)?;
+                hex(&self.column.get::<Bytes>(row)?, out);
             }
             (_, Kind::Duration) => {
                 let nanos = self.column.downcast::<DurationNanosecondArray>()?.value(row);
-                let (sign, size) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
-                let seconds = format!("{sign}{}.{:09}", size / 1_000_000_000, size % 1_000_000_000);
-                out.push_str(seconds.trim_end_matches('0').trim_end_matches('.'));
+                *out += &seconds(nanos.into());
             }
             _ => {
                 let text = self.column.text(row);

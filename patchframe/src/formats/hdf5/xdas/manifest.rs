@@ -9,7 +9,7 @@ use crate::formats::hdf5::describe::split_path;
 use crate::formats::hdf5::group::Link;
 use crate::formats::hdf5::links::Links;
 use crate::formats::hdf5::object::Object;
-use crate::formats::hdf5::part::{Part, Walk, Walks};
+use crate::formats::hdf5::part::{VirtualPart, Walk, Walks};
 use crate::formats::inner;
 use crate::io::file::DataFile;
 use crate::limits;
@@ -185,7 +185,7 @@ pub fn tiles(
             walks.reverse();
         }
         let target = shown.iter().map(|&axis| lines[axis][tile[axis]].0).collect();
-        parts.add(Part { source, target, walks, whole: None })
+        parts.add(VirtualPart { source, target, walks, whole: None })
     })?;
     parts.finish(info.dtype, links, open)
 }
@@ -243,7 +243,7 @@ fn febus(
         let walks = [(block, None), (before, Some(0)), (0, Some(1))];
         let walks = walks.into_iter().map(|(start, dim)| Walk { start, step: 1, dim }).collect();
         let target = [Run::from(block * kept..(block + 1) * kept), Run::whole(loci)];
-        Part { source: 0, target: target[..].into(), walks, whole: None }
+        VirtualPart { source: 0, target: target[..].into(), walks, whole: None }
     });
     let assembly = Assembly::over(item, &info.shape, parts, links.clone())?;
     Ok(Box::new(DatasetReader::assembled(file, assembly, info)))

@@ -1,7 +1,8 @@
 //! The first stage of a grouping, which finds each row's group by the codes of its keys.
 
 use super::Expr;
-use super::rows::{Rows, Values};
+use super::rows::Rows;
+use crate::tables::scan::Values;
 use arrow_array::{Array, ArrayRef, Int32DictionaryArray, UInt32Array};
 use arrow_schema::SchemaRef;
 use arrow_select::take::take;
@@ -156,5 +157,5 @@ fn coded(keys: &[Values]) -> Option<Vec<&Int32DictionaryArray>> {
 }
 
 pub fn plain(columns: &[Values]) -> Result<Vec<ArrayRef>> {
-    columns.iter().map(Values::plain).collect()
+    Ok(columns.iter().map(Values::plain).collect::<Result<_, _>>()?)
 }

@@ -1,14 +1,14 @@
 //! The pieces of one block of a pipeline's scan.
 
 use super::groups::plain;
-use super::rows::{Rows, Values};
+use super::rows::Rows;
 use super::{Pipeline, Step};
 use crate::query::fusion::errors::raise;
-use crate::query::fusion::places::ROW_BITS;
-use crate::tables::scan::CodedPiece;
+use crate::query::fusion::places::{ROW_BITS, numbering};
+use crate::tables::scan::{CodedPiece, Values};
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;
-use arrow_array::{Array, ArrayRef, NullArray, UInt64Array};
+use arrow_array::{Array, ArrayRef, NullArray};
 use arrow_buffer::BooleanBufferBuilder;
 use arrow_select::concat::concat;
 use datafusion::common::Result;
@@ -33,23 +33,19 @@ impl Pipeline {
         let stored = Vec::from_iter(columns.iter().map(|&at| self.scanning.columns[at]));
         let blocks = self.scanning.blocks.coded().expect("only such a scan is fused");
         let rows = |piece: crate::Result<CodedPiece>| {
-            let CodedPiece { rows, arrays } = piece.map_err(raise)?;
-            let columns = arrays.into_iter().map(|(array, is_coded)| Values::new(array, is_coded));
-            Ok(Rows { len: rows, columns: columns.collect(), mask: None })
+            let CodedPiece { rows, columns } = piece.map_err(raise)?;
+            Ok(Rows { len: rows, columns, mask: None })
         };
         Ok(blocks.read_coded(block, &stored, kept).map_err(raise)?.map(rows))
     }
 
     /// `columns` of all rows of a block, and then their places if those are `wanted`.
     fn read_placed(&self, block: usize, columns: &[usize], wanted: bool) -> Result<Pieces> {
-        let (mut next, counted) = ((block as u64) << ROW_BITS, self.counted.clone());
+        let (mut places, counted) = (wanted.then(|| numbering(block)), self.counted.clone());
         Ok(Box::new(self.read(block, columns, None)?.map(move |rows| {
             let mut rows = rows?;
             counted.iter().for_each(|engine| engine.count(|it| it.rows_read += rows.len as u64));
-            let places = next..next + rows.len as u64;
-            next = places.end;
-            let places = wanted.then(|| UInt64Array::from(Vec::from_iter(places)));
-            rows.columns.extend(places.map(|places| Values::Plain(Arc::new(places))));
+            rows.columns.extend(places.as_mut().map(|next| Values::Plain(next(rows.len))));
             Ok(rows)
         })))
     }

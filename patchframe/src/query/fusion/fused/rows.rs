@@ -1,15 +1,12 @@
 //! A piece of a scan on its way through a pipeline.
 
 use super::{Expr, Step};
+use crate::tables::scan::Values;
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int32Type;
-use arrow_array::{
-    Array, ArrayRef, BooleanArray, Int32DictionaryArray, NullArray, RecordBatch, RecordBatchOptions,
-};
+use arrow_array::{Array, ArrayRef, BooleanArray, NullArray, RecordBatch, RecordBatchOptions};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{Field, Schema};
 use arrow_select::filter::FilterBuilder;
-use arrow_select::take::take;
 use datafusion::common::Result;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::utils::collect_columns;
@@ -19,41 +16,17 @@ use std::sync::Arc;
 /// Once no more than one row in this many is left, the others cost more than dropping them does.
 const SPARSE: usize = 4;
 
-/// A column's values, or codes that are never null and the values that they stand for.
-#[derive(Clone)]
-pub enum Values {
-    Plain(ArrayRef),
-    Coded(Int32DictionaryArray),
-}
-
-impl Values {
-    pub fn new(array: ArrayRef, is_coded: bool) -> Self {
-        match is_coded {
-            true => Self::Coded(array.as_dictionary::<Int32Type>().clone()),
-            false => Self::Plain(array),
-        }
-    }
-
-    pub fn plain(&self) -> Result<ArrayRef> {
-        Ok(match self {
-            Self::Plain(array) => array.clone(),
-            Self::Coded(coded) => take(coded.values(), coded.keys(), None)?,
-        })
-    }
-
-    /// Where a condition is true, and not false or null.
-    fn truth(&self) -> BooleanBuffer {
-        let truth = |array: &ArrayRef| match array.nulls() {
-            Some(validity) => array.as_boolean().values() & validity.inner(),
-            None => array.as_boolean().values().clone(),
-        };
-        match self {
-            Self::Plain(array) => truth(array),
-            Self::Coded(coded) => {
-                let (holds, codes) =
-                    (Vec::from_iter(&truth(coded.values())), coded.keys().values());
-                BooleanBuffer::collect_bool(codes.len(), |row| holds[codes[row] as usize])
-            }
+/// Where a condition is true, and not false or null.
+fn truth(condition: &Values) -> BooleanBuffer {
+    let truth = |array: &ArrayRef| match array.nulls() {
+        Some(validity) => array.as_boolean().values() & validity.inner(),
+        None => array.as_boolean().values().clone(),
+    };
+    match condition {
+        Values::Plain(array) => truth(array),
+        Values::Coded(coded) => {
+            let (holds, codes) = (Vec::from_iter(&truth(coded.values())), coded.keys().values());
+            BooleanBuffer::collect_bool(codes.len(), |row| holds[codes[row] as usize])
         }
     }
 }
@@ -73,7 +46,7 @@ impl Rows {
     pub fn apply(&mut self, step: &Step) -> Result<()> {
         match step {
             Step::Test(test) => {
-                let holds = self.evaluate_all(std::slice::from_ref(test))?[0].truth();
+                let holds = truth(&self.evaluate_all(std::slice::from_ref(test))?[0]);
                 self.mask = Some(self.mask.as_ref().map_or(holds.clone(), |mask| mask & &holds));
                 if self.passed() <= self.len / SPARSE {
                     self.compact()?;
@@ -92,7 +65,9 @@ impl Rows {
         for column in &mut self.columns {
             *column = match column {
                 Values::Plain(array) => Values::Plain(filter.filter(array)?),
-                Values::Coded(coded) => Values::new(filter.filter(coded)?, true),
+                Values::Coded(coded) => {
+                    Values::Coded(filter.filter(coded)?.as_dictionary().clone())
+                }
             };
         }
         Ok(())

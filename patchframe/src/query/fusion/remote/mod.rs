@@ -3,7 +3,7 @@
 pub mod fault;
 mod part;
 
-pub use part::{Part, check_sent};
+pub use part::{SentRows, check_sent};
 
 use super::source::Shape;
 use crate::error::{Error, Result, error};
@@ -26,7 +26,7 @@ pub trait Remote: Debug + Send + Sync {
     fn planning(&self, config: SessionConfig) -> SessionConfig;
 
     /// The step that gives the rows of each of `parts` as one partition.
-    fn table(&self, parts: Vec<Part>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>>;
+    fn table(&self, parts: Vec<SentRows>, shape: Shape) -> Result<Arc<dyn ExecutionPlan>>;
 
     /// Runs `plan` to its end, and starts to fetch the rows.
     async fn submit(&self, plan: Arc<dyn ExecutionPlan>) -> Result<SendableRecordBatchStream>;

@@ -5,18 +5,18 @@ use crate::error::{Result, ensure};
 use crate::limits::MESSAGE_BYTES;
 use crate::query::fusion::places::read_block;
 use crate::schema::ipc_text;
-use crate::tables::scan::{Piece, Pieces, Recipe};
+use crate::tables::scan::{Piece, Pieces, SentBlocks};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub enum Part {
+pub enum SentRows {
     /// These pieces: their rows, and their arrays as text.
     Rows(Vec<(usize, Vec<String>)>),
     /// The blocks of `table`, which have these `numbers` in the whole scan.
-    Blocks { table: Box<Recipe>, numbers: Vec<usize>, columns: Vec<usize>, has_places: bool },
+    Blocks { table: Box<SentBlocks>, numbers: Vec<usize>, columns: Vec<usize>, has_places: bool },
 }
 
-impl Part {
+impl SentRows {
     /// `pieces`, in at `most` so many parts. Too many bytes are refused before any is written.
     pub fn of_rows(pieces: impl Iterator<Item = Result<Piece>>, most: usize) -> Result<Vec<Self>> {
         let mut bytes = 0;

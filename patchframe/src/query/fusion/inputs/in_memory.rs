@@ -10,8 +10,8 @@ use crate::query::fusion::names::Names;
 use crate::query::fusion::places::copied;
 use crate::query::fusion::relation::Relation;
 #[cfg(feature = "cluster")]
-use crate::query::fusion::remote::Part;
-use crate::query::fusion::source::{Feed, Job};
+use crate::query::fusion::remote::SentRows;
+use crate::query::fusion::source::{Job, RowSource};
 use crate::schema::{Column, Kind};
 use crate::tables::scan::{PIECE_ROWS, Piece};
 use arrow_array::cast::AsArray;
@@ -52,7 +52,7 @@ pub fn rows(
     relation((name, frame.for_rehearsal()?.into()), wires, Arc::new(fed), counted, names)
 }
 
-impl Feed for Arc<Frame> {
+impl RowSource for Arc<Frame> {
     fn rows(&self) -> Option<usize> {
         Some(self.len())
     }
@@ -90,9 +90,9 @@ impl Feed for Arc<Frame> {
         columns: &[usize],
         restrictions: &[Restriction],
         most: usize,
-    ) -> Result<Vec<Part>> {
+    ) -> Result<Vec<SentRows>> {
         let jobs = self.jobs(columns, restrictions)?;
-        Part::of_rows(
+        SentRows::of_rows(
             jobs.iter().flat_map(|job| job().unwrap_or_else(crate::tables::scan::failing)),
             most,
         )

@@ -9,7 +9,7 @@ pub use scanned::scan;
 use super::errors::caught;
 use super::names::Names;
 use super::relation::{OrderKey, Relation, Wired};
-use super::source::{Feed, Table};
+use super::source::{RowSource, Table};
 use crate::column::Wire;
 use crate::dataset::Frame;
 use crate::error::Result;
@@ -24,7 +24,7 @@ use std::sync::Arc;
 fn relation(
     (name, outline): (&str, Arc<Frame>),
     wires: Vec<Wire>,
-    feed: impl Feed,
+    source: impl RowSource,
     counted: Option<Engine>,
     names: &Names,
 ) -> Result<Relation> {
@@ -33,7 +33,7 @@ fn relation(
     let wired = |(at, wire)| Wired { name: names.fresh(hint(at)), wire };
     let mut columns: Vec<_> = wires.into_iter().enumerate().map(wired).collect();
     let field = |column: &Wired| Field::new(&column.name, column.wire.data_type.clone(), true);
-    let table = Table::new(Schema::new(Vec::from_iter(columns.iter().map(field))), feed, counted);
+    let table = Table::new(Schema::new(Vec::from_iter(columns.iter().map(field))), source, counted);
     let plan = LogicalPlanBuilder::scan(
         TableReference::bare(name),
         provider_as_source(Arc::new(table)),

@@ -12,8 +12,8 @@ use crate::query::fusion::names::Names;
 use crate::query::fusion::places::{ROW_BITS, read_block};
 use crate::query::fusion::relation::Relation;
 #[cfg(feature = "cluster")]
-use crate::query::fusion::remote::Part;
-use crate::query::fusion::source::{Feed, Job};
+use crate::query::fusion::remote::SentRows;
+use crate::query::fusion::source::{Job, RowSource};
 use crate::schema::{Column, Kind};
 use crate::tables::scan::{Blocks, Pieces, Scan};
 use arrow_array::UInt64Array;
@@ -27,9 +27,9 @@ pub fn scan(scan: &Scan, outline: Arc<Frame>, engine: Engine, names: &Names) -> 
         scan.blocks.sizes().into_iter().map(|size| size.map_or_else(OnceLock::new, OnceLock::from));
     let sizes: Vec<_> = sizes.collect();
     let starts = vec![OnceLock::new(); sizes.len()];
-    let feed =
+    let source =
         Arc::new(Scanned { blocks: scan.blocks.clone(), columns: scan.wires.len(), sizes, starts });
-    let (kind, counting) = (Kind::Number(DType::U64), feed.clone());
+    let (kind, counting) = (Kind::Number(DType::U64), source.clone());
     let labels = Wire::local(kind.clone(), DataType::UInt64, move |places| {
         let label = |place: u64| {
             counting
@@ -40,7 +40,7 @@ pub fn scan(scan: &Scan, outline: Arc<Frame>, engine: Engine, names: &Names) -> 
         Ok(Column::plain(kind.clone(), Arc::new(labels)))
     });
     let wires = scan.wires.iter().cloned().chain([labels]).collect();
-    relation((&scan.name, outline), wires, feed, Some(engine), names)
+    relation((&scan.name, outline), wires, source, Some(engine), names)
 }
 
 struct Scanned {
@@ -96,7 +96,7 @@ impl Scanned {
     }
 }
 
-impl Feed for Arc<Scanned> {
+impl RowSource for Arc<Scanned> {
     fn rows(&self) -> Option<usize> {
         self.sizes.iter().map(|size| size.get().copied()).sum()
     }
@@ -122,11 +122,16 @@ impl Feed for Arc<Scanned> {
         columns: &[usize],
         restrictions: &[Restriction],
         most: usize,
-    ) -> Result<Vec<Part>> {
+    ) -> Result<Vec<SentRows>> {
         let (blocks, (stored, has_places)) = (self.matching(restrictions), self.stored(columns));
         let part = |numbers: &[usize]| {
             let table = Box::new(self.blocks.recipe(numbers)?);
-            Ok(Part::Blocks { table, numbers: numbers.into(), columns: stored.into(), has_places })
+            Ok(SentRows::Blocks {
+                table,
+                numbers: numbers.into(),
+                columns: stored.into(),
+                has_places,
+            })
         };
         blocks.chunks(blocks.len().div_ceil(most).max(1)).map(part).collect()
     }
